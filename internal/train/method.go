@@ -1,0 +1,16 @@
+package train
+
+// Method describes a training method.
+type Method struct {
+	// Name is the value of [Config.Method].
+	Name string
+	// Summary is one line about the method.
+	Summary string
+	// Gradient says that the method needs a loss and activations with gradients.
+	Gradient bool
+	// Settings lists the keys of [Config.Set] that the method takes.
+	Settings []Setting
+}
+
+// Methods lists the training methods.
+func Methods() []Method { return nil }

@@ -1,0 +1,70 @@
+// Package cli is the evoae command: flags, messages, progress and exit codes.
+// It holds no algorithm.
+//
+// A command is one file with a constructor that newRoot lists. It writes
+// results to cmd.OutOrStdout and all else to cmd.ErrOrStderr, and stops when
+// cmd.Context ends.
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evoae/evoae/internal/cli/terminal"
+)
+
+// Main runs the command that the process's arguments name, and returns its exit code.
+func Main() int {
+	ctx, stop := interruptContext()
+	defer stop()
+	root := newRoot()
+	root.SetOut(terminal.Results(os.Stdout))
+	root.SetErr(terminal.Messages(os.Stderr))
+	return execute(ctx, root)
+}
+
+// interruptContext ends at the first request to stop. A second one kills.
+func interruptContext() (context.Context, context.CancelFunc) {
+	// A reader that leaves must not kill a run: writes fail instead.
+	signal.Ignore(syscall.SIGPIPE)
+	requests := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		requests = append(requests, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), requests...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func newRoot() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "evoae",
+		Short: "Train autoencoders by evolution or by gradients, and put them to work",
+		Long: `evoae trains autoencoders by evolution, by gradients or by both, and turns
+tables and images into codes, anomaly scores and classes.`,
+		Example: `  evoae train digits -o digits.model --code 8
+  evoae encode digits.model digits -o codes.csv`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("evoae {{.Version}}\n")
+	addGroup(root, "Train and use a model:")
+	addGroup(root, "Look at models and data:")
+	addGroup(root, "Compare methods:")
+	root.AddCommand(newVersionCommand())
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}

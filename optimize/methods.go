@@ -1,0 +1,6 @@
+package optimize
+
+// Methods lists the built-in methods.
+func Methods() []Method {
+	return []Method{}
+}

@@ -2,7 +2,10 @@
 // the one run loop that gives all of them budgets, progress and checkpoints.
 package train
 
-import "time"
+import (
+	"io"
+	"time"
+)
 
 // Config says what to train and how. The zero value of every field means
 // "choose for me". A field with a setting tag is also a flag of `evoae train`
@@ -75,6 +78,8 @@ type Config struct {
 	// Checkpoints keeps the state of an unfinished run. Without it none is kept.
 	Checkpoints Store
 
+	// From is an earlier model, whose schema and weights the run starts from.
+	From io.WriterTo
 	// LossFunc replaces Loss with any function, for gradient-free methods.
 	LossFunc LossFunc
 	// Progress is called from the training goroutine, at most some twenty times

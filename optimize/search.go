@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/evoae/evoae/internal/memory"
 )
 
 // ErrNoFiniteLoss reports that every loss of the first generation was NaN or infinite.
@@ -26,11 +28,15 @@ type Search struct {
 	scoreTask  func(worker, i int) // bound once, so that Step allocates nothing
 }
 
-// NewSearch starts a run.
+// NewSearch starts a run. It refuses one that would not fit in memory.
 func NewSearch(m Method, p Problem) (*Search, error) {
 	p, err := m.Resolve(p)
 	if err != nil {
 		return nil, err
+	}
+	if err := memory.Check(m.Memory(p)); err != nil {
+		return nil, fmt.Errorf("%s with %d candidates of %d numbers %w; lower the population or the dimension",
+			m.Name, p.Population, p.Dimension, err)
 	}
 	s := &Search{
 		method:     m.Name,

@@ -1,0 +1,101 @@
+package kernel
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Activation is a function applied to each output of a layer.
+type Activation uint8
+
+// The activations. Step is 1 above zero and 0 elsewhere; it has no gradient.
+const (
+	Linear Activation = iota
+	Sigmoid
+	Tanh
+	ReLU
+	SiLU
+	Step
+	activations
+)
+
+// Loss is the error of one output value.
+type Loss uint8
+
+// The losses. BCE, the binary cross-entropy, needs Sigmoid outputs.
+const (
+	MSE Loss = iota
+	MAE
+	BCE
+	losses
+)
+
+var (
+	activationNames = []string{"linear", "sigmoid", "tanh", "relu", "silu", "step"}
+	lossNames       = []string{"mse", "mae", "bce"}
+)
+
+func (a Activation) String() string { return activationNames[a] }
+func (l Loss) String() string       { return lossNames[l] }
+
+// MarshalText returns the activation's name.
+func (a Activation) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+
+// MarshalText returns the loss's name.
+func (l Loss) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
+
+// UnmarshalText accepts an activation's name in any letter case.
+func (a *Activation) UnmarshalText(name []byte) error {
+	return parseName(a, "activation", string(name), activationNames)
+}
+
+// UnmarshalText accepts a loss's name in any letter case.
+func (l *Loss) UnmarshalText(name []byte) error { return parseName(l, "loss", string(name), lossNames) }
+
+func parseName[T ~uint8](dst *T, kind, name string, names []string) error {
+	i := slices.Index(names, strings.ToLower(name))
+	if i < 0 {
+		return fmt.Errorf("unknown %s %q: choose from %s", kind, name, strings.Join(names, ", "))
+	}
+	*dst = T(i)
+	return nil
+}
+
+// Apply sets y to the activation of z. They may be the same slice.
+func (a Activation) Apply(y, z []float32) {
+	sameLength(y, z)
+	active.activate[a](y, z)
+}
+
+// NeedsInput reports whether Backward needs the activation's input. The other
+// slopes follow from the output, so that Apply can work in place.
+func (a Activation) NeedsInput() bool { return a == SiLU }
+
+// Backward multiplies delta by the activation's slope. at holds its inputs if
+// NeedsInput, and its outputs otherwise.
+func (a Activation) Backward(delta, at []float32) {
+	sameLength(delta, at)
+	active.backward[a](delta, at)
+}
+
+// SumBlock is the longest slice whose sum stays accurate in float32 lanes.
+const SumBlock = 8192
+
+// Sum returns the total loss between the activation of z and target.
+func (l Loss) Sum(a Activation, z, target []float32) (sum float64) {
+	sameLength(z, target)
+	for i := 0; i < len(z); i += SumBlock {
+		sum += float64(active.outputError[a][l](z[i:min(i+SumBlock, len(z))], target[i:]))
+	}
+	return sum
+}
+
+// SumAndDelta is Sum that also replaces z by scale times the sum's gradient.
+func (l Loss) SumAndDelta(a Activation, z, target []float32, scale float32) (sum float64) {
+	sameLength(z, target)
+	for i := 0; i < len(z); i += SumBlock {
+		sum += float64(active.outputDelta[a][l](z[i:min(i+SumBlock, len(z))], target[i:], scale))
+	}
+	return sum
+}

@@ -1,0 +1,114 @@
+package kernel
+
+// Block sizes in floats. A panel of b, blockDepth deep, stays near the
+// registers while a block of a, blockRows high, streams from the second cache.
+var (
+	blockDepth = 256
+	blockRows  = 96
+	blockCols  = 512
+)
+
+// scratch is one worker's room for packed factors.
+type scratch struct{ a, b, wide []float32 }
+
+func grow(buffer *[]float32, n int) []float32 {
+	if len(*buffer) < n {
+		*buffer = Floats(n)
+	}
+	return (*buffer)[:n]
+}
+
+// multiply computes a product block by block.
+func (s *scratch) multiply(whole *oriented, bfloat16 bool) {
+	for j := 0; j < whole.n; j += blockCols {
+		o := whole.part(0, whole.m, j, min(blockCols, whole.n-j))
+		depth := evenly(o.k, blockDepth)
+		if bfloat16 {
+			depth = 2 * evenly(o.k/2, blockDepth)
+		}
+		for p, k := 0, 0; p < o.k; p += k {
+			k = min(depth, o.k-p)
+			paired := bfloat16 && k > 1
+			if paired {
+				k &^= 1 // an odd last term gets a float32 block of its own
+			}
+			s.multiplySlab(&o, p, k, paired)
+			o.resume()
+		}
+	}
+}
+
+// evenly returns the size of equal blocks, of at most limit, that cover total.
+func evenly(total, limit int) int { return ceilDiv(total, ceilDiv(total, limit)) }
+
+// multiplySlab adds terms p to p+k of the product.
+func (s *scratch) multiplySlab(o *oriented, p, k int, paired bool) {
+	width, panel, depth := active.panelWidth, active.panel, k
+	if paired {
+		panel, depth = active.panelBF16, k/2
+	}
+	packed := grow(&s.b, ceilDiv(o.n, width)*width*depth)
+	for j := 0; j < o.n; j += width {
+		s.packRight(packed[j*depth:][:width*depth], o.right(p, k, j, min(width, o.n-j)), paired)
+	}
+	rows := ceilDiv(evenly(o.m, blockRows), tileRows) * tileRows
+	for i := 0; i < o.m; i += rows {
+		a := s.packLeft(Matrix{o.a[i*o.aRow+p*o.aCol:], min(rows, o.m-i), k, o.aRow, o.aCol}, paired)
+		for j := 0; j < o.n; j += width {
+			t := o.tile
+			t.skip(i, j)
+			t.m, t.n, t.k = a.Rows, min(width, o.n-j), depth
+			t.a, t.aRow, t.aCol, t.b, t.bRow = a.Data, a.RowStride, 1, packed[j*depth:], width
+			panel(t)
+		}
+	}
+}
+
+// tileRows is the height of the SIMD kernels' tiles.
+const tileRows = 6
+
+// packRight copies b into a panel. In bfloat16, term p shares its words with
+// term p + k/2 rather than with its neighbour, so that packing needs no shuffles.
+func (s *scratch) packRight(panel []float32, b Matrix, paired bool) {
+	width := active.panelWidth
+	if !paired {
+		Copy(Matrix{panel, b.Rows, b.Cols, width, 1}, b)
+		return
+	}
+	wide := grow(&s.wide, 2*len(panel))
+	Copy(Matrix{wide, b.Rows, b.Cols, width, 1}, b)
+	active.pairBF16(panel, wide, wide[len(panel):])
+}
+
+// packLeft returns a as a row-major matrix, copying only if it must.
+func (s *scratch) packLeft(a Matrix, paired bool) Matrix {
+	if a.ColStride == 1 && !paired {
+		return a
+	}
+	// An odd number of cache lines a row spreads the rows over the cache's sets.
+	stride := (ceilDiv(a.Cols, 16) | 1) * 16
+	packed := Matrix{grow(&s.a, a.Rows*stride), a.Rows, a.Cols, stride, 1}
+	if a.ColStride != 1 {
+		Copy(packed, a)
+		a = packed
+	}
+	if paired {
+		packed.Cols /= 2
+		for i := range a.Rows {
+			row := a.Row(i)
+			active.pairBF16(packed.Row(i), row, row[packed.Cols:])
+		}
+	}
+	return packed
+}
+
+// multiplySparse computes a product whose left factor is o.sparse from firstRow on.
+func (s *scratch) multiplySparse(o *oriented, firstRow int) {
+	for j := 0; j < o.n; j += sparseWidth {
+		t := o.tile
+		t.skip(0, j)
+		t.n, t.b = min(sparseWidth, o.n-j), grow(&s.b, o.k*sparseWidth)
+		Copy(Matrix{t.b, o.k, t.n, sparseWidth, 1}, o.right(0, o.k, j, t.n))
+		active.sparsePanel(t, o.sparse.starts[firstRow:], o.sparse.entries)
+	}
+}

@@ -1,0 +1,143 @@
+package kernel
+
+import "github.com/evoae/evoae/internal/parallel"
+
+// Precision is the format of a product's factors. Sums are always float32.
+type Precision uint8
+
+// The precisions.
+const (
+	Float32 Precision = iota
+	BFloat16
+)
+
+// HasBFloat16 reports whether the family in use multiplies bfloat16 values.
+func HasBFloat16() bool { return active.panelBF16 != nil }
+
+// Engine multiplies matrices on a pool's workers. It holds their scratch memory,
+// so it does one product at a time.
+type Engine struct {
+	pool      *parallel.Pool
+	bfloat16  bool
+	scratch   []scratch
+	job       oriented
+	route     route
+	rowParts  int
+	colParts  int
+	computeFn func(worker, part int)
+}
+
+// route is a way to compute a product. It follows from the whole product's
+// shape, never from the number of threads.
+type route uint8
+
+const (
+	direct route = iota
+	blocked
+	blockedBF16
+	sparse
+)
+
+const (
+	// Below this many multiply-adds, a second thread costs more than it saves.
+	threadedWork = 1 << 19
+	// A right factor of this many floats stays in the first cache without packing.
+	cachedFloats = 6 << 10
+	// Packing the right factor does not pay for fewer rows than this.
+	fewRows = 13
+)
+
+// NewEngine returns an engine that runs on pool, or on its caller if pool is
+// nil. BFloat16 applies to large dense products where HasBFloat16 is true.
+func NewEngine(pool *parallel.Pool, precision Precision) *Engine {
+	e := &Engine{pool: pool, bfloat16: precision == BFloat16 && HasBFloat16(), scratch: make([]scratch, pool.Threads())}
+	e.computeFn = e.compute
+	return e
+}
+
+// Pool returns the pool that e runs on.
+func (e *Engine) Pool() *parallel.Pool { return e.pool }
+
+// SparseDensity returns the share of non-zeros below which listing them in a
+// Sparse makes a product faster.
+func (e *Engine) SparseDensity() float64 {
+	if e.bfloat16 {
+		return 0.12
+	}
+	return 0.3
+}
+
+// Multiply computes p. It allocates only while its scratch memory grows.
+func (e *Engine) Multiply(p *Product) {
+	o := &e.job
+	if !o.orient(p) {
+		return
+	}
+	switch {
+	case o.sparse != nil:
+		e.route = sparse
+	case o.bCol == 1 && (o.m < fewRows || o.k*o.bRow <= cachedFloats && (o.aCol == 1 || o.k*o.aCol <= 4*cachedFloats)):
+		e.route = direct
+	case e.bfloat16 && min(o.m, o.n, o.k) >= 64:
+		e.route = blockedBF16
+	default:
+		e.route = blocked
+	}
+	if len(e.scratch) == 1 || max(o.m, fewRows)*o.n*o.k < threadedWork {
+		e.run(o, 0, &e.scratch[0])
+		return
+	}
+	e.split()
+	e.pool.Run(e.rowParts*e.colParts, e.computeFn)
+}
+
+// unit is the number of columns that the route handles together.
+func (e *Engine) unit() int {
+	if e.route == sparse {
+		return sparseWidth
+	}
+	return active.panelWidth
+}
+
+// split picks the grid of parts whose largest part is done soonest. Each part
+// packs its own columns of b and reads its own rows of a.
+func (e *Engine) split() {
+	const packCost, readCost = 12, 4 // in multiply-adds for each value
+	threads, unit, best := len(e.scratch), e.unit(), 0
+	for colParts := 1; colParts <= threads; colParts++ {
+		rowParts := threads / colParts
+		m, n := ceilDiv(e.job.m, rowParts), min(e.job.n, ceilDiv(ceilDiv(e.job.n, unit), colParts)*unit)
+		if cost := m*n + packCost*n + readCost*m; best == 0 || cost < best {
+			best, e.rowParts, e.colParts = cost, rowParts, colParts
+		}
+	}
+}
+
+func (e *Engine) compute(worker, part int) {
+	i, m := share(e.job.m, 1, part/e.colParts, e.rowParts)
+	j, n := share(e.job.n, e.unit(), part%e.colParts, e.colParts)
+	if m > 0 && n > 0 {
+		o := e.job.part(i, m, j, n)
+		e.run(&o, i, &e.scratch[worker])
+	}
+}
+
+func (e *Engine) run(o *oriented, firstRow int, s *scratch) {
+	switch e.route {
+	case direct:
+		o.inPlace()
+	case sparse:
+		s.multiplySparse(o, firstRow)
+	default:
+		s.multiply(o, e.route == blockedBF16)
+	}
+}
+
+// share cuts total into parts of whole units, and returns one part's start and length.
+func share(total, unit, part, parts int) (start, length int) {
+	units := ceilDiv(total, unit)
+	start = ceilDiv(part*units, parts) * unit
+	return start, min(total, ceilDiv((part+1)*units, parts)*unit) - start
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

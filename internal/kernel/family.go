@@ -1,0 +1,107 @@
+package kernel
+
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+// family is one implementation of every kernel. portable documents each.
+type family struct {
+	name       string
+	lanes      int // floats in a vector
+	panelWidth int // most columns that one call of panel takes
+
+	panel, panelBF16 func(t tile) // panelBF16 is nil without the instruction
+	sparsePanel      func(t tile, starts []int32, entries []entry)
+	copyRows         func(dst, src []float32, rows, cols, dstStride, srcStride int)
+	transpose        func(dst, src []float32, rows, cols, dstStride, srcStride int)
+	spin             func(rounds int) (flops int)
+
+	vectorKernels
+}
+
+// vectorKernels work value by value. The first slice sets the length.
+type vectorKernels struct {
+	activate    [activations]func(y, z []float32)
+	backward    [activations]func(delta, z []float32)
+	outputError [activations][losses]func(z, target []float32) float32
+	outputDelta [activations][losses]func(z, target []float32, scale float32) float32
+
+	combine  func(dst, x, y []float32, a, b float32)
+	mulAdd   func(dst, base, x, y []float32, a float32)
+	mul      func(dst, x, y []float32, a float32)
+	clamp    func(x []float32, lo, hi float32)
+	exp      func(dst, x []float32, a float32)
+	dot      func(x, y []float32) float32
+	pairBF16 func(dst, low, high []float32)
+
+	uniform     func(dst []float32, key0, key1 uint32, lo, width float32)
+	normal      func(dst []float32, key0, key1 uint32)
+	blend       func(dst, x, y []float32, key0, key1 uint32, p float32)
+	jitter      func(dst, x []float32, key0, key1 uint32, reach, lo, hi float32)
+	interpolate func(dst, x, y []float32, key0, key1 uint32, from, width, lo, hi float32)
+	particle    func(x, v, own, best []float32, key0, key1 uint32, inertia, c1, c2, limit, lo, hi float32)
+
+	descend func(w, g []float32, rate, keep, floor float32)
+	adam    func(w, g, m, v []float32, rate, beta1, beta2, epsilon, keep, floor float32)
+}
+
+// families lists what this CPU can run, slowest first.
+var families = append([]*family{&portable}, simdFamilies()...)
+
+var active, errEnvironment = choose(os.Getenv("EVOAE_KERNEL"))
+
+func choose(name string) (*family, error) {
+	fastest := families[len(families)-1]
+	if name == "" {
+		return fastest, nil
+	}
+	for _, f := range families {
+		if strings.EqualFold(f.name, name) {
+			return f, nil
+		}
+	}
+	return fastest, fmt.Errorf("EVOAE_KERNEL is %q, but this CPU and build offer %s", name, strings.Join(Families(), ", "))
+}
+
+// Check reports whether EVOAE_KERNEL asks for a family that cannot run here.
+func Check() error { return errEnvironment }
+
+// Family returns the name of the kernels in use.
+func Family() string { return active.name }
+
+// Families returns the names of the kernels that can run here, slowest first.
+func Families() []string {
+	names := make([]string, len(families))
+	for i, f := range families {
+		names[i] = f.name
+	}
+	return names
+}
+
+// Use switches to one of Families until restore is called. It is for tests:
+// no kernel may be running, and no Engine may outlive the switch.
+func Use(name string) (restore func()) {
+	chosen, err := choose(name)
+	if err != nil {
+		panic(err)
+	}
+	previous := active
+	active = chosen
+	return func() { active = previous }
+}
+
+// Lanes returns how many floats one instruction of the family handles.
+func Lanes() int { return active.lanes }
+
+// PanelWidth returns the number of columns at which products run best.
+func PanelWidth() int { return active.panelWidth }
+
+func sameLength(first []float32, others ...[]float32) {
+	for _, other := range others {
+		if len(other) != len(first) {
+			panic("kernel: slices differ in length")
+		}
+	}
+}

@@ -1,0 +1,3 @@
+package kernel
+
+func simdFamilies() []*family { return nil }

@@ -1,0 +1,103 @@
+package kernel
+
+var portable = family{
+	name: "portable", lanes: 4, panelWidth: 16,
+	panel: panelGo, sparsePanel: sparsePanelGo, copyRows: copyRowsGo, transpose: transposeGo, spin: spinGo,
+	vectorKernels: portableVectors(),
+}
+
+// tile is the contract of the product kernels. For i < m and j < n, with m and
+// n at least 1 and n at most the family's panel width:
+//
+//	c[i·cRow + j] = start[i·startRow + j·startCol] + Σ a[i·aRow + p·aCol] · b[p·bRow + j]
+//
+// The terms are added to the start value one by one, in the order of p < k. So
+// a product has the same bits however it is cut into tiles. startCol is 0 or
+// 1. Nothing outside the named elements is read or written.
+//
+// For panelBF16, each element of a and b holds two bfloat16 values, and a term
+// is the sum of the low halves' product and the high halves'.
+type tile struct {
+	c, start, a, b                             []float32
+	m, n, k                                    int
+	cRow, startRow, startCol, aRow, aCol, bRow int
+}
+
+func panelGo(t tile) {
+	for i := range t.m {
+		a, c, start := t.a[i*t.aRow:], t.c[i*t.cRow:][:t.n], t.start[i*t.startRow:]
+		j := 0
+		for ; j+8 <= t.n; j += 8 {
+			var sum [8]float32
+			for lane := range sum {
+				sum[lane] = start[(j+lane)*t.startCol]
+			}
+			addEight(&sum, a, t.b[j:], t.k, t.aCol, t.bRow)
+			copy(c[j:], sum[:])
+		}
+		for ; j < t.n; j++ {
+			sum := start[j*t.startCol]
+			for p := range t.k {
+				sum += a[p*t.aCol] * t.b[p*t.bRow+j]
+			}
+			c[j] = sum
+		}
+	}
+}
+
+// addEight keeps eight sums in registers, which an array would not be.
+func addEight(sum *[8]float32, a, b []float32, k, aStep, bStep int) {
+	s0, s1, s2, s3, s4, s5, s6, s7 := sum[0], sum[1], sum[2], sum[3], sum[4], sum[5], sum[6], sum[7]
+	for p := range k {
+		x, row := a[p*aStep], (*[8]float32)(b[p*bStep:])
+		s0 += x * row[0]
+		s1 += x * row[1]
+		s2 += x * row[2]
+		s3 += x * row[3]
+		s4 += x * row[4]
+		s5 += x * row[5]
+		s6 += x * row[6]
+		s7 += x * row[7]
+	}
+	*sum = [8]float32{s0, s1, s2, s3, s4, s5, s6, s7}
+}
+
+// sparsePanelGo is panelGo with row i of a given by entries[starts[i]:starts[i+1]].
+// n is at most sparseWidth, and all rows of b have that length and stride.
+func sparsePanelGo(t tile, starts []int32, entries []entry) {
+	for i := range t.m {
+		c := t.c[i*t.cRow:][:t.n]
+		for j := range c {
+			c[j] = t.start[i*t.startRow+j*t.startCol]
+		}
+		for _, e := range entries[starts[i]:starts[i+1]] {
+			for j, b := range t.b[int(e.column)*sparseWidth:][:len(c)] {
+				c[j] += e.value * b
+			}
+		}
+	}
+}
+
+// copyRowsGo copies a block whose rows are at most sparseWidth long.
+func copyRowsGo(dst, src []float32, rows, cols, dstStride, srcStride int) {
+	for i := range rows {
+		copy(dst[i*dstStride:][:cols], src[i*srcStride:])
+	}
+}
+
+// transposeGo turns src, of rows × cols, into dst, of cols × rows. The SIMD
+// versions need both to be at least transposeBlock.
+func transposeGo(dst, src []float32, rows, cols, dstStride, srcStride int) {
+	for i := range rows {
+		for j, x := range src[i*srcStride:][:cols] {
+			dst[j*dstStride+i] = x
+		}
+	}
+}
+
+// spinGo does independent multiply-adds as fast as it can.
+func spinGo(rounds int) (flops int) {
+	var sum, ones [8]float32
+	addEight(&sum, ones[:], ones[:], rounds, 0, 0)
+	return 2 * len(sum) * rounds
+}

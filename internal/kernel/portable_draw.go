@@ -1,0 +1,66 @@
+package kernel
+
+import "math"
+
+// hash is Wellons' two-round integer hash. The second key word goes between the
+// rounds, so that two keys do not merely give shifted copies of one sequence.
+func hash(i int, key0, key1 uint32) uint32 {
+	x := uint32(i) + key0
+	x = (x ^ x>>16) * 0x21f0aaad
+	x ^= key1
+	x = (x ^ x>>15) * 0x735a2d97
+	return x ^ x>>15
+}
+
+// unit returns a draw in [0, 1).
+func unit(i int, key0, key1 uint32) float32 { return float32(hash(i, key0, key1)>>8) / (1 << 24) }
+
+func uniformGo(dst []float32, key0, key1 uint32, lo, width float32) {
+	for i := range dst {
+		dst[i] = lo + width*unit(i, key0, key1)
+	}
+}
+
+// normalGo inverts the normal distribution by Abramowitz and Stegun's 26.2.23,
+// which is within 4.5e-4. The lowest bit of the hash is the sign.
+func normalGo(dst []float32, key0, key1 uint32) {
+	for i := range dst {
+		bits := hash(i, key0, key1)
+		tail := (float64(bits>>1) + 0.5) / (1 << 32)
+		t := math.Sqrt(-2 * math.Log(tail))
+		z := t - (2.515517+t*(0.802853+t*0.010328))/(1+t*(1.432788+t*(0.189269+t*0.001308)))
+		dst[i] = math.Float32frombits(math.Float32bits(float32(z)) ^ bits<<31)
+	}
+}
+
+func blendGo(dst, x, y []float32, key0, key1 uint32, p float32) {
+	for i := range dst {
+		if unit(i, key0, key1) < p {
+			dst[i] = y[i]
+		} else {
+			dst[i] = x[i]
+		}
+	}
+}
+
+func jitterGo(dst, x []float32, key0, key1 uint32, reach, lo, hi float32) {
+	for i := range dst {
+		dst[i] = limit(x[i]+reach*(2*unit(i, key0, key1)-1), lo, hi)
+	}
+}
+
+func interpolateGo(dst, x, y []float32, key0, key1 uint32, from, width, lo, hi float32) {
+	for i := range dst {
+		dst[i] = limit(x[i]+(from+width*unit(i, key0, key1))*(y[i]-x[i]), lo, hi)
+	}
+}
+
+// particleGo takes r1 and r2 from the two halves of one hash; c1 and c2 come divided by 2¹⁶.
+func particleGo(x, v, own, best []float32, key0, key1 uint32, inertia, c1, c2, maxVelocity, lo, hi float32) {
+	for i := range x {
+		bits := hash(i, key0, key1)
+		pull := c1*float32(bits>>16)*(own[i]-x[i]) + c2*float32(bits&0xffff)*(best[i]-x[i])
+		v[i] = limit(float32(inertia*v[i]+tiny)-tiny+pull, -maxVelocity, maxVelocity)
+		x[i] = limit(x[i]+v[i], lo, hi)
+	}
+}

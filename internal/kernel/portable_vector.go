@@ -1,0 +1,189 @@
+package kernel
+
+import "math"
+
+// Denormal numbers cost up to a hundred cycles each, so the kernels avoid them.
+const (
+	// Adding and subtracting tiny rounds a value that is decaying away to zero.
+	tiny = 1e-20
+	// Beyond ±sigmoidLimit a sigmoid is within 1e-13 of its bounds.
+	sigmoidLimit = 30
+	expLimit     = 80
+)
+
+func portableVectors() vectorKernels {
+	k := vectorKernels{
+		combine: combineGo, mulAdd: mulAddGo, mul: mulGo, clamp: clampGo, exp: expGo, dot: dotGo, pairBF16: pairBF16Go,
+		uniform: uniformGo, normal: normalGo, blend: blendGo, jitter: jitterGo, interpolate: interpolateGo,
+		particle: particleGo, descend: descendGo, adam: adamGo,
+	}
+	for a := range activations {
+		k.activate[a] = func(y, z []float32) {
+			for i := range y {
+				y[i] = a.value(z[i])
+			}
+		}
+		k.backward[a] = func(delta, at []float32) {
+			for i := range delta {
+				delta[i] *= a.slope(at[i])
+			}
+		}
+		for l := range losses {
+			k.outputError[a][l] = func(z, target []float32) float32 { return outputGo(a, l, z, target, nil, 0) }
+			k.outputDelta[a][l] = func(z, target []float32, scale float32) float32 { return outputGo(a, l, z, target, z, scale) }
+		}
+	}
+	return k
+}
+
+func sigmoid(z float32) float32 {
+	return float32(1 / (1 + math.Exp(-float64(min(max(z, -sigmoidLimit), sigmoidLimit)))))
+}
+
+// above is 1 where x exceeds limit and 0 elsewhere.
+func above(x, limit float32) float32 {
+	if x > limit {
+		return 1
+	}
+	return 0
+}
+
+func (a Activation) value(z float32) float32 {
+	switch a {
+	case Sigmoid:
+		return sigmoid(z)
+	case Tanh:
+		return 2*sigmoid(2*z) - 1
+	case ReLU:
+		return max(z, 0)
+	case SiLU:
+		return z * sigmoid(z)
+	case Step:
+		return above(z, 0)
+	default:
+		return z
+	}
+}
+
+func (a Activation) slope(at float32) float32 {
+	switch a {
+	case Sigmoid:
+		return at * (1 - at)
+	case Tanh:
+		return 1 - at*at
+	case ReLU:
+		return above(at, 0)
+	case SiLU:
+		s := sigmoid(at)
+		return s + at*s*(1-s)
+	case Step:
+		return 0
+	default:
+		return 1
+	}
+}
+
+// outputGo sums the loss and, unless delta is nil, writes its scaled gradient there.
+func outputGo(a Activation, l Loss, zs, target, delta []float32, scale float32) float32 {
+	var sum float64
+	for i, z := range zs {
+		y := a.value(z)
+		at, miss := y, y-target[i]
+		if a.NeedsInput() {
+			at = z
+		}
+		var gradient float32
+		switch l {
+		case MSE:
+			sum += float64(miss * miss)
+			gradient = 2 * miss * a.slope(at)
+		case MAE:
+			sum += math.Abs(float64(miss))
+			gradient = (above(miss, 0) - above(0, miss)) * a.slope(at)
+		default:
+			sum += float64(max(z, 0)-z*target[i]) + math.Log1p(math.Exp(-math.Abs(float64(z))))
+			gradient = miss
+		}
+		if delta != nil {
+			delta[i] = scale * gradient
+		}
+	}
+	return float32(sum)
+}
+
+func limit(x, lo, hi float32) float32 {
+	if x > hi {
+		return hi
+	}
+	if x > lo {
+		return x
+	}
+	return lo
+}
+
+func combineGo(dst, x, y []float32, a, b float32) {
+	for i := range dst {
+		dst[i] = a*x[i] + b*y[i]
+	}
+}
+
+func mulAddGo(dst, base, x, y []float32, a float32) {
+	for i := range dst {
+		dst[i] = base[i] + a*x[i]*y[i]
+	}
+}
+
+func mulGo(dst, x, y []float32, a float32) {
+	for i := range dst {
+		dst[i] = a * x[i] * y[i]
+	}
+}
+
+func clampGo(x []float32, lo, hi float32) {
+	for i := range x {
+		x[i] = limit(x[i], lo, hi)
+	}
+}
+
+func expGo(dst, x []float32, a float32) {
+	for i := range dst {
+		dst[i] = float32(math.Exp(float64(min(max(a*x[i], -expLimit), expLimit))))
+	}
+}
+
+func dotGo(x, y []float32) float32 {
+	var sum float64
+	for i := range x {
+		sum += float64(x[i] * y[i])
+	}
+	return float32(sum)
+}
+
+// pairBF16Go rounds two floats to bfloat16 and stores them in the bits of one.
+func pairBF16Go(dst, low, high []float32) {
+	const half = 0x8000
+	for i := range dst {
+		dst[i] = math.Float32frombits((math.Float32bits(low[i])+half)>>16 | (math.Float32bits(high[i])+half)&0xffff0000)
+	}
+}
+
+func descendGo(w, g []float32, rate, keep, floor float32) {
+	for i, old := range w {
+		w[i] = unlessMasked(keep*old-rate*g[i], old, floor)
+	}
+}
+
+func adamGo(w, g, m, v []float32, rate, beta1, beta2, epsilon, keep, floor float32) {
+	for i, old := range w {
+		m[i] = float32(beta1*m[i]+(1-beta1)*g[i]+tiny) - tiny
+		v[i] = beta2*v[i] + ((1-beta2)*g[i]*g[i] + tiny*1e-15)
+		w[i] = unlessMasked(keep*old-rate*m[i]/(float32(math.Sqrt(float64(v[i])))+epsilon), old, floor)
+	}
+}
+
+func unlessMasked(updated, old, floor float32) float32 {
+	if old < floor && old > -floor {
+		return 0
+	}
+	return updated
+}

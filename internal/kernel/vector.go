@@ -1,0 +1,42 @@
+package kernel
+
+// In these functions dst may be the same slice as any input.
+
+// Axpy adds a·x to y.
+func Axpy(y []float32, a float32, x []float32) { Combine(y, a, x, 1, y) }
+
+// Combine sets dst to a·x + b·y.
+func Combine(dst []float32, a float32, x []float32, b float32, y []float32) {
+	sameLength(dst, x, y)
+	active.combine(dst, x, y, a, b)
+}
+
+// MulAdd sets dst to base + a·x·y.
+func MulAdd(dst, base []float32, a float32, x, y []float32) {
+	sameLength(dst, base, x, y)
+	active.mulAdd(dst, base, x, y, a)
+}
+
+// Mul sets dst to a·x·y.
+func Mul(dst []float32, a float32, x, y []float32) {
+	sameLength(dst, x, y)
+	active.mul(dst, x, y, a)
+}
+
+// Clamp limits x to [lo, hi]. NaN becomes lo.
+func Clamp(x []float32, lo, hi float32) { active.clamp(x, lo, hi) }
+
+// Exp sets dst to e^(a·x), with the exponent limited to ±80.
+func Exp(dst []float32, a float32, x []float32) {
+	sameLength(dst, x)
+	active.exp(dst, x, a)
+}
+
+// Dot returns the sum of x·y.
+func Dot(x, y []float32) (sum float64) {
+	sameLength(x, y)
+	for i := 0; i < len(x); i += SumBlock {
+		sum += float64(active.dot(x[i:min(i+SumBlock, len(x))], y[i:]))
+	}
+	return sum
+}

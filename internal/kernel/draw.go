@@ -51,9 +51,9 @@ type Swarm struct {
 // [0, 1) for each coordinate:
 //
 //	v = clamp(Inertia·v + Cognitive·r1·(own−x) + Social·r2·(best−x), ±MaxVelocity)
-//	x = clamp(x+v, Lo, Hi)
-func ParticleStep(x, v, own, best []float32, key random.Key, s Swarm) {
-	sameLength(x, v, own, best)
+//	dst = clamp(x+v, Lo, Hi)
+func ParticleStep(dst, x, v, own, best []float32, key random.Key, s Swarm) {
+	sameLength(dst, x, v, own, best)
 	key0, key1 := halves(key)
-	active.particle(x, v, own, best, key0, key1, s.Inertia, s.Cognitive/(1<<16), s.Social/(1<<16), s.MaxVelocity, s.Lo, s.Hi)
+	active.particle(dst, x, v, own, best, key0, key1, s.Inertia, s.Cognitive/(1<<16), s.Social/(1<<16), s.MaxVelocity, s.Lo, s.Hi)
 }

@@ -43,6 +43,8 @@ const (
 	threadedWork = 1 << 19
 	// A right factor of this many floats stays in the first cache without packing.
 	cachedFloats = 6 << 10
+	// SmallMatrix is how many floats a transposed left factor may have and still be read in place.
+	SmallMatrix = 64 << 10
 	// Packing the right factor does not pay for fewer rows than this.
 	fewRows = 13
 )
@@ -76,7 +78,7 @@ func (e *Engine) Multiply(p *Product) {
 	switch {
 	case o.sparse != nil:
 		e.route = sparse
-	case o.bCol == 1 && (o.m < fewRows || o.k*o.bRow <= cachedFloats && (o.aCol == 1 || o.k*o.aCol <= 4*cachedFloats)):
+	case o.fitsInPlace():
 		e.route = direct
 	case e.bfloat16 && min(o.m, o.n, o.k) >= 64:
 		e.route = blockedBF16
@@ -89,6 +91,13 @@ func (e *Engine) Multiply(p *Product) {
 	}
 	e.split()
 	e.pool.Run(e.rowParts*e.colParts, e.computeFn)
+}
+
+// fitsInPlace reports whether packing would cost more than it saves.
+func (o *oriented) fitsInPlace() bool {
+	rightIsCached := o.bRow <= active.panelWidth || o.k*o.bRow <= cachedFloats
+	leftIsCached := o.aCol == 1 || o.k*o.aCol <= SmallMatrix
+	return o.bCol == 1 && (o.m < fewRows || rightIsCached && leftIsCached)
 }
 
 // unit is the number of columns that the route handles together.

@@ -31,6 +31,7 @@ type vectorKernels struct {
 	combine  func(dst, x, y []float32, a, b float32)
 	mulAdd   func(dst, base, x, y []float32, a float32)
 	mul      func(dst, x, y []float32, a float32)
+	moments  func(first, second, x []float32, a float32)
 	clamp    func(x []float32, lo, hi float32)
 	exp      func(dst, x []float32, a float32)
 	dot      func(x, y []float32) float32
@@ -41,7 +42,7 @@ type vectorKernels struct {
 	blend       func(dst, x, y []float32, key0, key1 uint32, p float32)
 	jitter      func(dst, x []float32, key0, key1 uint32, reach, lo, hi float32)
 	interpolate func(dst, x, y []float32, key0, key1 uint32, from, width, lo, hi float32)
-	particle    func(x, v, own, best []float32, key0, key1 uint32, inertia, c1, c2, limit, lo, hi float32)
+	particle    func(dst, x, v, own, best []float32, key0, key1 uint32, inertia, c1, c2, limit, lo, hi float32)
 
 	descend func(w, g []float32, rate, keep, floor float32)
 	adam    func(w, g, m, v []float32, rate, beta1, beta2, epsilon, keep, floor float32)

@@ -56,11 +56,11 @@ func interpolateGo(dst, x, y []float32, key0, key1 uint32, from, width, lo, hi f
 }
 
 // particleGo takes r1 and r2 from the two halves of one hash; c1 and c2 come divided by 2¹⁶.
-func particleGo(x, v, own, best []float32, key0, key1 uint32, inertia, c1, c2, maxVelocity, lo, hi float32) {
+func particleGo(dst, x, v, own, best []float32, key0, key1 uint32, inertia, c1, c2, maxVelocity, lo, hi float32) {
 	for i := range x {
 		bits := hash(i, key0, key1)
 		pull := c1*float32(bits>>16)*(own[i]-x[i]) + c2*float32(bits&0xffff)*(best[i]-x[i])
 		v[i] = limit(float32(inertia*v[i]+tiny)-tiny+pull, -maxVelocity, maxVelocity)
-		x[i] = limit(x[i]+v[i], lo, hi)
+		dst[i] = limit(x[i]+v[i], lo, hi)
 	}
 }

@@ -13,7 +13,8 @@ const (
 
 func portableVectors() vectorKernels {
 	k := vectorKernels{
-		combine: combineGo, mulAdd: mulAddGo, mul: mulGo, clamp: clampGo, exp: expGo, dot: dotGo, pairBF16: pairBF16Go,
+		combine: combineGo, mulAdd: mulAddGo, mul: mulGo, moments: momentsGo, clamp: clampGo,
+		exp: expGo, dot: dotGo, pairBF16: pairBF16Go,
 		uniform: uniformGo, normal: normalGo, blend: blendGo, jitter: jitterGo, interpolate: interpolateGo,
 		particle: particleGo, descend: descendGo, adam: adamGo,
 	}
@@ -136,6 +137,13 @@ func mulAddGo(dst, base, x, y []float32, a float32) {
 func mulGo(dst, x, y []float32, a float32) {
 	for i := range dst {
 		dst[i] = a * x[i] * y[i]
+	}
+}
+
+func momentsGo(first, second, x []float32, a float32) {
+	for i := range first {
+		first[i] += a * x[i]
+		second[i] += a * x[i] * x[i]
 	}
 }
 

@@ -23,6 +23,12 @@ func Mul(dst []float32, a float32, x, y []float32) {
 	active.mul(dst, x, y, a)
 }
 
+// AddMoments adds a·x to first and a·x² to second.
+func AddMoments(first, second []float32, a float32, x []float32) {
+	sameLength(first, second, x)
+	active.moments(first, second, x, a)
+}
+
 // Clamp limits x to [lo, hi]. NaN becomes lo.
 func Clamp(x []float32, lo, hi float32) { active.clamp(x, lo, hi) }
 

@@ -1,0 +1,67 @@
+package feature
+
+import (
+	"fmt"
+
+	"github.com/evoae/evoae/internal/cells"
+)
+
+// Notes names the columns that Fit left out unasked, in one line or none.
+func (s *Schema) Notes() []string {
+	var reasons []string
+	names := map[string][]string{}
+	for _, c := range s.Columns {
+		if c.Role == Ignored && c.Reason != byRequest {
+			if names[c.Reason] == nil {
+				reasons = append(reasons, c.Reason)
+			}
+			names[c.Reason] = append(names[c.Reason], c.Name)
+		}
+	}
+	if reasons == nil {
+		return nil
+	}
+	note := "left out"
+	for _, reason := range reasons {
+		note += fmt.Sprintf(" %s (%s);", cells.QuoteList(names[reason]), reason)
+	}
+	return []string{note + " --type COLUMN=number or COLUMN=category keeps one"}
+}
+
+// Describe says in a few words how column i is read, such as "3 categories:
+// "a", "b", "c"; 2 missing". The text is safe to print on a terminal.
+func (s *Schema) Describe(i int) string {
+	c := s.Columns[i]
+	var text string
+	switch {
+	case c.Role == Ignored:
+		return "left out: " + c.Reason
+	case c.Role == ID:
+		return "copied to every output"
+	case c.Role == Label:
+		text = fmt.Sprintf("%d classes: %s", len(s.Classes), cells.QuoteList(s.Classes))
+	case c.Kind == Category:
+		text = fmt.Sprintf("%d categories: %s", len(c.Categories), cells.QuoteList(c.Categories))
+	case c.Kind == Boolean:
+		text = fmt.Sprintf("%s is 0, %s is 1", cells.Quote(c.Categories[0]), cells.Quote(c.Categories[1]))
+	case c.Constant:
+		text = fmt.Sprintf("always %.6g", c.Fill)
+	case s.Scale == scaleStandard:
+		text = fmt.Sprintf("mean %.6g, standard deviation %.6g", c.Offset, c.Scale)
+	case s.Scale == scaleNone:
+		text = "not scaled"
+	default:
+		text = fmt.Sprintf("%.6g to %.6g becomes 0 to 1", c.Offset, c.Offset+c.Scale)
+	}
+	if c.Gaps > 0 {
+		text += fmt.Sprintf("; %d missing", c.Gaps)
+	}
+	return text
+}
+
+func (im Image) describe() string {
+	if im.Channels == 1 {
+		return fmt.Sprintf("%d×%d grey pixels", im.Width, im.Height)
+	}
+	return fmt.Sprintf("%d×%d pixels with %d channels", im.Width, im.Height, im.Channels)
+}

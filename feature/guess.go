@@ -1,0 +1,119 @@
+package feature
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/evoae/evoae/internal/cells"
+)
+
+// maxGuessedCategories is the most values that a column may have and still be
+// taken for a category unasked. It leaves room for the countries of the world.
+const maxGuessedCategories = 300
+
+var (
+	idName    = lazyPattern(`(?i:^(index|idx|key|row|rowid|row[ _.]?(num|no|number|names?)|#|no\.?|nr\.?|unnamed: 0|__index_level_0__)$|(^|[ _.-])(id|uuid|guid)$|^id[ _.-])|[a-z](Id|ID)$`)
+	timeName  = lazyPattern(`(?i)time|date|epoch|(^|[ _.])(ts|at)$`)
+	countName = lazyPattern(`(?i)(^|[ _.])(number|num|no|nr)\.?$`)
+)
+
+// guess returns what column i holds and, if that is no input, how to say so.
+func (f *fitter) guess(i int, counts tally) (Kind, string) {
+	s, name := &f.surveys[i], f.table.Header[i]
+	switch {
+	case f.table.Picture != nil && s.numbers > 0:
+		return Number, ""
+	case s.numbers+s.words == 0:
+		return Empty, "empty"
+	case s.words == 0 && f.table.IsArray:
+		return Number, ""
+	case s.words == 0:
+		return s.guessNumbers(name)
+	case s.hasStrayWords(counts):
+		return Number, ""
+	}
+	return counts.guessWords(name)
+}
+
+func (s *survey) guessNumbers(name string) (Kind, string) {
+	if timeName().MatchString(name) && s.isTimestamps() {
+		return Date, "timestamps"
+	}
+	switch {
+	case s.fractional:
+		return Number, ""
+	case idName().MatchString(name):
+		return Identifier, "an id"
+	case s.countsRows(countName().MatchString(name)):
+		return Identifier, "a row number"
+	}
+	return Number, ""
+}
+
+// isTimestamps reports whether all values fit 1980 to 2100 in Unix seconds or
+// their thousandths, or as dates written 20240131.
+func (s *survey) isTimestamps() bool {
+	for _, unit := range []float64{1, 1e3, 1e6, 1e9} {
+		if s.min() >= 3.2e8*unit && s.max() <= 4.1e9*unit {
+			return true
+		}
+	}
+	return !s.fractional && s.min() >= 1900_01_01 && s.max() <= 2100_12_31
+}
+
+// countsRows reports whether the values go up by one with each row. A count
+// may restart or skip now and then, if it is named so or runs too far to be an
+// hour or a day of the year.
+func (s *survey) countsRows(named bool) bool {
+	const fewestRows, highestStart = 10, 1e6
+	if s.numbers < fewestRows || s.min() < 0 || s.min() > highestStart {
+		return false
+	}
+	mostly := s.steps*10 >= s.numbers*9
+	return s.steps == s.numbers-1 || mostly && (named || s.max()-s.min() > 366)
+}
+
+// hasStrayWords reports whether a column with words in it is one of numbers:
+// the words are rare, or they are few spellings among many numbers.
+func (s *survey) hasStrayWords(counts tally) bool {
+	if s.words == 1 && s.numbers > 0 || s.words*20 <= s.numbers {
+		return true
+	}
+	spellings := 0
+	for text := range counts {
+		if _, ok := cells.ParseNumber(text); !ok {
+			spellings++
+		}
+	}
+	return spellings <= 3 && len(counts)-spellings > 15
+}
+
+func (counts tally) guessWords(name string) (Kind, string) {
+	var filled, dates, clocks, spaces int
+	for text, n := range counts {
+		filled += n
+		spaces += n * strings.Count(text, " ")
+		if clockPattern().MatchString(text) {
+			clocks += n
+		} else if datePattern().MatchString(text) {
+			dates += n
+		}
+	}
+	distinct := len(counts)
+	unique := distinct*2 > filled && distinct > 12 || distinct == filled && distinct >= 8
+	switch {
+	case counts.looksBoolean():
+		return Boolean, ""
+	case dates*10 >= filled*9:
+		return Date, "dates"
+	case clocks*10 >= filled*9:
+		return Clock, "times of day"
+	case unique && spaces >= filled, distinct >= 8 && spaces >= 4*filled && distinct*10 > filled:
+		return Text, "free text"
+	case unique, distinct > maxGuessedCategories && idName().MatchString(name):
+		return Identifier, "an id"
+	case distinct > maxGuessedCategories:
+		return Text, fmt.Sprintf("more than %d different values", maxGuessedCategories)
+	}
+	return Category, ""
+}

@@ -1,0 +1,94 @@
+package feature
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/evoae/evoae/internal/cells"
+)
+
+// Raw returns an input's value in a scaled row: a number in its own units, or
+// the index in Categories of the likeliest category or boolean.
+func (c *Column) Raw(row []float32) float64 {
+	switch features := row[c.Start : c.Start+c.Width]; {
+	case c.Kind == Category:
+		return float64(max(slices.Index(features, slices.Max(features)), 0))
+	case c.Kind == Number:
+		return float64(float64(features[0])*c.Scale) + c.Offset
+	case features[0] >= 0.5:
+		return 1
+	}
+	return 0
+}
+
+// Format spells an input's value in a scaled row, as Inverse would.
+func (c *Column) Format(row []float32) string {
+	if c.Kind == Number {
+		return cells.FormatNumber(roundTo(c.Raw(row), c.resolution()))
+	}
+	return c.Categories[int(c.Raw(row))]
+}
+
+// resolution is the power of ten below which a number's digits are the noise of
+// float32, negative for a divisor: -1000 rounds to thousandths.
+func (c *Column) resolution() float64 {
+	exponent := int(math.Floor(math.Log10(c.Scale))) - 7
+	if exponent < 0 {
+		return -math.Pow10(-exponent)
+	}
+	return math.Pow10(exponent)
+}
+
+// roundTo multiplies and divides by exact powers of ten, so the result prints short.
+func roundTo(v, resolution float64) float64 {
+	if resolution > 0 {
+		return math.RoundToEven(v/resolution) * resolution
+	}
+	if steps := v * -resolution; math.Abs(steps) < 1<<53 {
+		return math.RoundToEven(steps)/-resolution + 0
+	}
+	return v
+}
+
+// Inverse turns scaled rows back into a table of the input columns, in their
+// own units and category names.
+func (s *Schema) Inverse(values []float32) (*Table, error) {
+	if len(values)%s.width != 0 {
+		return nil, fmt.Errorf("%d values do not make rows of %d", len(values), s.width)
+	}
+	block := &cells.Block{Rows: len(values) / s.width}
+	t := &Table{Header: s.Names(Input), HasNames: true, Picture: (*cells.Image)(s.Image)}
+	if slices.ContainsFunc(s.inputs, func(c Column) bool { return c.Kind != Number || c.Offset != 0 || c.Scale > 1e6 }) {
+		s.inverseMixed(block, values)
+	} else { // float32 holds all that is known of values that were only divided
+		block.Singles = make([]float32, len(values))
+		for from := 0; from < len(values); from += s.width {
+			for i := range s.inputs {
+				block.Singles[from+i] = float32(float64(values[from+i]) * s.inputs[i].Scale)
+			}
+		}
+	}
+	t.grid().Append(block)
+	return t, nil
+}
+
+func (s *Schema) inverseMixed(block *cells.Block, values []float32) {
+	block.Doubles = make([]float64, block.Rows*len(s.inputs))
+	for i := range s.inputs {
+		c, firstWord, resolution := &s.inputs[i], len(block.Words), 0.0
+		if c.Kind == Number {
+			resolution = c.resolution()
+		}
+		block.Words = append(block.Words, c.Categories...)
+		for row := range block.Rows {
+			cell := c.Raw(values[row*s.width:])
+			if c.Kind == Number {
+				cell = roundTo(cell, resolution)
+			} else {
+				cell = cells.WordCell(firstWord + int(cell))
+			}
+			block.Doubles[row*len(s.inputs)+i] = cell
+		}
+	}
+}

@@ -1,0 +1,173 @@
+package feature
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/evoae/evoae/internal/cells"
+)
+
+// Options are the choices that Fit does not make by itself. The zero value
+// works. A column is given by its name or by its position from 1; Ignore, ID and
+// Type also take a range of positions, such as "3-7", and lists with commas.
+type Options struct {
+	// Scale is auto (images to [0, 1], tables standardised), standard, minmax,
+	// none, or a number to divide by.
+	Scale string
+	// Label is the column of classes. Labels that the table carries are used
+	// without it, unless Ignore names "label".
+	Label string
+	// Ignore lists columns to leave out.
+	Ignore []string
+	// ID lists columns that are no inputs but are copied to every output.
+	ID []string
+	// Missing lists markers of gaps beyond the usual (empty, NA, NaN, ?, null).
+	// One that is a number matches that number however it is spelt.
+	Missing []string
+	// NotMissing lists values that look like markers but are real.
+	NotMissing []string
+	// Type overrides guesses. Each entry is COLUMN=KIND, where KIND is number,
+	// category, boolean, date, id or text.
+	Type []string
+}
+
+// assignRoles lists the table's columns with the roles and kinds that options
+// settle. The others are inputs of no kind yet.
+func assignRoles(t *Table, options Options) ([]Column, error) {
+	columns := make([]Column, len(t.Header), len(t.Header)+2)
+	for i, name := range t.Header {
+		columns[i] = Column{Name: name, Role: Input}
+	}
+	label := absent
+	if t.OwnLabel != "" {
+		label = slices.Index(t.Header, t.OwnLabel)
+	}
+	if t.SideLabels != nil {
+		if label >= 0 {
+			columns[label].ignore("replaced by the labels given")
+		}
+		label = len(columns)
+		columns = append(columns, Column{Name: unusedName(labelName, t.Header), Role: Input, Attached: true})
+	}
+	if t.SidePaths != nil {
+		columns = append(columns, Column{Name: unusedName(pathName, t.Header), Role: ID, Kind: Identifier, Attached: true})
+	}
+	find := columnFinder{t.grid().Source(), columns}
+	if err := find.setTypes(options.Type); err != nil {
+		return nil, err
+	}
+	if err := find.each("--ignore", options.Ignore, func(c *Column) { c.ignore(byRequest) }); err != nil {
+		return nil, err
+	}
+	if err := find.each("--id", options.ID, func(c *Column) { c.Role, c.Reason = ID, "" }); err != nil {
+		return nil, err
+	}
+	return columns, find.setLabel(options.Label, label)
+}
+
+const byRequest = "as asked"
+
+func (c *Column) ignore(reason string) { c.Role, c.Reason = Ignored, reason }
+
+func unusedName(name string, taken []string) string {
+	for slices.Contains(taken, name) {
+		name += "_"
+	}
+	return name
+}
+
+type columnFinder struct {
+	source  string
+	columns []Column
+}
+
+// setLabel makes the named column the label, or else the one at carried.
+func (f columnFinder) setLabel(name string, carried int) error {
+	at := carried
+	if name != "" {
+		var ok bool
+		if at, ok = f.one(name); !ok {
+			return f.unknown("--label", name)
+		}
+		if f.columns[at].Role != Input {
+			return fmt.Errorf("column %s cannot be the label and also be given to --ignore or --id", cells.Quote(f.columns[at].Name))
+		}
+		if carried >= 0 && carried != at && f.columns[carried].Role == Input {
+			return fmt.Errorf("%s already has labels, so --label %s gives it two sets", f.source, cells.Quote(name))
+		}
+	}
+	if at >= 0 && f.columns[at].Role == Input {
+		f.columns[at].Role, f.columns[at].Kind = Label, Category
+	}
+	return nil
+}
+
+func (f columnFinder) setTypes(entries []string) error {
+	for _, entry := range entries {
+		cut := strings.LastIndexByte(entry, '=')
+		kind := Kind(strings.ToLower(strings.TrimSpace(entry[cut+1:])))
+		if cut < 0 || !slices.Contains([]Kind{Number, Category, Boolean, Date, Identifier, Text}, kind) {
+			return fmt.Errorf("--type %s: want COLUMN=KIND, where KIND is number, category, boolean, date, id or text", cells.Quote(entry))
+		}
+		if err := f.each("--type", []string{entry[:cut]}, func(c *Column) { c.Kind = kind }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// each calls set on every column that the specs name.
+func (f columnFinder) each(flag string, specs []string, set func(*Column)) error {
+	for _, spec := range specs {
+		from, to, ok := f.span(spec)
+		switch {
+		case ok:
+			for i := from; i <= to; i++ {
+				set(&f.columns[i])
+			}
+		case strings.Contains(spec, ","):
+			if err := f.each(flag, strings.Split(spec, ","), set); err != nil {
+				return err
+			}
+		case strings.TrimSpace(spec) != "":
+			return f.unknown(flag, spec)
+		}
+	}
+	return nil
+}
+
+func (f columnFinder) span(spec string) (from, to int, ok bool) {
+	if at, ok := f.one(spec); ok {
+		return at, at, true
+	}
+	first, last, _ := strings.Cut(spec, "-")
+	from, okFrom := f.position(first)
+	to, okTo := f.position(last)
+	return from, to, okFrom && okTo && from <= to
+}
+
+func (f columnFinder) one(spec string) (int, bool) {
+	if at := slices.IndexFunc(f.columns, func(c Column) bool { return c.Name == spec }); at >= 0 {
+		return at, true
+	}
+	folded := cells.Fold(spec)
+	if at := slices.IndexFunc(f.columns, func(c Column) bool { return cells.Fold(c.Name) == folded }); at >= 0 {
+		return at, true
+	}
+	return f.position(spec)
+}
+
+func (f columnFinder) position(spec string) (int, bool) {
+	n, err := strconv.Atoi(strings.TrimSpace(spec))
+	return n - 1, err == nil && n >= 1 && n <= len(f.columns)
+}
+
+func (f columnFinder) unknown(flag, spec string) error {
+	names := make([]string, len(f.columns))
+	for i, c := range f.columns {
+		names[i] = c.Name
+	}
+	return fmt.Errorf("%s: %s has no column %s; its %d columns are %s", flag, f.source, cells.Quote(spec), len(names), cells.QuoteList(names))
+}

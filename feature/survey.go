@@ -1,0 +1,128 @@
+package feature
+
+import (
+	"math"
+
+	"github.com/evoae/evoae/internal/cells"
+)
+
+// A survey is what one pass over a column finds.
+type survey struct {
+	numbers, words, gaps int
+	firstWord, firstHuge int // rows; set when words > 0 and huge
+	huge, fractional     bool
+
+	// Sums are taken about the first value, so late digits of large values survive.
+	origin, sum, squares float64
+	low, high            extreme // high is kept negated
+
+	previous, previousRow float64
+	steps, falls          int // times the value rose with the row number, and fell
+}
+
+// An extreme is the least value seen, how often it was, and the next distinct one.
+type extreme struct {
+	value, next float64
+	count       int
+}
+
+func (e *extreme) add(v float64) {
+	switch {
+	case v >= e.next:
+	case v == e.value:
+		e.count++
+	case v > e.value:
+		e.next = v
+	default:
+		e.value, e.next, e.count = v, e.value, 1
+	}
+}
+
+// largest is the size past which a number cannot be scaled.
+const largest = 1e150
+
+func (s *survey) addNumber(v float64, row int, storedRow float64) {
+	if math.Abs(v) > largest && !s.huge {
+		s.huge, s.firstHuge = true, row
+	}
+	if s.numbers == 0 {
+		s.origin, s.previous = v, v
+		s.low = extreme{value: math.Inf(1), next: math.Inf(1)}
+		s.high = s.low
+	} else if v-s.previous == storedRow-s.previousRow {
+		s.steps++
+	}
+	if v < s.previous {
+		s.falls++
+	}
+	s.numbers++
+	s.previous, s.previousRow = v, storedRow
+	s.fractional = s.fractional || v != math.Trunc(v)
+	d := v - s.origin
+	s.sum += d
+	s.squares += float64(d * d) // the conversion keeps arm64 from fusing
+	s.low.add(v)
+	s.high.add(-v)
+}
+
+func (s *survey) addOther(v value, missing *markers, row int, storedRow float64) {
+	if missing.gap(v) {
+		s.gaps++
+	} else if number, ok := v.asNumber(); ok {
+		s.addNumber(number, row, storedRow)
+	} else if s.words++; s.words == 1 {
+		s.firstWord = row
+	}
+}
+
+func (s *survey) min() float64  { return s.low.value }
+func (s *survey) max() float64  { return -s.high.value }
+func (s *survey) mean() float64 { return s.origin + s.sum/float64(s.numbers) }
+
+func (s *survey) deviation() float64 {
+	n := float64(s.numbers)
+	return math.Sqrt(max(s.squares-s.sum*s.sum/n, 0) / n)
+}
+
+// constant reports whether the values differ by no more than rounding does.
+func (s *survey) constant() bool {
+	spread, size := s.max()-s.min(), math.Abs(s.mean())
+	return s.deviation() == 0 || s.fractional && (spread <= 2e-15*size || spread <= 1e-9*min(size, 1))
+}
+
+// surveyColumns passes once over the table.
+func surveyColumns(g *cells.Grid, missing *markers) []survey {
+	surveys := make([]survey, len(g.Header))
+	buffer := make([]float64, len(g.Header))
+	for row := range g.Len() {
+		b, r := g.Locate(row)
+		storedRow := float64(g.StoredRow(row))
+		for i, cell := range b.Row(r, buffer) {
+			if math.IsNaN(cell) || missing.number(cell) {
+				surveys[i].addOther(valueOf(b, cell), missing, row, storedRow)
+			} else {
+				surveys[i].addNumber(cell, row, storedRow)
+			}
+		}
+	}
+	return surveys
+}
+
+// A tally counts the distinct values of a column, up to one more than MaxCategories.
+type tally map[string]int
+
+func (counts tally) add(text string) {
+	if _, seen := counts[text]; seen || len(counts) <= MaxCategories {
+		counts[text]++
+	}
+}
+
+func tallyColumn(g *cells.Grid, column int, missing *markers) tally {
+	counts := tally{}
+	for row := 0; row < g.Len() && len(counts) <= MaxCategories; row++ {
+		if b, cell := g.Cell(row, column); !missing.gap(valueOf(b, cell)) {
+			counts.add(b.Text(cell))
+		}
+	}
+	return counts
+}

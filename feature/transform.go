@@ -1,0 +1,196 @@
+package feature
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/evoae/evoae/internal/cells"
+)
+
+// A Matrix is scaled rows.
+type Matrix struct {
+	Rows, Width int
+	// Values holds the rows one after another. Every value is finite.
+	Values []float32
+	// Gaps lists the cells that had no usable value, by row and then by input.
+	Gaps []Gap
+}
+
+// Row returns one row of Values.
+func (m *Matrix) Row(i int) []float32 { return m.Values[i*m.Width : (i+1)*m.Width] }
+
+// A Gap is a cell that was missing, or a category never seen in training.
+type Gap struct {
+	Row    int32
+	Input  int32 // an index into Schema.Inputs
+	Unseen bool
+}
+
+// Transform scales a table's input columns. A row's result depends on that row
+// alone. Columns are matched by name where both the table and the training table
+// had names, and otherwise by position.
+func (s *Schema) Transform(t *Table) (*Matrix, error) {
+	m := &Matrix{}
+	if err := s.TransformInto(m, t); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// TransformInto is Transform into m, whose memory it reuses.
+func (s *Schema) TransformInto(m *Matrix, t *Table) error {
+	at, err := s.bindInputs(t)
+	if err != nil {
+		return err
+	}
+	m.Rows, m.Width, m.Gaps = t.Len(), s.width, m.Gaps[:0]
+	m.Values = slices.Grow(m.Values[:0], m.Rows*m.Width)[:m.Rows*m.Width]
+	g, buffer := t.grid(), make([]float64, len(t.Header))
+	pixels := s.byteTable(at)
+	for row := range m.Rows {
+		b, r := g.Locate(row)
+		out := m.Row(row)
+		if pixels != nil && b.Bytes != nil {
+			for i, v := range b.Bytes[r*len(buffer):][:len(out)] {
+				out[i] = pixels[v]
+			}
+			continue
+		}
+		raw := b.Row(r, buffer)
+		for i := range s.inputs {
+			c, cell := &s.inputs[i], raw[at[i]]
+			if x, ok := s.plain(c, cell); ok {
+				out[c.Start] = x
+			} else if m.Gaps, err = s.scaleValue(out, i, valueOf(b, cell), row, m.Gaps); err != nil {
+				return fmt.Errorf("%s: %w", g.WhereCell(row, at[i]), err)
+			}
+		}
+	}
+	return nil
+}
+
+// bindInputs returns the position in t of each input.
+func (s *Schema) bindInputs(t *Table) ([]int, error) {
+	at, err := s.bind(t)
+	if err != nil {
+		return nil, err
+	}
+	inputs := at[:0]
+	for i := range s.Columns {
+		if s.Columns[i].Role == Input {
+			inputs = append(inputs, at[i])
+		}
+	}
+	return inputs, nil
+}
+
+// byteTable returns the scaled value of each byte, if the inputs are the leading
+// columns and are all scaled alike.
+func (s *Schema) byteTable(at []int) *[256]float32 {
+	first := &s.inputs[0]
+	for i := range s.inputs {
+		if c := &s.inputs[i]; at[i] != i || c.Kind != Number || c.Offset != first.Offset || c.Scale != first.Scale {
+			return nil
+		}
+	}
+	var table [256]float32
+	for v := range table {
+		var ok bool
+		if table[v], ok = s.plain(first, float64(v)); !ok {
+			return nil
+		}
+	}
+	return &table
+}
+
+// plain is the fast path: an ordinary number in a number column.
+func (s *Schema) plain(c *Column, v float64) (float32, bool) {
+	x := (v - c.Offset) / c.Scale
+	return float32(x), x >= -MaxScaled && x <= MaxScaled && c.Categories == nil && !s.markers.number(v)
+}
+
+// scaleValue writes the features of one input into the row out.
+func (s *Schema) scaleValue(out []float32, input int, v value, row int, gaps []Gap) ([]Gap, error) {
+	c := &s.inputs[input]
+	gap, missing := Gap{Row: int32(row), Input: int32(input)}, s.markers.gap(v)
+	number := c.Fill
+	if c.Kind == Category {
+		clear(out[c.Start : c.Start+c.Width])
+	}
+	switch {
+	case missing:
+		gaps = append(gaps, gap)
+	case c.Kind == Category:
+		if i, ok := c.lookup.find(v); ok {
+			out[c.Start+i] = 1
+		} else {
+			gap.Unseen = true
+			gaps = append(gaps, gap)
+		}
+	case c.Kind == Boolean:
+		if truth, _, ok := parseBoolean(v.text()); ok {
+			number = float64(truth)
+		} else {
+			gap.Unseen = true
+			gaps = append(gaps, gap)
+		}
+	default:
+		var ok bool
+		if number, ok = v.asNumber(); !ok {
+			return gaps, fmt.Errorf("%s is not a number", cells.Quote(v.word))
+		}
+		if math.IsInf(number, 0) {
+			return gaps, errors.New("the value is infinite")
+		}
+	}
+	if c.Kind != Category {
+		out[c.Start] = float32(max(-MaxScaled, min((number-c.Offset)/c.Scale, MaxScaled)))
+	}
+	return gaps, nil
+}
+
+// IDs returns the columns of t that are carried to every output: the schema's
+// ids, and the paths of images. It returns nil if there are none.
+func (s *Schema) IDs(t *Table) (*Table, error) {
+	at, err := s.bind(t)
+	if err != nil {
+		return nil, err
+	}
+	ids := &Table{HasNames: true}
+	var from []int
+	if t.SidePaths != nil {
+		ids.Header, from = []string{pathName}, []int{sidePaths}
+	}
+	for i, c := range s.Columns {
+		switch {
+		case c.Role != ID || at[i] == sidePaths || at[i] == absent && c.Attached:
+		case at[i] == absent:
+			return nil, fmt.Errorf("%s lacks the id column %s", t.grid().Source(), cells.Quote(c.Name))
+		default:
+			ids.Header, from = append(ids.Header, c.Name), append(from, at[i])
+		}
+	}
+	if from == nil {
+		return nil, nil
+	}
+	block := &cells.Block{Rows: t.Len()}
+	for row := range t.Len() {
+		for _, at := range from {
+			block.Doubles = append(block.Doubles, cells.WordCell(len(block.Words)))
+			block.Words = append(block.Words, t.text(row, at))
+		}
+	}
+	ids.grid().Append(block)
+	return ids, nil
+}
+
+// Seen returns the text of the cell in a row of t that feeds an input.
+func (s *Schema) Seen(t *Table) (func(row, input int) string, error) {
+	at, err := s.bindInputs(t)
+	if err != nil {
+		return nil, err
+	}
+	return func(row, input int) string { return t.Text(row, at[input]) }, nil
+}

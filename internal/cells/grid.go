@@ -1,0 +1,131 @@
+package cells
+
+import (
+	"cmp"
+	"fmt"
+	"sort"
+	"strconv"
+)
+
+// Limits on a table, far above what fits a dense network.
+const (
+	MaxColumns   = 250_000
+	MaxCellBytes = 1 << 20
+)
+
+// Image has the fields of feature.Image.
+type Image struct {
+	Height, Width, Channels int
+	Max                     float64
+}
+
+// A Grid is a table: blocks of rows under one header.
+type Grid struct {
+	Header   []string
+	HasNames bool   // the header came from the source, not from Numbered
+	IsArray  bool   // the source has no notion of columns, so none is an id
+	Picture  *Image // the leading columns are this image's pixels
+	OwnLabel string // the column that the source declares to be the label
+	Resized  bool   // the images were resized to Picture on request
+	Remarks  []string
+
+	Blocks []*Block
+	// SideLabels and SidePaths came beside the cells, one for each stored row.
+	SideLabels, SidePaths []string
+	// Chosen lists the stored rows that the grid shows; nil shows them all.
+	Chosen []int
+
+	ends []int // stored rows up to and including each block
+}
+
+// Numbered returns the names of n columns that have none: prefix1, prefix2, ...
+func Numbered(prefix string, n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = prefix + strconv.Itoa(i+1)
+	}
+	return names
+}
+
+// Append adds a block of rows.
+func (g *Grid) Append(b *Block) {
+	if b.Rows > 0 {
+		g.ends = append(g.ends, g.Stored()+b.Rows)
+		g.Blocks = append(g.Blocks, b)
+	}
+}
+
+// Stored returns the number of rows in the blocks.
+func (g *Grid) Stored() int {
+	if len(g.ends) == 0 {
+		return 0
+	}
+	return g.ends[len(g.ends)-1]
+}
+
+// Len returns the number of rows shown.
+func (g *Grid) Len() int {
+	if g.Chosen != nil {
+		return len(g.Chosen)
+	}
+	return g.Stored()
+}
+
+// StoredRow returns the place of a shown row among the stored ones.
+func (g *Grid) StoredRow(row int) int {
+	if g.Chosen != nil {
+		return g.Chosen[row]
+	}
+	return row
+}
+
+// Locate returns the block that holds a row, and the row's index in it.
+func (g *Grid) Locate(row int) (*Block, int) {
+	row = g.StoredRow(row)
+	if row < g.ends[0] {
+		return g.Blocks[0], row
+	}
+	i := sort.SearchInts(g.ends, row+1)
+	return g.Blocks[i], row - g.ends[i-1]
+}
+
+// Cell returns one cell and the block that can spell it.
+func (g *Grid) Cell(row, column int) (*Block, float64) {
+	b, r := g.Locate(row)
+	return b, b.Cell(r*len(g.Header) + column)
+}
+
+// Text spells one cell.
+func (g *Grid) Text(row, column int) string {
+	b, cell := g.Cell(row, column)
+	return b.Text(cell)
+}
+
+// Source names the table for a message.
+func (g *Grid) Source() string {
+	if len(g.Blocks) == 0 || g.Blocks[0].File == "" {
+		return "the table"
+	}
+	return g.Blocks[0].File
+}
+
+// Where says where a row came from, such as "sales.csv, line 12".
+func (g *Grid) Where(row int) string {
+	if g.SidePaths != nil {
+		return strconv.Quote(g.SidePaths[g.StoredRow(row)])
+	}
+	b, r := g.Locate(row)
+	place := fmt.Sprintf("%s %d", cmp.Or(b.Unit, "row"), b.Line(r))
+	if b.File == "" {
+		return place
+	}
+	return b.File + ", " + place
+}
+
+// WhereCell says where a cell came from.
+func (g *Grid) WhereCell(row, column int) string {
+	if g.HasNames {
+		return fmt.Sprintf("%s, column %d (%s)", g.Where(row), column+1, Quote(g.Header[column]))
+	}
+	return fmt.Sprintf("%s, column %d", g.Where(row), column+1)
+}

@@ -1,0 +1,35 @@
+package cells
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Quote makes a user's text safe and short enough for a message.
+func Quote(text string) string {
+	const longest = 60
+	if len(text) > longest {
+		return fmt.Sprintf("%.*q...", longest, text)
+	}
+	return strconv.Quote(text)
+}
+
+// QuoteList quotes the first few texts and counts the rest.
+func QuoteList(texts []string) string {
+	const most = 15
+	var quoted []string
+	for _, text := range texts[:min(len(texts), most)] {
+		quoted = append(quoted, Quote(text))
+	}
+	if len(texts) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(texts)-most)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// Fold returns the form in which two spellings of one column name are equal:
+// letter case, and spaces against underscores, do not count.
+func Fold(name string) string {
+	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(name, "_", " "))), " ")
+}

@@ -88,7 +88,7 @@ func (m Method) Memory(p Problem) int64 {
 		capped.Population = min(p.Population, math.MaxInt/16)
 		vectors = float64(m.Vectors(capped))
 	}
-	bytes := (vectors+1)*4*float64(p.Dimension) + perCandidate*float64(p.Population)
+	bytes := (vectors+1)*4*float64(paddedLength(min(p.Dimension, math.MaxInt/16))) + perCandidate*float64(p.Population)
 	return int64(min(bytes, 1<<62))
 }
 
@@ -100,7 +100,7 @@ func (m Method) resolveSettings(given map[string]float64) (map[string]float64, e
 		if !ok {
 			value = s.Default
 		}
-		if err := s.check(value); err != nil {
+		if err := s.Check(value); err != nil {
 			return nil, fmt.Errorf("%s: %w", m.Name, err)
 		}
 		values[s.Name], names[i] = value, s.Name
@@ -113,7 +113,8 @@ func (m Method) resolveSettings(given map[string]float64) (map[string]float64, e
 	return values, nil
 }
 
-func (s Setting) check(value float64) error {
+// Check reports whether the setting can take value.
+func (s Setting) Check(value float64) error {
 	switch {
 	case !finite(value):
 		return fmt.Errorf("%s must be a finite number, not %v", s.Name, value)

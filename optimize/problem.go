@@ -15,7 +15,7 @@ type Problem struct {
 	Dimension int // the length of a candidate; len(Start) by default
 
 	// Start is the centre of the first generation, and one of its candidates.
-	// Without it the centre is the origin, or the middle of bounds that exclude it.
+	// Without it the centre is the origin, or a point inside bounds that exclude it.
 	Start []float32
 
 	// Lower and Upper bound every coordinate. Both zero means no bounds.
@@ -33,7 +33,11 @@ type Problem struct {
 	// where the budget is not Evaluations; otherwise a Search supplies it.
 	Progress func() float64
 
-	// Runner spreads work over threads. By default the caller's goroutine does it all.
+	// Threads is the number of goroutines on which [Minimize] calls the loss,
+	// unless there is a Runner. The default is one.
+	Threads int
+
+	// Runner spreads a Search's work over threads. By default the caller does it all.
 	Runner Runner
 }
 

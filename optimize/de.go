@@ -1,0 +1,87 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/evoae/evoae/internal/kernel"
+)
+
+// DE is differential evolution with binomial crossover (Storn and Price 1997).
+// For each member it draws three others, a, b and c, and forms
+//
+//	mutant = a + greed·(best − a) + weight·(b − c)
+//
+// The trial takes each coordinate from the mutant with probability crossover,
+// and at least one. It replaces the member unless it is worse. A greed of 0 is
+// DE/rand/1/bin, and 1 is DE/best/1/bin.
+func DE() Method {
+	return Method{
+		Name: "de", Summary: "differential evolution",
+		Population: 100, MinPopulation: 4,
+		Settings: []Setting{
+			{Name: "weight", Help: "scale of the difference between two members (F)", Default: 0.5, Max: 2},
+			{Name: "crossover", Help: "chance that a coordinate comes from the mutant (CR)", Default: 0.9, Max: 1},
+			{Name: "greed", Help: "how far the mutant's base moves towards the best member", Default: 0, Max: 1},
+			spreadSetting(),
+		},
+		Vectors: func(p Problem) int { return 2*p.Population + 2 },
+		New:     newDE,
+	}
+}
+
+type de struct {
+	run
+	weight, crossover, greed float32
+	members, trials          [][]float32
+	losses                   []float64
+	best                     []float32 // a copy of the best member
+}
+
+func newDE(p Problem) (Optimizer, error) {
+	o := &de{run: newRun(p), losses: unscored(p.Population)}
+	o.weight, o.crossover, o.greed = o.setting("weight"), o.setting("crossover"), o.setting("greed")
+	o.members, o.trials, o.best = o.vectors(p.Population), o.vectors(p.Population), o.vector()
+	return o, nil
+}
+
+func (o *de) Ask(i int) []float32 {
+	trial := o.trials[i]
+	if o.generation == 0 {
+		return o.scatter(trial, i)
+	}
+	key := o.key(i)
+	choice := key.Stream()
+	picked := append(make([]int, 0, 4), i)
+	for len(picked) < 4 {
+		if j := choice.IntN(o.Population); !slices.Contains(picked, j) {
+			picked = append(picked, j)
+		}
+	}
+	a, b, c := o.members[picked[1]], o.members[picked[2]], o.members[picked[3]]
+
+	kernel.Combine(trial, o.weight, b, -o.weight, c)
+	if o.greed < 1 {
+		kernel.Axpy(trial, 1-o.greed, a)
+	}
+	if o.greed > 0 {
+		kernel.Axpy(trial, o.greed, o.best)
+	}
+	sure := choice.IntN(o.Dimension)
+	mutant := trial[sure]
+	kernel.Blend(trial, o.members[i], trial, key.With(0), o.crossover)
+	trial[sure] = mutant
+	o.clamp(trial)
+	return trial
+}
+
+func (o *de) Tell(losses []float64) {
+	for i, loss := range losses {
+		if loss <= o.losses[i] {
+			o.members[i], o.trials[i], o.losses[i] = o.trials[i], o.members[i], loss
+		}
+	}
+	copy(o.best, o.members[slices.Index(o.losses, slices.Min(o.losses))])
+	o.generation++
+}
+
+func (o *de) State() []any { return o.state(o.members, o.losses, o.best) }

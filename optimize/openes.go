@@ -1,0 +1,116 @@
+package optimize
+
+import (
+	"math"
+	"sync"
+
+	"github.com/evoae/evoae/internal/kernel"
+)
+
+// OpenES is the evolution strategy of Salimans et al. (2017). It scores mirrored
+// pairs mean ± σ·s, replaces their losses by ranks from −½ to ½, and hands
+//
+//	gradient = Σ (rank₊ − rank₋)·s / samples
+//
+// to AdamW. Over a known budget the rate falls to zero along a cosine, and σ to
+// its final share.
+//
+// Candidate 0 is the mean itself, which is usually better than any sample. In an
+// even population, the candidate that has no partner is the mean's running average.
+func OpenES() Method {
+	return Method{
+		Name: "open-es", Summary: "evolution strategy with mirrored samples and Adam",
+		Population: 100, MinPopulation: 3, Local: true,
+		Settings: []Setting{
+			{Name: "sigma", Help: "first standard deviation of the samples", Default: 0.1, Min: leastSigma, Max: largestSetting},
+			{Name: "sigma-final", Help: "share of sigma that is left at the end of the budget", Default: 0.5, Min: 1e-6, Max: 1},
+			{Name: "rate", Help: "Adam's first learning rate", Default: 0.02, Max: largestSetting},
+			{Name: "momentum", Help: "Adam's β1", Default: 0.9, Max: 0.9999},
+			{Name: "decay", Help: "weight decay: each step also takes rate·decay·x from x", Default: 0, Max: 100},
+		},
+		Vectors: func(p Problem) int { return 3*p.Population/2 + 5 },
+		New:     newOpenES,
+	}
+}
+
+type openES struct {
+	run
+	mean, average  []float32
+	gradient, m, v []float32
+	unpaired       [][]float32 // the candidates before the samples
+	samples        [][]float32
+	pairs          []mirroredPair
+	order          []int
+	sigma          float32
+	adam           kernel.AdamUpdate
+	update         func()
+}
+
+// mirroredPair holds the noise of two samples. Whichever is asked for first draws it.
+type mirroredPair struct {
+	drawn  sync.Once
+	noise  []float32
+	weight float32
+}
+
+func newOpenES(p Problem) (Optimizer, error) {
+	pairs := (p.Population - 1) / 2
+	o := &openES{run: newRun(p), pairs: make([]mirroredPair, pairs), order: make([]int, 2*pairs)}
+	o.mean, o.average, o.gradient, o.m, o.v = o.centre, o.vector(), o.vector(), o.vector(), o.vector()
+	copy(o.average, o.mean)
+	o.unpaired = [][]float32{o.mean, o.average}[:p.Population-2*pairs]
+	o.samples = o.vectors(2 * pairs)
+	for i, noise := range o.vectors(pairs) {
+		o.pairs[i].noise = noise
+	}
+	o.sigma = o.setting("sigma")
+	o.adam = kernel.AdamUpdate{Beta1: o.setting("momentum"), Beta2: 0.999, Epsilon: 1e-8}
+	o.adam.Decay = o.setting("decay")
+	o.update = o.bySpan(o.descend)
+	return o, nil
+}
+
+func (o *openES) Ask(i int) []float32 {
+	if i < len(o.unpaired) {
+		return o.unpaired[i]
+	}
+	i -= len(o.unpaired)
+	sample, pair, sign := o.samples[i], &o.pairs[i/2], float32(1-i%2*2)
+	pair.drawn.Do(func() { kernel.Normal(pair.noise, o.key(i/2)) })
+	kernel.Combine(sample, sign*o.sigma, pair.noise, 1, o.mean)
+	o.clamp(sample)
+	return sample
+}
+
+func (o *openES) Tell(losses []float64) {
+	rank(o.order, losses[len(o.unpaired):])
+	for i := range o.pairs {
+		o.pairs[i].drawn, o.pairs[i].weight = sync.Once{}, 0
+	}
+	n := float32(len(o.order))
+	for place, i := range o.order {
+		o.pairs[i/2].weight += float32(1-i%2*2) * (float32(place)/(n-1) - 0.5) / n
+	}
+
+	o.generation++
+	remaining := float32(1+math.Cos(math.Pi*min(1, o.Progress()))) / 2
+	o.adam.Rate, o.adam.Step = o.setting("rate")*remaining, int(o.generation)
+	o.update()
+	final := o.setting("sigma-final")
+	o.sigma = o.setting("sigma") * (final + (1-final)*remaining)
+}
+
+func (o *openES) descend(lo, hi int) {
+	const memory = 0.95 // of the running average
+	mean, average, gradient := o.mean[lo:hi], o.average[lo:hi], o.gradient[lo:hi]
+	clear(gradient)
+	for i := range o.pairs {
+		kernel.Axpy(gradient, o.pairs[i].weight, o.pairs[i].noise[lo:hi])
+	}
+	kernel.Adam(mean, gradient, o.m[lo:hi], o.v[lo:hi], o.adam)
+	o.clamp(mean)
+	kernel.Combine(average, memory, average, 1-memory, mean)
+	o.clamp(average)
+}
+
+func (o *openES) State() []any { return o.state(nil, &o.sigma, o.mean, o.average, o.m, o.v) }

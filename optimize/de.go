@@ -24,7 +24,7 @@ func DE() Method {
 			{Name: "greed", Help: "how far the mutant's base moves towards the best member", Default: 0, Max: 1},
 			spreadSetting(),
 		},
-		Vectors: func(p Problem) int { return 2*p.Population + 2 },
+		Vectors: func(p Problem) int { return 2*p.Population + 1 },
 		New:     newDE,
 	}
 }
@@ -34,13 +34,13 @@ type de struct {
 	weight, crossover, greed float32
 	members, trials          [][]float32
 	losses                   []float64
-	best                     []float32 // a copy of the best member
+	best                     int64
 }
 
 func newDE(p Problem) (Optimizer, error) {
 	o := &de{run: newRun(p), losses: unscored(p.Population)}
 	o.weight, o.crossover, o.greed = o.setting("weight"), o.setting("crossover"), o.setting("greed")
-	o.members, o.trials, o.best = o.vectors(p.Population), o.vectors(p.Population), o.vector()
+	o.members, o.trials = o.vectors(p.Population), o.vectors(p.Population)
 	return o, nil
 }
 
@@ -64,7 +64,7 @@ func (o *de) Ask(i int) []float32 {
 		kernel.Axpy(trial, 1-o.greed, a)
 	}
 	if o.greed > 0 {
-		kernel.Axpy(trial, o.greed, o.best)
+		kernel.Axpy(trial, o.greed, o.members[o.best])
 	}
 	sure := choice.IntN(o.Dimension)
 	mutant := trial[sure]
@@ -80,8 +80,8 @@ func (o *de) Tell(losses []float64) {
 			o.members[i], o.trials[i], o.losses[i] = o.trials[i], o.members[i], loss
 		}
 	}
-	copy(o.best, o.members[slices.Index(o.losses, slices.Min(o.losses))])
+	o.best = int64(slices.Index(o.losses, slices.Min(o.losses)))
 	o.generation++
 }
 
-func (o *de) State() []any { return o.state(o.members, o.losses, o.best) }
+func (o *de) State() []any { return o.state(o.members, o.losses, &o.best) }

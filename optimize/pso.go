@@ -22,7 +22,7 @@ func PSO() Method {
 			{Name: "velocity", Help: "largest step of a coordinate", Default: 0.05, Max: largestSetting},
 			spreadSetting(),
 		},
-		Vectors: func(p Problem) int { return 3*p.Population + 2 },
+		Vectors: func(p Problem) int { return 3*p.Population + 1 },
 		New:     newPSO,
 	}
 }
@@ -32,19 +32,17 @@ type pso struct {
 	swarm     kernel.Swarm
 	x, v, own [][]float32
 	ownLosses []float64
-	improved  []bool // x is the particle's best, and own has yet to follow
-	best      []float32
-	bestLoss  float64
+	atOwn     []bool // the particle stands on its own best, and x is spare
+	leader    int64
 }
 
 func newPSO(p Problem) (Optimizer, error) {
-	o := &pso{run: newRun(p), ownLosses: unscored(p.Population), improved: make([]bool, p.Population)}
-	o.x, o.v, o.own, o.best = o.vectors(p.Population), o.vectors(p.Population), o.vectors(p.Population), o.vector()
+	o := &pso{run: newRun(p), ownLosses: unscored(p.Population), atOwn: make([]bool, p.Population)}
+	o.x, o.v, o.own = o.vectors(p.Population), o.vectors(p.Population), o.vectors(p.Population)
 	o.swarm = kernel.Swarm{
 		Inertia: o.setting("inertia"), Cognitive: o.setting("cognitive"), Social: o.setting("social"),
 		MaxVelocity: o.setting("velocity"), Lo: p.Lower, Hi: p.Upper,
 	}
-	o.bestLoss = o.ownLosses[0]
 	return o, nil
 }
 
@@ -52,29 +50,26 @@ func (o *pso) Ask(i int) []float32 {
 	if o.generation == 0 {
 		return o.scatter(o.x[i], i)
 	}
-	if o.improved[i] {
-		copy(o.own[i], o.x[i])
+	from := o.x[i]
+	if o.atOwn[i] {
+		from = o.own[i]
 	}
-	kernel.ParticleStep(o.x[i], o.v[i], o.own[i], o.best, o.key(i), o.swarm)
+	kernel.ParticleStep(o.x[i], from, o.v[i], o.own[i], o.own[o.leader], o.key(i), o.swarm)
 	return o.x[i]
 }
 
 func (o *pso) Tell(losses []float64) {
-	leader := -1
 	for i, loss := range losses {
-		if o.improved[i] = loss < o.ownLosses[i] || o.generation == 0; o.improved[i] {
-			o.ownLosses[i] = loss
+		if o.atOwn[i] = loss < o.ownLosses[i] || o.generation == 0; o.atOwn[i] {
+			o.own[i], o.x[i], o.ownLosses[i] = o.x[i], o.own[i], loss
 		}
-		if loss < o.bestLoss {
-			leader, o.bestLoss = i, loss
+		if loss < o.ownLosses[o.leader] {
+			o.leader = int64(i)
 		}
-	}
-	if leader >= 0 {
-		copy(o.best, o.x[leader])
 	}
 	o.generation++
 }
 
 func (o *pso) State() []any {
-	return o.state(slices.Concat(o.x, o.v, o.own), o.ownLosses, o.improved, o.best, &o.bestLoss)
+	return o.state(slices.Concat(o.x, o.v, o.own), o.ownLosses, o.atOwn, &o.leader)
 }

@@ -1,3 +1,5 @@
+//go:build !amd64 || purego
+
 package kernel
 
 func simdFamilies() []*family { return nil }

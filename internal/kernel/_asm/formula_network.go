@@ -1,0 +1,91 @@
+package main
+
+import "fmt"
+
+// activation gives a function's value, and a gradient times its slope. at is
+// the function's output, or its input for SiLU.
+type activation struct {
+	name  string
+	value func(z *value) *value
+	chain func(gradient, at *value) *value
+}
+
+var activations = []activation{
+	{"Linear", func(z *value) *value { return z }, func(g, _ *value) *value { return g }},
+	{"Sigmoid", sigmoid, func(g, y *value) *value { return g.mul(y.from(1).mul(y)) }},
+	{
+		"Tanh",
+		func(z *value) *value { return onePlusExp(limited(z, sigmoidLimit/2), 2).into(2).sub(1) },
+		func(g, y *value) *value { return g.mul(y.mul(y).from(1)) },
+	},
+	{"ReLU", func(z *value) *value { return z.max(0) }, func(g, y *value) *value { return g.and(y.above(0)) }},
+	{
+		"SiLU",
+		func(z *value) *value { return onePlusExp(limited(z, sigmoidLimit), 1).into(z) },
+		func(g, z *value) *value {
+			s := sigmoid(z)
+			return g.mul(s.from(1).mulAdd(z, 1).mul(s))
+		},
+	},
+	{"Step", func(z *value) *value { return z.above(0).and(1) }, func(g, _ *value) *value { return g.and(0) }},
+}
+
+func networkFormulas() (all []*formula) {
+	for _, a := range activations {
+		all = append(all,
+			define("activate["+a.name+"]", func(f *formula) { f.slice("y").store(a.value(f.slice("z").load())) }),
+			define("backward["+a.name+"]", func(f *formula) {
+				delta, at := f.slice("delta"), f.slice("at")
+				delta.store(a.chain(delta.load(), at.load()))
+			}))
+		all = append(all, outputFormulas(a, "MSE", squaredError)...)
+		all = append(all, outputFormulas(a, "MAE", absoluteError)...)
+		if a.name == "Sigmoid" {
+			all = append(all, outputFormulas(a, "BCE", crossEntropy)...)
+		}
+	}
+	return all
+}
+
+// A loss returns each value's error, and a function that goes on to its gradient for z.
+type loss func(a activation, z *value, target slice) (each *value, gradient func() *value)
+
+func outputFormulas(a activation, name string, l loss) []*formula {
+	return []*formula{
+		define(fmt.Sprintf("outputError[%s][%s]", a.name, name), func(f *formula) {
+			each, _ := l(a, f.slice("z").load(), f.slice("target"))
+			f.sum(each)
+		}),
+		define(fmt.Sprintf("outputDelta[%s][%s]", a.name, name), func(f *formula) {
+			z := f.slice("z")
+			each, gradient := l(a, z.load(), f.slice("target"))
+			f.sum(each)
+			z.store(gradient().mul(f.float("scale")))
+		}),
+	}
+}
+
+func (a activation) miss(z *value, target slice) (miss, at *value) {
+	y := a.value(z)
+	if at = y; a.name == "SiLU" {
+		at = z
+	}
+	return y.sub(target.load()), at
+}
+
+func squaredError(a activation, z *value, target slice) (*value, func() *value) {
+	miss, at := a.miss(z, target)
+	return miss.mul(miss), func() *value { return a.chain(miss.add(miss), at) }
+}
+
+func absoluteError(a activation, z *value, target slice) (*value, func() *value) {
+	miss, at := a.miss(z, target)
+	return miss.abs(), func() *value { return a.chain(miss.above(0).and(1).sub(miss.below(0).and(1)), at) }
+}
+
+func crossEntropy(_ activation, z *value, target slice) (*value, func() *value) {
+	bounded := limited(z, sigmoidLimit)
+	rest := z.max(0).sub(z.mul(target.load())).add(bounded.min(0))
+	denominator := onePlusExp(bounded, 1)
+	return logarithm(denominator).add(rest), func() *value { return denominator.into(1).sub(target.load()) }
+}

@@ -1,0 +1,126 @@
+package main
+
+// define records a formula. Parameters are declared in the order of the Go
+// signature. The portable kernel of the same name says what each one does.
+func define(field string, record func(f *formula)) *formula {
+	f := &formula{field: field}
+	record(f)
+	return f
+}
+
+func formulas() []*formula {
+	return append(networkFormulas(),
+		define("combine", combine), define("mulAdd", mulAdd), define("mul", mul), define("moments", moments),
+		define("clamp", clamp), define("exp", exp), define("dot", dot), define("pairBF16", pairBF16),
+		define("uniform", uniform), define("normal", normal), define("blend", blend), define("jitter", jitter),
+		define("interpolate", interpolate), define("particle", particle),
+		define("descend", descend), define("adam", adam))
+}
+
+func combine(f *formula) {
+	dst, x, y, a, b := f.slice("dst"), f.slice("x"), f.slice("y"), f.float("a"), f.float("b")
+	dst.store(x.load().mulAdd(a, y.load().mul(b)))
+}
+
+func mulAdd(f *formula) {
+	dst, base, x, y := f.slice("dst"), f.slice("base"), f.slice("x"), f.slice("y")
+	dst.store(x.load().mul(f.float("a")).mulAdd(y.load(), base.load()))
+}
+
+func mul(f *formula) {
+	dst, x, y := f.slice("dst"), f.slice("x"), f.slice("y")
+	dst.store(x.load().mul(f.float("a")).mul(y.load()))
+}
+
+func moments(f *formula) {
+	first, second, x := f.slice("first"), f.slice("second"), f.slice("x").load()
+	weighted := x.mul(f.float("a"))
+	second.store(weighted.mulAdd(x, second.load()))
+	first.store(weighted.add(first.load()))
+}
+
+func clamp(f *formula) {
+	x := f.slice("x")
+	x.store(x.load().clamp(f.float("lo"), f.float("hi")))
+}
+
+func exp(f *formula) {
+	dst, x := f.slice("dst"), f.slice("x")
+	fraction, power := exponential(limited(x.load().mul(f.float("a")), expLimit), 1)
+	dst.store(fraction.mul(power))
+}
+
+func dot(f *formula) { f.sum(f.slice("x").load().mul(f.slice("y").load())) }
+
+func pairBF16(f *formula) {
+	const half = uint32(0x8000)
+	dst, low, high := f.slice("dst"), f.slice("low"), f.slice("high")
+	dst.store(low.load().addInt(half).right(16).or(high.load().addInt(half).and(uint32(0xffff0000))))
+}
+
+func uniform(f *formula) {
+	dst, draw, lo, width := f.slice("dst"), unit(f), f.float("lo"), f.float("width")
+	dst.store(draw.mulAdd(width, lo))
+}
+
+func normal(f *formula) {
+	dst, bits := f.slice("dst"), hash(f)
+	t := logarithm(bits.right(1).toFloat().mulAdd(1.0/(1<<32), 0.5/(1<<32))).mul(-2).sqrt()
+	numerator := t.polynomial(2.515517, 0.802853, 0.010328)
+	dst.store(t.polynomial(1, 1.432788, 0.189269, 0.001308).into(numerator).from(t).xor(bits.left(31)))
+}
+
+func blend(f *formula) {
+	dst, x, y := f.slice("dst"), f.slice("x"), f.slice("y")
+	chosen, first := unit(f).below(f.float("p")), x.load()
+	dst.store(y.load().xor(first).and(chosen).xor(first))
+}
+
+func jitter(f *formula) {
+	dst, x := f.slice("dst"), f.slice("x")
+	step := hash(f).right(8).toFloat().mulAdd(2.0/(1<<24), -1)
+	dst.store(step.mulAdd(f.float("reach"), x.load()).clamp(f.float("lo"), f.float("hi")))
+}
+
+func interpolate(f *formula) {
+	dst, x, y, draw, from := f.slice("dst"), f.slice("x"), f.slice("y"), unit(f), f.float("from")
+	share, start := draw.mulAdd(f.float("width"), from), x.load()
+	dst.store(y.load().sub(start).mulAdd(share, start).clamp(f.float("lo"), f.float("hi")))
+}
+
+func particle(f *formula) {
+	dst, x, v, own, best, bits := f.slice("dst"), f.slice("x"), f.slice("v"), f.slice("own"), f.slice("best"), hash(f)
+	inertia, c1, c2, limit := f.float("inertia"), f.float("c1"), f.float("c2"), f.float("limit")
+	r1, r2 := bits.right(16).toFloat().mul(c1), bits.and(uint32(0xffff)).toFloat().mul(c2)
+	position := x.load()
+	pull := own.load().sub(position).mul(r1)
+	pull = best.load().sub(position).mulAdd(r2, pull)
+	velocity := flushed(v.load().mulAdd(inertia, tiny)).add(pull)
+	velocity = velocity.clamp(limit.xor(uint32(1<<31)), limit)
+	v.store(velocity)
+	dst.store(position.add(velocity).clamp(f.float("lo"), f.float("hi")))
+}
+
+func descend(f *formula) {
+	w, gradient := f.slice("w"), f.slice("gradient")
+	takeStep(w, gradient.load().mul(f.float("rate")))
+}
+
+func adam(f *formula) {
+	w, gradient, m, v := f.slice("w"), f.slice("gradient").load(), f.slice("m"), f.slice("v")
+	rate, beta1, beta2 := f.float("rate"), f.float("beta1"), f.float("beta2")
+	second := beta2.from(1).mul(gradient).mulAdd(gradient, tiny*1e-15)
+	second = v.load().mulAdd(beta2, second)
+	v.store(second)
+	root := second.sqrt().add(f.float("epsilon"))
+	first := beta1.from(1).mulAdd(gradient, tiny)
+	first = flushed(m.load().mulAdd(beta1, first))
+	m.store(first)
+	takeStep(w, root.into(first.mul(rate)))
+}
+
+// takeStep declares the parameters keep and floor.
+func takeStep(w slice, step *value) {
+	old := w.load()
+	w.store(old.mul(w.f.float("keep")).sub(step).unless(old.abs().below(w.f.float("floor"))))
+}

@@ -1,0 +1,202 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// strip is a run of columns: some vectors, the last of them partial if mask is not nil.
+type strip struct {
+	vectors int
+	mask    reg.Register
+}
+
+func (s strip) maskOf(vector int) reg.Register {
+	if vector == s.vectors-1 {
+		return s.mask
+	}
+	return nil
+}
+
+// forEachStrip emits body once for every strip of up to most vectors, and picks
+// the one that covers columns.
+func (x *x86) forEachStrip(columns reg.Register, most int, body func(strip)) {
+	mask, partial := x.vector(x.registers-1), x.copyOf(columns)
+	x.ANDQ(operand.U8(x.lanes-1), partial)
+	x.setMask(partial, mask)
+	for vectors := most; vectors > 0; vectors-- {
+		for _, s := range []strip{{vectors, nil}, {vectors, mask}} {
+			narrower, fewest := x.newLabel("narrower"), vectors*x.lanes
+			if s.mask != nil {
+				fewest -= x.lanes - 1
+			}
+			x.CMPQ(columns, operand.U32(fewest))
+			x.JLT(narrower)
+			body(s)
+			x.finish()
+			x.place(narrower)
+		}
+	}
+	x.finish()
+}
+
+func (x *x86) at(base reg.Register, vector int) operand.Mem {
+	return operand.Mem{Base: base, Disp: 4 * x.lanes * vector}
+}
+
+func (x *x86) tileSlice(name string) reg.Register {
+	return x.Load(x.Param("t").Field(name).Base(), x.GP64())
+}
+
+func (x *x86) tileInteger(name string) reg.Register {
+	return x.Load(x.Param("t").Field(name), x.GP64())
+}
+
+// sums holds a tile's sums in the lowest registers, and walks down c and start.
+type sums struct {
+	x        *x86
+	c, start reg.Register
+	strip
+}
+
+func (s sums) at(row, vector int) reg.Register { return s.x.vector(row*s.vectors + vector) }
+
+func (s sums) load(rows int) {
+	x := s.x
+	stride, byRow, done := x.inBytes(x.tileInteger("startRow")), x.newLabel("oneValueARow"), x.newLabel("started")
+	x.CMPQ(x.tileInteger("startCol"), operand.U8(0))
+	x.JEQ(byRow)
+	for row := range rows {
+		for v := range s.vectors {
+			x.loadVector(x.at(s.start, v), s.at(row, v), s.maskOf(v))
+		}
+		x.ADDQ(stride, s.start)
+	}
+	s.prefetch(rows, stride)
+	x.JMP(done)
+	x.place(byRow)
+	for row := range rows {
+		for v := range s.vectors {
+			x.VBROADCASTSS(x.at(s.start, 0), s.at(row, v))
+		}
+		x.ADDQ(stride, s.start)
+	}
+	x.place(done)
+}
+
+// prefetch asks for the next tile's start values, on which all its sums will wait.
+func (s sums) prefetch(rows int, stride reg.Register) {
+	x, bytes := s.x, 4*s.x.lanes*s.vectors
+	next := x.copyOf(s.start)
+	for range rows {
+		for offset := 0; offset < bytes+63; offset += 64 {
+			x.PREFETCHT0(operand.Mem{Base: next, Disp: min(offset, bytes-1)})
+		}
+		x.ADDQ(stride, next)
+	}
+}
+
+func (s sums) store(rows int) {
+	x := s.x
+	stride := x.inBytes(x.tileInteger("cRow"))
+	for row := range rows {
+		for v := range s.vectors {
+			x.storeVector(s.at(row, v), x.at(s.c, v), s.maskOf(v))
+		}
+		x.ADDQ(stride, s.c)
+	}
+}
+
+// panel emits the dense product kernel. It goes down the rows in tiles of up to
+// tileRows, whose sums stay in registers.
+func (x *x86) panel(name string, multiplyAdd func(...operand.Op)) {
+	x.function(name, name, panelSignature)
+	x.forEachStrip(x.tileInteger("n"), x.panelVectors, func(columns strip) {
+		s := sums{x, x.tileSlice("c"), x.tileSlice("start"), columns}
+		a, left := x.tileSlice("a"), x.tileInteger("m")
+		next, done := x.newLabel("nextTile"), x.newLabel("done")
+		var tiles [tileRows + 1]operand.LabelRef
+		for rows := 1; rows <= tileRows; rows++ {
+			tiles[rows] = x.newLabel("tile")
+		}
+		x.place(next)
+		for _, choice := range tileChoices {
+			x.CMPQ(left, operand.U8(choice.atLeast))
+			x.JGE(tiles[choice.rows])
+		}
+		x.JMP(done)
+		for rows := tileRows; rows > 0; rows-- {
+			x.place(tiles[rows])
+			s.load(rows)
+			x.multiplyTile(s, a, rows, multiplyAdd)
+			s.store(rows)
+			x.SUBQ(operand.U8(rows), left)
+			x.JMP(next)
+		}
+		x.place(done)
+	})
+}
+
+// multiplyTile adds all terms to a tile's sums, and moves a to the next tile.
+func (x *x86) multiplyTile(s sums, a reg.Register, rows int, multiplyAdd func(...operand.Op)) {
+	one, three, five := x.inBytes(x.tileInteger("aRow")), x.GP64(), x.GP64()
+	x.LEAQ(operand.Mem{Base: one, Index: one, Scale: 2}, three)
+	x.LEAQ(operand.Mem{Base: one, Index: one, Scale: 4}, five)
+	rowOf := func(base reg.Register, row int) operand.Mem {
+		index, scale := []reg.Register{nil, one, one, three, one, five, three}, []uint8{0, 1, 2, 1, 4, 1, 2}
+		return operand.Mem{Base: base, Index: index[row], Scale: scale[row]}
+	}
+	column, b, terms := x.copyOf(a), x.tileSlice("b"), x.tileInteger("k")
+	aStep, bStep := x.inBytes(x.tileInteger("aCol")), x.inBytes(x.tileInteger("bRow"))
+	firstFree := tileRows * x.panelVectors
+	factor := x.vector(firstFree + x.panelVectors)
+	loop := x.hotLoop()
+	for v := range s.vectors {
+		x.loadVector(x.at(b, v), x.vector(firstFree+v), s.maskOf(v))
+	}
+	for row := range rows {
+		x.VBROADCASTSS(rowOf(column, row), factor)
+		for v := range s.vectors {
+			multiplyAdd(x.vector(firstFree+v), factor, s.at(row, v))
+		}
+	}
+	x.ADDQ(aStep, column)
+	x.ADDQ(bStep, b)
+	x.DECQ(terms)
+	x.JNZ(loop)
+	x.LEAQ(rowOf(a, rows), a)
+}
+
+// sparsePanel emits the kernel for a sparse left factor, one row at a time.
+func (x *x86) sparsePanel() {
+	const entryBytes, rowShift = 8, 8 // a row of b has 1<<rowShift bytes
+	x.function("sparsePanel", "sparsePanel", sparseSignature)
+	x.forEachStrip(x.tileInteger("n"), sparseWidth/x.lanes, func(columns strip) {
+		s := sums{x, x.tileSlice("c"), x.tileSlice("start"), columns}
+		b, left, starts, entries := x.tileSlice("b"), x.tileInteger("m"), x.pointer("starts"), x.pointer("entries")
+		entry, end, row, factor := x.GP64(), x.GP64(), x.GP64(), x.vector(s.vectors)
+		next, summed := x.newLabel("nextRow"), x.newLabel("summed")
+		x.place(next)
+		s.load(1)
+		x.MOVLQSX(operand.Mem{Base: starts}, entry)
+		x.MOVLQSX(operand.Mem{Base: starts, Disp: 4}, end)
+		x.CMPQ(entry, end)
+		x.JGE(summed)
+		loop := x.hotLoop()
+		x.MOVL(operand.Mem{Base: entries, Index: entry, Scale: entryBytes}, row.As32())
+		x.VBROADCASTSS(operand.Mem{Base: entries, Index: entry, Scale: entryBytes, Disp: 4}, factor)
+		x.SHLQ(operand.U8(rowShift), row)
+		x.ADDQ(b, row)
+		for v := range s.vectors {
+			x.VFMADD231PS(x.at(row, v), factor, s.at(0, v))
+		}
+		x.INCQ(entry)
+		x.CMPQ(entry, end)
+		x.JLT(loop)
+		x.place(summed)
+		s.store(1)
+		x.ADDQ(operand.U8(4), starts)
+		x.DECQ(left)
+		x.JNZ(next)
+	})
+}

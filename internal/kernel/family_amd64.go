@@ -1,0 +1,20 @@
+//go:build !purego
+
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+func simdFamilies() (found []*family) {
+	x86 := &cpu.X86
+	if x86.HasAVX2 && x86.HasFMA {
+		found = append(found, newAVX2())
+	}
+	if x86.HasAVX512F && x86.HasAVX512DQ && x86.HasAVX512VL && x86.HasBMI2 {
+		avx512 := newAVX512()
+		if !x86.HasAVX512BF16 {
+			avx512.panelBF16 = nil
+		}
+		found = append(found, avx512)
+	}
+	return found
+}

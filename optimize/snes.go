@@ -93,9 +93,7 @@ func (o *snes) adapt(lo, hi int) {
 	clear(gradient)
 	clear(scale)
 	for i, u := range o.utilities {
-		s := o.noise[i][lo:hi]
-		kernel.Axpy(gradient, u, s)
-		kernel.MulAdd(scale, scale, u, s, s) // the rule's −1 cancels, as the utilities sum to zero
+		kernel.AddMoments(gradient, scale, u, o.noise[i][lo:hi]) // the rule's −1 cancels, as the utilities sum to zero
 	}
 	kernel.MulAdd(mean, mean, o.rate, sigma, gradient)
 	o.clamp(mean)

@@ -1,6 +1,10 @@
 package kernel
 
-import "github.com/evoae/evoae/internal/parallel"
+import (
+	"golang.org/x/sys/cpu"
+
+	"github.com/evoae/evoae/internal/parallel"
+)
 
 // Precision is the format of a product's factors. Sums are always float32.
 type Precision uint8
@@ -13,6 +17,10 @@ const (
 
 // HasBFloat16 reports whether the family in use multiplies bfloat16 values.
 func HasBFloat16() bool { return active.panelBF16 != nil }
+
+// PrefersBFloat16 reports whether bfloat16 is also faster than float32. On
+// Intel's CPUs with AMX it is not: their vector instruction for it is slow.
+func PrefersBFloat16() bool { return HasBFloat16() && !cpu.X86.HasAMXBF16 }
 
 // Engine multiplies matrices on a pool's workers. It holds their scratch memory,
 // so it does one product at a time.

@@ -9,7 +9,7 @@ import "math/bits"
 type Key uint64
 
 // NewKey returns the root key of a seed. Zero is a seed like any other.
-func NewKey(seed uint64) Key { return Key(mix(seed + golden)) }
+func NewKey(seed uint64) Key { return Key(mix(mix(seed + golden))) }
 
 // With returns the key of the stream found by following path from k.
 func (k Key) With(path ...int) Key {

@@ -1,0 +1,114 @@
+package evoae
+
+import (
+	"slices"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/network"
+)
+
+// Description is what `evoae inspect` shows of a model.
+type Description struct {
+	// Inputs is the width of a scaled row, and Code that of a code.
+	Inputs int  `json:"inputs"`
+	Code   int  `json:"code"`
+	Tied   bool `json:"tied"`
+	// Members is the number of networks: one, or an anomaly model's population.
+	Members int `json:"members"`
+	// Parameters, Weights and ZeroWeights count over all members. Tied weights
+	// count once, and biases are parameters but not weights.
+	Parameters  int              `json:"parameters"`
+	Weights     int              `json:"weights"`
+	ZeroWeights int              `json:"zero_weights"`
+	Layers      []Layer          `json:"layers"`
+	Columns     []feature.Column `json:"columns"`
+	Classes     []string         `json:"classes,omitempty"`
+	// Normal is the class that an anomaly model was trained on.
+	Normal      string       `json:"normal,omitempty"`
+	Calibration *Calibration `json:"calibration,omitempty"`
+	Training    Training     `json:"training"`
+}
+
+// Layer describes one layer of one member.
+type Layer struct {
+	Member     int    `json:"member"`
+	Name       string `json:"name"`
+	Inputs     int    `json:"inputs"`
+	Outputs    int    `json:"outputs"`
+	Activation string `json:"activation"`
+	// Tied marks a decoder layer that uses an encoder layer's weights, which are counted there.
+	Tied bool `json:"tied,omitempty"`
+	// Weights and ZeroWeights include those of a linear bypass into the layer.
+	Weights     int `json:"weights"`
+	ZeroWeights int `json:"zero_weights"`
+	// Density is the share of the weights that the layer uses that are not zero.
+	Density float64 `json:"density"`
+	// Bytes is the layer's room in the file, and Sparse says that its zeros are left out there.
+	Bytes  int  `json:"bytes"`
+	Sparse bool `json:"sparse"`
+}
+
+// Calibration says what the tail probabilities rest on.
+type Calibration struct {
+	// Source is "held-out", "latest" or "validation". It is "training" if the
+	// method trained on every row; new rows are then flagged more often than stated.
+	Source string `json:"source"`
+	Rows   int    `json:"rows"`
+	// Threshold is the score from which rows are flagged at the stored FalseAlarmRate.
+	FalseAlarmRate float64 `json:"false_alarm_rate"`
+	Threshold      float64 `json:"threshold"`
+}
+
+// Training records how a model was made: its method, settings, work and learning curve.
+type Training = model.Training
+
+// CurvePoint is one point of a learning curve.
+type CurvePoint = model.Point
+
+// Describe returns the model's description.
+func (m *Model) Describe() Description {
+	data, nets := m.data(), m.runner().Networks()
+	d := Description{
+		Inputs: nets[0].Inputs, Code: nets[0].Code(), Tied: nets[0].Tied, Members: len(nets),
+		Columns: slices.Clone(data.Schema.Columns), Classes: slices.Clone(data.Classes()), Normal: data.Normal, Training: data.Training,
+	}
+	for i := range d.Columns {
+		d.Columns[i].Categories = slices.Clone(d.Columns[i].Categories)
+	}
+	t := &d.Training
+	t.Settings, t.Notes, t.Curve = slices.Clone(t.Settings), slices.Clone(t.Notes), slices.Clone(t.Curve)
+	for i, net := range nets {
+		d.Parameters += net.Size
+		for _, layer := range net.Layers {
+			l := describeLayer(i, layer, data.Members[i].Parameters)
+			d.Layers, d.Weights, d.ZeroWeights = append(d.Layers, l), d.Weights+l.Weights, d.ZeroWeights+l.ZeroWeights
+		}
+	}
+	if c := data.Calibration; c != nil {
+		d.Calibration = &Calibration{c.Source, c.Rows, c.FalseAlarmRate, c.Tail.Threshold(c.FalseAlarmRate)}
+	}
+	return d
+}
+
+func describeLayer(member int, layer network.Layer, params []float32) Layer {
+	l := Layer{
+		Member: member, Name: layer.Name, Inputs: layer.Connections[0].Inputs, Outputs: layer.Width,
+		Activation: layer.Activation.String(), Tied: layer.Connections[0].Shared, Bytes: 4 * layer.Width,
+	}
+	if layer.Name == "classifier" {
+		l.Activation = "softmax"
+	}
+	var used, usedZeros int
+	for _, c := range layer.Connections {
+		weights := c.Of(params)
+		zeros := model.Zeros(weights)
+		used, usedZeros = used+len(weights), usedZeros+zeros
+		if !c.Shared {
+			l.Weights, l.ZeroWeights = l.Weights+len(weights), l.ZeroWeights+zeros
+			l.Bytes, l.Sparse = l.Bytes+model.StoredBytes(weights), l.Sparse || model.StoredSparse(weights)
+		}
+	}
+	l.Density = 1 - float64(usedZeros)/float64(used)
+	return l
+}

@@ -1,0 +1,256 @@
+package evoae
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/model"
+)
+
+// EvalOptions adjust an evaluation. The zero value works.
+type EvalOptions struct {
+	// Label is the column of labels, by name or 1-based position, where that is
+	// not the column that training used.
+	Label string
+	// MapLabels renames labels; each entry is LABEL=CLASS.
+	MapLabels []string
+	// Normal is the class of normal rows. Every other label then counts as an
+	// anomaly. It defaults to the class that an anomaly model was trained on.
+	Normal string
+}
+
+// Evaluation says how well a model does on some rows.
+type Evaluation struct {
+	Rows int `json:"rows"`
+	// MSE, MAE and RMSE are means per value, in scaled units.
+	MSE  float64 `json:"mse"`
+	MAE  float64 `json:"mae"`
+	RMSE float64 `json:"rmse"`
+	// Classification is nil without a classifier or without labels.
+	*Classification
+	// Detection is nil unless the labels show both normal rows and anomalies.
+	*Detection
+	// Notes says what a reader of the figures should know, such as labels that match no class.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Classification compares predicted classes with labels.
+type Classification struct {
+	// Accuracy is the share of the Labelled rows that were predicted right.
+	// Unmatched rows, whose label is no trained class, count as wrong.
+	Accuracy  float64  `json:"accuracy"`
+	Labelled  int      `json:"labelled"`
+	Unmatched int      `json:"unmatched"`
+	Classes   []string `json:"classes"`
+	// Confusion counts rows by true class and then by predicted class. It is
+	// nil for more than a thousand classes.
+	Confusion [][]int `json:"confusion,omitempty"`
+}
+
+const maxConfusionClasses = 1000
+
+// Evaluate measures the model on a table. An [Evaluator] does so chunk by chunk.
+func (m *Model) Evaluate(t *feature.Table, options EvalOptions) (Evaluation, error) {
+	e, err := m.NewEvaluator(options)
+	if err != nil {
+		return Evaluation{}, err
+	}
+	if err := e.Add(t); err != nil {
+		return Evaluation{}, err
+	}
+	return e.Result()
+}
+
+// Evaluator measures a model on one table after another. One goroutine uses it at a time.
+type Evaluator struct {
+	model   *Model
+	options EvalOptions
+
+	rows               int
+	squared, absolute  float64
+	sawLabels          bool
+	classes, normality *feature.LabelMatcher // nil where that is not measured
+	classification     Classification
+	right              int
+	normal, anomalous  []float32 // scores
+}
+
+// NewEvaluator returns an evaluator that has seen no rows.
+func (m *Model) NewEvaluator(options EvalOptions) (e *Evaluator, err error) {
+	options.Normal = cmp.Or(options.Normal, m.data().Normal)
+	e = &Evaluator{model: m, options: options}
+	if classes := m.Classes(); classes != nil {
+		if e.classes, err = m.Schema().LabelMatcher(options.MapLabels...); err != nil {
+			return nil, err
+		}
+		e.classification.Classes = slices.Clone(classes)
+		for i := 0; i < len(classes) && len(classes) <= maxConfusionClasses; i++ {
+			e.classification.Confusion = append(e.classification.Confusion, make([]int, len(classes)))
+		}
+	}
+	if options.Normal != "" {
+		if _, err := m.newJudge(ScoreOptions{}); err != nil {
+			return nil, err
+		}
+		if e.normality, err = model.NormalMatcher(m.Schema(), options.Normal, options.MapLabels); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+// Add takes in a table's rows.
+func (e *Evaluator) Add(t *feature.Table) error {
+	t, labelled, err := e.attachLabels(t)
+	if err != nil {
+		return err
+	}
+	var predicted []int
+	var scores []float32
+	if labelled && e.classes != nil {
+		predicted = make([]int, t.Len())
+	}
+	if labelled && e.normality != nil {
+		scores = make([]float32, t.Len())
+	}
+	if err := e.measure(t, predicted, scores); err != nil {
+		return err
+	}
+	e.sawLabels = e.sawLabels || labelled
+	if err := e.countClasses(t, predicted); err != nil {
+		return err
+	}
+	return e.keepScores(t, scores)
+}
+
+// attachLabels returns t with the column of the Label option as its labels.
+func (e *Evaluator) attachLabels(t *feature.Table) (_ *feature.Table, labelled bool, err error) {
+	labels, err := e.model.Schema().LabelTexts(t)
+	if err != nil || labels != nil && e.options.Label == "" {
+		return t, labels != nil, err
+	}
+	if e.options.Label == "" && t.SideLabels == nil && t.OwnLabel == "" {
+		return t, false, nil
+	}
+	if labels, err = t.Labels(feature.Options{Label: e.options.Label}); err != nil || labels == nil {
+		return t, false, err
+	}
+	t, err = t.WithLabels(labels)
+	return t, true, err
+}
+
+// measure adds up the errors, and fills predicted and scores unless they are nil.
+func (e *Evaluator) measure(t *feature.Table, predicted []int, scores []float32) error {
+	r, classes := e.model.runner(), len(e.model.Classes())
+	sums := make([][2]float64, t.Len()/r.BlockRows()+1)
+	err := r.EachBlock(t, func(b *model.Block, first int) {
+		rebuilt := b.Reconstruct()
+		sums[first/r.BlockRows()] = [2]float64{
+			kernel.MSE.Sum(kernel.Linear, rebuilt, b.Values), kernel.MAE.Sum(kernel.Linear, rebuilt, b.Values),
+		}
+		if predicted != nil {
+			probabilities := b.Classify()
+			for row := range b.Rows {
+				predicted[first+row] = likeliest(probabilities[row*classes:][:classes])
+			}
+		}
+		if scores != nil {
+			copy(scores[first:], b.Score())
+		}
+	})
+	if err != nil {
+		return err
+	}
+	e.rows += t.Len()
+	for _, sum := range sums {
+		e.squared, e.absolute = e.squared+sum[0], e.absolute+sum[1]
+	}
+	return nil
+}
+
+func (e *Evaluator) countClasses(t *feature.Table, predicted []int) error {
+	if predicted == nil {
+		return nil
+	}
+	truth, err := e.classes.Match(t)
+	c := &e.classification
+	for row, class := range truth {
+		switch {
+		case class == feature.Unlabelled:
+			continue
+		case class == feature.UnknownClass:
+			c.Unmatched++
+		case c.Confusion != nil:
+			c.Confusion[class][predicted[row]]++
+		}
+		c.Labelled++
+		if int(class) == predicted[row] {
+			e.right++
+		}
+	}
+	return err
+}
+
+func (e *Evaluator) keepScores(t *feature.Table, scores []float32) error {
+	if scores == nil {
+		return nil
+	}
+	truth, err := e.normality.Match(t)
+	for row, class := range truth {
+		if class == model.NormalClass {
+			e.normal = append(e.normal, scores[row])
+		} else if class != feature.Unlabelled {
+			e.anomalous = append(e.anomalous, scores[row])
+		}
+	}
+	return err
+}
+
+// Result returns the figures for all rows so far. It is an error if there are
+// no rows, or labels of which none matches a trained class.
+func (e *Evaluator) Result() (Evaluation, error) {
+	if e.rows == 0 {
+		return Evaluation{}, errors.New("there are no rows to evaluate")
+	}
+	values := float64(e.rows) * float64(e.model.Schema().Width())
+	result := Evaluation{Rows: e.rows, MSE: e.squared / values, MAE: e.absolute / values, RMSE: math.Sqrt(e.squared / values)}
+	if c := e.classification; c.Labelled > 0 {
+		var err error
+		if result.Notes, err = e.classes.Report(); err != nil {
+			return Evaluation{}, err
+		}
+		c.Accuracy, c.Confusion = float64(e.right)/float64(c.Labelled), slices.Clone(c.Confusion)
+		for i, counts := range c.Confusion {
+			c.Confusion[i] = slices.Clone(counts)
+		}
+		result.Classification = &c
+	}
+	if len(e.normal) > 0 && len(e.anomalous) > 0 {
+		threshold, _ := e.model.Threshold(0) // NewEvaluator has checked that the model can score
+		result.Detection = detect(e.normal, e.anomalous, threshold)
+	} else if note := e.whyNoDetection(); note != "" {
+		result.Notes = append(result.Notes, note)
+	}
+	return result, nil
+}
+
+func (e *Evaluator) whyNoDetection() string {
+	normal := cells.Quote(e.options.Normal)
+	switch {
+	case e.normality == nil && e.sawLabels && e.model.data().Training.Task == "anomaly":
+		return "ROC-AUC needs the class of normal rows; name it with --normal"
+	case e.normality == nil:
+		return ""
+	case len(e.normal) > 0:
+		return fmt.Sprintf("no ROC-AUC, as every label is the normal class %s", normal)
+	case len(e.anomalous) > 0:
+		return fmt.Sprintf("no ROC-AUC, as no label is the normal class %s; name another with --normal, or use --map-label LABEL=CLASS", normal)
+	}
+	return "no ROC-AUC, as the rows have no labels; give them with --label or --labels"
+}

@@ -1,0 +1,95 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+)
+
+// DefaultFalseAlarmRate is the share of normal rows that is flagged unless the user sets another.
+const DefaultFalseAlarmRate = 0.01
+
+// Where the rows of a calibration came from.
+const (
+	HeldOut    = "held-out"   // drawn at random, and not trained on
+	Latest     = "latest"     // the latest by a time column, and not trained on
+	Validation = "validation" // supplied by the user
+	Trained    = "training"   // trained on, so that new rows are flagged more often than stated
+)
+
+// Calibration defines a model's anomaly score, and how rare each score is.
+//
+// Every member m reconstructs the scaled row x, clamped to [Low, High], as y.
+// The score is the sum of one term for each input column. The term of a column
+// with a value is the sum, over its features f, of
+//
+//	log(1 + Σₘ Weights[m,f]·(x[f] − y[m,f])²) + (Beyond[f]·(x[f] − clamped x[f]))²
+//
+// The first part is a Cauchy log-likelihood of the errors: heavy-tailed, so
+// that one noisy column cannot drown the rest. The second makes sure that a
+// value far outside all training values is flagged however wide the table.
+type Calibration struct {
+	// Source says which Rows the tail probabilities come from.
+	Source string `json:"source"`
+	Rows   int    `json:"rows"`
+	// FalseAlarmRate is the tail probability up to which a row is flagged by default.
+	FalseAlarmRate float64 `json:"false_alarm_rate"`
+	Tail           Tail    `json:"tail"`
+	// Unseen is the term of a column that holds a category never seen in training.
+	Unseen float32 `json:"unseen"`
+
+	// Weights has a row of features for each member.
+	Weights []float32 `json:"-"`
+	// Low, High and Beyond have a value for each feature.
+	Low, High, Beyond []float32 `json:"-"`
+	// Missing is, for each input column, its term when it has no value, and
+	// Typical its mean term in training.
+	Missing, Typical []float32 `json:"-"`
+}
+
+// A vector is one of a calibration's tensors.
+type vector struct {
+	name   string
+	values *[]float32
+	shape  []int
+}
+
+func (c *Calibration) vectors(m *Model) []vector {
+	features, columns := []int{m.Schema.Width()}, []int{len(m.Schema.Inputs())}
+	return []vector{
+		{"score.weights", &c.Weights, []int{len(m.Members), m.Schema.Width()}},
+		{"score.low", &c.Low, features},
+		{"score.high", &c.High, features},
+		{"score.beyond", &c.Beyond, features},
+		{"score.missing", &c.Missing, columns},
+		{"score.typical", &c.Typical, columns},
+	}
+}
+
+func (c *Calibration) check(m *Model) error {
+	for _, v := range c.vectors(m) {
+		size := 1
+		for _, n := range v.shape {
+			size *= n
+		}
+		if len(*v.values) != size || !allFinite(*v.values) {
+			return fmt.Errorf("%s needs %d finite values", v.name, size)
+		}
+	}
+	for _, weight := range c.Weights {
+		if weight <= 0 {
+			return errors.New("its weights must be positive")
+		}
+	}
+	if c.Rows < 1 {
+		return errors.New("it counts no rows")
+	}
+	return errors.Join(CheckRate(c.FalseAlarmRate), c.Tail.check())
+}
+
+// CheckRate reports whether rate can be a false-alarm rate.
+func CheckRate(rate float64) error {
+	if rate > 0 && rate < 1 {
+		return nil
+	}
+	return fmt.Errorf("the false-alarm rate is a share between 0 and 1, such as 0.01, not %v", rate)
+}

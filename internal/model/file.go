@@ -1,0 +1,142 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/network"
+)
+
+// The keys of the metadata. Each value is JSON, but for the normal class.
+const (
+	schemaKey       = "schema"
+	architectureKey = "architecture"
+	trainingKey     = "training"
+	calibrationKey  = "calibration"
+	normalKey       = "normal"
+)
+
+func memberPrefix(i int) string { return fmt.Sprintf("member.%d.", i) }
+
+// WriteTo writes the model file. Equal models give equal bytes.
+func (m *Model) WriteTo(w io.Writer) (int64, error) {
+	nets, err := m.Networks()
+	if err != nil {
+		return 0, err
+	}
+	a := &archive{metadata: map[string]string{}, tensors: map[string]*tensor{}}
+	architectures := make([]network.Architecture, len(nets))
+	for i, net := range nets {
+		architectures[i] = net.Architecture
+		for _, s := range slots(memberPrefix(i), net) {
+			a.putSlot(s, m.Members[i].Parameters)
+		}
+	}
+	fields := map[string]any{schemaKey: m.Schema, architectureKey: architectures, trainingKey: m.Training}
+	if c := m.Calibration; c != nil {
+		fields[calibrationKey] = c
+		for _, v := range c.vectors(m) {
+			a.putFloats(v.name, *v.values, v.shape...)
+		}
+	}
+	for key, field := range fields {
+		text, err := json.Marshal(field)
+		if err != nil {
+			return 0, fmt.Errorf("storing the model's %s: %w", key, err)
+		}
+		a.metadata[key] = string(text)
+	}
+	if m.Normal != "" {
+		a.metadata[normalKey] = m.Normal
+	}
+	return a.writeTo(w)
+}
+
+// Read reads a model file. An error that is the file's fault wraps
+// [ErrNotModel], [ErrDamaged] or [ErrNewer].
+func Read(r io.Reader) (*Model, error) {
+	a, err := readArchive(r)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{Schema: &feature.Schema{}, Normal: a.metadata[normalKey]}
+	if err := a.decode(schemaKey, m.Schema); err != nil {
+		return nil, err
+	}
+	if err := a.decode(trainingKey, &m.Training); err != nil {
+		return nil, err
+	}
+	if m.Members, err = a.members(); err != nil {
+		return nil, err
+	}
+	if m.Calibration, err = a.calibration(m); err != nil {
+		return nil, err
+	}
+	if _, err := m.Networks(); err != nil {
+		return nil, damaged("%v", err)
+	}
+	return m, nil
+}
+
+func (a *archive) decode(key string, into any) error {
+	if err := json.Unmarshal([]byte(a.metadata[key]), into); err != nil {
+		return damaged("its %s: %v", key, err)
+	}
+	return nil
+}
+
+func (a *archive) members() ([]Member, error) {
+	var architectures []network.Architecture
+	if err := a.decode(architectureKey, &architectures); err != nil {
+		return nil, err
+	}
+	var members []Member
+	for i, architecture := range architectures {
+		net, err := network.New(architecture)
+		if err != nil {
+			return nil, damaged("network %d: %v", i, err)
+		}
+		params, err := a.parameters(slots(memberPrefix(i), net), net.Size)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, Member{architecture, params})
+	}
+	return members, nil
+}
+
+// parameters finds every tensor before it takes the memory that the architecture claims.
+func (a *archive) parameters(list []slot, size int) ([]float32, error) {
+	found := make([]stored, len(list))
+	for i, s := range list {
+		var err error
+		if found[i], err = a.findSlot(s); err != nil {
+			return nil, err
+		}
+	}
+	params := kernel.Floats(size)
+	for i, s := range list {
+		found[i].unpack(s.span.Of(params))
+	}
+	return params, nil
+}
+
+func (a *archive) calibration(m *Model) (*Calibration, error) {
+	if _, ok := a.metadata[calibrationKey]; !ok {
+		return nil, nil
+	}
+	c := &Calibration{}
+	if err := a.decode(calibrationKey, c); err != nil {
+		return nil, err
+	}
+	for _, v := range c.vectors(m) {
+		var err error
+		if *v.values, err = a.floats(v.name, v.shape...); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}

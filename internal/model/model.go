@@ -1,0 +1,129 @@
+// Package model says what a trained model is, stores it as a safetensors file,
+// and runs it on scaled rows.
+package model
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/network"
+)
+
+// Model is all that a model file holds. It is plain data; a [Runner] puts it to work.
+type Model struct {
+	Schema *feature.Schema
+	// Members holds one network or a population. The first gives codes,
+	// reconstructions and, if it has a classifier, the schema's classes. All of
+	// them take part in the anomaly score.
+	Members []Member
+	// Normal is the class that an anomaly model was trained on, if it had labels.
+	Normal string
+	// Calibration defines the anomaly score. A model without one cannot score.
+	Calibration *Calibration
+	Training    Training
+}
+
+// Member is one network.
+type Member struct {
+	Architecture network.Architecture
+	Parameters   []float32
+}
+
+// Training records how a model was made. It holds nothing that differs between
+// two runs of one command: no time, host, thread count or path.
+type Training struct {
+	Method string `json:"method"`
+	Task   string `json:"task"`
+	// Settings is a JSON object of the resolved settings.
+	Settings json.RawMessage `json:"settings,omitempty"`
+	Rows     int             `json:"rows"`
+	// Loss names what the method minimised, and BestLoss is its value for this model.
+	Loss     string  `json:"loss"`
+	BestLoss float64 `json:"best_loss"`
+	// Evaluations counts the networks scored, Gradients the gradients computed
+	// and Generations the steps taken.
+	Evaluations int64 `json:"evaluations"`
+	Gradients   int64 `json:"gradients"`
+	Generations int   `json:"generations"`
+	// Stop says why training ended.
+	Stop  string   `json:"stop"`
+	Notes []string `json:"notes,omitempty"`
+	// Curve is the thinned learning curve.
+	Curve []Point `json:"curve,omitempty"`
+}
+
+// Point is one point of a learning curve.
+type Point struct {
+	// Stage numbers the parts of a run, such as its layers, from 0.
+	Stage       int     `json:"stage,omitempty"`
+	Generation  int     `json:"generation"`
+	Evaluations int64   `json:"evaluations,omitempty"`
+	Gradients   int64   `json:"gradients,omitempty"`
+	Loss        float64 `json:"loss"`
+	// HeldOut is the loss on rows not trained on, or 0 if there were none.
+	HeldOut float64 `json:"held_out,omitempty"`
+}
+
+// Classes returns the names of the classifier's outputs, or nil if there is no classifier.
+func (m *Model) Classes() []string {
+	if m.Members[0].Architecture.Classes == 0 {
+		return nil
+	}
+	return m.Schema.Classes
+}
+
+// Networks checks that the model's parts fit together, and returns the layout of each member.
+func (m *Model) Networks() ([]*network.Network, error) {
+	if m.Schema == nil || len(m.Members) == 0 {
+		return nil, errors.New("a model needs a schema and a network")
+	}
+	nets := make([]*network.Network, len(m.Members))
+	for i, member := range m.Members {
+		var err error
+		if nets[i], err = member.layOut(m.Schema); err != nil {
+			return nil, fmt.Errorf("network %d: %w", i, err)
+		}
+	}
+	if m.Calibration != nil {
+		if err := m.Calibration.check(m); err != nil {
+			return nil, fmt.Errorf("calibration: %w", err)
+		}
+	}
+	return nets, nil
+}
+
+func (m Member) layOut(schema *feature.Schema) (*network.Network, error) {
+	net, err := network.New(m.Architecture)
+	switch {
+	case err != nil:
+		return nil, err
+	case net.Inputs != schema.Width():
+		return nil, fmt.Errorf("it takes %d values, but the columns make %d", net.Inputs, schema.Width())
+	case net.Classes != 0 && net.Classes != len(schema.Classes):
+		return nil, fmt.Errorf("it has %d classes, but the labels have %d", net.Classes, len(schema.Classes))
+	case net.Size != len(m.Parameters):
+		return nil, fmt.Errorf("it has %d parameters, but its layers need %d", len(m.Parameters), net.Size)
+	case !allFinite(m.Parameters):
+		return nil, errors.New("some of its parameters are not finite")
+	}
+	return net, nil
+}
+
+func allFinite(values []float32) bool {
+	const exponent = 0x7F800000
+	return !slices.ContainsFunc(values, func(v float32) bool { return math.Float32bits(v)&exponent == exponent })
+}
+
+// Zeros counts the values that are exactly zero.
+func Zeros(values []float32) (count int) {
+	for _, v := range values {
+		if v == 0 {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,159 @@
+package model
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/network"
+	"github.com/evoae/evoae/internal/parallel"
+)
+
+// Runner runs a model. It is safe for concurrent use.
+type Runner struct {
+	model   *Model
+	nets    []*network.Network
+	members []*network.Predictor
+	// tiles holds each member's score weights, repeated for several rows, so
+	// that narrow tables fill a kernel's vectors too.
+	tiles      [][]float32
+	categories bool
+	blocks     sync.Pool
+}
+
+// NewRunner checks m, which must not change afterwards.
+func NewRunner(m *Model) (*Runner, error) {
+	if err := kernel.Check(); err != nil {
+		return nil, err
+	}
+	nets, err := m.Networks()
+	if err != nil {
+		return nil, err
+	}
+	r := &Runner{model: m, nets: nets}
+	r.categories = slices.ContainsFunc(m.Schema.Inputs(), func(c feature.Column) bool { return c.Kind == feature.Category })
+	for i, net := range nets {
+		r.members = append(r.members, network.NewPredictor(net, m.Members[i].Parameters))
+	}
+	if m.Calibration != nil {
+		r.tileWeights()
+	}
+	r.blocks.New = func() any { return &Block{runner: r} }
+	return r, nil
+}
+
+// Model returns the model, which the caller must not change.
+func (r *Runner) Model() *Model { return r.model }
+
+// Networks returns the layout of each member.
+func (r *Runner) Networks() []*network.Network { return r.nets }
+
+// First returns the member that gives codes, reconstructions and classes.
+func (r *Runner) First() *network.Predictor { return r.members[0] }
+
+// HasCategories reports whether an input column is a category.
+func (r *Runner) HasCategories() bool { return r.categories }
+
+// BlockRows is the number of rows that a block should hold at most: enough to
+// repay a product's set-up, and few enough to stay in the cache.
+func (r *Runner) BlockRows() int {
+	width := r.model.Schema.Width()
+	return max(1, min(256, (1<<20)/width))
+}
+
+// Block lends an empty block.
+func (r *Runner) Block() *Block {
+	b := r.blocks.Get().(*Block)
+	b.Reset(0)
+	return b
+}
+
+// EachBlock scales a table block by block on all cores, and calls visit with
+// each block and the index of its first row, a multiple of BlockRows. It
+// returns the error of the earliest row.
+func (r *Runner) EachBlock(t *feature.Table, visit func(b *Block, first int)) error {
+	errs := make([]error, t.Len()/r.BlockRows()+1)
+	r.EachRange(t.Len(), func(from, to int) {
+		b := r.Block()
+		defer b.Release()
+		if err := r.model.Schema.TransformInto(&b.Matrix, t.Slice(from, to)); err != nil {
+			errs[from/r.BlockRows()] = err
+		} else if b.Rows > 0 {
+			visit(b, from)
+		}
+	})
+	return cmp.Or(errs...)
+}
+
+// EachRange divides rows among all cores, a block at a time. No rows make one
+// empty range, so that an empty table's columns are still checked.
+func (r *Runner) EachRange(rows int, visit func(from, to int)) {
+	size := r.BlockRows()
+	blocks := max(1, (rows+size-1)/size)
+	pool := parallel.NewPool(min(blocks, runtime.GOMAXPROCS(0)))
+	defer pool.Close()
+	pool.Run(blocks, func(_, i int) { visit(i*size, min((i+1)*size, rows)) })
+}
+
+// A Block is a few scaled rows and the memory to work on them. What its methods
+// return lasts until their next call. One goroutine uses it at a time.
+type Block struct {
+	feature.Matrix
+	runner *Runner
+
+	codes, output, probabilities []float32
+	clamped, errors, scores      []float32
+	terms                        []float32
+}
+
+// Release gives the block back.
+func (b *Block) Release() { b.runner.blocks.Put(b) }
+
+// Reset makes room for rows rows, and forgets the gaps.
+func (b *Block) Reset(rows int) {
+	b.Rows, b.Width, b.Gaps = rows, b.runner.model.Schema.Width(), b.Gaps[:0]
+	resize(&b.Values, rows*b.Width)
+}
+
+// ScaleRows fills the block from raw rows of one value for each input. On an
+// error it returns the index of the row at fault.
+func (b *Block) ScaleRows(raw []float32) (row int, err error) {
+	schema := b.runner.model.Schema
+	columns := len(schema.Inputs())
+	b.Reset(len(raw) / columns)
+	for row := range b.Rows {
+		known := len(b.Gaps)
+		if b.Gaps, err = feature.ScaleRow(schema, b.Row(row), raw[row*columns:][:columns], b.Gaps); err != nil {
+			return row, err
+		}
+		for i := known; i < len(b.Gaps); i++ {
+			b.Gaps[i].Row = int32(row)
+		}
+	}
+	return 0, nil
+}
+
+// Reconstruct returns the rows' reconstructions, in scaled units.
+func (b *Block) Reconstruct() []float32 {
+	b.runner.First().Reconstruct(resize(&b.output, len(b.Values)), b.Values)
+	return b.output
+}
+
+// Classify returns the rows' class probabilities. The model must have a classifier.
+func (b *Block) Classify() []float32 {
+	net := b.runner.nets[0]
+	b.runner.First().Encode(resize(&b.codes, b.Rows*net.Code()), b.Values)
+	b.runner.First().Classify(resize(&b.probabilities, b.Rows*net.Classes), b.codes)
+	return b.probabilities
+}
+
+func resize(buffer *[]float32, n int) []float32 {
+	if cap(*buffer) < n {
+		*buffer = kernel.Floats(n)
+	}
+	*buffer = (*buffer)[:n]
+	return *buffer
+}

@@ -1,0 +1,87 @@
+package model
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"sort"
+)
+
+// Tail gives the probability that a normal row scores at least so much.
+//
+// Of n rows, the k-th highest is exceeded by a fresh row with probability
+// k/(n+1), whatever the distribution. Between such knots the logarithm of the
+// probability is linear, and past the last it falls by 1 for each Decay.
+type Tail struct {
+	Scores []float32 `json:"scores"` // rising
+	Ranks  []int     `json:"ranks"`  // rows that scored at least as much; the first is n
+	Decay  float64   `json:"decay"`
+}
+
+const (
+	// Knots lie this share of their rank apart, so all of the highest ranks are kept.
+	knotSpacing = 0.04
+	// decayRows is the number of highest scores whose mean excess estimates the decay.
+	decayRows = 20
+)
+
+// newTail sorts scores, of which there is at least one.
+func newTail(scores []float32) Tail {
+	slices.Sort(scores)
+	n := len(scores)
+	var t Tail
+	for rank := n; rank >= 1; rank -= max(1, int(knotSpacing*float64(rank))) {
+		score := scores[n-rank]
+		if len(t.Scores) == 0 || score > t.Scores[len(t.Scores)-1] {
+			first, _ := slices.BinarySearch(scores, score)
+			t.Scores, t.Ranks = append(t.Scores, score), append(t.Ranks, n-first)
+		}
+	}
+	top := scores[n-1-min(decayRows, n/2):]
+	for _, score := range top[1:] {
+		t.Decay += float64(score-top[0]) / float64(len(top)-1)
+	}
+	// Rows that all score alike must not be flagged for a rounding error.
+	t.Decay = max(t.Decay, 0.01, 1e-4*float64(scores[n-1]))
+	return t
+}
+
+func (t *Tail) check() error {
+	if len(t.Scores) == 0 || len(t.Scores) != len(t.Ranks) || t.Ranks[len(t.Ranks)-1] < 1 || t.Decay <= 0 {
+		return errors.New("its tail is incomplete")
+	}
+	for i := 1; i < len(t.Scores); i++ {
+		if t.Scores[i] <= t.Scores[i-1] || t.Ranks[i] >= t.Ranks[i-1] {
+			return errors.New("its tail is out of order")
+		}
+	}
+	return nil
+}
+
+func (t *Tail) knot(i int) float64 { return float64(t.Ranks[i]) / (float64(t.Ranks[0]) + 1) }
+
+// Probability returns the tail probability of a score.
+func (t *Tail) Probability(score float32) float64 {
+	i, exact := slices.BinarySearch(t.Scores, score)
+	switch {
+	case exact || i == 0:
+		return t.knot(i)
+	case i == len(t.Scores):
+		return t.knot(i-1) * math.Exp(-float64(score-t.Scores[i-1])/t.Decay)
+	}
+	along := float64(score-t.Scores[i-1]) / float64(t.Scores[i]-t.Scores[i-1])
+	return t.knot(i-1) * math.Exp(along*math.Log(float64(t.Ranks[i])/float64(t.Ranks[i-1])))
+}
+
+// Threshold returns the score from which the tail probability is rate or less.
+func (t *Tail) Threshold(rate float64) float64 {
+	i := sort.Search(len(t.Ranks), func(i int) bool { return t.knot(i) <= rate })
+	if i == 0 {
+		return 0
+	}
+	from, fall := float64(t.Scores[i-1]), math.Log(t.knot(i-1)/rate)
+	if i == len(t.Scores) {
+		return from + fall*t.Decay
+	}
+	return from + (float64(t.Scores[i])-from)*fall/math.Log(t.knot(i-1)/t.knot(i))
+}

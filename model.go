@@ -1,0 +1,80 @@
+package evoae
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/atomicfile"
+	"github.com/evoae/evoae/internal/model"
+)
+
+// Model is a trained autoencoder, from [Train], [Load] or [Read]. It never
+// changes, and is safe for concurrent use.
+//
+// It takes data in three forms, always in the data's own units. Methods with a
+// plain name, such as [Model.Encode], take a table and use all cores. Those
+// ending in Rows take numbers, stay on their caller's goroutine and allocate
+// nothing. Those ending in Record take one row by column name. A row's result
+// does not depend on the form or on the other rows.
+type Model model.Runner
+
+// The errors of [Load] and [Read] wrap one of these when the file is at fault.
+var (
+	ErrNotModel = model.ErrNotModel
+	ErrDamaged  = model.ErrDamaged
+	ErrNewer    = model.ErrNewer
+)
+
+func newModel(m *model.Model) (*Model, error) {
+	r, err := model.NewRunner(m)
+	return (*Model)(r), err
+}
+
+func (m *Model) runner() *model.Runner { return (*model.Runner)(m) }
+func (m *Model) data() *model.Model    { return m.runner().Model() }
+
+// Load reads the model file at path.
+func Load(path string) (*Model, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // it was only read
+	m, err := Read(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
+}
+
+// Read reads a model file from r, such as a reader of embedded bytes.
+func Read(r io.Reader) (*Model, error) {
+	m, err := model.Read(r)
+	if err != nil {
+		return nil, err
+	}
+	return newModel(m)
+}
+
+// Save writes the model file at path. A failure leaves an existing file as it was.
+func (m *Model) Save(path string) error {
+	return atomicfile.Write(path, func(w io.Writer) error {
+		_, err := m.WriteTo(w)
+		return err
+	})
+}
+
+// WriteTo writes the model file to w.
+func (m *Model) WriteTo(w io.Writer) (int64, error) { return m.data().WriteTo(w) }
+
+// Schema says how the model reads each column. The caller must not change it.
+func (m *Model) Schema() *feature.Schema { return m.data().Schema }
+
+// CodeSize returns the number of values in a row's code.
+func (m *Model) CodeSize() int { return m.runner().Networks()[0].Code() }
+
+// Classes returns the classes in the order of their probabilities, or nil if the
+// model has no classifier. The caller must not change them.
+func (m *Model) Classes() []string { return m.data().Classes() }

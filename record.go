@@ -1,0 +1,82 @@
+package evoae
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/model"
+)
+
+// Record is one row by column name, as encoding/json decodes an object. Its
+// values are numbers, strings or bools, and nil is a missing one. Extra keys are
+// passed over; an input column without a key is an error.
+type Record = map[string]any
+
+// EncodeRecord returns a record's code.
+func (m *Model) EncodeRecord(record Record) (code []float32, err error) {
+	err = m.withRecord(record, func(b *model.Block) {
+		code = make([]float32, m.CodeSize())
+		m.runner().First().Encode(code, b.Values)
+	})
+	return code, err
+}
+
+// ReconstructRecord returns a record's input columns as [Model.Reconstruct]
+// rebuilds them: a float64 for a number, a bool for a boolean and a string for a category.
+func (m *Model) ReconstructRecord(record Record) (rebuilt Record, err error) {
+	err = m.withRecord(record, func(b *model.Block) {
+		row := b.Reconstruct()
+		rebuilt = Record{}
+		for _, c := range m.Schema().Inputs() {
+			switch c.Kind {
+			case feature.Number:
+				rebuilt[c.Name] = c.Raw(row)
+			case feature.Boolean:
+				rebuilt[c.Name] = c.Raw(row) == 1
+			default:
+				rebuilt[c.Name] = c.Format(row)
+			}
+		}
+	})
+	return rebuilt, err
+}
+
+// PredictRecord classifies a record.
+func (m *Model) PredictRecord(record Record) (Prediction, error) {
+	if m.Classes() == nil {
+		return Prediction{}, errNoClassifier
+	}
+	var prediction [1]Prediction
+	err := m.withRecord(record, func(b *model.Block) { m.predict(prediction[:], b) })
+	return prediction[0], err
+}
+
+// ScoreRecord says how unusual a record is.
+func (m *Model) ScoreRecord(record Record, options ScoreOptions) (Score, error) {
+	judge, err := m.newJudge(options)
+	if err != nil {
+		return Score{}, err
+	}
+	return judge.scoreRecord(record)
+}
+
+func (j judge) scoreRecord(record Record) (Score, error) {
+	var score [1]Score
+	err := j.model.withRecord(record, func(b *model.Block) {
+		j.score(score[:], b, func(_, input int) string {
+			return fmt.Sprint(reflect.Indirect(reflect.ValueOf(record[j.model.Schema().Inputs()[input].Name])))
+		})
+	})
+	return score[0], err
+}
+
+func (m *Model) withRecord(record Record, visit func(*model.Block)) (err error) {
+	b := m.runner().Block()
+	defer b.Release()
+	b.Reset(1)
+	if b.Gaps, err = m.Schema().ScaleRecord(b.Values, record, b.Gaps); err == nil {
+		visit(b)
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+package evoae
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/model"
+)
+
+var errCategories = errors.New("the model has columns of categories, which rows of numbers cannot hold; pass a table or a record")
+
+// EncodeRows fills codes with [Model.CodeSize] values for each row.
+//
+// Rows lie one after another, each with one value for each of the schema's
+// inputs: NaN for a missing one, and 0 or 1 for a boolean. A model with
+// categories needs a table or a record instead.
+func (m *Model) EncodeRows(codes, rows []float32) error {
+	size := m.CodeSize()
+	return m.eachBlockOfRows(rows, len(codes), size, func(b *model.Block, first int) {
+		m.runner().First().Encode(codes[first*size:][:b.Rows*size], b.Values)
+	})
+}
+
+// DecodeRows fills rows with what codes stand for. See [Model.EncodeRows] for their layout.
+func (m *Model) DecodeRows(rows, codes []float32) error {
+	if m.runner().HasCategories() {
+		return errCategories
+	}
+	if err := checkSizes(len(codes), m.CodeSize(), len(rows), m.Schema().Width()); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(codes, func(v float32) bool { return !(math.Abs(float64(v)) <= feature.MaxScaled) }); i >= 0 {
+		return fmt.Errorf("row %d: %v is not a value of a code", i/m.CodeSize()+1, codes[i])
+	}
+	m.runner().First().Decode(rows, codes)
+	m.unscale(rows)
+	return nil
+}
+
+// ReconstructRows fills rebuilt with the reconstruction of each row. They may be
+// the same slice. See [Model.EncodeRows] for their layout.
+func (m *Model) ReconstructRows(rebuilt, rows []float32) error {
+	width := m.Schema().Width()
+	return m.eachBlockOfRows(rows, len(rebuilt), width, func(b *model.Block, first int) {
+		part := rebuilt[first*width:][:len(b.Values)]
+		m.runner().First().Reconstruct(part, b.Values)
+		m.unscale(part)
+	})
+}
+
+func (m *Model) unscale(rows []float32) {
+	inputs := m.Schema().Inputs()
+	for ; len(rows) > 0; rows = rows[len(inputs):] {
+		for i := range inputs {
+			rows[i] = float32(inputs[i].Raw(rows))
+		}
+	}
+}
+
+// PredictRows fills probabilities with a value for each row and each of
+// [Model.Classes]. See [Model.EncodeRows] for the layout of rows.
+func (m *Model) PredictRows(probabilities, rows []float32) error {
+	classes := len(m.Classes())
+	if classes == 0 {
+		return errNoClassifier
+	}
+	return m.eachBlockOfRows(rows, len(probabilities), classes, func(b *model.Block, first int) {
+		copy(probabilities[first*classes:], b.Classify())
+	})
+}
+
+// ScoreRows fills scores with one for each row. Only explanations allocate.
+// See [Model.EncodeRows] for the layout of rows.
+func (m *Model) ScoreRows(scores []Score, rows []float32, options ScoreOptions) error {
+	judge, err := m.newJudge(options)
+	if err != nil {
+		return err
+	}
+	width := m.Schema().Width()
+	return m.eachBlockOfRows(rows, len(scores), 1, func(b *model.Block, first int) {
+		judge.score(scores[first:], b, func(row, input int) string {
+			return string(cells.AppendFloat32(nil, rows[(first+row)*width+input]))
+		})
+	})
+}
+
+// eachBlockOfRows scales rows block by block, once it has checked that room
+// values are perRow for each of them.
+func (m *Model) eachBlockOfRows(rows []float32, room, perRow int, visit func(b *model.Block, first int)) error {
+	if m.runner().HasCategories() {
+		return errCategories
+	}
+	width := m.Schema().Width()
+	if err := checkSizes(len(rows), width, room, perRow); err != nil {
+		return err
+	}
+	b, step := m.runner().Block(), m.runner().BlockRows()
+	defer b.Release()
+	for first := 0; first*width < len(rows); first += step {
+		if row, err := b.ScaleRows(rows[first*width : min((first+step)*width, len(rows))]); err != nil {
+			return fmt.Errorf("row %d: %w", first+row+1, err)
+		}
+		visit(b, first)
+	}
+	return nil
+}
+
+func checkSizes(given, givenPerRow, room, roomPerRow int) error {
+	rows := given / givenPerRow
+	switch {
+	case given != rows*givenPerRow:
+		return fmt.Errorf("%d values do not make rows of %d", given, givenPerRow)
+	case room != rows*roomPerRow:
+		return fmt.Errorf("the result for %d rows needs a slice of length %d, not %d", rows, rows*roomPerRow, room)
+	}
+	return nil
+}

@@ -1,0 +1,177 @@
+package evoae
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/model"
+)
+
+// ScoreOptions adjust scoring. The zero value works.
+type ScoreOptions struct {
+	// FalseAlarmRate is the share of normal rows to flag. Zero means the rate
+	// stored in the model, which is 0.01 unless training set another.
+	FalseAlarmRate float64
+	// Explain is the most columns to name for a row. Zero names none.
+	Explain int
+}
+
+// Score says how unusual a row is.
+type Score struct {
+	// Value is higher for more unusual rows. Its scale belongs to one model.
+	Value float64 `json:"score"`
+	// TailProbability is the share of normal rows that score as much or more.
+	// It is comparable between models.
+	TailProbability float64 `json:"tail_probability"`
+	// Anomaly reports that TailProbability is at most the false-alarm rate.
+	Anomaly bool `json:"anomaly"`
+	// Reasons lists, if asked for, the columns that stand out, the worst first.
+	// An anomaly has at least one.
+	Reasons []Reason `json:"reasons,omitempty"`
+}
+
+// Reason is a column that made a row unusual.
+type Reason struct {
+	Column string `json:"column"`
+	// Seen is the row's value, or "" if it is missing. Expected is the value
+	// that would fit the row's other columns.
+	Seen     string `json:"seen"`
+	Expected string `json:"expected"`
+	// Excess is what the column adds to the score beyond its usual part.
+	Excess float64 `json:"excess"`
+}
+
+// String gives the reason as in "pressure is 9.7, expected 2.1".
+func (r Reason) String() string {
+	return r.Column + " is " + cmp.Or(r.Seen, "missing") + ", expected " + r.Expected
+}
+
+// Explanation joins the reasons into one line.
+func (s Score) Explanation() string {
+	parts := make([]string, len(s.Reasons))
+	for i, reason := range s.Reasons {
+		parts[i] = reason.String()
+	}
+	return strings.Join(parts, "; ")
+}
+
+// Score says how unusual each row is. A [Monitor] does the same and watches for drift.
+func (m *Model) Score(t *feature.Table, options ScoreOptions) ([]Score, error) {
+	judge, err := m.newJudge(options)
+	if err != nil {
+		return nil, err
+	}
+	return judge.scoreTable(t)
+}
+
+// Threshold returns the score from which rows are flagged at a false-alarm
+// rate. Zero means the rate stored in the model.
+func (m *Model) Threshold(falseAlarmRate float64) (float64, error) {
+	judge, err := m.newJudge(ScoreOptions{FalseAlarmRate: falseAlarmRate})
+	if err != nil {
+		return 0, err
+	}
+	return judge.tail.Threshold(judge.FalseAlarmRate), nil
+}
+
+// A judge scores rows under checked options.
+type judge struct {
+	ScoreOptions
+	model   *Model
+	tail    *model.Tail
+	monitor *Monitor // if not nil, it is told of every block
+}
+
+func (m *Model) newJudge(options ScoreOptions) (judge, error) {
+	c := m.data().Calibration
+	switch {
+	case c == nil:
+		return judge{}, errors.New("the model has no calibration, so it cannot score rows")
+	case options.Explain < 0:
+		return judge{}, fmt.Errorf("cannot explain a row by %d columns", options.Explain)
+	}
+	options.FalseAlarmRate = cmp.Or(options.FalseAlarmRate, c.FalseAlarmRate)
+	return judge{ScoreOptions: options, model: m, tail: &c.Tail}, model.CheckRate(options.FalseAlarmRate)
+}
+
+func (j judge) scoreTable(t *feature.Table) ([]Score, error) {
+	seen, err := j.model.Schema().Seen(t)
+	if err != nil {
+		return nil, err
+	}
+	scores := make([]Score, t.Len())
+	err = j.model.runner().EachBlock(t, func(b *model.Block, first int) {
+		j.score(scores[first:], b, func(row, input int) string { return seen(first+row, input) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	return scores, nil
+}
+
+// score fills the start of scores for a block, whose cells seen spells.
+func (j judge) score(scores []Score, b *model.Block, seen func(row, input int) string) {
+	scores = scores[:b.Rows]
+	for row, value := range b.Score() {
+		p := j.tail.Probability(value)
+		scores[row] = Score{Value: float64(value), TailProbability: p, Anomaly: p <= j.FalseAlarmRate}
+	}
+	if j.Explain > 0 {
+		j.explain(scores, b, seen)
+	}
+	if j.monitor != nil {
+		j.monitor.observe(scores, b)
+	}
+}
+
+func (j judge) explain(scores []Score, b *model.Block, seen func(row, input int) string) {
+	var rows []int
+	var blames [][]model.Blame
+	for row, score := range scores {
+		if list := b.Blames(row, j.Explain, score.Anomaly); len(list) > 0 {
+			rows, blames = append(rows, row), append(blames, list)
+		}
+	}
+	if rows == nil {
+		return
+	}
+	inputs, expected := j.model.Schema().Inputs(), b.Expect(rows, blames)
+	for i, row := range rows {
+		for _, blame := range blames[i] {
+			c := &inputs[blame.Input]
+			reason := Reason{Column: c.Name, Expected: j.model.spell(c, expected[i*b.Width:]), Excess: blame.Excess}
+			if !slices.Contains(b.GapsOf(row), feature.Gap{Row: int32(row), Input: int32(blame.Input)}) {
+				reason.Seen = seen(row, blame.Input)
+			}
+			scores[row].Reasons = append(scores[row].Reasons, reason)
+		}
+	}
+}
+
+// spell gives an estimate of a column in a scaled row, without false precision.
+func (m *Model) spell(c *feature.Column, row []float32) string {
+	if c.Kind != feature.Number {
+		return c.Format(row)
+	}
+	return m.spellNumber(c, c.Raw(row))
+}
+
+// spellNumber rounds to about a thousandth of the column's training range.
+func (m *Model) spellNumber(c *feature.Column, value float64) string {
+	calibration := m.data().Calibration
+	span := float64(calibration.High[c.Start]-calibration.Low[c.Start]) * c.Scale
+	if span <= 0 {
+		return fmt.Sprintf("%.7g", value)
+	}
+	digits := 3 - int(math.Floor(math.Log10(span)))
+	if digits < 0 {
+		return cells.FormatNumber(math.Round(value/math.Pow10(-digits))*math.Pow10(-digits) + 0)
+	}
+	return cells.FormatNumber(math.Round(value*math.Pow10(digits))/math.Pow10(digits) + 0)
+}

@@ -5,6 +5,9 @@ package train
 import (
 	"io"
 	"time"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/optimize"
 )
 
 // Config says what to train and how. The zero value of every field means
@@ -46,7 +49,11 @@ type Config struct {
 	// ID lists columns that are carried through to outputs and are never inputs.
 	ID []string `setting:"id" value:"COLS" help:"columns to carry through to every output"`
 	// Missing lists further cell values that mean "missing".
-	Missing []string `setting:"missing" value:"VALUES" help:"further cell values that mean missing"`
+	Missing []string `setting:"missing" value:"VALUE" help:"a further cell value that means missing; repeat for more"`
+	// NotMissing lists values that look like markers of gaps but are real.
+	NotMissing []string `setting:"not-missing" value:"VALUE" help:"a value that looks like a marker of gaps but is real"`
+	// Type overrides the guess of what a column holds. Each entry is COLUMN=KIND.
+	Type []string `setting:"type" value:"COL=KIND" help:"what a column holds: number, category, boolean, date, id or text"`
 
 	// Normal is the class that an anomaly model trains and calibrates on.
 	Normal string `setting:"normal" value:"CLASS" help:"with --task anomaly and labels: the class of normal rows"`
@@ -63,9 +70,8 @@ type Config struct {
 
 	// Population is the number of networks that evolve together.
 	Population int `setting:"population" value:"N" help:"networks that evolve together"`
-	// Set holds the method's own settings, as [Methods] lists them: numbers,
-	// booleans or text.
-	Set map[string]any `setting:"set" value:"KEY=VALUE" help:"one of the method's own settings; repeat for more"`
+	// Set holds the method's own settings, as [Methods] lists them.
+	Set map[string]float64 `setting:"set" value:"KEY=VALUE" help:"one of the method's own settings; repeat for more"`
 	// Seed fixes every random choice. Zero is a seed like any other.
 	Seed uint64 `setting:"seed" value:"N" help:"seed of every random choice"`
 
@@ -80,6 +86,12 @@ type Config struct {
 
 	// From is an earlier model, whose schema and weights the run starts from.
 	From io.WriterTo
+	// Validation holds rows that are not trained on. They take the place of
+	// held-out rows in early stopping and in calibrating anomaly scores.
+	Validation *feature.Table
+	// Optimizer is a gradient-free method of your own. It takes the place of
+	// Method, and gets the same parallel scoring and checkpoints.
+	Optimizer *optimize.Method
 	// LossFunc replaces Loss with any function, for gradient-free methods.
 	LossFunc LossFunc
 	// Progress is called from the training goroutine, at most some twenty times

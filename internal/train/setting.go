@@ -47,11 +47,17 @@ type Setting struct {
 }
 
 // Settings lists the fields of [Config] that can be written as text.
-func Settings() []Setting { return describe(&Config{}) }
+func Settings() []Setting {
+	var settings []Setting
+	for _, f := range new(Config).fields() {
+		settings = append(settings, f.Setting)
+	}
+	return settings
+}
 
 // Assign sets the named setting from command-line text, or from a decoded
-// number, boolean, list or map. A list is replaced as a whole, and its text is
-// split at commas. The setting "set" takes "key=value" or a map, and adds to
+// number, boolean, list or map. A list is replaced as a whole.
+// The setting "set" takes "key=value" or a map, and adds to
 // [Config.Set]; "set.key" takes the value alone. Errors are [*SettingError].
 func (c *Config) Assign(name string, value any) error {
 	if key, ok := strings.CutPrefix(name, "set."); ok {
@@ -60,7 +66,7 @@ func (c *Config) Assign(name string, value any) error {
 	if name == "set" {
 		return c.addToSet(value)
 	}
-	for _, f := range fieldsOf(c) {
+	for _, f := range c.fields() {
 		if f.Name == name {
 			return f.assign(value)
 		}
@@ -68,14 +74,16 @@ func (c *Config) Assign(name string, value any) error {
 	return badSetting(name, "no such setting")
 }
 
-// Values returns the settings that shape the result and are not zero, as text
-// that [Config.Assign] reads back.
+// Values returns the settings that shape the result and are not zero, as text.
 func (c *Config) Values() map[string]string {
 	values := map[string]string{}
-	for _, f := range fieldsOf(c) {
+	for _, f := range c.fields() {
 		if !f.RunOnly && f.Name != "set" && !f.value.IsZero() {
 			values[f.Name] = text(f.value)
 		}
+	}
+	if c.LossFunc != nil {
+		values["loss"] = customLoss
 	}
 	for key, value := range c.Set {
 		values["set."+key] = text(reflect.ValueOf(value))
@@ -93,9 +101,19 @@ func (c *Config) addToSet(value any) error {
 		entries = map[string]any{strings.TrimSpace(key): word}
 	}
 	// A fresh map keeps copies of a Config independent.
-	merged := make(map[string]any, len(c.Set)+len(entries))
+	merged := make(map[string]float64, len(c.Set)+len(entries))
 	maps.Copy(merged, c.Set)
-	maps.Copy(merged, entries)
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		var number float64
+		if word := fmt.Sprint(entries[key]); strings.EqualFold(word, "true") {
+			number = 1
+		} else if !strings.EqualFold(word, "false") {
+			if err := parseInto(reflect.ValueOf(&number).Elem(), entries[key]); err != nil {
+				return badSetting("set", "%s: %v", key, err)
+			}
+		}
+		merged[key] = number
+	}
 	c.Set = merged
 	return nil
 }
@@ -106,13 +124,9 @@ type field struct {
 	value reflect.Value
 }
 
-// fieldsOf lists the tagged fields of the struct that p points to, with those
-// of the structs that it embeds.
-func fieldsOf(p any) []field {
-	if p == nil {
-		return nil
-	}
-	v := reflect.ValueOf(p).Elem()
+// fields lists the tagged fields.
+func (c *Config) fields() []field {
+	v := reflect.ValueOf(c).Elem()
 	var fields []field
 	for _, f := range reflect.VisibleFields(v.Type()) {
 		name := f.Tag.Get("setting")
@@ -129,30 +143,17 @@ func fieldsOf(p any) []field {
 		if choices := f.Tag.Get("choices"); choices != "" {
 			s.Choices, s.Value = strings.Split(choices, ","), "NAME"
 		}
-		if s.Value == "" && f.Type != reflect.TypeFor[bool]() && f.Type != reflect.TypeFor[*bool]() {
-			s.Value = "VALUE"
-		}
 		fields = append(fields, field{s, v.FieldByIndex(f.Index)})
 	}
 	return fields
 }
 
-// describe lists the settings of a struct, with its values as their defaults.
-func describe(p any) []Setting {
-	var settings []Setting
-	_, isConfig := p.(*Config)
-	for _, f := range fieldsOf(p) {
-		if !isConfig {
-			f.Default = text(f.value)
-		}
-		settings = append(settings, f.Setting)
-	}
-	return settings
-}
-
 func (f field) assign(value any) error {
 	if err := parseInto(f.value, value); err != nil {
 		return badSetting(f.Name, "%v", err)
+	}
+	if f.Choices != nil {
+		f.value.SetString(strings.ToLower(f.value.String()))
 	}
 	return f.check()
 }
@@ -162,7 +163,7 @@ func (f field) assign(value any) error {
 func (f field) check() error {
 	v := f.value
 	switch {
-	case v.CanInt() && v.Int() < 0:
+	case v.CanInt() && v.Int() < 0 || v.CanFloat() && v.Float() < 0:
 		return badSetting(f.Name, "%s is negative", text(v))
 	case v.CanFloat() && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)):
 		return badSetting(f.Name, "%s is not a finite number", text(v))
@@ -177,7 +178,12 @@ func parseInto(v reflect.Value, value any) error {
 	switch {
 	case v.Kind() == reflect.Slice:
 		if source.Kind() != reflect.Slice {
-			source = reflect.ValueOf(strings.Split(text(source), ","))
+			words := []string{text(source)}
+			// A column's name or a marker such as -200,0 may hold a comma of its own.
+			if v.Type() != reflect.TypeOf(words) {
+				words = strings.Split(words[0], ",")
+			}
+			source = reflect.ValueOf(words)
 		}
 		list := reflect.MakeSlice(v.Type(), source.Len(), source.Len())
 		for i := range source.Len() {

@@ -21,8 +21,15 @@ type Store interface {
 	Open(ctx context.Context) (io.ReadCloser, error)
 }
 
-// ErrCheckpointExists stops a fresh run from overwriting an unfinished one.
-var ErrCheckpointExists = errors.New("an unfinished run left a checkpoint: resume it, or delete it to start afresh")
+// Reasons why a run does not go on from its Store.
+var (
+	// ErrCheckpointExists stops a fresh run from overwriting an unfinished one.
+	ErrCheckpointExists = errors.New("an unfinished run left this checkpoint: continue it with --resume, or delete it to start afresh")
+	// ErrCheckpointDiffers refuses to resume a run on other data or settings.
+	ErrCheckpointDiffers = errors.New("the checkpoint belongs to another run")
+	// ErrCheckpointDamaged refuses a checkpoint that is cut short or changed.
+	ErrCheckpointDamaged = errors.New("the checkpoint is damaged")
+)
 
 // FileStore is a [Store] in the file that it names.
 type FileStore string

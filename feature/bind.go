@@ -48,41 +48,18 @@ func (s *Schema) bindCells(t *Table) ([]int, error) {
 }
 
 func (s *Schema) bindByName(t *Table) (at []int, lacking []string) {
-	exact := make(map[string]int, len(t.Header))
-	for i, name := range t.Header {
-		exact[name] = i
-	}
-	at = make([]int, len(s.Columns))
-	var unmatched []int
-	for i, c := range s.Columns {
-		var ok bool
-		if at[i], ok = exact[c.Name]; !ok {
-			unmatched = append(unmatched, i)
+	at = cells.MatchNames(columnNames(s.Columns), t.Header)
+	for i := range s.Columns {
+		if c := &s.Columns[i]; at[i] == absent && c.Role == Input {
+			lacking = append(lacking, c.Name)
 		}
-		delete(exact, c.Name)
-	}
-	folded := make(map[string]int, len(exact))
-	for i, name := range slices.Backward(t.Header) {
-		if _, free := exact[name]; free {
-			folded[cells.Fold(name)] = i
-		}
-	}
-	for _, i := range unmatched {
-		c := s.Columns[i]
-		var ok bool
-		if at[i], ok = folded[cells.Fold(c.Name)]; !ok {
-			at[i] = absent
-			if c.Role == Input {
-				lacking = append(lacking, c.Name)
-			}
-		}
-		delete(folded, cells.Fold(c.Name))
 	}
 	return at, lacking
 }
 
 // bindByPosition takes a table that has all the training columns, all but the
-// label, the inputs and ids, or only the inputs.
+// label, the inputs and ids, or only the inputs. Empty columns at its sides may
+// be a spreadsheet's margins.
 func (s *Schema) bindByPosition(t *Table) ([]int, error) {
 	var positions []int
 	for i, name := range t.Header {
@@ -90,25 +67,46 @@ func (s *Schema) bindByPosition(t *Table) ([]int, error) {
 			positions = append(positions, i)
 		}
 	}
-	var widths []int
-	for _, roles := range [][]Role{{Input, ID, Ignored, Label}, {Input, ID, Ignored}, {Input, ID}, {Input}} {
-		at, width := slices.Repeat([]int{absent}, len(s.Columns)), 0
-		for i, c := range s.Columns {
-			if !c.Attached && slices.Contains(roles, c.Role) {
-				if width < len(positions) {
-					at[i] = positions[width]
-				}
-				width++
+	columns := len(positions)
+	for len(positions) > 0 {
+		for _, roles := range [][]Role{{Input, ID, Ignored, Label}, {Input, ID, Ignored}, {Input, ID}, {Input}} {
+			if s.count(roles...) == len(positions) {
+				return s.place(positions, roles), nil
 			}
 		}
-		if width == len(positions) {
-			return at, nil
+		if last := len(positions) - 1; t.Len() > 0 && t.grid().IsEmpty(positions[last]) {
+			positions = positions[:last]
+		} else if t.Len() > 0 && t.grid().IsEmpty(positions[0]) {
+			positions = positions[1:]
+		} else {
+			break
 		}
-		widths = append(widths, width)
 	}
-	want := fmt.Sprint(widths[0])
-	if widths[0] != len(s.inputs) {
-		want += fmt.Sprintf(" as in training, or its %d inputs alone", len(s.inputs))
+	want := fmt.Sprint(len(s.inputs))
+	if all := s.count(Input, ID, Ignored, Label); all != len(s.inputs) {
+		want = fmt.Sprintf("%d as in training, or its %s inputs alone", all, want)
 	}
-	return nil, fmt.Errorf("%s has %d columns, but the model takes %s", t.grid().Source(), len(positions), want)
+	return nil, fmt.Errorf("%s has %d columns, but the model takes %s", t.grid().Source(), columns, want)
+}
+
+// count counts the columns of the given roles that lay in the training table's cells.
+func (s *Schema) count(roles ...Role) int {
+	n := 0
+	for i := range s.Columns {
+		if c := &s.Columns[i]; !c.Attached && slices.Contains(roles, c.Role) {
+			n++
+		}
+	}
+	return n
+}
+
+// place deals the positions out to the columns that count counts.
+func (s *Schema) place(positions []int, roles []Role) []int {
+	at := slices.Repeat([]int{absent}, len(s.Columns))
+	for i := range s.Columns {
+		if c := &s.Columns[i]; !c.Attached && slices.Contains(roles, c.Role) {
+			at[i], positions = positions[0], positions[1:]
+		}
+	}
+	return at
 }

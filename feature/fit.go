@@ -39,7 +39,7 @@ func Inspect(t *Table, options Options) (s *Schema, doubts []error, err error) {
 		return nil, nil, err
 	}
 	f := &fitter{table: t, missing: newMarkers(options.Missing, options.NotMissing), schema: &Schema{
-		Columns: columns, Named: t.HasNames, Image: t.Image(), ResizeImages: t.Resized, Rows: t.Len(),
+		Columns: columns, Named: t.HasNames, Image: t.Image(), ResizeImages: t.Resized, DecimalComma: t.DecimalComma, Rows: t.Len(),
 		Missing: slices.Clone(options.Missing), NotMissing: slices.Clone(options.NotMissing),
 	}}
 	if err := f.fit(scaling); err != nil {

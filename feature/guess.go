@@ -12,9 +12,9 @@ import (
 const maxGuessedCategories = 300
 
 var (
-	idName    = lazyPattern(`(?i:^(index|idx|key|row|rowid|row[ _.]?(num|no|number|names?)|#|no\.?|nr\.?|unnamed: 0|__index_level_0__)$|(^|[ _.-])(id|uuid|guid)$|^id[ _.-])|[a-z](Id|ID)$`)
-	timeName  = lazyPattern(`(?i)time|date|epoch|(^|[ _.])(ts|at)$`)
-	countName = lazyPattern(`(?i)(^|[ _.])(number|num|no|nr)\.?$`)
+	idName    = cells.LazyPattern(`(?i:^(index|idx|key|row|rowid|row[ _.]?(num|no|number|names?)|#|no\.?|nr\.?|unnamed: 0|__index_level_0__)$|(^|[ _.-])(id|uuid|guid)$|^id[ _.-])|[a-z](Id|ID)$`)
+	timeName  = cells.LazyPattern(`(?i)time|date|epoch|(^|[ _.])(ts|at)$`)
+	countName = cells.LazyPattern(`(?i)(^|[ _.])(number|num|no|nr)\.?$`)
 )
 
 // guess returns what column i holds and, if that is no input, how to say so.
@@ -93,9 +93,9 @@ func (counts tally) guessWords(name string) (Kind, string) {
 	for text, n := range counts {
 		filled += n
 		spaces += n * strings.Count(text, " ")
-		if clockPattern().MatchString(text) {
+		if _, ok := cells.ParseClock(text); ok {
 			clocks += n
-		} else if datePattern().MatchString(text) {
+		} else if cells.IsDate(text) {
 			dates += n
 		}
 	}

@@ -3,7 +3,6 @@ package feature
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/evoae/evoae/internal/cells"
@@ -87,8 +86,7 @@ type columnFinder struct {
 func (f columnFinder) setLabel(name string, carried int) error {
 	at := carried
 	if name != "" {
-		var ok bool
-		if at, ok = f.one(name); !ok {
+		if at = cells.FindColumn(columnNames(f.columns), name); at < 0 {
 			return f.unknown("--label", name)
 		}
 		if f.columns[at].Role != Input {
@@ -121,53 +119,26 @@ func (f columnFinder) setTypes(entries []string) error {
 // each calls set on every column that the specs name.
 func (f columnFinder) each(flag string, specs []string, set func(*Column)) error {
 	for _, spec := range specs {
-		from, to, ok := f.span(spec)
-		switch {
-		case ok:
-			for i := from; i <= to; i++ {
-				set(&f.columns[i])
-			}
-		case strings.Contains(spec, ","):
-			if err := f.each(flag, strings.Split(spec, ","), set); err != nil {
-				return err
-			}
-		case strings.TrimSpace(spec) != "":
-			return f.unknown(flag, spec)
+		found, unknown := cells.FindColumns(columnNames(f.columns), spec)
+		if unknown != "" {
+			return f.unknown(flag, unknown)
+		}
+		for _, at := range found {
+			set(&f.columns[at])
 		}
 	}
 	return nil
 }
 
-func (f columnFinder) span(spec string) (from, to int, ok bool) {
-	if at, ok := f.one(spec); ok {
-		return at, at, true
-	}
-	first, last, _ := strings.Cut(spec, "-")
-	from, okFrom := f.position(first)
-	to, okTo := f.position(last)
-	return from, to, okFrom && okTo && from <= to
-}
-
-func (f columnFinder) one(spec string) (int, bool) {
-	if at := slices.IndexFunc(f.columns, func(c Column) bool { return c.Name == spec }); at >= 0 {
-		return at, true
-	}
-	folded := cells.Fold(spec)
-	if at := slices.IndexFunc(f.columns, func(c Column) bool { return cells.Fold(c.Name) == folded }); at >= 0 {
-		return at, true
-	}
-	return f.position(spec)
-}
-
-func (f columnFinder) position(spec string) (int, bool) {
-	n, err := strconv.Atoi(strings.TrimSpace(spec))
-	return n - 1, err == nil && n >= 1 && n <= len(f.columns)
-}
-
 func (f columnFinder) unknown(flag, spec string) error {
-	names := make([]string, len(f.columns))
-	for i, c := range f.columns {
-		names[i] = c.Name
+	return fmt.Errorf("%s: %s has no column %s; its %d columns are %s",
+		flag, f.source, cells.Quote(spec), len(f.columns), cells.QuoteList(columnNames(f.columns)))
+}
+
+func columnNames(columns []Column) []string {
+	names := make([]string, len(columns))
+	for i := range columns {
+		names[i] = columns[i].Name
 	}
-	return fmt.Errorf("%s: %s has no column %s; its %d columns are %s", flag, f.source, cells.Quote(spec), len(names), cells.QuoteList(names))
+	return names
 }

@@ -93,6 +93,8 @@ type Schema struct {
 	Image *Image `json:"image,omitempty"`
 	// ResizeImages reports that image files of any size are resized to Image.
 	ResizeImages bool `json:"resize_images,omitempty"`
+	// DecimalComma reports that the training file wrote 1,5 for one and a half.
+	DecimalComma bool `json:"decimal_comma,omitempty"`
 	// Classes lists the values of the label column, if there is one.
 	Classes    []string `json:"classes,omitempty"`
 	Missing    []string `json:"missing,omitempty"`

@@ -158,7 +158,7 @@ func (s *Schema) IDs(t *Table) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	ids := &Table{HasNames: true}
+	ids := &Table{HasNames: true, AreIDs: true}
 	var from []int
 	if t.SidePaths != nil {
 		ids.Header, from = []string{pathName}, []int{sidePaths}

@@ -147,3 +147,26 @@ func (b *Block) Line(r int) int {
 	}
 	return max(b.FirstLine, 1) + r
 }
+
+// IsEmpty reports whether a cell holds neither a number nor a word.
+func (b *Block) IsEmpty(cell float64) bool { return math.IsNaN(cell) && b.Word(cell) == "" }
+
+// Slice returns some rows of a block that is width cells wide, sharing their storage.
+func (b *Block) Slice(from, to, width int) *Block {
+	part := *b
+	part.Rows = to - from
+	switch {
+	case b.Bytes != nil:
+		part.Bytes = b.Bytes[from*width : to*width]
+	case b.Singles != nil:
+		part.Singles = b.Singles[from*width : to*width]
+	default:
+		part.Doubles = b.Doubles[from*width : to*width]
+	}
+	if b.Lines != nil {
+		part.Lines = b.Lines[from:to]
+	} else {
+		part.FirstLine = b.Line(from)
+	}
+	return &part
+}

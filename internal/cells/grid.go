@@ -3,15 +3,16 @@ package cells
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"sort"
 	"strconv"
 )
 
-// Limits on a table, far above what fits a dense network.
-const (
-	MaxColumns   = 250_000
-	MaxCellBytes = 1 << 20
-)
+// MaxColumns limits a table, far above what fits a dense network.
+const MaxColumns = 250_000
+
+// IndexName is what a first column without a name is called.
+const IndexName = "Unnamed: 0"
 
 // Image has the fields of feature.Image.
 type Image struct {
@@ -21,13 +22,16 @@ type Image struct {
 
 // A Grid is a table: blocks of rows under one header.
 type Grid struct {
-	Header   []string
-	HasNames bool   // the header came from the source, not from Numbered
-	IsArray  bool   // the source has no notion of columns, so none is an id
-	Picture  *Image // the leading columns are this image's pixels
-	OwnLabel string // the column that the source declares to be the label
-	Resized  bool   // the images were resized to Picture on request
-	Remarks  []string
+	Name         string // of the source, for messages
+	Header       []string
+	HasNames     bool   // the header came from the source, not from Numbered
+	IsArray      bool   // the source has no notion of columns, so none is an id
+	Picture      *Image // the leading columns are this image's pixels
+	OwnLabel     string // the column that the source declares to be the label
+	Resized      bool   // the images were resized to Picture on request
+	DecimalComma bool
+	AreIDs       bool // the columns only identify the rows of an output
+	Remarks      []string
 
 	Blocks []*Block
 	// SideLabels and SidePaths came beside the cells, one for each stored row.
@@ -103,10 +107,29 @@ func (g *Grid) Text(row, column int) string {
 
 // Source names the table for a message.
 func (g *Grid) Source() string {
-	if len(g.Blocks) == 0 || g.Blocks[0].File == "" {
-		return "the table"
+	return cmp.Or(g.Name, "the table")
+}
+
+// IsEmpty reports whether a column has nothing in it.
+func (g *Grid) IsEmpty(column int) bool {
+	for row := range g.Len() {
+		if b, cell := g.Cell(row, column); !b.IsEmpty(cell) {
+			return false
+		}
 	}
-	return g.Blocks[0].File
+	return true
+}
+
+// HasWords reports whether a column holds any word.
+func (g *Grid) HasWords(column int) bool {
+	for _, b := range g.Blocks {
+		for i := column; len(b.Words) > 0 && i < len(b.Doubles); i += len(g.Header) {
+			if math.Float64bits(b.Doubles[i])>>32 == wordTag {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Where says where a row came from, such as "sales.csv, line 12".

@@ -27,9 +27,3 @@ func QuoteList(texts []string) string {
 	}
 	return strings.Join(quoted, ", ")
 }
-
-// Fold returns the form in which two spellings of one column name are equal:
-// letter case, and spaces against underscores, do not count.
-func Fold(name string) string {
-	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(name, "_", " "))), " ")
-}

@@ -1,0 +1,67 @@
+package dataset
+
+import (
+	"fmt"
+
+	"github.com/evoae/evoae/internal/cells"
+)
+
+// Limits on input. Past them a file is refused before it can fill the memory.
+const (
+	MaxColumns   = cells.MaxColumns
+	MaxCellBytes = 1 << 20
+	MaxLineBytes = 16 << 20
+	// MaxCells limits a table that is read whole. A stream may be of any length.
+	MaxCells = 2_000_000_000
+	// MaxImagePixels limits one image file before it is resized.
+	MaxImagePixels = 64_000_000
+	// Compressed data may unpack to FreeUnpackedBytes, and beyond that to
+	// MaxUnpackRatio times its packed size.
+	FreeUnpackedBytes = 64 << 20
+	MaxUnpackRatio    = 300
+	// MaxHeldBytes limits what must be unpacked whole before it can be read: a
+	// workbook, a Fortran-order array, and Parquet or npz that is no plain file.
+	MaxHeldBytes = 2_000_000_000
+)
+
+// chunkCells is about how many cells a block or a streamed chunk holds.
+const chunkCells = 1 << 18
+
+func chunkRows(width int) int { return max(1, chunkCells/width) }
+
+func checkColumns(name string, columns int) error {
+	if columns > MaxColumns {
+		return fmt.Errorf("%s has more than %d columns, which is the limit", name, MaxColumns)
+	}
+	return nil
+}
+
+func checkCells(name string, rows, columns int) error {
+	if rows > MaxCells/max(columns, 1) {
+		return fmt.Errorf("%s has more than %d cells, which is the limit for a table that is read whole", name, MaxCells)
+	}
+	return nil
+}
+
+var (
+	errUnpackRatio = fmt.Errorf("it unpacks to more than %d MiB and %d times its size, which is the limit", FreeUnpackedBytes>>20, MaxUnpackRatio)
+	errHeldBytes   = fmt.Errorf("it unpacks to more than %d bytes, which is the limit", MaxHeldBytes)
+	errLongCell    = fmt.Errorf("the cell is longer than %d bytes, which is the limit", MaxCellBytes)
+)
+
+func checkUnpacked(packed, unpacked int64) error {
+	if unpacked < 0 || unpacked > FreeUnpackedBytes && unpacked/MaxUnpackRatio > packed {
+		return errUnpackRatio
+	}
+	return nil
+}
+
+// guard runs a library's decoder, and turns its panic on a damaged file into an error.
+func guard(decode func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the file is damaged (%v)", cause)
+		}
+	}()
+	return decode()
+}

@@ -1,0 +1,124 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cells"
+)
+
+// A Reader streams tables in chunks, in constant memory.
+type Reader struct {
+	options Options
+	paths   []string // not yet opened
+	labels  *labelFile
+
+	source     *source
+	rest       *cells.Block // of the block being handed out
+	sourceRows int          // handed out from source
+	rows       int          // handed out in all
+	answered   bool         // source has yielded a chunk
+}
+
+// Open starts to read the files one after another. Set options.Schema, so that
+// the chunks suit it.
+func Open(paths []string, options Options) (*Reader, error) {
+	if err := options.check(paths); err != nil {
+		return nil, err
+	}
+	r := &Reader{options: options, paths: paths}
+	r.options.streaming = true
+	if options.Labels != "" {
+		var err error
+		if r.labels, err = readLabels(options); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.openNext(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Reader) openNext() (err error) {
+	r.source, err = open(r.paths[0], r.options)
+	r.paths, r.sourceRows, r.answered = r.paths[1:], 0, false
+	return err
+}
+
+// Next returns the next rows, or io.EOF after the last. From a pipe it returns
+// those that have arrived, without waiting for more. A file of only a header
+// yields one chunk without rows. A file's first chunk carries its Notes.
+func (r *Reader) Next() (*feature.Table, error) {
+	for r.source != nil {
+		if r.rest != nil && r.rest.Rows > 0 {
+			return r.chunk()
+		}
+		var err error
+		if r.rest, err = r.source.next(); err == nil {
+			continue
+		}
+		if !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		if !r.answered {
+			r.rest = &cells.Block{}
+			return r.chunk()
+		}
+		name := r.source.layout.Name
+		r.source.close()
+		r.source = nil
+		if len(r.paths) > 0 {
+			err = r.openNext()
+		} else if r.labels != nil {
+			err = r.labels.checkEnd(r.rows, name)
+		} else {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, io.EOF
+}
+
+func (r *Reader) chunk() (*feature.Table, error) {
+	g := r.source.layout
+	width := len(g.Header)
+	if r.options.Schema != nil {
+		width = max(width, r.options.Schema.Width())
+	}
+	// Narrow rows still make wide codes, and wide rows are best multiplied many at a time.
+	const fewestRows, mostRows = 16, 1 << 15
+	n := min(r.rest.Rows, mostRows, max(4*chunkRows(width), fewestRows))
+	g.Append(r.rest.Slice(0, n, len(g.Header)))
+	r.rest = r.rest.Slice(n, r.rest.Rows, len(g.Header))
+	if r.answered {
+		g.Remarks = nil
+	}
+	if g.SideLabels != nil {
+		g.SideLabels = g.SideLabels[r.sourceRows:][:n]
+	}
+	if g.SidePaths != nil {
+		g.SidePaths = g.SidePaths[r.sourceRows:][:n]
+	}
+	if r.labels != nil {
+		if r.rows+n > len(r.labels.values) {
+			return nil, fmt.Errorf("%s has more rows than the %d labels in %s", g.Name, len(r.labels.values), r.labels.name)
+		}
+		g.SideLabels = r.labels.values[r.rows:][:n]
+	}
+	r.sourceRows, r.rows, r.answered = r.sourceRows+n, r.rows+n, true
+	return (*feature.Table)(&g), nil
+}
+
+// Close releases the file being read.
+func (r *Reader) Close() error {
+	if r.source != nil {
+		r.source.close()
+	}
+	r.source, r.paths = nil, nil
+	return nil
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
@@ -75,8 +76,10 @@ func (p *parquetReader) open(whole *io.SectionReader, options Options) error {
 		names[i] = strings.ToValidUTF8(strings.TrimSpace(strings.Join(column.Path(), ".")), "\ufffd")
 	}
 	p.layout.Header, p.layout.HasNames = uniqueNames(names), true
+	// The library forgets logical types that it does not know, such as float16.
+	leaves := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e parquetformat.SchemaElement) bool { return !e.Type.Valid })
 	for i, spelt := range options.spelt(p.layout.Header, true) {
-		c := &parquetColumn{pages: flat[i].Pages(), cell: newCellMaker(flat[i].Type(), spelt)}
+		c := &parquetColumn{pages: flat[i].Pages(), cell: newCellMaker(flat[i].Type(), leaves[flat[i].Index()].LogicalType.Value, spelt)}
 		p.columns, p.closers = append(p.columns, c), append(p.closers, c.pages)
 	}
 	return nil

@@ -24,11 +24,12 @@ const (
 	dateTimeLayout = time.DateOnly + " " + clockLayout
 )
 
-func newCellMaker(t parquet.Type, spelt bool) cellMaker {
-	if logical := t.LogicalType(); logical != nil {
-		if maker := logicalCellMaker(logical.Value); maker != nil {
-			return maker
-		}
+func newCellMaker(t parquet.Type, logical parquetformat.LogicalTypeValue, spelt bool) cellMaker {
+	if logical == nil && t.LogicalType() != nil { // an old file, with only a converted type
+		logical = t.LogicalType().Value
+	}
+	if maker := logicalCellMaker(logical); maker != nil {
+		return maker
 	}
 	switch t.Kind() {
 	case parquet.Boolean:

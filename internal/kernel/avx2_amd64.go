@@ -69,10 +69,10 @@ func newAVX2() *family {
 }
 
 //go:noescape
-func panelAVX2(t tile)
+func panelAVX2(t *tile)
 
 //go:noescape
-func sparsePanelAVX2(t tile, starts []int32, entries []entry)
+func sparsePanelAVX2(t *tile, starts []int32, entries []entry)
 
 //go:noescape
 func copyRowsAVX2(dst, src []float32, rows, cols, dstStride, srcStride int)
@@ -237,7 +237,7 @@ func jitterAVX2(dst []float32, x []float32, key0 uint32, key1 uint32, reach floa
 func interpolateAVX2(dst []float32, x []float32, y []float32, key0 uint32, key1 uint32, from float32, width float32, lo float32, hi float32)
 
 //go:noescape
-func particleAVX2(dst []float32, x []float32, v []float32, own []float32, best []float32, key0 uint32, key1 uint32, inertia float32, c1 float32, c2 float32, limit float32, lo float32, hi float32)
+func particleAVX2(dst []float32, x []float32, v []float32, own []float32, best []float32, key0 uint32, key1 uint32, inertia float32, c1 float32, c2 float32, slowest float32, fastest float32, lo float32, hi float32)
 
 //go:noescape
 func descendAVX2(w []float32, gradient []float32, rate float32, keep float32, floor float32)

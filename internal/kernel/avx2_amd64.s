@@ -22,3292 +22,3305 @@ DATA laneMasks<>+56(SB)/4, $0x00000000
 DATA laneMasks<>+60(SB)/4, $0x00000000
 GLOBL laneMasks<>(SB), RODATA|NOPTR, $64
 
-// func panelAVX2(t struct{c []float32; start []float32; a []float32; b []float32; m int; n int; k int; cRow int; startRow int; startCol int; aRow int; aCol int; bRow int})
+// func panelAVX2(t *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·panelAVX2(SB), $0-168
-	MOVQ    t_n+104(FP), AX
-	MOVQ    AX, CX
-	ANDQ    $0x07, CX
-	MOVQ    CX, DX
-	LEAQ    laneMasks<>+32(SB), CX
-	NEGQ    DX
-	VMOVUPS (CX)(DX*4), Y15
-	CMPQ    AX, $0x00000010
-	JLT     narrower1
-	MOVQ    t_c_base+0(FP), AX
-	MOVQ    t_start_base+24(FP), CX
-	MOVQ    t_a_base+48(FP), DX
-	MOVQ    t_m+96(FP), BX
+TEXT ·panelAVX2(SB), $0-8
+	MOVQ t+0(FP), AX
 
-nextTile2:
-	CMPQ BX, $0x0b
+nextPanel1:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	ANDQ    $0x07, DX
+	MOVQ    DX, BX
+	LEAQ    laneMasks<>+32(SB), DX
+	NEGQ    BX
+	VMOVUPS (DX)(BX*4), Y15
+	CMPQ    CX, $0x00000010
+	JLT     narrower2
+	MOVQ    (AX), CX
+	MOVQ    24(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    96(AX), SI
+
+nextTile3:
+	CMPQ SI, $0x0b
+	JGE  tile10
+	CMPQ SI, $0x09
 	JGE  tile9
-	CMPQ BX, $0x09
+	CMPQ SI, $0x07
 	JGE  tile8
-	CMPQ BX, $0x07
-	JGE  tile7
-	CMPQ BX, $0x06
+	CMPQ SI, $0x06
+	JGE  tile10
+	CMPQ SI, $0x05
 	JGE  tile9
-	CMPQ BX, $0x05
+	CMPQ SI, $0x04
 	JGE  tile8
-	CMPQ BX, $0x04
+	CMPQ SI, $0x03
 	JGE  tile7
-	CMPQ BX, $0x03
+	CMPQ SI, $0x02
 	JGE  tile6
-	CMPQ BX, $0x02
+	CMPQ SI, $0x01
 	JGE  tile5
-	CMPQ BX, $0x01
-	JGE  tile4
-	JMP  done3
+	JMP  done4
+
+tile10:
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow11
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	VMOVUPS    32(DX), Y3
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y4
+	VMOVUPS    32(DX), Y5
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y6
+	VMOVUPS    32(DX), Y7
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y8
+	VMOVUPS    32(DX), Y9
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y10
+	VMOVUPS    32(DX), Y11
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	JMP        started12
+
+oneValueARow11:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y6
+	VBROADCASTSS (DX), Y7
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y8
+	VBROADCASTSS (DX), Y9
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y10
+	VBROADCASTSS (DX), Y11
+	ADDQ         DI, DX
+
+started12:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R10
+	MOVQ    72(AX), R11
+	MOVQ    112(AX), R12
+	MOVQ    152(AX), R13
+	SHLQ    $0x02, R13
+	MOVQ    160(AX), R14
+	SHLQ    $0x02, R14
+	PCALIGN $0x20
+
+loop13:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R10)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R10)(DI*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R10)(DI*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R10)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         R13, R10
+	ADDQ         R14, R11
+	DECQ         R12
+	JNZ          loop13
+	LEAQ         (BX)(R8*2), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y8, (CX)
+	VMOVUPS      Y9, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y10, (CX)
+	VMOVUPS      Y11, 32(CX)
+	ADDQ         DI, CX
+	SUBQ         $0x06, SI
+	JMP          nextTile3
 
 tile9:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow10
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y4
-	VMOVUPS    32(CX), Y5
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y6
-	VMOVUPS    32(CX), Y7
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y8
-	VMOVUPS    32(CX), Y9
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y10
-	VMOVUPS    32(CX), Y11
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	JMP        started11
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow14
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	VMOVUPS    32(DX), Y3
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y4
+	VMOVUPS    32(DX), Y5
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y6
+	VMOVUPS    32(DX), Y7
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y8
+	VMOVUPS    32(DX), Y9
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	JMP        started15
 
-oneValueARow10:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y6
-	VBROADCASTSS (CX), Y7
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y8
-	VBROADCASTSS (CX), Y9
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y10
-	VBROADCASTSS (CX), Y11
-	ADDQ         SI, CX
+oneValueARow14:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y6
+	VBROADCASTSS (DX), Y7
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y8
+	VBROADCASTSS (DX), Y9
+	ADDQ         DI, DX
 
-started11:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R9
-	MOVQ    t_b_base+72(FP), R10
-	MOVQ    t_k+112(FP), R11
-	MOVQ    t_aCol+152(FP), R12
-	SHLQ    $0x02, R12
-	MOVQ    t_bRow+160(FP), R13
+started15:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R10
+	MOVQ    72(AX), R11
+	MOVQ    112(AX), R12
+	MOVQ    152(AX), R13
 	SHLQ    $0x02, R13
+	MOVQ    160(AX), R14
+	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop12:
-	VMOVUPS      (R10), Y12
-	VMOVUPS      32(R10), Y13
-	VBROADCASTSS (R9), Y14
+loop16:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(SI*1), Y14
+	VBROADCASTSS (R10)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(SI*2), Y14
+	VBROADCASTSS (R10)(DI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R9)(DI*1), Y14
+	VBROADCASTSS (R10)(R8*1), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R9)(SI*4), Y14
+	VBROADCASTSS (R10)(DI*4), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R9)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         R12, R9
 	ADDQ         R13, R10
-	DECQ         R11
-	JNZ          loop12
-	LEAQ         (DX)(DI*2), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y4, (AX)
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      Y7, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y8, (AX)
-	VMOVUPS      Y9, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y10, (AX)
-	VMOVUPS      Y11, 32(AX)
-	ADDQ         SI, AX
-	SUBQ         $0x06, BX
-	JMP          nextTile2
+	ADDQ         R14, R11
+	DECQ         R12
+	JNZ          loop16
+	LEAQ         (BX)(R9*1), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y8, (CX)
+	VMOVUPS      Y9, 32(CX)
+	ADDQ         DI, CX
+	SUBQ         $0x05, SI
+	JMP          nextTile3
 
 tile8:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow13
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y4
-	VMOVUPS    32(CX), Y5
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y6
-	VMOVUPS    32(CX), Y7
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y8
-	VMOVUPS    32(CX), Y9
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	JMP        started14
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow17
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	VMOVUPS    32(DX), Y3
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y4
+	VMOVUPS    32(DX), Y5
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y6
+	VMOVUPS    32(DX), Y7
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	JMP        started18
 
-oneValueARow13:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y6
-	VBROADCASTSS (CX), Y7
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y8
-	VBROADCASTSS (CX), Y9
-	ADDQ         SI, CX
+oneValueARow17:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y6
+	VBROADCASTSS (DX), Y7
+	ADDQ         DI, DX
 
-started14:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R9
-	MOVQ    t_b_base+72(FP), R10
-	MOVQ    t_k+112(FP), R11
-	MOVQ    t_aCol+152(FP), R12
+started18:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R9
+	MOVQ    72(AX), R10
+	MOVQ    112(AX), R11
+	MOVQ    152(AX), R12
 	SHLQ    $0x02, R12
-	MOVQ    t_bRow+160(FP), R13
+	MOVQ    160(AX), R13
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop15:
+loop19:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	VBROADCASTSS (R9), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(SI*1), Y14
+	VBROADCASTSS (R9)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(SI*2), Y14
+	VBROADCASTSS (R9)(DI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R9)(DI*1), Y14
+	VBROADCASTSS (R9)(R8*1), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R9)(SI*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop15
-	LEAQ         (DX)(R8*1), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y4, (AX)
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      Y7, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y8, (AX)
-	VMOVUPS      Y9, 32(AX)
-	ADDQ         SI, AX
-	SUBQ         $0x05, BX
-	JMP          nextTile2
+	JNZ          loop19
+	LEAQ         (BX)(DI*4), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	ADDQ         DI, CX
+	SUBQ         $0x04, SI
+	JMP          nextTile3
 
 tile7:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow16
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y4
-	VMOVUPS    32(CX), Y5
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y6
-	VMOVUPS    32(CX), Y7
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	JMP        started17
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow20
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	VMOVUPS    32(DX), Y3
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y4
+	VMOVUPS    32(DX), Y5
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	JMP        started21
 
-oneValueARow16:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y6
-	VBROADCASTSS (CX), Y7
-	ADDQ         SI, CX
+oneValueARow20:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	ADDQ         DI, DX
 
-started17:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R8
-	MOVQ    t_b_base+72(FP), R9
-	MOVQ    t_k+112(FP), R10
-	MOVQ    t_aCol+152(FP), R11
-	SHLQ    $0x02, R11
-	MOVQ    t_bRow+160(FP), R12
+started21:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R9
+	MOVQ    72(AX), R10
+	MOVQ    112(AX), R11
+	MOVQ    152(AX), R12
 	SHLQ    $0x02, R12
+	MOVQ    160(AX), R13
+	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop18:
-	VMOVUPS      (R9), Y12
-	VMOVUPS      32(R9), Y13
-	VBROADCASTSS (R8), Y14
+loop22:
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VBROADCASTSS (R9), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R8)(SI*1), Y14
+	VBROADCASTSS (R9)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R8)(SI*2), Y14
+	VBROADCASTSS (R9)(DI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R8)(DI*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	ADDQ         R11, R8
 	ADDQ         R12, R9
-	DECQ         R10
-	JNZ          loop18
-	LEAQ         (DX)(SI*4), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y4, (AX)
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      Y7, 32(AX)
-	ADDQ         SI, AX
-	SUBQ         $0x04, BX
-	JMP          nextTile2
+	ADDQ         R13, R10
+	DECQ         R11
+	JNZ          loop22
+	LEAQ         (BX)(R8*1), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	ADDQ         DI, CX
+	SUBQ         $0x03, SI
+	JMP          nextTile3
 
 tile6:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow19
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y4
-	VMOVUPS    32(CX), Y5
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	JMP        started20
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow23
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	VMOVUPS    32(DX), Y3
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	JMP        started24
 
-oneValueARow19:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	ADDQ         SI, CX
+oneValueARow23:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
 
-started20:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R8
-	MOVQ    t_b_base+72(FP), R9
-	MOVQ    t_k+112(FP), R10
-	MOVQ    t_aCol+152(FP), R11
+started24:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R8
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    152(AX), R11
 	SHLQ    $0x02, R11
-	MOVQ    t_bRow+160(FP), R12
+	MOVQ    160(AX), R12
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop21:
+loop25:
 	VMOVUPS      (R9), Y12
 	VMOVUPS      32(R9), Y13
 	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R8)(SI*1), Y14
+	VBROADCASTSS (R8)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R8)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop21
-	LEAQ         (DX)(DI*1), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y4, (AX)
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         SI, AX
-	SUBQ         $0x03, BX
-	JMP          nextTile2
+	JNZ          loop25
+	LEAQ         (BX)(DI*2), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	ADDQ         DI, CX
+	SUBQ         $0x02, SI
+	JMP          nextTile3
 
 tile5:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow22
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	JMP        started23
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow26
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	JMP        started27
 
-oneValueARow22:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
+oneValueARow26:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
 
-started23:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), DI
-	MOVQ    DX, DI
-	MOVQ    t_b_base+72(FP), R8
-	MOVQ    t_k+112(FP), R9
-	MOVQ    t_aCol+152(FP), R10
-	SHLQ    $0x02, R10
-	MOVQ    t_bRow+160(FP), R11
+started27:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R8
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    152(AX), R11
 	SHLQ    $0x02, R11
+	MOVQ    160(AX), R12
+	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop24:
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
-	VBROADCASTSS (DI), Y14
+loop28:
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (DI)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	ADDQ         R10, DI
 	ADDQ         R11, R8
-	DECQ         R9
-	JNZ          loop24
-	LEAQ         (DX)(SI*2), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         SI, AX
-	SUBQ         $0x02, BX
-	JMP          nextTile2
+	ADDQ         R12, R9
+	DECQ         R10
+	JNZ          loop28
+	LEAQ         (BX)(DI*1), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         DI, CX
+	SUBQ         $0x01, SI
+	JMP          nextTile3
 
-tile4:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow25
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	JMP        started26
-
-oneValueARow25:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-
-started26:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), DI
-	MOVQ    DX, DI
-	MOVQ    t_b_base+72(FP), R8
-	MOVQ    t_k+112(FP), R9
-	MOVQ    t_aCol+152(FP), R10
-	SHLQ    $0x02, R10
-	MOVQ    t_bRow+160(FP), R11
-	SHLQ    $0x02, R11
-	PCALIGN $0x20
-
-loop27:
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
-	VBROADCASTSS (DI), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	ADDQ         R10, DI
-	ADDQ         R11, R8
-	DECQ         R9
-	JNZ          loop27
-	LEAQ         (DX)(SI*1), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JMP          nextTile2
-
-done3:
+done4:
+	MOVQ   136(AX), CX
+	IMUL3Q $0x00000040, CX, CX
+	ADDQ   CX, 24(AX)
+	MOVQ   168(AX), CX
+	SHLQ   $0x02, CX
+	ADDQ   CX, 72(AX)
+	ADDQ   $0x00000040, (AX)
+	SUBQ   $0x00000010, 104(AX)
+	JGT    nextPanel1
 	VZEROUPPER
 	RET
 
-narrower1:
-	CMPQ AX, $0x00000009
-	JLT  narrower28
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_a_base+48(FP), DX
-	MOVQ t_m+96(FP), BX
+narrower2:
+	CMPQ CX, $0x00000009
+	JLT  narrower29
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 48(AX), BX
+	MOVQ 96(AX), SI
 
-nextTile29:
-	CMPQ BX, $0x0b
+nextTile30:
+	CMPQ SI, $0x0b
+	JGE  tile37
+	CMPQ SI, $0x09
 	JGE  tile36
-	CMPQ BX, $0x09
+	CMPQ SI, $0x07
 	JGE  tile35
-	CMPQ BX, $0x07
-	JGE  tile34
-	CMPQ BX, $0x06
+	CMPQ SI, $0x06
+	JGE  tile37
+	CMPQ SI, $0x05
 	JGE  tile36
-	CMPQ BX, $0x05
+	CMPQ SI, $0x04
 	JGE  tile35
-	CMPQ BX, $0x04
+	CMPQ SI, $0x03
 	JGE  tile34
-	CMPQ BX, $0x03
+	CMPQ SI, $0x02
 	JGE  tile33
-	CMPQ BX, $0x02
+	CMPQ SI, $0x01
 	JGE  tile32
-	CMPQ BX, $0x01
-	JGE  tile31
-	JMP  done30
+	JMP  done31
 
-tile36:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow37
-	VMOVUPS    (CX), Y0
-	VMASKMOVPS 32(CX), Y15, Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	VMASKMOVPS 32(CX), Y15, Y3
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y4
-	VMASKMOVPS 32(CX), Y15, Y5
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y6
-	VMASKMOVPS 32(CX), Y15, Y7
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y8
-	VMASKMOVPS 32(CX), Y15, Y9
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y10
-	VMASKMOVPS 32(CX), Y15, Y11
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	JMP        started38
+tile37:
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow38
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS 32(DX), Y15, Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	VMASKMOVPS 32(DX), Y15, Y3
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y4
+	VMASKMOVPS 32(DX), Y15, Y5
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y6
+	VMASKMOVPS 32(DX), Y15, Y7
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y8
+	VMASKMOVPS 32(DX), Y15, Y9
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y10
+	VMASKMOVPS 32(DX), Y15, Y11
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	JMP        started39
 
-oneValueARow37:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y6
-	VBROADCASTSS (CX), Y7
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y8
-	VBROADCASTSS (CX), Y9
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y10
-	VBROADCASTSS (CX), Y11
-	ADDQ         SI, CX
+oneValueARow38:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y6
+	VBROADCASTSS (DX), Y7
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y8
+	VBROADCASTSS (DX), Y9
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y10
+	VBROADCASTSS (DX), Y11
+	ADDQ         DI, DX
 
-started38:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R9
-	MOVQ    t_b_base+72(FP), R10
-	MOVQ    t_k+112(FP), R11
-	MOVQ    t_aCol+152(FP), R12
-	SHLQ    $0x02, R12
-	MOVQ    t_bRow+160(FP), R13
+started39:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R10
+	MOVQ    72(AX), R11
+	MOVQ    112(AX), R12
+	MOVQ    152(AX), R13
 	SHLQ    $0x02, R13
+	MOVQ    160(AX), R14
+	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop39:
-	VMOVUPS      (R10), Y12
-	VMASKMOVPS   32(R10), Y15, Y13
-	VBROADCASTSS (R9), Y14
+loop40:
+	VMOVUPS      (R11), Y12
+	VMASKMOVPS   32(R11), Y15, Y13
+	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(SI*1), Y14
+	VBROADCASTSS (R10)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(SI*2), Y14
+	VBROADCASTSS (R10)(DI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R9)(DI*1), Y14
+	VBROADCASTSS (R10)(R8*1), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R9)(SI*4), Y14
+	VBROADCASTSS (R10)(DI*4), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R9)(R8*1), Y14
+	VBROADCASTSS (R10)(R9*1), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         R12, R9
 	ADDQ         R13, R10
-	DECQ         R11
-	JNZ          loop39
-	LEAQ         (DX)(DI*2), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	VMASKMOVPS   Y1, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	VMASKMOVPS   Y3, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y4, (AX)
-	VMASKMOVPS   Y5, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y6, (AX)
-	VMASKMOVPS   Y7, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y8, (AX)
-	VMASKMOVPS   Y9, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y10, (AX)
-	VMASKMOVPS   Y11, Y15, 32(AX)
-	ADDQ         SI, AX
-	SUBQ         $0x06, BX
-	JMP          nextTile29
+	ADDQ         R14, R11
+	DECQ         R12
+	JNZ          loop40
+	LEAQ         (BX)(R8*2), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	VMASKMOVPS   Y1, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	VMASKMOVPS   Y3, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y4, (CX)
+	VMASKMOVPS   Y5, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y6, (CX)
+	VMASKMOVPS   Y7, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y8, (CX)
+	VMASKMOVPS   Y9, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y10, (CX)
+	VMASKMOVPS   Y11, Y15, 32(CX)
+	ADDQ         DI, CX
+	SUBQ         $0x06, SI
+	JMP          nextTile30
+
+tile36:
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow41
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS 32(DX), Y15, Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	VMASKMOVPS 32(DX), Y15, Y3
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y4
+	VMASKMOVPS 32(DX), Y15, Y5
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y6
+	VMASKMOVPS 32(DX), Y15, Y7
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y8
+	VMASKMOVPS 32(DX), Y15, Y9
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	JMP        started42
+
+oneValueARow41:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y6
+	VBROADCASTSS (DX), Y7
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y8
+	VBROADCASTSS (DX), Y9
+	ADDQ         DI, DX
+
+started42:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R10
+	MOVQ    72(AX), R11
+	MOVQ    112(AX), R12
+	MOVQ    152(AX), R13
+	SHLQ    $0x02, R13
+	MOVQ    160(AX), R14
+	SHLQ    $0x02, R14
+	PCALIGN $0x20
+
+loop43:
+	VMOVUPS      (R11), Y12
+	VMASKMOVPS   32(R11), Y15, Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R10)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R10)(DI*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R10)(DI*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	ADDQ         R13, R10
+	ADDQ         R14, R11
+	DECQ         R12
+	JNZ          loop43
+	LEAQ         (BX)(R9*1), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	VMASKMOVPS   Y1, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	VMASKMOVPS   Y3, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y4, (CX)
+	VMASKMOVPS   Y5, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y6, (CX)
+	VMASKMOVPS   Y7, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y8, (CX)
+	VMASKMOVPS   Y9, Y15, 32(CX)
+	ADDQ         DI, CX
+	SUBQ         $0x05, SI
+	JMP          nextTile30
 
 tile35:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow40
-	VMOVUPS    (CX), Y0
-	VMASKMOVPS 32(CX), Y15, Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	VMASKMOVPS 32(CX), Y15, Y3
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y4
-	VMASKMOVPS 32(CX), Y15, Y5
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y6
-	VMASKMOVPS 32(CX), Y15, Y7
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y8
-	VMASKMOVPS 32(CX), Y15, Y9
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	JMP        started41
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow44
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS 32(DX), Y15, Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	VMASKMOVPS 32(DX), Y15, Y3
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y4
+	VMASKMOVPS 32(DX), Y15, Y5
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y6
+	VMASKMOVPS 32(DX), Y15, Y7
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	JMP        started45
 
-oneValueARow40:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y6
-	VBROADCASTSS (CX), Y7
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y8
-	VBROADCASTSS (CX), Y9
-	ADDQ         SI, CX
+oneValueARow44:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y6
+	VBROADCASTSS (DX), Y7
+	ADDQ         DI, DX
 
-started41:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R9
-	MOVQ    t_b_base+72(FP), R10
-	MOVQ    t_k+112(FP), R11
-	MOVQ    t_aCol+152(FP), R12
+started45:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R9
+	MOVQ    72(AX), R10
+	MOVQ    112(AX), R11
+	MOVQ    152(AX), R12
 	SHLQ    $0x02, R12
-	MOVQ    t_bRow+160(FP), R13
+	MOVQ    160(AX), R13
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop42:
+loop46:
 	VMOVUPS      (R10), Y12
 	VMASKMOVPS   32(R10), Y15, Y13
 	VBROADCASTSS (R9), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(SI*1), Y14
+	VBROADCASTSS (R9)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(SI*2), Y14
+	VBROADCASTSS (R9)(DI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R9)(DI*1), Y14
+	VBROADCASTSS (R9)(R8*1), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R9)(SI*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop42
-	LEAQ         (DX)(R8*1), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	VMASKMOVPS   Y1, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	VMASKMOVPS   Y3, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y4, (AX)
-	VMASKMOVPS   Y5, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y6, (AX)
-	VMASKMOVPS   Y7, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y8, (AX)
-	VMASKMOVPS   Y9, Y15, 32(AX)
-	ADDQ         SI, AX
-	SUBQ         $0x05, BX
-	JMP          nextTile29
+	JNZ          loop46
+	LEAQ         (BX)(DI*4), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	VMASKMOVPS   Y1, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	VMASKMOVPS   Y3, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y4, (CX)
+	VMASKMOVPS   Y5, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y6, (CX)
+	VMASKMOVPS   Y7, Y15, 32(CX)
+	ADDQ         DI, CX
+	SUBQ         $0x04, SI
+	JMP          nextTile30
 
 tile34:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow43
-	VMOVUPS    (CX), Y0
-	VMASKMOVPS 32(CX), Y15, Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	VMASKMOVPS 32(CX), Y15, Y3
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y4
-	VMASKMOVPS 32(CX), Y15, Y5
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y6
-	VMASKMOVPS 32(CX), Y15, Y7
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	JMP        started44
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow47
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS 32(DX), Y15, Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	VMASKMOVPS 32(DX), Y15, Y3
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y4
+	VMASKMOVPS 32(DX), Y15, Y5
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	JMP        started48
 
-oneValueARow43:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y6
-	VBROADCASTSS (CX), Y7
-	ADDQ         SI, CX
+oneValueARow47:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	ADDQ         DI, DX
 
-started44:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R8
-	MOVQ    t_b_base+72(FP), R9
-	MOVQ    t_k+112(FP), R10
-	MOVQ    t_aCol+152(FP), R11
-	SHLQ    $0x02, R11
-	MOVQ    t_bRow+160(FP), R12
+started48:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R9
+	MOVQ    72(AX), R10
+	MOVQ    112(AX), R11
+	MOVQ    152(AX), R12
 	SHLQ    $0x02, R12
+	MOVQ    160(AX), R13
+	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop45:
-	VMOVUPS      (R9), Y12
-	VMASKMOVPS   32(R9), Y15, Y13
-	VBROADCASTSS (R8), Y14
+loop49:
+	VMOVUPS      (R10), Y12
+	VMASKMOVPS   32(R10), Y15, Y13
+	VBROADCASTSS (R9), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R8)(SI*1), Y14
+	VBROADCASTSS (R9)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R8)(SI*2), Y14
+	VBROADCASTSS (R9)(DI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R8)(DI*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	ADDQ         R11, R8
 	ADDQ         R12, R9
-	DECQ         R10
-	JNZ          loop45
-	LEAQ         (DX)(SI*4), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	VMASKMOVPS   Y1, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	VMASKMOVPS   Y3, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y4, (AX)
-	VMASKMOVPS   Y5, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y6, (AX)
-	VMASKMOVPS   Y7, Y15, 32(AX)
-	ADDQ         SI, AX
-	SUBQ         $0x04, BX
-	JMP          nextTile29
+	ADDQ         R13, R10
+	DECQ         R11
+	JNZ          loop49
+	LEAQ         (BX)(R8*1), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	VMASKMOVPS   Y1, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	VMASKMOVPS   Y3, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y4, (CX)
+	VMASKMOVPS   Y5, Y15, 32(CX)
+	ADDQ         DI, CX
+	SUBQ         $0x03, SI
+	JMP          nextTile30
 
 tile33:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow46
-	VMOVUPS    (CX), Y0
-	VMASKMOVPS 32(CX), Y15, Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	VMASKMOVPS 32(CX), Y15, Y3
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y4
-	VMASKMOVPS 32(CX), Y15, Y5
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	JMP        started47
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow50
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS 32(DX), Y15, Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	VMASKMOVPS 32(DX), Y15, Y3
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	JMP        started51
 
-oneValueARow46:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	ADDQ         SI, CX
+oneValueARow50:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
 
-started47:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R8
-	MOVQ    t_b_base+72(FP), R9
-	MOVQ    t_k+112(FP), R10
-	MOVQ    t_aCol+152(FP), R11
+started51:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R8
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    152(AX), R11
 	SHLQ    $0x02, R11
-	MOVQ    t_bRow+160(FP), R12
+	MOVQ    160(AX), R12
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop48:
+loop52:
 	VMOVUPS      (R9), Y12
 	VMASKMOVPS   32(R9), Y15, Y13
 	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R8)(SI*1), Y14
+	VBROADCASTSS (R8)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R8)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop48
-	LEAQ         (DX)(DI*1), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	VMASKMOVPS   Y1, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	VMASKMOVPS   Y3, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y4, (AX)
-	VMASKMOVPS   Y5, Y15, 32(AX)
-	ADDQ         SI, AX
-	SUBQ         $0x03, BX
-	JMP          nextTile29
+	JNZ          loop52
+	LEAQ         (BX)(DI*2), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	VMASKMOVPS   Y1, Y15, 32(CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	VMASKMOVPS   Y3, Y15, 32(CX)
+	ADDQ         DI, CX
+	SUBQ         $0x02, SI
+	JMP          nextTile30
 
 tile32:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow49
-	VMOVUPS    (CX), Y0
-	VMASKMOVPS 32(CX), Y15, Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	VMASKMOVPS 32(CX), Y15, Y3
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	JMP        started50
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow53
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS 32(DX), Y15, Y1
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 63(R8)
+	ADDQ       DI, R8
+	JMP        started54
 
-oneValueARow49:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
+oneValueARow53:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
 
-started50:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), DI
-	MOVQ    DX, DI
-	MOVQ    t_b_base+72(FP), R8
-	MOVQ    t_k+112(FP), R9
-	MOVQ    t_aCol+152(FP), R10
-	SHLQ    $0x02, R10
-	MOVQ    t_bRow+160(FP), R11
+started54:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R8
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    152(AX), R11
 	SHLQ    $0x02, R11
+	MOVQ    160(AX), R12
+	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop51:
-	VMOVUPS      (R8), Y12
-	VMASKMOVPS   32(R8), Y15, Y13
-	VBROADCASTSS (DI), Y14
+loop55:
+	VMOVUPS      (R9), Y12
+	VMASKMOVPS   32(R9), Y15, Y13
+	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (DI)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	ADDQ         R10, DI
 	ADDQ         R11, R8
-	DECQ         R9
-	JNZ          loop51
-	LEAQ         (DX)(SI*2), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	VMASKMOVPS   Y1, Y15, 32(AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	VMASKMOVPS   Y3, Y15, 32(AX)
-	ADDQ         SI, AX
-	SUBQ         $0x02, BX
-	JMP          nextTile29
+	ADDQ         R12, R9
+	DECQ         R10
+	JNZ          loop55
+	LEAQ         (BX)(DI*1), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	VMASKMOVPS   Y1, Y15, 32(CX)
+	ADDQ         DI, CX
+	SUBQ         $0x01, SI
+	JMP          nextTile30
 
-tile31:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow52
-	VMOVUPS    (CX), Y0
-	VMASKMOVPS 32(CX), Y15, Y1
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 63(DI)
-	ADDQ       SI, DI
-	JMP        started53
-
-oneValueARow52:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-
-started53:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), DI
-	MOVQ    DX, DI
-	MOVQ    t_b_base+72(FP), R8
-	MOVQ    t_k+112(FP), R9
-	MOVQ    t_aCol+152(FP), R10
-	SHLQ    $0x02, R10
-	MOVQ    t_bRow+160(FP), R11
-	SHLQ    $0x02, R11
-	PCALIGN $0x20
-
-loop54:
-	VMOVUPS      (R8), Y12
-	VMASKMOVPS   32(R8), Y15, Y13
-	VBROADCASTSS (DI), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	ADDQ         R10, DI
-	ADDQ         R11, R8
-	DECQ         R9
-	JNZ          loop54
-	LEAQ         (DX)(SI*1), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	VMASKMOVPS   Y1, Y15, 32(AX)
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JMP          nextTile29
-
-done30:
+done31:
 	VZEROUPPER
 	RET
 
-narrower28:
-	CMPQ AX, $0x00000008
-	JLT  narrower55
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_a_base+48(FP), DX
-	MOVQ t_m+96(FP), BX
+narrower29:
+	CMPQ CX, $0x00000008
+	JLT  narrower56
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 48(AX), BX
+	MOVQ 96(AX), SI
 
-nextTile56:
-	CMPQ BX, $0x0b
+nextTile57:
+	CMPQ SI, $0x0b
+	JGE  tile64
+	CMPQ SI, $0x09
 	JGE  tile63
-	CMPQ BX, $0x09
+	CMPQ SI, $0x07
 	JGE  tile62
-	CMPQ BX, $0x07
-	JGE  tile61
-	CMPQ BX, $0x06
+	CMPQ SI, $0x06
+	JGE  tile64
+	CMPQ SI, $0x05
 	JGE  tile63
-	CMPQ BX, $0x05
+	CMPQ SI, $0x04
 	JGE  tile62
-	CMPQ BX, $0x04
+	CMPQ SI, $0x03
 	JGE  tile61
-	CMPQ BX, $0x03
+	CMPQ SI, $0x02
 	JGE  tile60
-	CMPQ BX, $0x02
+	CMPQ SI, $0x01
 	JGE  tile59
-	CMPQ BX, $0x01
-	JGE  tile58
-	JMP  done57
+	JMP  done58
+
+tile64:
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow65
+	VMOVUPS    (DX), Y0
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y3
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y4
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y5
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	JMP        started66
+
+oneValueARow65:
+	VBROADCASTSS (DX), Y0
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y4
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y5
+	ADDQ         DI, DX
+
+started66:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R10
+	MOVQ    72(AX), R11
+	MOVQ    112(AX), R12
+	MOVQ    152(AX), R13
+	SHLQ    $0x02, R13
+	MOVQ    160(AX), R14
+	SHLQ    $0x02, R14
+	PCALIGN $0x20
+
+loop67:
+	VMOVUPS      (R11), Y12
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VBROADCASTSS (R10)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y1
+	VBROADCASTSS (R10)(DI*2), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y3
+	VBROADCASTSS (R10)(DI*4), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VBROADCASTSS (R10)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y5
+	ADDQ         R13, R10
+	ADDQ         R14, R11
+	DECQ         R12
+	JNZ          loop67
+	LEAQ         (BX)(R8*2), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y1, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y3, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y4, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y5, (CX)
+	ADDQ         DI, CX
+	SUBQ         $0x06, SI
+	JMP          nextTile57
 
 tile63:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow64
-	VMOVUPS    (CX), Y0
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y3
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y4
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y5
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	JMP        started65
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow68
+	VMOVUPS    (DX), Y0
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y3
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y4
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	JMP        started69
 
-oneValueARow64:
-	VBROADCASTSS (CX), Y0
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y4
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y5
-	ADDQ         SI, CX
+oneValueARow68:
+	VBROADCASTSS (DX), Y0
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y4
+	ADDQ         DI, DX
 
-started65:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R9
-	MOVQ    t_b_base+72(FP), R10
-	MOVQ    t_k+112(FP), R11
-	MOVQ    t_aCol+152(FP), R12
-	SHLQ    $0x02, R12
-	MOVQ    t_bRow+160(FP), R13
+started69:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R10
+	MOVQ    72(AX), R11
+	MOVQ    112(AX), R12
+	MOVQ    152(AX), R13
 	SHLQ    $0x02, R13
+	MOVQ    160(AX), R14
+	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop66:
-	VMOVUPS      (R10), Y12
-	VBROADCASTSS (R9), Y14
+loop70:
+	VMOVUPS      (R11), Y12
+	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
-	VBROADCASTSS (R9)(SI*1), Y14
+	VBROADCASTSS (R10)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y1
-	VBROADCASTSS (R9)(SI*2), Y14
+	VBROADCASTSS (R10)(DI*2), Y14
 	VFMADD231PS  Y12, Y14, Y2
-	VBROADCASTSS (R9)(DI*1), Y14
+	VBROADCASTSS (R10)(R8*1), Y14
 	VFMADD231PS  Y12, Y14, Y3
-	VBROADCASTSS (R9)(SI*4), Y14
+	VBROADCASTSS (R10)(DI*4), Y14
 	VFMADD231PS  Y12, Y14, Y4
-	VBROADCASTSS (R9)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y5
-	ADDQ         R12, R9
 	ADDQ         R13, R10
-	DECQ         R11
-	JNZ          loop66
-	LEAQ         (DX)(DI*2), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y1, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y3, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y4, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y5, (AX)
-	ADDQ         SI, AX
-	SUBQ         $0x06, BX
-	JMP          nextTile56
+	ADDQ         R14, R11
+	DECQ         R12
+	JNZ          loop70
+	LEAQ         (BX)(R9*1), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y1, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y3, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y4, (CX)
+	ADDQ         DI, CX
+	SUBQ         $0x05, SI
+	JMP          nextTile57
 
 tile62:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow67
-	VMOVUPS    (CX), Y0
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y3
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y4
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	JMP        started68
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow71
+	VMOVUPS    (DX), Y0
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y3
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	JMP        started72
 
-oneValueARow67:
-	VBROADCASTSS (CX), Y0
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y4
-	ADDQ         SI, CX
+oneValueARow71:
+	VBROADCASTSS (DX), Y0
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
 
-started68:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R9
-	MOVQ    t_b_base+72(FP), R10
-	MOVQ    t_k+112(FP), R11
-	MOVQ    t_aCol+152(FP), R12
+started72:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R9
+	MOVQ    72(AX), R10
+	MOVQ    112(AX), R11
+	MOVQ    152(AX), R12
 	SHLQ    $0x02, R12
-	MOVQ    t_bRow+160(FP), R13
+	MOVQ    160(AX), R13
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop69:
+loop73:
 	VMOVUPS      (R10), Y12
 	VBROADCASTSS (R9), Y14
 	VFMADD231PS  Y12, Y14, Y0
-	VBROADCASTSS (R9)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y1
-	VBROADCASTSS (R9)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y2
 	VBROADCASTSS (R9)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y1
+	VBROADCASTSS (R9)(DI*2), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VBROADCASTSS (R9)(R8*1), Y14
 	VFMADD231PS  Y12, Y14, Y3
-	VBROADCASTSS (R9)(SI*4), Y14
-	VFMADD231PS  Y12, Y14, Y4
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop69
-	LEAQ         (DX)(R8*1), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y1, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y3, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y4, (AX)
-	ADDQ         SI, AX
-	SUBQ         $0x05, BX
-	JMP          nextTile56
+	JNZ          loop73
+	LEAQ         (BX)(DI*4), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y1, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y3, (CX)
+	ADDQ         DI, CX
+	SUBQ         $0x04, SI
+	JMP          nextTile57
 
 tile61:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow70
-	VMOVUPS    (CX), Y0
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y3
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	JMP        started71
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow74
+	VMOVUPS    (DX), Y0
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y1
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y2
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	JMP        started75
 
-oneValueARow70:
-	VBROADCASTSS (CX), Y0
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
+oneValueARow74:
+	VBROADCASTSS (DX), Y0
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	ADDQ         DI, DX
 
-started71:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R8
-	MOVQ    t_b_base+72(FP), R9
-	MOVQ    t_k+112(FP), R10
-	MOVQ    t_aCol+152(FP), R11
-	SHLQ    $0x02, R11
-	MOVQ    t_bRow+160(FP), R12
+started75:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R9
+	MOVQ    72(AX), R10
+	MOVQ    112(AX), R11
+	MOVQ    152(AX), R12
 	SHLQ    $0x02, R12
+	MOVQ    160(AX), R13
+	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop72:
-	VMOVUPS      (R9), Y12
-	VBROADCASTSS (R8), Y14
+loop76:
+	VMOVUPS      (R10), Y12
+	VBROADCASTSS (R9), Y14
 	VFMADD231PS  Y12, Y14, Y0
-	VBROADCASTSS (R8)(SI*1), Y14
+	VBROADCASTSS (R9)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y1
-	VBROADCASTSS (R8)(SI*2), Y14
+	VBROADCASTSS (R9)(DI*2), Y14
 	VFMADD231PS  Y12, Y14, Y2
-	VBROADCASTSS (R8)(DI*1), Y14
-	VFMADD231PS  Y12, Y14, Y3
-	ADDQ         R11, R8
 	ADDQ         R12, R9
-	DECQ         R10
-	JNZ          loop72
-	LEAQ         (DX)(SI*4), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y1, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y3, (AX)
-	ADDQ         SI, AX
-	SUBQ         $0x04, BX
-	JMP          nextTile56
+	ADDQ         R13, R10
+	DECQ         R11
+	JNZ          loop76
+	LEAQ         (BX)(R8*1), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y1, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y2, (CX)
+	ADDQ         DI, CX
+	SUBQ         $0x03, SI
+	JMP          nextTile57
 
 tile60:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow73
-	VMOVUPS    (CX), Y0
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y1
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y2
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	JMP        started74
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow77
+	VMOVUPS    (DX), Y0
+	ADDQ       DI, DX
+	VMOVUPS    (DX), Y1
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	JMP        started78
 
-oneValueARow73:
-	VBROADCASTSS (CX), Y0
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	ADDQ         SI, CX
+oneValueARow77:
+	VBROADCASTSS (DX), Y0
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
 
-started74:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R8
-	MOVQ    t_b_base+72(FP), R9
-	MOVQ    t_k+112(FP), R10
-	MOVQ    t_aCol+152(FP), R11
+started78:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R8
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    152(AX), R11
 	SHLQ    $0x02, R11
-	MOVQ    t_bRow+160(FP), R12
+	MOVQ    160(AX), R12
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop75:
+loop79:
 	VMOVUPS      (R9), Y12
 	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y12, Y14, Y0
-	VBROADCASTSS (R8)(SI*1), Y14
+	VBROADCASTSS (R8)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y1
-	VBROADCASTSS (R8)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y2
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop75
-	LEAQ         (DX)(DI*1), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y1, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y2, (AX)
-	ADDQ         SI, AX
-	SUBQ         $0x03, BX
-	JMP          nextTile56
+	JNZ          loop79
+	LEAQ         (BX)(DI*2), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	ADDQ         DI, CX
+	VMOVUPS      Y1, (CX)
+	ADDQ         DI, CX
+	SUBQ         $0x02, SI
+	JMP          nextTile57
 
 tile59:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow76
-	VMOVUPS    (CX), Y0
-	ADDQ       SI, CX
-	VMOVUPS    (CX), Y1
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	JMP        started77
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow80
+	VMOVUPS    (DX), Y0
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	JMP        started81
 
-oneValueARow76:
-	VBROADCASTSS (CX), Y0
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
+oneValueARow80:
+	VBROADCASTSS (DX), Y0
+	ADDQ         DI, DX
 
-started77:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), DI
-	MOVQ    DX, DI
-	MOVQ    t_b_base+72(FP), R8
-	MOVQ    t_k+112(FP), R9
-	MOVQ    t_aCol+152(FP), R10
-	SHLQ    $0x02, R10
-	MOVQ    t_bRow+160(FP), R11
+started81:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R8
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    152(AX), R11
 	SHLQ    $0x02, R11
+	MOVQ    160(AX), R12
+	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop78:
-	VMOVUPS      (R8), Y12
-	VBROADCASTSS (DI), Y14
+loop82:
+	VMOVUPS      (R9), Y12
+	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y12, Y14, Y0
-	VBROADCASTSS (DI)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y1
-	ADDQ         R10, DI
 	ADDQ         R11, R8
-	DECQ         R9
-	JNZ          loop78
-	LEAQ         (DX)(SI*2), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	ADDQ         SI, AX
-	VMOVUPS      Y1, (AX)
-	ADDQ         SI, AX
-	SUBQ         $0x02, BX
-	JMP          nextTile56
+	ADDQ         R12, R9
+	DECQ         R10
+	JNZ          loop82
+	LEAQ         (BX)(DI*1), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (CX)
+	ADDQ         DI, CX
+	SUBQ         $0x01, SI
+	JMP          nextTile57
 
-tile58:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow79
-	VMOVUPS    (CX), Y0
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	JMP        started80
-
-oneValueARow79:
-	VBROADCASTSS (CX), Y0
-	ADDQ         SI, CX
-
-started80:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), DI
-	MOVQ    DX, DI
-	MOVQ    t_b_base+72(FP), R8
-	MOVQ    t_k+112(FP), R9
-	MOVQ    t_aCol+152(FP), R10
-	SHLQ    $0x02, R10
-	MOVQ    t_bRow+160(FP), R11
-	SHLQ    $0x02, R11
-	PCALIGN $0x20
-
-loop81:
-	VMOVUPS      (R8), Y12
-	VBROADCASTSS (DI), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	ADDQ         R10, DI
-	ADDQ         R11, R8
-	DECQ         R9
-	JNZ          loop81
-	LEAQ         (DX)(SI*1), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Y0, (AX)
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JMP          nextTile56
-
-done57:
+done58:
 	VZEROUPPER
 	RET
 
-narrower55:
-	CMPQ AX, $0x00000001
-	JLT  narrower82
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_a_base+48(FP), DX
-	MOVQ t_m+96(FP), BX
+narrower56:
+	CMPQ CX, $0x00000001
+	JLT  narrower83
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 48(AX), BX
+	MOVQ 96(AX), SI
 
-nextTile83:
-	CMPQ BX, $0x0b
+nextTile84:
+	CMPQ SI, $0x0b
+	JGE  tile91
+	CMPQ SI, $0x09
 	JGE  tile90
-	CMPQ BX, $0x09
+	CMPQ SI, $0x07
 	JGE  tile89
-	CMPQ BX, $0x07
-	JGE  tile88
-	CMPQ BX, $0x06
+	CMPQ SI, $0x06
+	JGE  tile91
+	CMPQ SI, $0x05
 	JGE  tile90
-	CMPQ BX, $0x05
+	CMPQ SI, $0x04
 	JGE  tile89
-	CMPQ BX, $0x04
+	CMPQ SI, $0x03
 	JGE  tile88
-	CMPQ BX, $0x03
+	CMPQ SI, $0x02
 	JGE  tile87
-	CMPQ BX, $0x02
+	CMPQ SI, $0x01
 	JGE  tile86
-	CMPQ BX, $0x01
-	JGE  tile85
-	JMP  done84
+	JMP  done85
+
+tile91:
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow92
+	VMASKMOVPS (DX), Y15, Y0
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y1
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y2
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y3
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y4
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y5
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	JMP        started93
+
+oneValueARow92:
+	VBROADCASTSS (DX), Y0
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y4
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y5
+	ADDQ         DI, DX
+
+started93:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R10
+	MOVQ    72(AX), R11
+	MOVQ    112(AX), R12
+	MOVQ    152(AX), R13
+	SHLQ    $0x02, R13
+	MOVQ    160(AX), R14
+	SHLQ    $0x02, R14
+	PCALIGN $0x20
+
+loop94:
+	VMASKMOVPS   (R11), Y15, Y12
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VBROADCASTSS (R10)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y1
+	VBROADCASTSS (R10)(DI*2), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y12, Y14, Y3
+	VBROADCASTSS (R10)(DI*4), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VBROADCASTSS (R10)(R9*1), Y14
+	VFMADD231PS  Y12, Y14, Y5
+	ADDQ         R13, R10
+	ADDQ         R14, R11
+	DECQ         R12
+	JNZ          loop94
+	LEAQ         (BX)(R8*2), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMASKMOVPS   Y0, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y1, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y2, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y3, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y4, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y5, Y15, (CX)
+	ADDQ         DI, CX
+	SUBQ         $0x06, SI
+	JMP          nextTile84
 
 tile90:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow91
-	VMASKMOVPS (CX), Y15, Y0
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y1
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y2
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y3
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y4
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y5
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	JMP        started92
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow95
+	VMASKMOVPS (DX), Y15, Y0
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y1
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y2
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y3
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y4
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	JMP        started96
 
-oneValueARow91:
-	VBROADCASTSS (CX), Y0
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y4
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y5
-	ADDQ         SI, CX
+oneValueARow95:
+	VBROADCASTSS (DX), Y0
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y4
+	ADDQ         DI, DX
 
-started92:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R9
-	MOVQ    t_b_base+72(FP), R10
-	MOVQ    t_k+112(FP), R11
-	MOVQ    t_aCol+152(FP), R12
-	SHLQ    $0x02, R12
-	MOVQ    t_bRow+160(FP), R13
+started96:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R10
+	MOVQ    72(AX), R11
+	MOVQ    112(AX), R12
+	MOVQ    152(AX), R13
 	SHLQ    $0x02, R13
+	MOVQ    160(AX), R14
+	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop93:
-	VMASKMOVPS   (R10), Y15, Y12
-	VBROADCASTSS (R9), Y14
+loop97:
+	VMASKMOVPS   (R11), Y15, Y12
+	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
-	VBROADCASTSS (R9)(SI*1), Y14
+	VBROADCASTSS (R10)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y1
-	VBROADCASTSS (R9)(SI*2), Y14
+	VBROADCASTSS (R10)(DI*2), Y14
 	VFMADD231PS  Y12, Y14, Y2
-	VBROADCASTSS (R9)(DI*1), Y14
+	VBROADCASTSS (R10)(R8*1), Y14
 	VFMADD231PS  Y12, Y14, Y3
-	VBROADCASTSS (R9)(SI*4), Y14
+	VBROADCASTSS (R10)(DI*4), Y14
 	VFMADD231PS  Y12, Y14, Y4
-	VBROADCASTSS (R9)(R8*1), Y14
-	VFMADD231PS  Y12, Y14, Y5
-	ADDQ         R12, R9
 	ADDQ         R13, R10
-	DECQ         R11
-	JNZ          loop93
-	LEAQ         (DX)(DI*2), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMASKMOVPS   Y0, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y1, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y2, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y3, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y4, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y5, Y15, (AX)
-	ADDQ         SI, AX
-	SUBQ         $0x06, BX
-	JMP          nextTile83
+	ADDQ         R14, R11
+	DECQ         R12
+	JNZ          loop97
+	LEAQ         (BX)(R9*1), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMASKMOVPS   Y0, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y1, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y2, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y3, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y4, Y15, (CX)
+	ADDQ         DI, CX
+	SUBQ         $0x05, SI
+	JMP          nextTile84
 
 tile89:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow94
-	VMASKMOVPS (CX), Y15, Y0
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y1
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y2
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y3
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y4
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	JMP        started95
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow98
+	VMASKMOVPS (DX), Y15, Y0
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y1
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y2
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y3
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	JMP        started99
 
-oneValueARow94:
-	VBROADCASTSS (CX), Y0
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y4
-	ADDQ         SI, CX
+oneValueARow98:
+	VBROADCASTSS (DX), Y0
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y3
+	ADDQ         DI, DX
 
-started95:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R9
-	MOVQ    t_b_base+72(FP), R10
-	MOVQ    t_k+112(FP), R11
-	MOVQ    t_aCol+152(FP), R12
+started99:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R9
+	MOVQ    72(AX), R10
+	MOVQ    112(AX), R11
+	MOVQ    152(AX), R12
 	SHLQ    $0x02, R12
-	MOVQ    t_bRow+160(FP), R13
+	MOVQ    160(AX), R13
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop96:
+loop100:
 	VMASKMOVPS   (R10), Y15, Y12
 	VBROADCASTSS (R9), Y14
 	VFMADD231PS  Y12, Y14, Y0
-	VBROADCASTSS (R9)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y1
-	VBROADCASTSS (R9)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y2
 	VBROADCASTSS (R9)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y1
+	VBROADCASTSS (R9)(DI*2), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VBROADCASTSS (R9)(R8*1), Y14
 	VFMADD231PS  Y12, Y14, Y3
-	VBROADCASTSS (R9)(SI*4), Y14
-	VFMADD231PS  Y12, Y14, Y4
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop96
-	LEAQ         (DX)(R8*1), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMASKMOVPS   Y0, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y1, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y2, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y3, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y4, Y15, (AX)
-	ADDQ         SI, AX
-	SUBQ         $0x05, BX
-	JMP          nextTile83
+	JNZ          loop100
+	LEAQ         (BX)(DI*4), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMASKMOVPS   Y0, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y1, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y2, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y3, Y15, (CX)
+	ADDQ         DI, CX
+	SUBQ         $0x04, SI
+	JMP          nextTile84
 
 tile88:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow97
-	VMASKMOVPS (CX), Y15, Y0
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y1
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y2
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y3
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	JMP        started98
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow101
+	VMASKMOVPS (DX), Y15, Y0
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y1
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y2
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	JMP        started102
 
-oneValueARow97:
-	VBROADCASTSS (CX), Y0
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y3
-	ADDQ         SI, CX
+oneValueARow101:
+	VBROADCASTSS (DX), Y0
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y2
+	ADDQ         DI, DX
 
-started98:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R8
-	MOVQ    t_b_base+72(FP), R9
-	MOVQ    t_k+112(FP), R10
-	MOVQ    t_aCol+152(FP), R11
-	SHLQ    $0x02, R11
-	MOVQ    t_bRow+160(FP), R12
+started102:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R9
+	MOVQ    BX, R9
+	MOVQ    72(AX), R10
+	MOVQ    112(AX), R11
+	MOVQ    152(AX), R12
 	SHLQ    $0x02, R12
+	MOVQ    160(AX), R13
+	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop99:
-	VMASKMOVPS   (R9), Y15, Y12
-	VBROADCASTSS (R8), Y14
+loop103:
+	VMASKMOVPS   (R10), Y15, Y12
+	VBROADCASTSS (R9), Y14
 	VFMADD231PS  Y12, Y14, Y0
-	VBROADCASTSS (R8)(SI*1), Y14
+	VBROADCASTSS (R9)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y1
-	VBROADCASTSS (R8)(SI*2), Y14
+	VBROADCASTSS (R9)(DI*2), Y14
 	VFMADD231PS  Y12, Y14, Y2
-	VBROADCASTSS (R8)(DI*1), Y14
-	VFMADD231PS  Y12, Y14, Y3
-	ADDQ         R11, R8
 	ADDQ         R12, R9
-	DECQ         R10
-	JNZ          loop99
-	LEAQ         (DX)(SI*4), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMASKMOVPS   Y0, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y1, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y2, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y3, Y15, (AX)
-	ADDQ         SI, AX
-	SUBQ         $0x04, BX
-	JMP          nextTile83
+	ADDQ         R13, R10
+	DECQ         R11
+	JNZ          loop103
+	LEAQ         (BX)(R8*1), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMASKMOVPS   Y0, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y1, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y2, Y15, (CX)
+	ADDQ         DI, CX
+	SUBQ         $0x03, SI
+	JMP          nextTile84
 
 tile87:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow100
-	VMASKMOVPS (CX), Y15, Y0
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y1
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y2
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	JMP        started101
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow104
+	VMASKMOVPS (DX), Y15, Y0
+	ADDQ       DI, DX
+	VMASKMOVPS (DX), Y15, Y1
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	JMP        started105
 
-oneValueARow100:
-	VBROADCASTSS (CX), Y0
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y2
-	ADDQ         SI, CX
+oneValueARow104:
+	VBROADCASTSS (DX), Y0
+	ADDQ         DI, DX
+	VBROADCASTSS (DX), Y1
+	ADDQ         DI, DX
 
-started101:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), R8
-	MOVQ    DX, R8
-	MOVQ    t_b_base+72(FP), R9
-	MOVQ    t_k+112(FP), R10
-	MOVQ    t_aCol+152(FP), R11
+started105:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R8
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    152(AX), R11
 	SHLQ    $0x02, R11
-	MOVQ    t_bRow+160(FP), R12
+	MOVQ    160(AX), R12
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop102:
+loop106:
 	VMASKMOVPS   (R9), Y15, Y12
 	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y12, Y14, Y0
-	VBROADCASTSS (R8)(SI*1), Y14
+	VBROADCASTSS (R8)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y1
-	VBROADCASTSS (R8)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y2
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop102
-	LEAQ         (DX)(DI*1), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMASKMOVPS   Y0, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y1, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y2, Y15, (AX)
-	ADDQ         SI, AX
-	SUBQ         $0x03, BX
-	JMP          nextTile83
+	JNZ          loop106
+	LEAQ         (BX)(DI*2), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMASKMOVPS   Y0, Y15, (CX)
+	ADDQ         DI, CX
+	VMASKMOVPS   Y1, Y15, (CX)
+	ADDQ         DI, CX
+	SUBQ         $0x02, SI
+	JMP          nextTile84
 
 tile86:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow103
-	VMASKMOVPS (CX), Y15, Y0
-	ADDQ       SI, CX
-	VMASKMOVPS (CX), Y15, Y1
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	JMP        started104
+	MOVQ       128(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       136(AX), R8
+	CMPQ       R8, $0x00
+	JEQ        oneValueARow107
+	VMASKMOVPS (DX), Y15, Y0
+	ADDQ       DI, DX
+	MOVQ       DX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 31(R8)
+	ADDQ       DI, R8
+	JMP        started108
 
-oneValueARow103:
-	VBROADCASTSS (CX), Y0
-	ADDQ         SI, CX
-	VBROADCASTSS (CX), Y1
-	ADDQ         SI, CX
+oneValueARow107:
+	VBROADCASTSS (DX), Y0
+	ADDQ         DI, DX
 
-started104:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), DI
-	MOVQ    DX, DI
-	MOVQ    t_b_base+72(FP), R8
-	MOVQ    t_k+112(FP), R9
-	MOVQ    t_aCol+152(FP), R10
-	SHLQ    $0x02, R10
-	MOVQ    t_bRow+160(FP), R11
+started108:
+	MOVQ    144(AX), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), R8
+	LEAQ    (DI)(DI*4), R8
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    112(AX), R10
+	MOVQ    152(AX), R11
 	SHLQ    $0x02, R11
+	MOVQ    160(AX), R12
+	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop105:
-	VMASKMOVPS   (R8), Y15, Y12
-	VBROADCASTSS (DI), Y14
+loop109:
+	VMASKMOVPS   (R9), Y15, Y12
+	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y12, Y14, Y0
-	VBROADCASTSS (DI)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y1
-	ADDQ         R10, DI
 	ADDQ         R11, R8
-	DECQ         R9
-	JNZ          loop105
-	LEAQ         (DX)(SI*2), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMASKMOVPS   Y0, Y15, (AX)
-	ADDQ         SI, AX
-	VMASKMOVPS   Y1, Y15, (AX)
-	ADDQ         SI, AX
-	SUBQ         $0x02, BX
-	JMP          nextTile83
+	ADDQ         R12, R9
+	DECQ         R10
+	JNZ          loop109
+	LEAQ         (BX)(DI*1), BX
+	MOVQ         120(AX), DI
+	SHLQ         $0x02, DI
+	VMASKMOVPS   Y0, Y15, (CX)
+	ADDQ         DI, CX
+	SUBQ         $0x01, SI
+	JMP          nextTile84
 
-tile85:
-	MOVQ       t_startRow+128(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       t_startCol+136(FP), DI
-	CMPQ       DI, $0x00
-	JEQ        oneValueARow106
-	VMASKMOVPS (CX), Y15, Y0
-	ADDQ       SI, CX
-	MOVQ       CX, DI
-	PREFETCHT0 (DI)
-	PREFETCHT0 31(DI)
-	ADDQ       SI, DI
-	JMP        started107
-
-oneValueARow106:
-	VBROADCASTSS (CX), Y0
-	ADDQ         SI, CX
-
-started107:
-	MOVQ    t_aRow+144(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (SI)(SI*4), DI
-	MOVQ    DX, DI
-	MOVQ    t_b_base+72(FP), R8
-	MOVQ    t_k+112(FP), R9
-	MOVQ    t_aCol+152(FP), R10
-	SHLQ    $0x02, R10
-	MOVQ    t_bRow+160(FP), R11
-	SHLQ    $0x02, R11
-	PCALIGN $0x20
-
-loop108:
-	VMASKMOVPS   (R8), Y15, Y12
-	VBROADCASTSS (DI), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	ADDQ         R10, DI
-	ADDQ         R11, R8
-	DECQ         R9
-	JNZ          loop108
-	LEAQ         (DX)(SI*1), DX
-	MOVQ         t_cRow+120(FP), SI
-	SHLQ         $0x02, SI
-	VMASKMOVPS   Y0, Y15, (AX)
-	ADDQ         SI, AX
-	SUBQ         $0x01, BX
-	JMP          nextTile83
-
-done84:
+done85:
 	VZEROUPPER
 	RET
 
-narrower82:
+narrower83:
 	VZEROUPPER
 	RET
 
-// func sparsePanelAVX2(t struct{c []float32; start []float32; a []float32; b []float32; m int; n int; k int; cRow int; startRow int; startCol int; aRow int; aCol int; bRow int}, starts []int32, entries []uint64)
+// func sparsePanelAVX2(t *byte, starts []int32, entries []byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·sparsePanelAVX2(SB), $0-216
-	MOVQ    t_n+104(FP), AX
-	MOVQ    AX, CX
-	ANDQ    $0x07, CX
+TEXT ·sparsePanelAVX2(SB), $0-56
+	MOVQ    t+0(FP), AX
+	MOVQ    104(AX), CX
 	MOVQ    CX, DX
-	LEAQ    laneMasks<>+32(SB), CX
-	NEGQ    DX
-	VMOVUPS (CX)(DX*4), Y15
-	CMPQ    AX, $0x00000040
+	ANDQ    $0x07, DX
+	MOVQ    DX, BX
+	LEAQ    laneMasks<>+32(SB), DX
+	NEGQ    BX
+	VMOVUPS (DX)(BX*4), Y15
+	CMPQ    CX, $0x00000040
 	JLT     narrower1
-	MOVQ    t_c_base+0(FP), AX
-	MOVQ    t_start_base+24(FP), CX
-	MOVQ    t_b_base+72(FP), DX
-	MOVQ    t_m+96(FP), BX
-	MOVQ    starts_base+168(FP), SI
-	MOVQ    entries_base+192(FP), DI
+	MOVQ    (AX), CX
+	MOVQ    24(AX), DX
+	MOVQ    72(AX), BX
+	MOVQ    96(AX), SI
+	MOVQ    starts_base+8(FP), DI
+	MOVQ    entries_base+32(FP), R8
 
 nextRow2:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow4
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
-	VMOVUPS    128(CX), Y4
-	VMOVUPS    160(CX), Y5
-	VMOVUPS    192(CX), Y6
-	VMOVUPS    224(CX), Y7
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	PREFETCHT0 255(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMOVUPS    160(DX), Y5
+	VMOVUPS    192(DX), Y6
+	VMOVUPS    224(DX), Y7
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 255(R10)
+	ADDQ       R9, R10
 	JMP        started5
 
 oneValueARow4:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	VBROADCASTSS (CX), Y6
-	VBROADCASTSS (CX), Y7
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	VBROADCASTSS (DX), Y6
+	VBROADCASTSS (DX), Y7
+	ADDQ         R9, DX
 
 started5:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed3
 	PCALIGN $0x20
 
 loop6:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y8
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y8, Y0
-	VFMADD231PS  32(R10), Y8, Y1
-	VFMADD231PS  64(R10), Y8, Y2
-	VFMADD231PS  96(R10), Y8, Y3
-	VFMADD231PS  128(R10), Y8, Y4
-	VFMADD231PS  160(R10), Y8, Y5
-	VFMADD231PS  192(R10), Y8, Y6
-	VFMADD231PS  224(R10), Y8, Y7
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y8
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y8, Y0
+	VFMADD231PS  32(R11), Y8, Y1
+	VFMADD231PS  64(R11), Y8, Y2
+	VFMADD231PS  96(R11), Y8, Y3
+	VFMADD231PS  128(R11), Y8, Y4
+	VFMADD231PS  160(R11), Y8, Y5
+	VFMADD231PS  192(R11), Y8, Y6
+	VFMADD231PS  224(R11), Y8, Y7
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop6
 
 summed3:
-	MOVQ    t_cRow+120(FP), R8
-	SHLQ    $0x02, R8
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
-	VMOVUPS Y7, 224(AX)
-	ADDQ    R8, AX
-	ADDQ    $0x04, SI
-	DECQ    BX
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	VMOVUPS Y6, 192(CX)
+	VMOVUPS Y7, 224(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
 	JNZ     nextRow2
 	VZEROUPPER
 	RET
 
 narrower1:
-	CMPQ AX, $0x00000039
+	CMPQ CX, $0x00000039
 	JLT  narrower7
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow8:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow10
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
-	VMOVUPS    128(CX), Y4
-	VMOVUPS    160(CX), Y5
-	VMOVUPS    192(CX), Y6
-	VMASKMOVPS 224(CX), Y15, Y7
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	PREFETCHT0 255(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMOVUPS    160(DX), Y5
+	VMOVUPS    192(DX), Y6
+	VMASKMOVPS 224(DX), Y15, Y7
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 255(R10)
+	ADDQ       R9, R10
 	JMP        started11
 
 oneValueARow10:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	VBROADCASTSS (CX), Y6
-	VBROADCASTSS (CX), Y7
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	VBROADCASTSS (DX), Y6
+	VBROADCASTSS (DX), Y7
+	ADDQ         R9, DX
 
 started11:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed9
 	PCALIGN $0x20
 
 loop12:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y8
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y8, Y0
-	VFMADD231PS  32(R10), Y8, Y1
-	VFMADD231PS  64(R10), Y8, Y2
-	VFMADD231PS  96(R10), Y8, Y3
-	VFMADD231PS  128(R10), Y8, Y4
-	VFMADD231PS  160(R10), Y8, Y5
-	VFMADD231PS  192(R10), Y8, Y6
-	VFMADD231PS  224(R10), Y8, Y7
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y8
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y8, Y0
+	VFMADD231PS  32(R11), Y8, Y1
+	VFMADD231PS  64(R11), Y8, Y2
+	VFMADD231PS  96(R11), Y8, Y3
+	VFMADD231PS  128(R11), Y8, Y4
+	VFMADD231PS  160(R11), Y8, Y5
+	VFMADD231PS  192(R11), Y8, Y6
+	VFMADD231PS  224(R11), Y8, Y7
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop12
 
 summed9:
-	MOVQ       t_cRow+120(FP), R8
-	SHLQ       $0x02, R8
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, 64(AX)
-	VMOVUPS    Y3, 96(AX)
-	VMOVUPS    Y4, 128(AX)
-	VMOVUPS    Y5, 160(AX)
-	VMOVUPS    Y6, 192(AX)
-	VMASKMOVPS Y7, Y15, 224(AX)
-	ADDQ       R8, AX
-	ADDQ       $0x04, SI
-	DECQ       BX
+	MOVQ       120(AX), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Y0, (CX)
+	VMOVUPS    Y1, 32(CX)
+	VMOVUPS    Y2, 64(CX)
+	VMOVUPS    Y3, 96(CX)
+	VMOVUPS    Y4, 128(CX)
+	VMOVUPS    Y5, 160(CX)
+	VMOVUPS    Y6, 192(CX)
+	VMASKMOVPS Y7, Y15, 224(CX)
+	ADDQ       R9, CX
+	ADDQ       $0x04, DI
+	DECQ       SI
 	JNZ        nextRow8
 	VZEROUPPER
 	RET
 
 narrower7:
-	CMPQ AX, $0x00000038
+	CMPQ CX, $0x00000038
 	JLT  narrower13
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow14:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow16
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
-	VMOVUPS    128(CX), Y4
-	VMOVUPS    160(CX), Y5
-	VMOVUPS    192(CX), Y6
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	PREFETCHT0 223(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMOVUPS    160(DX), Y5
+	VMOVUPS    192(DX), Y6
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 223(R10)
+	ADDQ       R9, R10
 	JMP        started17
 
 oneValueARow16:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	VBROADCASTSS (CX), Y6
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	VBROADCASTSS (DX), Y6
+	ADDQ         R9, DX
 
 started17:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed15
 	PCALIGN $0x20
 
 loop18:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y7
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y7, Y0
-	VFMADD231PS  32(R10), Y7, Y1
-	VFMADD231PS  64(R10), Y7, Y2
-	VFMADD231PS  96(R10), Y7, Y3
-	VFMADD231PS  128(R10), Y7, Y4
-	VFMADD231PS  160(R10), Y7, Y5
-	VFMADD231PS  192(R10), Y7, Y6
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y7
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y7, Y0
+	VFMADD231PS  32(R11), Y7, Y1
+	VFMADD231PS  64(R11), Y7, Y2
+	VFMADD231PS  96(R11), Y7, Y3
+	VFMADD231PS  128(R11), Y7, Y4
+	VFMADD231PS  160(R11), Y7, Y5
+	VFMADD231PS  192(R11), Y7, Y6
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop18
 
 summed15:
-	MOVQ    t_cRow+120(FP), R8
-	SHLQ    $0x02, R8
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
-	ADDQ    R8, AX
-	ADDQ    $0x04, SI
-	DECQ    BX
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	VMOVUPS Y6, 192(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
 	JNZ     nextRow14
 	VZEROUPPER
 	RET
 
 narrower13:
-	CMPQ AX, $0x00000031
+	CMPQ CX, $0x00000031
 	JLT  narrower19
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow20:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow22
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
-	VMOVUPS    128(CX), Y4
-	VMOVUPS    160(CX), Y5
-	VMASKMOVPS 192(CX), Y15, Y6
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	PREFETCHT0 223(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMOVUPS    160(DX), Y5
+	VMASKMOVPS 192(DX), Y15, Y6
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 223(R10)
+	ADDQ       R9, R10
 	JMP        started23
 
 oneValueARow22:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	VBROADCASTSS (CX), Y6
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	VBROADCASTSS (DX), Y6
+	ADDQ         R9, DX
 
 started23:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed21
 	PCALIGN $0x20
 
 loop24:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y7
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y7, Y0
-	VFMADD231PS  32(R10), Y7, Y1
-	VFMADD231PS  64(R10), Y7, Y2
-	VFMADD231PS  96(R10), Y7, Y3
-	VFMADD231PS  128(R10), Y7, Y4
-	VFMADD231PS  160(R10), Y7, Y5
-	VFMADD231PS  192(R10), Y7, Y6
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y7
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y7, Y0
+	VFMADD231PS  32(R11), Y7, Y1
+	VFMADD231PS  64(R11), Y7, Y2
+	VFMADD231PS  96(R11), Y7, Y3
+	VFMADD231PS  128(R11), Y7, Y4
+	VFMADD231PS  160(R11), Y7, Y5
+	VFMADD231PS  192(R11), Y7, Y6
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop24
 
 summed21:
-	MOVQ       t_cRow+120(FP), R8
-	SHLQ       $0x02, R8
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, 64(AX)
-	VMOVUPS    Y3, 96(AX)
-	VMOVUPS    Y4, 128(AX)
-	VMOVUPS    Y5, 160(AX)
-	VMASKMOVPS Y6, Y15, 192(AX)
-	ADDQ       R8, AX
-	ADDQ       $0x04, SI
-	DECQ       BX
+	MOVQ       120(AX), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Y0, (CX)
+	VMOVUPS    Y1, 32(CX)
+	VMOVUPS    Y2, 64(CX)
+	VMOVUPS    Y3, 96(CX)
+	VMOVUPS    Y4, 128(CX)
+	VMOVUPS    Y5, 160(CX)
+	VMASKMOVPS Y6, Y15, 192(CX)
+	ADDQ       R9, CX
+	ADDQ       $0x04, DI
+	DECQ       SI
 	JNZ        nextRow20
 	VZEROUPPER
 	RET
 
 narrower19:
-	CMPQ AX, $0x00000030
+	CMPQ CX, $0x00000030
 	JLT  narrower25
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow26:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow28
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
-	VMOVUPS    128(CX), Y4
-	VMOVUPS    160(CX), Y5
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 191(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMOVUPS    160(DX), Y5
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 191(R10)
+	ADDQ       R9, R10
 	JMP        started29
 
 oneValueARow28:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	ADDQ         R9, DX
 
 started29:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed27
 	PCALIGN $0x20
 
 loop30:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y6
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y6, Y0
-	VFMADD231PS  32(R10), Y6, Y1
-	VFMADD231PS  64(R10), Y6, Y2
-	VFMADD231PS  96(R10), Y6, Y3
-	VFMADD231PS  128(R10), Y6, Y4
-	VFMADD231PS  160(R10), Y6, Y5
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y6
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y6, Y0
+	VFMADD231PS  32(R11), Y6, Y1
+	VFMADD231PS  64(R11), Y6, Y2
+	VFMADD231PS  96(R11), Y6, Y3
+	VFMADD231PS  128(R11), Y6, Y4
+	VFMADD231PS  160(R11), Y6, Y5
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop30
 
 summed27:
-	MOVQ    t_cRow+120(FP), R8
-	SHLQ    $0x02, R8
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	ADDQ    R8, AX
-	ADDQ    $0x04, SI
-	DECQ    BX
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
 	JNZ     nextRow26
 	VZEROUPPER
 	RET
 
 narrower25:
-	CMPQ AX, $0x00000029
+	CMPQ CX, $0x00000029
 	JLT  narrower31
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow32:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow34
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
-	VMOVUPS    128(CX), Y4
-	VMASKMOVPS 160(CX), Y15, Y5
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 191(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMASKMOVPS 160(DX), Y15, Y5
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 191(R10)
+	ADDQ       R9, R10
 	JMP        started35
 
 oneValueARow34:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	VBROADCASTSS (CX), Y4
-	VBROADCASTSS (CX), Y5
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
+	ADDQ         R9, DX
 
 started35:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed33
 	PCALIGN $0x20
 
 loop36:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y6
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y6, Y0
-	VFMADD231PS  32(R10), Y6, Y1
-	VFMADD231PS  64(R10), Y6, Y2
-	VFMADD231PS  96(R10), Y6, Y3
-	VFMADD231PS  128(R10), Y6, Y4
-	VFMADD231PS  160(R10), Y6, Y5
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y6
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y6, Y0
+	VFMADD231PS  32(R11), Y6, Y1
+	VFMADD231PS  64(R11), Y6, Y2
+	VFMADD231PS  96(R11), Y6, Y3
+	VFMADD231PS  128(R11), Y6, Y4
+	VFMADD231PS  160(R11), Y6, Y5
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop36
 
 summed33:
-	MOVQ       t_cRow+120(FP), R8
-	SHLQ       $0x02, R8
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, 64(AX)
-	VMOVUPS    Y3, 96(AX)
-	VMOVUPS    Y4, 128(AX)
-	VMASKMOVPS Y5, Y15, 160(AX)
-	ADDQ       R8, AX
-	ADDQ       $0x04, SI
-	DECQ       BX
+	MOVQ       120(AX), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Y0, (CX)
+	VMOVUPS    Y1, 32(CX)
+	VMOVUPS    Y2, 64(CX)
+	VMOVUPS    Y3, 96(CX)
+	VMOVUPS    Y4, 128(CX)
+	VMASKMOVPS Y5, Y15, 160(CX)
+	ADDQ       R9, CX
+	ADDQ       $0x04, DI
+	DECQ       SI
 	JNZ        nextRow32
 	VZEROUPPER
 	RET
 
 narrower31:
-	CMPQ AX, $0x00000028
+	CMPQ CX, $0x00000028
 	JLT  narrower37
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow38:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow40
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
-	VMOVUPS    128(CX), Y4
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 159(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 159(R10)
+	ADDQ       R9, R10
 	JMP        started41
 
 oneValueARow40:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	VBROADCASTSS (CX), Y4
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	VBROADCASTSS (DX), Y4
+	ADDQ         R9, DX
 
 started41:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed39
 	PCALIGN $0x20
 
 loop42:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y5
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y5, Y0
-	VFMADD231PS  32(R10), Y5, Y1
-	VFMADD231PS  64(R10), Y5, Y2
-	VFMADD231PS  96(R10), Y5, Y3
-	VFMADD231PS  128(R10), Y5, Y4
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y5
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y5, Y0
+	VFMADD231PS  32(R11), Y5, Y1
+	VFMADD231PS  64(R11), Y5, Y2
+	VFMADD231PS  96(R11), Y5, Y3
+	VFMADD231PS  128(R11), Y5, Y4
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop42
 
 summed39:
-	MOVQ    t_cRow+120(FP), R8
-	SHLQ    $0x02, R8
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	ADDQ    R8, AX
-	ADDQ    $0x04, SI
-	DECQ    BX
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
 	JNZ     nextRow38
 	VZEROUPPER
 	RET
 
 narrower37:
-	CMPQ AX, $0x00000021
+	CMPQ CX, $0x00000021
 	JLT  narrower43
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow44:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow46
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
-	VMASKMOVPS 128(CX), Y15, Y4
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 159(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMASKMOVPS 128(DX), Y15, Y4
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 159(R10)
+	ADDQ       R9, R10
 	JMP        started47
 
 oneValueARow46:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	VBROADCASTSS (CX), Y4
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	VBROADCASTSS (DX), Y4
+	ADDQ         R9, DX
 
 started47:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed45
 	PCALIGN $0x20
 
 loop48:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y5
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y5, Y0
-	VFMADD231PS  32(R10), Y5, Y1
-	VFMADD231PS  64(R10), Y5, Y2
-	VFMADD231PS  96(R10), Y5, Y3
-	VFMADD231PS  128(R10), Y5, Y4
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y5
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y5, Y0
+	VFMADD231PS  32(R11), Y5, Y1
+	VFMADD231PS  64(R11), Y5, Y2
+	VFMADD231PS  96(R11), Y5, Y3
+	VFMADD231PS  128(R11), Y5, Y4
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop48
 
 summed45:
-	MOVQ       t_cRow+120(FP), R8
-	SHLQ       $0x02, R8
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, 64(AX)
-	VMOVUPS    Y3, 96(AX)
-	VMASKMOVPS Y4, Y15, 128(AX)
-	ADDQ       R8, AX
-	ADDQ       $0x04, SI
-	DECQ       BX
+	MOVQ       120(AX), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Y0, (CX)
+	VMOVUPS    Y1, 32(CX)
+	VMOVUPS    Y2, 64(CX)
+	VMOVUPS    Y3, 96(CX)
+	VMASKMOVPS Y4, Y15, 128(CX)
+	ADDQ       R9, CX
+	ADDQ       $0x04, DI
+	DECQ       SI
 	JNZ        nextRow44
 	VZEROUPPER
 	RET
 
 narrower43:
-	CMPQ AX, $0x00000020
+	CMPQ CX, $0x00000020
 	JLT  narrower49
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow50:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow52
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 127(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 127(R10)
+	ADDQ       R9, R10
 	JMP        started53
 
 oneValueARow52:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	ADDQ         R9, DX
 
 started53:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed51
 	PCALIGN $0x20
 
 loop54:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y4
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y4, Y0
-	VFMADD231PS  32(R10), Y4, Y1
-	VFMADD231PS  64(R10), Y4, Y2
-	VFMADD231PS  96(R10), Y4, Y3
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y4
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y4, Y0
+	VFMADD231PS  32(R11), Y4, Y1
+	VFMADD231PS  64(R11), Y4, Y2
+	VFMADD231PS  96(R11), Y4, Y3
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop54
 
 summed51:
-	MOVQ    t_cRow+120(FP), R8
-	SHLQ    $0x02, R8
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	ADDQ    R8, AX
-	ADDQ    $0x04, SI
-	DECQ    BX
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
 	JNZ     nextRow50
 	VZEROUPPER
 	RET
 
 narrower49:
-	CMPQ AX, $0x00000019
+	CMPQ CX, $0x00000019
 	JLT  narrower55
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow56:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow58
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMOVUPS    64(CX), Y2
-	VMASKMOVPS 96(CX), Y15, Y3
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 127(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMASKMOVPS 96(DX), Y15, Y3
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 127(R10)
+	ADDQ       R9, R10
 	JMP        started59
 
 oneValueARow58:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	VBROADCASTSS (CX), Y3
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	ADDQ         R9, DX
 
 started59:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed57
 	PCALIGN $0x20
 
 loop60:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y4
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y4, Y0
-	VFMADD231PS  32(R10), Y4, Y1
-	VFMADD231PS  64(R10), Y4, Y2
-	VFMADD231PS  96(R10), Y4, Y3
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y4
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y4, Y0
+	VFMADD231PS  32(R11), Y4, Y1
+	VFMADD231PS  64(R11), Y4, Y2
+	VFMADD231PS  96(R11), Y4, Y3
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop60
 
 summed57:
-	MOVQ       t_cRow+120(FP), R8
-	SHLQ       $0x02, R8
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, 64(AX)
-	VMASKMOVPS Y3, Y15, 96(AX)
-	ADDQ       R8, AX
-	ADDQ       $0x04, SI
-	DECQ       BX
+	MOVQ       120(AX), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Y0, (CX)
+	VMOVUPS    Y1, 32(CX)
+	VMOVUPS    Y2, 64(CX)
+	VMASKMOVPS Y3, Y15, 96(CX)
+	ADDQ       R9, CX
+	ADDQ       $0x04, DI
+	DECQ       SI
 	JNZ        nextRow56
 	VZEROUPPER
 	RET
 
 narrower55:
-	CMPQ AX, $0x00000018
+	CMPQ CX, $0x00000018
 	JLT  narrower61
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow62:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow64
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMOVUPS    64(CX), Y2
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 95(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 95(R10)
+	ADDQ       R9, R10
 	JMP        started65
 
 oneValueARow64:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y2
+	ADDQ         R9, DX
 
 started65:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed63
 	PCALIGN $0x20
 
 loop66:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y3
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y3, Y0
-	VFMADD231PS  32(R10), Y3, Y1
-	VFMADD231PS  64(R10), Y3, Y2
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y3
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y3, Y0
+	VFMADD231PS  32(R11), Y3, Y1
+	VFMADD231PS  64(R11), Y3, Y2
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop66
 
 summed63:
-	MOVQ    t_cRow+120(FP), R8
-	SHLQ    $0x02, R8
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	ADDQ    R8, AX
-	ADDQ    $0x04, SI
-	DECQ    BX
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
 	JNZ     nextRow62
 	VZEROUPPER
 	RET
 
 narrower61:
-	CMPQ AX, $0x00000011
+	CMPQ CX, $0x00000011
 	JLT  narrower67
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow68:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow70
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMASKMOVPS 64(CX), Y15, Y2
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 95(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMASKMOVPS 64(DX), Y15, Y2
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 95(R10)
+	ADDQ       R9, R10
 	JMP        started71
 
 oneValueARow70:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	VBROADCASTSS (CX), Y2
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y2
+	ADDQ         R9, DX
 
 started71:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed69
 	PCALIGN $0x20
 
 loop72:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y3
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y3, Y0
-	VFMADD231PS  32(R10), Y3, Y1
-	VFMADD231PS  64(R10), Y3, Y2
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y3
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y3, Y0
+	VFMADD231PS  32(R11), Y3, Y1
+	VFMADD231PS  64(R11), Y3, Y2
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop72
 
 summed69:
-	MOVQ       t_cRow+120(FP), R8
-	SHLQ       $0x02, R8
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMASKMOVPS Y2, Y15, 64(AX)
-	ADDQ       R8, AX
-	ADDQ       $0x04, SI
-	DECQ       BX
+	MOVQ       120(AX), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Y0, (CX)
+	VMOVUPS    Y1, 32(CX)
+	VMASKMOVPS Y2, Y15, 64(CX)
+	ADDQ       R9, CX
+	ADDQ       $0x04, DI
+	DECQ       SI
 	JNZ        nextRow68
 	VZEROUPPER
 	RET
 
 narrower67:
-	CMPQ AX, $0x00000010
+	CMPQ CX, $0x00000010
 	JLT  narrower73
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow74:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow76
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 63(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 63(R10)
+	ADDQ       R9, R10
 	JMP        started77
 
 oneValueARow76:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         R9, DX
 
 started77:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed75
 	PCALIGN $0x20
 
 loop78:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y2
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y2, Y0
-	VFMADD231PS  32(R10), Y2, Y1
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y2
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y2, Y0
+	VFMADD231PS  32(R11), Y2, Y1
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop78
 
 summed75:
-	MOVQ    t_cRow+120(FP), R8
-	SHLQ    $0x02, R8
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    R8, AX
-	ADDQ    $0x04, SI
-	DECQ    BX
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
 	JNZ     nextRow74
 	VZEROUPPER
 	RET
 
 narrower73:
-	CMPQ AX, $0x00000009
+	CMPQ CX, $0x00000009
 	JLT  narrower79
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow80:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow82
-	VMOVUPS    (CX), Y0
-	VMASKMOVPS 32(CX), Y15, Y1
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 63(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	VMASKMOVPS 32(DX), Y15, Y1
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 63(R10)
+	ADDQ       R9, R10
 	JMP        started83
 
 oneValueARow82:
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS (CX), Y1
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	ADDQ         R9, DX
 
 started83:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed81
 	PCALIGN $0x20
 
 loop84:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y2
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y2, Y0
-	VFMADD231PS  32(R10), Y2, Y1
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y2
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y2, Y0
+	VFMADD231PS  32(R11), Y2, Y1
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop84
 
 summed81:
-	MOVQ       t_cRow+120(FP), R8
-	SHLQ       $0x02, R8
-	VMOVUPS    Y0, (AX)
-	VMASKMOVPS Y1, Y15, 32(AX)
-	ADDQ       R8, AX
-	ADDQ       $0x04, SI
-	DECQ       BX
+	MOVQ       120(AX), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Y0, (CX)
+	VMASKMOVPS Y1, Y15, 32(CX)
+	ADDQ       R9, CX
+	ADDQ       $0x04, DI
+	DECQ       SI
 	JNZ        nextRow80
 	VZEROUPPER
 	RET
 
 narrower79:
-	CMPQ AX, $0x00000008
+	CMPQ CX, $0x00000008
 	JLT  narrower85
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow86:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow88
-	VMOVUPS    (CX), Y0
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 31(R9)
-	ADDQ       R8, R9
+	VMOVUPS    (DX), Y0
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 31(R10)
+	ADDQ       R9, R10
 	JMP        started89
 
 oneValueARow88:
-	VBROADCASTSS (CX), Y0
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	ADDQ         R9, DX
 
 started89:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed87
 	PCALIGN $0x20
 
 loop90:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y1
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y1, Y0
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y1
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y1, Y0
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop90
 
 summed87:
-	MOVQ    t_cRow+120(FP), R8
-	SHLQ    $0x02, R8
-	VMOVUPS Y0, (AX)
-	ADDQ    R8, AX
-	ADDQ    $0x04, SI
-	DECQ    BX
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y0, (CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
 	JNZ     nextRow86
 	VZEROUPPER
 	RET
 
 narrower85:
-	CMPQ AX, $0x00000001
+	CMPQ CX, $0x00000001
 	JLT  narrower91
-	MOVQ t_c_base+0(FP), AX
-	MOVQ t_start_base+24(FP), CX
-	MOVQ t_b_base+72(FP), DX
-	MOVQ t_m+96(FP), BX
-	MOVQ starts_base+168(FP), SI
-	MOVQ entries_base+192(FP), DI
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
 
 nextRow92:
-	MOVQ       t_startRow+128(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       t_startCol+136(FP), R9
-	CMPQ       R9, $0x00
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
 	JEQ        oneValueARow94
-	VMASKMOVPS (CX), Y15, Y0
-	ADDQ       R8, CX
-	MOVQ       CX, R9
-	PREFETCHT0 (R9)
-	PREFETCHT0 31(R9)
-	ADDQ       R8, R9
+	VMASKMOVPS (DX), Y15, Y0
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 31(R10)
+	ADDQ       R9, R10
 	JMP        started95
 
 oneValueARow94:
-	VBROADCASTSS (CX), Y0
-	ADDQ         R8, CX
+	VBROADCASTSS (DX), Y0
+	ADDQ         R9, DX
 
 started95:
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	CMPQ    R8, R9
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
 	JGE     summed93
 	PCALIGN $0x20
 
 loop96:
-	MOVL         (DI)(R8*8), R10
-	VBROADCASTSS 4(DI)(R8*8), Y1
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y1, Y0
-	INCQ         R8
-	CMPQ         R8, R9
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Y1
+	SHLQ         $0x08, R11
+	ADDQ         BX, R11
+	VFMADD231PS  (R11), Y1, Y0
+	INCQ         R9
+	CMPQ         R9, R10
 	JLT          loop96
 
 summed93:
-	MOVQ       t_cRow+120(FP), R8
-	SHLQ       $0x02, R8
-	VMASKMOVPS Y0, Y15, (AX)
-	ADDQ       R8, AX
-	ADDQ       $0x04, SI
-	DECQ       BX
+	MOVQ       120(AX), R9
+	SHLQ       $0x02, R9
+	VMASKMOVPS Y0, Y15, (CX)
+	ADDQ       R9, CX
+	ADDQ       $0x04, DI
+	DECQ       SI
 	JNZ        nextRow92
 	VZEROUPPER
 	RET
@@ -4412,7 +4425,7 @@ done1:
 
 // func activateSigmoidAVX2(y []float32, z []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·activateSigmoidAVX2(SB), $256-48
+TEXT ·activateSigmoidAVX2(SB), $160-48
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VBROADCASTSS constantsAVX2<>+40(SB), Y13
@@ -4426,100 +4439,69 @@ TEXT ·activateSigmoidAVX2(SB), $256-48
 	VMOVAPS      Y12, 64(CX)
 	VBROADCASTSS constantsAVX2<>+64(SB), Y12
 	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
-	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
-	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 192(CX)
 	MOVQ         y_base+0(FP), DX
 	MOVQ         z_base+24(FP), BX
 	MOVQ         y_len+8(FP), SI
 	XORQ         AX, AX
-	CMPQ         SI, $0x20
+	CMPQ         SI, $0x18
 	JLT          fewer2
 	PCALIGN      $0x20
 
 loop3:
 	VMOVUPS     (BX)(AX*4), Y0
-	VMOVUPS     32(BX)(AX*4), Y3
-	VMOVUPS     64(BX)(AX*4), Y6
-	VMOVUPS     96(BX)(AX*4), Y9
+	VMOVUPS     32(BX)(AX*4), Y4
+	VMOVUPS     64(BX)(AX*4), Y8
 	VMAXPS      Y0, Y13, Y0
-	VMAXPS      Y3, Y13, Y3
-	VMAXPS      Y6, Y13, Y6
-	VMAXPS      Y9, Y13, Y9
+	VMAXPS      Y4, Y13, Y4
+	VMAXPS      Y8, Y13, Y8
 	VMINPS      Y0, Y14, Y0
-	VMINPS      Y3, Y14, Y3
-	VMINPS      Y6, Y14, Y6
-	VMINPS      Y9, Y14, Y9
-	VMOVAPS     (CX), Y1
-	VFMADD231PS Y15, Y0, Y1
-	VMOVAPS     (CX), Y4
-	VFMADD231PS Y15, Y3, Y4
-	VMOVAPS     (CX), Y7
-	VFMADD231PS Y15, Y6, Y7
-	VMOVAPS     (CX), Y10
-	VFMADD231PS Y15, Y9, Y10
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y4, Y12, Y5
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y7, Y12, Y8
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS Y15, Y0, Y2
-	VFMADD231PS Y15, Y3, Y5
-	VFMADD231PS Y15, Y6, Y8
-	VFMADD231PS Y15, Y9, Y11
-	VMOVAPS     64(CX), Y0
-	VFMADD231PS 32(CX), Y2, Y0
-	VMOVAPS     64(CX), Y3
-	VFMADD231PS 32(CX), Y5, Y3
-	VMOVAPS     64(CX), Y6
-	VFMADD231PS 32(CX), Y8, Y6
-	VMOVAPS     64(CX), Y9
-	VFMADD231PS 32(CX), Y11, Y9
-	VFMADD213PS 96(CX), Y2, Y0
-	VFMADD213PS 96(CX), Y5, Y3
-	VFMADD213PS 96(CX), Y8, Y6
-	VFMADD213PS 96(CX), Y11, Y9
-	VFMADD213PS 128(CX), Y2, Y0
-	VFMADD213PS 128(CX), Y5, Y3
-	VFMADD213PS 128(CX), Y8, Y6
-	VFMADD213PS 128(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y5, Y3
-	VFMADD213PS 160(CX), Y8, Y6
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y0, Y2
-	VFMADD213PS 192(CX), Y3, Y5
-	VFMADD213PS 192(CX), Y6, Y8
-	VFMADD213PS 192(CX), Y9, Y11
+	VMINPS      Y4, Y14, Y4
+	VMINPS      Y8, Y14, Y8
+	VMULPS      Y15, Y0, Y0
+	VMULPS      Y15, Y4, Y4
+	VMULPS      Y15, Y8, Y8
+	VADDPS      (CX), Y0, Y1
+	VADDPS      (CX), Y4, Y5
+	VADDPS      (CX), Y8, Y9
+	VSUBPS      (CX), Y1, Y2
+	VSUBPS      (CX), Y5, Y6
+	VSUBPS      (CX), Y9, Y10
+	VSUBPS      Y2, Y0, Y2
+	VSUBPS      Y6, Y4, Y6
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     32(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     32(CX), Y4
+	VFMADD231PS Y6, Y6, Y4
+	VMOVAPS     32(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 64(CX), Y2, Y3
+	VMOVAPS     Y4, Y7
+	VFMADD231PS 64(CX), Y6, Y7
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 64(CX), Y10, Y11
 	VPSLLD      $0x17, Y1, Y1
-	VPSLLD      $0x17, Y4, Y4
-	VPSLLD      $0x17, Y7, Y7
-	VPSLLD      $0x17, Y10, Y10
-	VFMADD213PS 192(CX), Y2, Y1
-	VFMADD213PS 192(CX), Y5, Y4
-	VFMADD213PS 192(CX), Y8, Y7
-	VFMADD213PS 192(CX), Y11, Y10
-	VMOVAPS     192(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVAPS     192(CX), Y12
-	VDIVPS      Y4, Y12, Y4
-	VMOVAPS     192(CX), Y12
-	VDIVPS      Y7, Y12, Y7
-	VMOVAPS     192(CX), Y12
-	VDIVPS      Y10, Y12, Y10
+	VPSLLD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y1, Y3, Y1
+	VPADDD      Y5, Y7, Y5
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 96(CX), Y2, Y0
+	VFMADD231PS 96(CX), Y6, Y4
+	VFMADD231PS 96(CX), Y10, Y8
+	VADDPS      Y1, Y0, Y1
+	VADDPS      Y5, Y4, Y5
+	VADDPS      Y9, Y8, Y9
+	VDIVPS      Y1, Y0, Y1
+	VDIVPS      Y5, Y4, Y5
+	VDIVPS      Y9, Y8, Y9
 	VMOVUPS     Y1, (DX)(AX*4)
-	VMOVUPS     Y4, 32(DX)(AX*4)
-	VMOVUPS     Y7, 64(DX)(AX*4)
-	VMOVUPS     Y10, 96(DX)(AX*4)
-	ADDQ        $0x20, AX
-	SUBQ        $0x20, SI
-	CMPQ        SI, $0x20
+	VMOVUPS     Y5, 32(DX)(AX*4)
+	VMOVUPS     Y9, 64(DX)(AX*4)
+	ADDQ        $0x18, AX
+	SUBQ        $0x18, SI
+	CMPQ        SI, $0x18
 	JGE         loop3
 
 fewer2:
@@ -4531,21 +4513,19 @@ loop5:
 	VMOVUPS     (BX)(AX*4), Y0
 	VMAXPS      Y0, Y13, Y0
 	VMINPS      Y0, Y14, Y0
-	VMOVAPS     (CX), Y1
-	VFMADD231PS Y15, Y0, Y1
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS Y15, Y0, Y2
-	VMOVAPS     64(CX), Y0
-	VFMADD231PS 32(CX), Y2, Y0
-	VFMADD213PS 96(CX), Y2, Y0
-	VFMADD213PS 128(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y0, Y2
+	VMULPS      Y15, Y0, Y0
+	VADDPS      (CX), Y0, Y1
+	VSUBPS      (CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     32(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 64(CX), Y2, Y3
 	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 192(CX), Y2, Y1
-	VMOVAPS     192(CX), Y12
-	VDIVPS      Y1, Y12, Y1
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 96(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
 	VMOVUPS     Y1, (DX)(AX*4)
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, SI
@@ -4558,26 +4538,24 @@ fewer4:
 	MOVQ        SI, DI
 	LEAQ        laneMasks<>+32(SB), SI
 	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y3
-	VMASKMOVPS  (BX)(AX*4), Y3, Y0
+	VMOVUPS     (SI)(DI*4), Y4
+	VMASKMOVPS  (BX)(AX*4), Y4, Y0
 	VMAXPS      Y0, Y13, Y0
 	VMINPS      Y0, Y14, Y0
-	VMOVAPS     (CX), Y1
-	VFMADD231PS Y15, Y0, Y1
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS Y15, Y0, Y2
-	VMOVAPS     64(CX), Y0
-	VFMADD231PS 32(CX), Y2, Y0
-	VFMADD213PS 96(CX), Y2, Y0
-	VFMADD213PS 128(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y0, Y2
+	VMULPS      Y15, Y0, Y0
+	VADDPS      (CX), Y0, Y1
+	VSUBPS      (CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     32(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 64(CX), Y2, Y3
 	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 192(CX), Y2, Y1
-	VMOVAPS     192(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMASKMOVPS  Y1, Y3, (DX)(AX*4)
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 96(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMASKMOVPS  Y1, Y4, (DX)(AX*4)
 
 done1:
 	VZEROUPPER
@@ -4662,7 +4640,7 @@ done1:
 
 // func outputErrorSigmoidMSEAVX2(z []float32, target []float32) float32
 // Requires: AVX, AVX2, FMA3
-TEXT ·outputErrorSigmoidMSEAVX2(SB), $320-52
+TEXT ·outputErrorSigmoidMSEAVX2(SB), $224-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VBROADCASTSS constantsAVX2<>+40(SB), Y15
@@ -4678,994 +4656,6 @@ TEXT ·outputErrorSigmoidMSEAVX2(SB), $320-52
 	VMOVAPS      Y12, 128(CX)
 	VBROADCASTSS constantsAVX2<>+64(SB), Y12
 	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
-	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
-	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 256(CX)
-	MOVQ         z_base+0(FP), DX
-	MOVQ         target_base+24(FP), BX
-	VXORPS       Y14, Y14, Y14
-	VXORPS       Y13, Y13, Y13
-	MOVQ         z_len+8(FP), SI
-	XORQ         AX, AX
-	CMPQ         SI, $0x20
-	JLT          fewer2
-	PCALIGN      $0x20
-
-loop3:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     32(DX)(AX*4), Y3
-	VMOVUPS     64(DX)(AX*4), Y6
-	VMOVUPS     96(DX)(AX*4), Y9
-	VMAXPS      Y0, Y15, Y0
-	VMAXPS      Y3, Y15, Y3
-	VMAXPS      Y6, Y15, Y6
-	VMAXPS      Y9, Y15, Y9
-	VMOVAPS     (CX), Y12
-	VMINPS      Y0, Y12, Y0
-	VMOVAPS     (CX), Y12
-	VMINPS      Y3, Y12, Y3
-	VMOVAPS     (CX), Y12
-	VMINPS      Y6, Y12, Y6
-	VMOVAPS     (CX), Y12
-	VMINPS      Y9, Y12, Y9
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y4
-	VFMADD231PS 32(CX), Y3, Y4
-	VMOVAPS     64(CX), Y7
-	VFMADD231PS 32(CX), Y6, Y7
-	VMOVAPS     64(CX), Y10
-	VFMADD231PS 32(CX), Y9, Y10
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y4, Y12, Y5
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y7, Y12, Y8
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS 32(CX), Y0, Y2
-	VFMADD231PS 32(CX), Y3, Y5
-	VFMADD231PS 32(CX), Y6, Y8
-	VFMADD231PS 32(CX), Y9, Y11
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VMOVAPS     128(CX), Y3
-	VFMADD231PS 96(CX), Y5, Y3
-	VMOVAPS     128(CX), Y6
-	VFMADD231PS 96(CX), Y8, Y6
-	VMOVAPS     128(CX), Y9
-	VFMADD231PS 96(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y5, Y3
-	VFMADD213PS 160(CX), Y8, Y6
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y5, Y3
-	VFMADD213PS 192(CX), Y8, Y6
-	VFMADD213PS 192(CX), Y11, Y9
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y5, Y3
-	VFMADD213PS 224(CX), Y8, Y6
-	VFMADD213PS 224(CX), Y11, Y9
-	VFMADD213PS 256(CX), Y0, Y2
-	VFMADD213PS 256(CX), Y3, Y5
-	VFMADD213PS 256(CX), Y6, Y8
-	VFMADD213PS 256(CX), Y9, Y11
-	VPSLLD      $0x17, Y1, Y1
-	VPSLLD      $0x17, Y4, Y4
-	VPSLLD      $0x17, Y7, Y7
-	VPSLLD      $0x17, Y10, Y10
-	VFMADD213PS 256(CX), Y2, Y1
-	VFMADD213PS 256(CX), Y5, Y4
-	VFMADD213PS 256(CX), Y8, Y7
-	VFMADD213PS 256(CX), Y11, Y10
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y4, Y12, Y4
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y7, Y12, Y7
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y10, Y12, Y10
-	VMOVUPS     (BX)(AX*4), Y2
-	VMOVUPS     32(BX)(AX*4), Y5
-	VMOVUPS     64(BX)(AX*4), Y8
-	VMOVUPS     96(BX)(AX*4), Y11
-	VSUBPS      Y2, Y1, Y2
-	VSUBPS      Y5, Y4, Y5
-	VSUBPS      Y8, Y7, Y8
-	VSUBPS      Y11, Y10, Y11
-	VMULPS      Y2, Y2, Y2
-	VMULPS      Y5, Y5, Y5
-	VMULPS      Y8, Y8, Y8
-	VMULPS      Y11, Y11, Y11
-	VADDPS      Y2, Y14, Y14
-	VADDPS      Y5, Y13, Y13
-	VADDPS      Y8, Y14, Y14
-	VADDPS      Y11, Y13, Y13
-	ADDQ        $0x20, AX
-	SUBQ        $0x20, SI
-	CMPQ        SI, $0x20
-	JGE         loop3
-
-fewer2:
-	CMPQ    SI, $0x08
-	JLT     fewer4
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMAXPS      Y0, Y15, Y0
-	VMOVAPS     (CX), Y12
-	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVUPS     (BX)(AX*4), Y2
-	VSUBPS      Y2, Y1, Y2
-	VMULPS      Y2, Y2, Y2
-	VADDPS      Y2, Y14, Y14
-	ADDQ        $0x08, AX
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
-	JGE         loop5
-
-fewer4:
-	TESTQ       SI, SI
-	JZ          done1
-	MOVQ        SI, DI
-	LEAQ        laneMasks<>+32(SB), SI
-	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y3
-	VMASKMOVPS  (DX)(AX*4), Y3, Y0
-	VMAXPS      Y0, Y15, Y0
-	VMOVAPS     (CX), Y12
-	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMASKMOVPS  (BX)(AX*4), Y3, Y2
-	VSUBPS      Y2, Y1, Y2
-	VMULPS      Y2, Y2, Y2
-	VANDPS      Y2, Y3, Y12
-	VADDPS      Y12, Y14, Y14
-
-done1:
-	VADDPS       Y14, Y13, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VHADDPS      X0, X0, X0
-	VHADDPS      X0, X0, X0
-	VMOVSS       X0, ret+48(FP)
-	VZEROUPPER
-	RET
-
-// func outputDeltaSigmoidMSEAVX2(z []float32, target []float32, scale float32) float32
-// Requires: AVX, AVX2, FMA3
-TEXT ·outputDeltaSigmoidMSEAVX2(SB), $352-60
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y15
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y12
-	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
-	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
-	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
-	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
-	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
-	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 256(CX)
-	LEAQ         scale+48(FP), AX
-	VBROADCASTSS (AX), Y12
-	VMOVAPS      Y12, 288(CX)
-	MOVQ         z_base+0(FP), DX
-	MOVQ         target_base+24(FP), BX
-	VXORPS       Y14, Y14, Y14
-	VXORPS       Y13, Y13, Y13
-	MOVQ         z_len+8(FP), SI
-	XORQ         AX, AX
-	CMPQ         SI, $0x20
-	JLT          fewer2
-	PCALIGN      $0x20
-
-loop3:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     32(DX)(AX*4), Y3
-	VMOVUPS     64(DX)(AX*4), Y6
-	VMOVUPS     96(DX)(AX*4), Y9
-	VMAXPS      Y0, Y15, Y0
-	VMAXPS      Y3, Y15, Y3
-	VMAXPS      Y6, Y15, Y6
-	VMAXPS      Y9, Y15, Y9
-	VMOVAPS     (CX), Y12
-	VMINPS      Y0, Y12, Y0
-	VMOVAPS     (CX), Y12
-	VMINPS      Y3, Y12, Y3
-	VMOVAPS     (CX), Y12
-	VMINPS      Y6, Y12, Y6
-	VMOVAPS     (CX), Y12
-	VMINPS      Y9, Y12, Y9
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y4
-	VFMADD231PS 32(CX), Y3, Y4
-	VMOVAPS     64(CX), Y7
-	VFMADD231PS 32(CX), Y6, Y7
-	VMOVAPS     64(CX), Y10
-	VFMADD231PS 32(CX), Y9, Y10
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y4, Y12, Y5
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y7, Y12, Y8
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS 32(CX), Y0, Y2
-	VFMADD231PS 32(CX), Y3, Y5
-	VFMADD231PS 32(CX), Y6, Y8
-	VFMADD231PS 32(CX), Y9, Y11
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VMOVAPS     128(CX), Y3
-	VFMADD231PS 96(CX), Y5, Y3
-	VMOVAPS     128(CX), Y6
-	VFMADD231PS 96(CX), Y8, Y6
-	VMOVAPS     128(CX), Y9
-	VFMADD231PS 96(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y5, Y3
-	VFMADD213PS 160(CX), Y8, Y6
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y5, Y3
-	VFMADD213PS 192(CX), Y8, Y6
-	VFMADD213PS 192(CX), Y11, Y9
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y5, Y3
-	VFMADD213PS 224(CX), Y8, Y6
-	VFMADD213PS 224(CX), Y11, Y9
-	VFMADD213PS 256(CX), Y0, Y2
-	VFMADD213PS 256(CX), Y3, Y5
-	VFMADD213PS 256(CX), Y6, Y8
-	VFMADD213PS 256(CX), Y9, Y11
-	VPSLLD      $0x17, Y1, Y1
-	VPSLLD      $0x17, Y4, Y4
-	VPSLLD      $0x17, Y7, Y7
-	VPSLLD      $0x17, Y10, Y10
-	VFMADD213PS 256(CX), Y2, Y1
-	VFMADD213PS 256(CX), Y5, Y4
-	VFMADD213PS 256(CX), Y8, Y7
-	VFMADD213PS 256(CX), Y11, Y10
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y4, Y12, Y4
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y7, Y12, Y7
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y10, Y12, Y10
-	VMOVUPS     (BX)(AX*4), Y2
-	VMOVUPS     32(BX)(AX*4), Y5
-	VMOVUPS     64(BX)(AX*4), Y8
-	VMOVUPS     96(BX)(AX*4), Y11
-	VSUBPS      Y2, Y1, Y2
-	VSUBPS      Y5, Y4, Y5
-	VSUBPS      Y8, Y7, Y8
-	VSUBPS      Y11, Y10, Y11
-	VMULPS      Y2, Y2, Y0
-	VMULPS      Y5, Y5, Y3
-	VMULPS      Y8, Y8, Y6
-	VMULPS      Y11, Y11, Y9
-	VADDPS      Y0, Y14, Y14
-	VADDPS      Y3, Y13, Y13
-	VADDPS      Y6, Y14, Y14
-	VADDPS      Y9, Y13, Y13
-	VADDPS      Y2, Y2, Y2
-	VADDPS      Y5, Y5, Y5
-	VADDPS      Y8, Y8, Y8
-	VADDPS      Y11, Y11, Y11
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y1, Y12, Y0
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y4, Y12, Y3
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y7, Y12, Y6
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y10, Y12, Y9
-	VMULPS      Y1, Y0, Y1
-	VMULPS      Y4, Y3, Y4
-	VMULPS      Y7, Y6, Y7
-	VMULPS      Y10, Y9, Y10
-	VMULPS      Y1, Y2, Y1
-	VMULPS      Y4, Y5, Y4
-	VMULPS      Y7, Y8, Y7
-	VMULPS      Y10, Y11, Y10
-	VMULPS      288(CX), Y1, Y1
-	VMULPS      288(CX), Y4, Y4
-	VMULPS      288(CX), Y7, Y7
-	VMULPS      288(CX), Y10, Y10
-	VMOVUPS     Y1, (DX)(AX*4)
-	VMOVUPS     Y4, 32(DX)(AX*4)
-	VMOVUPS     Y7, 64(DX)(AX*4)
-	VMOVUPS     Y10, 96(DX)(AX*4)
-	ADDQ        $0x20, AX
-	SUBQ        $0x20, SI
-	CMPQ        SI, $0x20
-	JGE         loop3
-
-fewer2:
-	CMPQ    SI, $0x08
-	JLT     fewer4
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMAXPS      Y0, Y15, Y0
-	VMOVAPS     (CX), Y12
-	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVUPS     (BX)(AX*4), Y2
-	VSUBPS      Y2, Y1, Y2
-	VMULPS      Y2, Y2, Y0
-	VADDPS      Y0, Y14, Y14
-	VADDPS      Y2, Y2, Y2
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y1, Y12, Y0
-	VMULPS      Y1, Y0, Y1
-	VMULPS      Y1, Y2, Y1
-	VMULPS      288(CX), Y1, Y1
-	VMOVUPS     Y1, (DX)(AX*4)
-	ADDQ        $0x08, AX
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
-	JGE         loop5
-
-fewer4:
-	TESTQ       SI, SI
-	JZ          done1
-	MOVQ        SI, DI
-	LEAQ        laneMasks<>+32(SB), SI
-	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y3
-	VMASKMOVPS  (DX)(AX*4), Y3, Y0
-	VMAXPS      Y0, Y15, Y0
-	VMOVAPS     (CX), Y12
-	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMASKMOVPS  (BX)(AX*4), Y3, Y2
-	VSUBPS      Y2, Y1, Y2
-	VMULPS      Y2, Y2, Y0
-	VANDPS      Y0, Y3, Y12
-	VADDPS      Y12, Y14, Y14
-	VADDPS      Y2, Y2, Y2
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y1, Y12, Y0
-	VMULPS      Y1, Y0, Y1
-	VMULPS      Y1, Y2, Y1
-	VMULPS      288(CX), Y1, Y1
-	VMASKMOVPS  Y1, Y3, (DX)(AX*4)
-
-done1:
-	VADDPS       Y14, Y13, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VHADDPS      X0, X0, X0
-	VHADDPS      X0, X0, X0
-	VMOVSS       X0, ret+56(FP)
-	VZEROUPPER
-	RET
-
-// func outputErrorSigmoidMAEAVX2(z []float32, target []float32) float32
-// Requires: AVX, AVX2, FMA3
-TEXT ·outputErrorSigmoidMAEAVX2(SB), $352-52
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y15
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y12
-	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
-	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
-	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
-	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
-	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
-	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 256(CX)
-	VBROADCASTSS constantsAVX2<>+32(SB), Y12
-	VMOVAPS      Y12, 288(CX)
-	MOVQ         z_base+0(FP), DX
-	MOVQ         target_base+24(FP), BX
-	VXORPS       Y14, Y14, Y14
-	VXORPS       Y13, Y13, Y13
-	MOVQ         z_len+8(FP), SI
-	XORQ         AX, AX
-	CMPQ         SI, $0x20
-	JLT          fewer2
-	PCALIGN      $0x20
-
-loop3:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     32(DX)(AX*4), Y3
-	VMOVUPS     64(DX)(AX*4), Y6
-	VMOVUPS     96(DX)(AX*4), Y9
-	VMAXPS      Y0, Y15, Y0
-	VMAXPS      Y3, Y15, Y3
-	VMAXPS      Y6, Y15, Y6
-	VMAXPS      Y9, Y15, Y9
-	VMOVAPS     (CX), Y12
-	VMINPS      Y0, Y12, Y0
-	VMOVAPS     (CX), Y12
-	VMINPS      Y3, Y12, Y3
-	VMOVAPS     (CX), Y12
-	VMINPS      Y6, Y12, Y6
-	VMOVAPS     (CX), Y12
-	VMINPS      Y9, Y12, Y9
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y4
-	VFMADD231PS 32(CX), Y3, Y4
-	VMOVAPS     64(CX), Y7
-	VFMADD231PS 32(CX), Y6, Y7
-	VMOVAPS     64(CX), Y10
-	VFMADD231PS 32(CX), Y9, Y10
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y4, Y12, Y5
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y7, Y12, Y8
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS 32(CX), Y0, Y2
-	VFMADD231PS 32(CX), Y3, Y5
-	VFMADD231PS 32(CX), Y6, Y8
-	VFMADD231PS 32(CX), Y9, Y11
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VMOVAPS     128(CX), Y3
-	VFMADD231PS 96(CX), Y5, Y3
-	VMOVAPS     128(CX), Y6
-	VFMADD231PS 96(CX), Y8, Y6
-	VMOVAPS     128(CX), Y9
-	VFMADD231PS 96(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y5, Y3
-	VFMADD213PS 160(CX), Y8, Y6
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y5, Y3
-	VFMADD213PS 192(CX), Y8, Y6
-	VFMADD213PS 192(CX), Y11, Y9
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y5, Y3
-	VFMADD213PS 224(CX), Y8, Y6
-	VFMADD213PS 224(CX), Y11, Y9
-	VFMADD213PS 256(CX), Y0, Y2
-	VFMADD213PS 256(CX), Y3, Y5
-	VFMADD213PS 256(CX), Y6, Y8
-	VFMADD213PS 256(CX), Y9, Y11
-	VPSLLD      $0x17, Y1, Y1
-	VPSLLD      $0x17, Y4, Y4
-	VPSLLD      $0x17, Y7, Y7
-	VPSLLD      $0x17, Y10, Y10
-	VFMADD213PS 256(CX), Y2, Y1
-	VFMADD213PS 256(CX), Y5, Y4
-	VFMADD213PS 256(CX), Y8, Y7
-	VFMADD213PS 256(CX), Y11, Y10
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y4, Y12, Y4
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y7, Y12, Y7
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y10, Y12, Y10
-	VMOVUPS     (BX)(AX*4), Y2
-	VMOVUPS     32(BX)(AX*4), Y5
-	VMOVUPS     64(BX)(AX*4), Y8
-	VMOVUPS     96(BX)(AX*4), Y11
-	VSUBPS      Y2, Y1, Y2
-	VSUBPS      Y5, Y4, Y5
-	VSUBPS      Y8, Y7, Y8
-	VSUBPS      Y11, Y10, Y11
-	VANDPS      288(CX), Y2, Y2
-	VANDPS      288(CX), Y5, Y5
-	VANDPS      288(CX), Y8, Y8
-	VANDPS      288(CX), Y11, Y11
-	VADDPS      Y2, Y14, Y14
-	VADDPS      Y5, Y13, Y13
-	VADDPS      Y8, Y14, Y14
-	VADDPS      Y11, Y13, Y13
-	ADDQ        $0x20, AX
-	SUBQ        $0x20, SI
-	CMPQ        SI, $0x20
-	JGE         loop3
-
-fewer2:
-	CMPQ    SI, $0x08
-	JLT     fewer4
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMAXPS      Y0, Y15, Y0
-	VMOVAPS     (CX), Y12
-	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVUPS     (BX)(AX*4), Y2
-	VSUBPS      Y2, Y1, Y2
-	VANDPS      288(CX), Y2, Y2
-	VADDPS      Y2, Y14, Y14
-	ADDQ        $0x08, AX
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
-	JGE         loop5
-
-fewer4:
-	TESTQ       SI, SI
-	JZ          done1
-	MOVQ        SI, DI
-	LEAQ        laneMasks<>+32(SB), SI
-	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y3
-	VMASKMOVPS  (DX)(AX*4), Y3, Y0
-	VMAXPS      Y0, Y15, Y0
-	VMOVAPS     (CX), Y12
-	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMASKMOVPS  (BX)(AX*4), Y3, Y2
-	VSUBPS      Y2, Y1, Y2
-	VANDPS      288(CX), Y2, Y2
-	VANDPS      Y2, Y3, Y12
-	VADDPS      Y12, Y14, Y14
-
-done1:
-	VADDPS       Y14, Y13, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VHADDPS      X0, X0, X0
-	VHADDPS      X0, X0, X0
-	VMOVSS       X0, ret+48(FP)
-	VZEROUPPER
-	RET
-
-// func outputDeltaSigmoidMAEAVX2(z []float32, target []float32, scale float32) float32
-// Requires: AVX, AVX2, FMA3
-TEXT ·outputDeltaSigmoidMAEAVX2(SB), $416-60
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y15
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y12
-	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
-	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
-	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
-	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
-	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
-	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 256(CX)
-	VBROADCASTSS constantsAVX2<>+32(SB), Y12
-	VMOVAPS      Y12, 288(CX)
-	VBROADCASTSS constantsAVX2<>+0(SB), Y12
-	VMOVAPS      Y12, 320(CX)
-	LEAQ         scale+48(FP), AX
-	VBROADCASTSS (AX), Y12
-	VMOVAPS      Y12, 352(CX)
-	MOVQ         z_base+0(FP), DX
-	MOVQ         target_base+24(FP), BX
-	VXORPS       Y14, Y14, Y14
-	VXORPS       Y13, Y13, Y13
-	MOVQ         z_len+8(FP), SI
-	XORQ         AX, AX
-	CMPQ         SI, $0x20
-	JLT          fewer2
-	PCALIGN      $0x20
-
-loop3:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     32(DX)(AX*4), Y3
-	VMOVUPS     64(DX)(AX*4), Y6
-	VMOVUPS     96(DX)(AX*4), Y9
-	VMAXPS      Y0, Y15, Y0
-	VMAXPS      Y3, Y15, Y3
-	VMAXPS      Y6, Y15, Y6
-	VMAXPS      Y9, Y15, Y9
-	VMOVAPS     (CX), Y12
-	VMINPS      Y0, Y12, Y0
-	VMOVAPS     (CX), Y12
-	VMINPS      Y3, Y12, Y3
-	VMOVAPS     (CX), Y12
-	VMINPS      Y6, Y12, Y6
-	VMOVAPS     (CX), Y12
-	VMINPS      Y9, Y12, Y9
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y4
-	VFMADD231PS 32(CX), Y3, Y4
-	VMOVAPS     64(CX), Y7
-	VFMADD231PS 32(CX), Y6, Y7
-	VMOVAPS     64(CX), Y10
-	VFMADD231PS 32(CX), Y9, Y10
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y4, Y12, Y5
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y7, Y12, Y8
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS 32(CX), Y0, Y2
-	VFMADD231PS 32(CX), Y3, Y5
-	VFMADD231PS 32(CX), Y6, Y8
-	VFMADD231PS 32(CX), Y9, Y11
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VMOVAPS     128(CX), Y3
-	VFMADD231PS 96(CX), Y5, Y3
-	VMOVAPS     128(CX), Y6
-	VFMADD231PS 96(CX), Y8, Y6
-	VMOVAPS     128(CX), Y9
-	VFMADD231PS 96(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y5, Y3
-	VFMADD213PS 160(CX), Y8, Y6
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y5, Y3
-	VFMADD213PS 192(CX), Y8, Y6
-	VFMADD213PS 192(CX), Y11, Y9
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y5, Y3
-	VFMADD213PS 224(CX), Y8, Y6
-	VFMADD213PS 224(CX), Y11, Y9
-	VFMADD213PS 256(CX), Y0, Y2
-	VFMADD213PS 256(CX), Y3, Y5
-	VFMADD213PS 256(CX), Y6, Y8
-	VFMADD213PS 256(CX), Y9, Y11
-	VPSLLD      $0x17, Y1, Y1
-	VPSLLD      $0x17, Y4, Y4
-	VPSLLD      $0x17, Y7, Y7
-	VPSLLD      $0x17, Y10, Y10
-	VFMADD213PS 256(CX), Y2, Y1
-	VFMADD213PS 256(CX), Y5, Y4
-	VFMADD213PS 256(CX), Y8, Y7
-	VFMADD213PS 256(CX), Y11, Y10
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y4, Y12, Y4
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y7, Y12, Y7
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y10, Y12, Y10
-	VMOVUPS     (BX)(AX*4), Y2
-	VMOVUPS     32(BX)(AX*4), Y5
-	VMOVUPS     64(BX)(AX*4), Y8
-	VMOVUPS     96(BX)(AX*4), Y11
-	VSUBPS      Y2, Y1, Y2
-	VSUBPS      Y5, Y4, Y5
-	VSUBPS      Y8, Y7, Y8
-	VSUBPS      Y11, Y10, Y11
-	VANDPS      288(CX), Y2, Y0
-	VANDPS      288(CX), Y5, Y3
-	VANDPS      288(CX), Y8, Y6
-	VANDPS      288(CX), Y11, Y9
-	VADDPS      Y0, Y14, Y14
-	VADDPS      Y3, Y13, Y13
-	VADDPS      Y6, Y14, Y14
-	VADDPS      Y9, Y13, Y13
-	VMOVAPS     320(CX), Y12
-	VCMPPS      $0x01, Y2, Y12, Y0
-	VMOVAPS     320(CX), Y12
-	VCMPPS      $0x01, Y5, Y12, Y3
-	VMOVAPS     320(CX), Y12
-	VCMPPS      $0x01, Y8, Y12, Y6
-	VMOVAPS     320(CX), Y12
-	VCMPPS      $0x01, Y11, Y12, Y9
-	VANDPS      256(CX), Y0, Y0
-	VANDPS      256(CX), Y3, Y3
-	VANDPS      256(CX), Y6, Y6
-	VANDPS      256(CX), Y9, Y9
-	VCMPPS      $0x01, 320(CX), Y2, Y2
-	VCMPPS      $0x01, 320(CX), Y5, Y5
-	VCMPPS      $0x01, 320(CX), Y8, Y8
-	VCMPPS      $0x01, 320(CX), Y11, Y11
-	VANDPS      256(CX), Y2, Y2
-	VANDPS      256(CX), Y5, Y5
-	VANDPS      256(CX), Y8, Y8
-	VANDPS      256(CX), Y11, Y11
-	VSUBPS      Y2, Y0, Y2
-	VSUBPS      Y5, Y3, Y5
-	VSUBPS      Y8, Y6, Y8
-	VSUBPS      Y11, Y9, Y11
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y1, Y12, Y0
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y4, Y12, Y3
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y7, Y12, Y6
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y10, Y12, Y9
-	VMULPS      Y1, Y0, Y1
-	VMULPS      Y4, Y3, Y4
-	VMULPS      Y7, Y6, Y7
-	VMULPS      Y10, Y9, Y10
-	VMULPS      Y1, Y2, Y1
-	VMULPS      Y4, Y5, Y4
-	VMULPS      Y7, Y8, Y7
-	VMULPS      Y10, Y11, Y10
-	VMULPS      352(CX), Y1, Y1
-	VMULPS      352(CX), Y4, Y4
-	VMULPS      352(CX), Y7, Y7
-	VMULPS      352(CX), Y10, Y10
-	VMOVUPS     Y1, (DX)(AX*4)
-	VMOVUPS     Y4, 32(DX)(AX*4)
-	VMOVUPS     Y7, 64(DX)(AX*4)
-	VMOVUPS     Y10, 96(DX)(AX*4)
-	ADDQ        $0x20, AX
-	SUBQ        $0x20, SI
-	CMPQ        SI, $0x20
-	JGE         loop3
-
-fewer2:
-	CMPQ    SI, $0x08
-	JLT     fewer4
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMAXPS      Y0, Y15, Y0
-	VMOVAPS     (CX), Y12
-	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVUPS     (BX)(AX*4), Y2
-	VSUBPS      Y2, Y1, Y2
-	VANDPS      288(CX), Y2, Y0
-	VADDPS      Y0, Y14, Y14
-	VMOVAPS     320(CX), Y12
-	VCMPPS      $0x01, Y2, Y12, Y0
-	VANDPS      256(CX), Y0, Y0
-	VCMPPS      $0x01, 320(CX), Y2, Y2
-	VANDPS      256(CX), Y2, Y2
-	VSUBPS      Y2, Y0, Y2
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y1, Y12, Y0
-	VMULPS      Y1, Y0, Y1
-	VMULPS      Y1, Y2, Y1
-	VMULPS      352(CX), Y1, Y1
-	VMOVUPS     Y1, (DX)(AX*4)
-	ADDQ        $0x08, AX
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
-	JGE         loop5
-
-fewer4:
-	TESTQ       SI, SI
-	JZ          done1
-	MOVQ        SI, DI
-	LEAQ        laneMasks<>+32(SB), SI
-	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y3
-	VMASKMOVPS  (DX)(AX*4), Y3, Y0
-	VMAXPS      Y0, Y15, Y0
-	VMOVAPS     (CX), Y12
-	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     256(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMASKMOVPS  (BX)(AX*4), Y3, Y2
-	VSUBPS      Y2, Y1, Y2
-	VANDPS      288(CX), Y2, Y0
-	VANDPS      Y0, Y3, Y12
-	VADDPS      Y12, Y14, Y14
-	VMOVAPS     320(CX), Y12
-	VCMPPS      $0x01, Y2, Y12, Y0
-	VANDPS      256(CX), Y0, Y0
-	VCMPPS      $0x01, 320(CX), Y2, Y2
-	VANDPS      256(CX), Y2, Y2
-	VSUBPS      Y2, Y0, Y2
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y1, Y12, Y0
-	VMULPS      Y1, Y0, Y1
-	VMULPS      Y1, Y2, Y1
-	VMULPS      352(CX), Y1, Y1
-	VMASKMOVPS  Y1, Y3, (DX)(AX*4)
-
-done1:
-	VADDPS       Y14, Y13, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VHADDPS      X0, X0, X0
-	VHADDPS      X0, X0, X0
-	VMOVSS       X0, ret+56(FP)
-	VZEROUPPER
-	RET
-
-// func outputErrorSigmoidBCEAVX2(z []float32, target []float32) float32
-// Requires: AVX, AVX2, FMA3
-TEXT ·outputErrorSigmoidBCEAVX2(SB), $704-52
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y15
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+0(SB), Y12
-	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y12
-	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
-	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
-	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
-	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
-	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
-	VMOVAPS      Y12, 256(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 288(CX)
-	VBROADCASTSS constantsAVX2<>+76(SB), Y12
-	VMOVAPS      Y12, 320(CX)
-	VBROADCASTSS constantsAVX2<>+80(SB), Y12
-	VMOVAPS      Y12, 352(CX)
-	VBROADCASTSS constantsAVX2<>+84(SB), Y12
-	VMOVAPS      Y12, 384(CX)
-	VBROADCASTSS constantsAVX2<>+88(SB), Y12
-	VMOVAPS      Y12, 416(CX)
-	VBROADCASTSS constantsAVX2<>+92(SB), Y12
-	VMOVAPS      Y12, 448(CX)
-	VBROADCASTSS constantsAVX2<>+96(SB), Y12
-	VMOVAPS      Y12, 480(CX)
-	VBROADCASTSS constantsAVX2<>+100(SB), Y12
-	VMOVAPS      Y12, 512(CX)
-	VBROADCASTSS constantsAVX2<>+104(SB), Y12
-	VMOVAPS      Y12, 544(CX)
-	VBROADCASTSS constantsAVX2<>+108(SB), Y12
-	VMOVAPS      Y12, 576(CX)
-	VBROADCASTSS constantsAVX2<>+112(SB), Y12
-	VMOVAPS      Y12, 608(CX)
-	VBROADCASTSS constantsAVX2<>+116(SB), Y12
-	VMOVAPS      Y12, 640(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
 	VXORPS       Y14, Y14, Y14
@@ -5680,129 +4670,66 @@ loop3:
 	VMOVUPS     (DX)(AX*4), Y0
 	VMOVUPS     32(DX)(AX*4), Y4
 	VMOVUPS     64(DX)(AX*4), Y8
-	VMAXPS      Y0, Y15, Y1
-	VMAXPS      Y4, Y15, Y5
-	VMAXPS      Y8, Y15, Y9
+	VMAXPS      Y0, Y15, Y0
+	VMAXPS      Y4, Y15, Y4
+	VMAXPS      Y8, Y15, Y8
 	VMOVAPS     (CX), Y12
-	VMINPS      Y1, Y12, Y1
+	VMINPS      Y0, Y12, Y0
 	VMOVAPS     (CX), Y12
-	VMINPS      Y5, Y12, Y5
+	VMINPS      Y4, Y12, Y4
 	VMOVAPS     (CX), Y12
-	VMINPS      Y9, Y12, Y9
-	VMOVAPS     32(CX), Y12
-	VMAXPS      Y0, Y12, Y2
-	VMOVAPS     32(CX), Y12
-	VMAXPS      Y4, Y12, Y6
-	VMOVAPS     32(CX), Y12
-	VMAXPS      Y8, Y12, Y10
-	VMOVUPS     (BX)(AX*4), Y3
-	VMOVUPS     32(BX)(AX*4), Y7
-	VMOVUPS     64(BX)(AX*4), Y11
-	VMULPS      Y3, Y0, Y3
-	VMULPS      Y7, Y4, Y7
-	VMULPS      Y11, Y8, Y11
-	VSUBPS      Y3, Y2, Y3
-	VSUBPS      Y7, Y6, Y7
-	VSUBPS      Y11, Y10, Y11
-	VMOVAPS     32(CX), Y12
-	VMINPS      Y1, Y12, Y2
-	VMOVAPS     32(CX), Y12
-	VMINPS      Y5, Y12, Y6
-	VMOVAPS     32(CX), Y12
-	VMINPS      Y9, Y12, Y10
-	VADDPS      Y2, Y3, Y2
-	VADDPS      Y6, Y7, Y6
-	VADDPS      Y10, Y11, Y10
-	VMOVAPS     96(CX), Y3
-	VFMADD231PS 64(CX), Y1, Y3
-	VMOVAPS     96(CX), Y7
-	VFMADD231PS 64(CX), Y5, Y7
-	VMOVAPS     96(CX), Y11
-	VFMADD231PS 64(CX), Y9, Y11
-	VMOVAPS     96(CX), Y12
-	VSUBPS      Y3, Y12, Y0
-	VMOVAPS     96(CX), Y12
-	VSUBPS      Y7, Y12, Y4
-	VMOVAPS     96(CX), Y12
-	VSUBPS      Y11, Y12, Y8
-	VFMADD231PS 64(CX), Y1, Y0
-	VFMADD231PS 64(CX), Y5, Y4
-	VFMADD231PS 64(CX), Y9, Y8
-	VMOVAPS     160(CX), Y1
-	VFMADD231PS 128(CX), Y0, Y1
-	VMOVAPS     160(CX), Y5
-	VFMADD231PS 128(CX), Y4, Y5
-	VMOVAPS     160(CX), Y9
-	VFMADD231PS 128(CX), Y8, Y9
-	VFMADD213PS 192(CX), Y0, Y1
-	VFMADD213PS 192(CX), Y4, Y5
-	VFMADD213PS 192(CX), Y8, Y9
-	VFMADD213PS 224(CX), Y0, Y1
-	VFMADD213PS 224(CX), Y4, Y5
-	VFMADD213PS 224(CX), Y8, Y9
-	VFMADD213PS 256(CX), Y0, Y1
-	VFMADD213PS 256(CX), Y4, Y5
-	VFMADD213PS 256(CX), Y8, Y9
-	VFMADD213PS 288(CX), Y1, Y0
-	VFMADD213PS 288(CX), Y5, Y4
-	VFMADD213PS 288(CX), Y9, Y8
-	VPSLLD      $0x17, Y3, Y3
-	VPSLLD      $0x17, Y7, Y7
-	VPSLLD      $0x17, Y11, Y11
-	VFMADD213PS 288(CX), Y0, Y3
-	VFMADD213PS 288(CX), Y4, Y7
-	VFMADD213PS 288(CX), Y8, Y11
-	VPADDD      320(CX), Y3, Y3
-	VPADDD      320(CX), Y7, Y7
-	VPADDD      320(CX), Y11, Y11
-	VPSRAD      $0x17, Y3, Y0
-	VPSRAD      $0x17, Y7, Y4
-	VPSRAD      $0x17, Y11, Y8
-	VCVTDQ2PS   Y0, Y0
-	VCVTDQ2PS   Y4, Y4
-	VCVTDQ2PS   Y8, Y8
-	VANDPS      352(CX), Y3, Y3
-	VANDPS      352(CX), Y7, Y7
-	VANDPS      352(CX), Y11, Y11
-	VPADDD      384(CX), Y3, Y3
-	VPADDD      384(CX), Y7, Y7
-	VPADDD      384(CX), Y11, Y11
-	VSUBPS      288(CX), Y3, Y3
-	VSUBPS      288(CX), Y7, Y7
-	VSUBPS      288(CX), Y11, Y11
-	VMOVAPS     448(CX), Y1
-	VFMADD231PS 416(CX), Y3, Y1
-	VMOVAPS     448(CX), Y5
-	VFMADD231PS 416(CX), Y7, Y5
-	VMOVAPS     448(CX), Y9
-	VFMADD231PS 416(CX), Y11, Y9
-	VFMADD213PS 480(CX), Y3, Y1
-	VFMADD213PS 480(CX), Y7, Y5
-	VFMADD213PS 480(CX), Y11, Y9
-	VFMADD213PS 512(CX), Y3, Y1
-	VFMADD213PS 512(CX), Y7, Y5
-	VFMADD213PS 512(CX), Y11, Y9
-	VFMADD213PS 544(CX), Y3, Y1
-	VFMADD213PS 544(CX), Y7, Y5
-	VFMADD213PS 544(CX), Y11, Y9
-	VFMADD213PS 576(CX), Y3, Y1
-	VFMADD213PS 576(CX), Y7, Y5
-	VFMADD213PS 576(CX), Y11, Y9
-	VFMADD213PS 608(CX), Y3, Y1
-	VFMADD213PS 608(CX), Y7, Y5
-	VFMADD213PS 608(CX), Y11, Y9
-	VMULPS      Y3, Y1, Y3
-	VMULPS      Y7, Y5, Y7
-	VMULPS      Y11, Y9, Y11
-	VFMADD231PS 640(CX), Y0, Y3
-	VFMADD231PS 640(CX), Y4, Y7
-	VFMADD231PS 640(CX), Y8, Y11
-	VADDPS      Y2, Y3, Y2
-	VADDPS      Y6, Y7, Y6
-	VADDPS      Y10, Y11, Y10
-	VADDPS      Y2, Y14, Y14
-	VADDPS      Y6, Y13, Y13
-	VADDPS      Y10, Y14, Y14
+	VMINPS      Y8, Y12, Y8
+	VMULPS      32(CX), Y0, Y0
+	VMULPS      32(CX), Y4, Y4
+	VMULPS      32(CX), Y8, Y8
+	VADDPS      64(CX), Y0, Y1
+	VADDPS      64(CX), Y4, Y5
+	VADDPS      64(CX), Y8, Y9
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      64(CX), Y5, Y6
+	VSUBPS      64(CX), Y9, Y10
+	VSUBPS      Y2, Y0, Y2
+	VSUBPS      Y6, Y4, Y6
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     96(CX), Y4
+	VFMADD231PS Y6, Y6, Y4
+	VMOVAPS     96(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VMOVAPS     Y4, Y7
+	VFMADD231PS 128(CX), Y6, Y7
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 128(CX), Y10, Y11
+	VPSLLD      $0x17, Y1, Y1
+	VPSLLD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y1, Y3, Y1
+	VPADDD      Y5, Y7, Y5
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 160(CX), Y2, Y0
+	VFMADD231PS 160(CX), Y6, Y4
+	VFMADD231PS 160(CX), Y10, Y8
+	VADDPS      Y1, Y0, Y1
+	VADDPS      Y5, Y4, Y5
+	VADDPS      Y9, Y8, Y9
+	VDIVPS      Y1, Y0, Y1
+	VDIVPS      Y5, Y4, Y5
+	VDIVPS      Y9, Y8, Y9
+	VMOVUPS     (BX)(AX*4), Y0
+	VMOVUPS     32(BX)(AX*4), Y4
+	VMOVUPS     64(BX)(AX*4), Y8
+	VSUBPS      Y0, Y1, Y0
+	VSUBPS      Y4, Y5, Y4
+	VSUBPS      Y8, Y9, Y8
+	VMULPS      Y0, Y0, Y0
+	VMULPS      Y4, Y4, Y4
+	VMULPS      Y8, Y8, Y8
+	VADDPS      Y0, Y14, Y14
+	VADDPS      Y4, Y13, Y13
+	VADDPS      Y8, Y14, Y14
 	ADDQ        $0x18, AX
 	SUBQ        $0x18, SI
 	CMPQ        SI, $0x18
@@ -5815,47 +4742,26 @@ fewer2:
 
 loop5:
 	VMOVUPS     (DX)(AX*4), Y0
-	VMAXPS      Y0, Y15, Y1
+	VMAXPS      Y0, Y15, Y0
 	VMOVAPS     (CX), Y12
-	VMINPS      Y1, Y12, Y1
-	VMOVAPS     32(CX), Y12
-	VMAXPS      Y0, Y12, Y2
-	VMOVUPS     (BX)(AX*4), Y3
-	VMULPS      Y3, Y0, Y3
-	VSUBPS      Y3, Y2, Y3
-	VMOVAPS     32(CX), Y12
-	VMINPS      Y1, Y12, Y2
-	VADDPS      Y2, Y3, Y2
-	VMOVAPS     96(CX), Y3
-	VFMADD231PS 64(CX), Y1, Y3
-	VMOVAPS     96(CX), Y12
-	VSUBPS      Y3, Y12, Y0
-	VFMADD231PS 64(CX), Y1, Y0
-	VMOVAPS     160(CX), Y1
-	VFMADD231PS 128(CX), Y0, Y1
-	VFMADD213PS 192(CX), Y0, Y1
-	VFMADD213PS 224(CX), Y0, Y1
-	VFMADD213PS 256(CX), Y0, Y1
-	VFMADD213PS 288(CX), Y1, Y0
-	VPSLLD      $0x17, Y3, Y3
-	VFMADD213PS 288(CX), Y0, Y3
-	VPADDD      320(CX), Y3, Y3
-	VPSRAD      $0x17, Y3, Y0
-	VCVTDQ2PS   Y0, Y0
-	VANDPS      352(CX), Y3, Y3
-	VPADDD      384(CX), Y3, Y3
-	VSUBPS      288(CX), Y3, Y3
-	VMOVAPS     448(CX), Y1
-	VFMADD231PS 416(CX), Y3, Y1
-	VFMADD213PS 480(CX), Y3, Y1
-	VFMADD213PS 512(CX), Y3, Y1
-	VFMADD213PS 544(CX), Y3, Y1
-	VFMADD213PS 576(CX), Y3, Y1
-	VFMADD213PS 608(CX), Y3, Y1
-	VMULPS      Y3, Y1, Y3
-	VFMADD231PS 640(CX), Y0, Y3
-	VADDPS      Y2, Y3, Y2
-	VADDPS      Y2, Y14, Y14
+	VMINPS      Y0, Y12, Y0
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VPSLLD      $0x17, Y1, Y1
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVUPS     (BX)(AX*4), Y0
+	VSUBPS      Y0, Y1, Y0
+	VMULPS      Y0, Y0, Y0
+	VADDPS      Y0, Y14, Y14
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
@@ -5869,47 +4775,26 @@ fewer4:
 	NEGQ        DI
 	VMOVUPS     (SI)(DI*4), Y4
 	VMASKMOVPS  (DX)(AX*4), Y4, Y0
-	VMAXPS      Y0, Y15, Y1
+	VMAXPS      Y0, Y15, Y0
 	VMOVAPS     (CX), Y12
-	VMINPS      Y1, Y12, Y1
-	VMOVAPS     32(CX), Y12
-	VMAXPS      Y0, Y12, Y2
-	VMASKMOVPS  (BX)(AX*4), Y4, Y3
-	VMULPS      Y3, Y0, Y3
-	VSUBPS      Y3, Y2, Y3
-	VMOVAPS     32(CX), Y12
-	VMINPS      Y1, Y12, Y2
-	VADDPS      Y2, Y3, Y2
-	VMOVAPS     96(CX), Y3
-	VFMADD231PS 64(CX), Y1, Y3
-	VMOVAPS     96(CX), Y12
-	VSUBPS      Y3, Y12, Y0
-	VFMADD231PS 64(CX), Y1, Y0
-	VMOVAPS     160(CX), Y1
-	VFMADD231PS 128(CX), Y0, Y1
-	VFMADD213PS 192(CX), Y0, Y1
-	VFMADD213PS 224(CX), Y0, Y1
-	VFMADD213PS 256(CX), Y0, Y1
-	VFMADD213PS 288(CX), Y1, Y0
-	VPSLLD      $0x17, Y3, Y3
-	VFMADD213PS 288(CX), Y0, Y3
-	VPADDD      320(CX), Y3, Y3
-	VPSRAD      $0x17, Y3, Y0
-	VCVTDQ2PS   Y0, Y0
-	VANDPS      352(CX), Y3, Y3
-	VPADDD      384(CX), Y3, Y3
-	VSUBPS      288(CX), Y3, Y3
-	VMOVAPS     448(CX), Y1
-	VFMADD231PS 416(CX), Y3, Y1
-	VFMADD213PS 480(CX), Y3, Y1
-	VFMADD213PS 512(CX), Y3, Y1
-	VFMADD213PS 544(CX), Y3, Y1
-	VFMADD213PS 576(CX), Y3, Y1
-	VFMADD213PS 608(CX), Y3, Y1
-	VMULPS      Y3, Y1, Y3
-	VFMADD231PS 640(CX), Y0, Y3
-	VADDPS      Y2, Y3, Y2
-	VANDPS      Y2, Y4, Y12
+	VMINPS      Y0, Y12, Y0
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VPSLLD      $0x17, Y1, Y1
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMASKMOVPS  (BX)(AX*4), Y4, Y0
+	VSUBPS      Y0, Y1, Y0
+	VMULPS      Y0, Y0, Y0
+	VANDPS      Y0, Y4, Y12
 	VADDPS      Y12, Y14, Y14
 
 done1:
@@ -5922,9 +4807,627 @@ done1:
 	VZEROUPPER
 	RET
 
-// func outputDeltaSigmoidBCEAVX2(z []float32, target []float32, scale float32) float32
+// func outputDeltaSigmoidMSEAVX2(z []float32, target []float32, scale float32) float32
 // Requires: AVX, AVX2, FMA3
-TEXT ·outputDeltaSigmoidBCEAVX2(SB), $672-60
+TEXT ·outputDeltaSigmoidMSEAVX2(SB), $288-60
+	LEAQ         31(SP), CX
+	ANDQ         $-32, CX
+	VBROADCASTSS constantsAVX2<>+40(SB), Y15
+	VBROADCASTSS constantsAVX2<>+44(SB), Y12
+	VMOVAPS      Y12, (CX)
+	VBROADCASTSS constantsAVX2<>+48(SB), Y12
+	VMOVAPS      Y12, 32(CX)
+	VBROADCASTSS constantsAVX2<>+52(SB), Y12
+	VMOVAPS      Y12, 64(CX)
+	VBROADCASTSS constantsAVX2<>+56(SB), Y12
+	VMOVAPS      Y12, 96(CX)
+	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VMOVAPS      Y12, 128(CX)
+	VBROADCASTSS constantsAVX2<>+64(SB), Y12
+	VMOVAPS      Y12, 160(CX)
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VMOVAPS      Y12, 192(CX)
+	LEAQ         scale+48(FP), AX
+	VBROADCASTSS (AX), Y12
+	VMOVAPS      Y12, 224(CX)
+	MOVQ         z_base+0(FP), DX
+	MOVQ         target_base+24(FP), BX
+	VXORPS       Y14, Y14, Y14
+	VXORPS       Y13, Y13, Y13
+	MOVQ         z_len+8(FP), SI
+	XORQ         AX, AX
+	CMPQ         SI, $0x18
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMOVUPS     32(DX)(AX*4), Y4
+	VMOVUPS     64(DX)(AX*4), Y8
+	VMAXPS      Y0, Y15, Y0
+	VMAXPS      Y4, Y15, Y4
+	VMAXPS      Y8, Y15, Y8
+	VMOVAPS     (CX), Y12
+	VMINPS      Y0, Y12, Y0
+	VMOVAPS     (CX), Y12
+	VMINPS      Y4, Y12, Y4
+	VMOVAPS     (CX), Y12
+	VMINPS      Y8, Y12, Y8
+	VMULPS      32(CX), Y0, Y0
+	VMULPS      32(CX), Y4, Y4
+	VMULPS      32(CX), Y8, Y8
+	VADDPS      64(CX), Y0, Y1
+	VADDPS      64(CX), Y4, Y5
+	VADDPS      64(CX), Y8, Y9
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      64(CX), Y5, Y6
+	VSUBPS      64(CX), Y9, Y10
+	VSUBPS      Y2, Y0, Y2
+	VSUBPS      Y6, Y4, Y6
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     96(CX), Y4
+	VFMADD231PS Y6, Y6, Y4
+	VMOVAPS     96(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VMOVAPS     Y4, Y7
+	VFMADD231PS 128(CX), Y6, Y7
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 128(CX), Y10, Y11
+	VPSLLD      $0x17, Y1, Y1
+	VPSLLD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y1, Y3, Y1
+	VPADDD      Y5, Y7, Y5
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 160(CX), Y2, Y0
+	VFMADD231PS 160(CX), Y6, Y4
+	VFMADD231PS 160(CX), Y10, Y8
+	VADDPS      Y1, Y0, Y1
+	VADDPS      Y5, Y4, Y5
+	VADDPS      Y9, Y8, Y9
+	VDIVPS      Y1, Y0, Y1
+	VDIVPS      Y5, Y4, Y5
+	VDIVPS      Y9, Y8, Y9
+	VMOVUPS     (BX)(AX*4), Y0
+	VMOVUPS     32(BX)(AX*4), Y4
+	VMOVUPS     64(BX)(AX*4), Y8
+	VSUBPS      Y0, Y1, Y0
+	VSUBPS      Y4, Y5, Y4
+	VSUBPS      Y8, Y9, Y8
+	VMULPS      Y0, Y0, Y2
+	VMULPS      Y4, Y4, Y6
+	VMULPS      Y8, Y8, Y10
+	VADDPS      Y2, Y14, Y14
+	VADDPS      Y6, Y13, Y13
+	VADDPS      Y10, Y14, Y14
+	VADDPS      Y0, Y0, Y0
+	VADDPS      Y4, Y4, Y4
+	VADDPS      Y8, Y8, Y8
+	VMOVAPS     192(CX), Y12
+	VSUBPS      Y1, Y12, Y2
+	VMOVAPS     192(CX), Y12
+	VSUBPS      Y5, Y12, Y6
+	VMOVAPS     192(CX), Y12
+	VSUBPS      Y9, Y12, Y10
+	VMULPS      Y1, Y2, Y1
+	VMULPS      Y5, Y6, Y5
+	VMULPS      Y9, Y10, Y9
+	VMULPS      Y1, Y0, Y1
+	VMULPS      Y5, Y4, Y5
+	VMULPS      Y9, Y8, Y9
+	VMULPS      224(CX), Y1, Y1
+	VMULPS      224(CX), Y5, Y5
+	VMULPS      224(CX), Y9, Y9
+	VMOVUPS     Y1, (DX)(AX*4)
+	VMOVUPS     Y5, 32(DX)(AX*4)
+	VMOVUPS     Y9, 64(DX)(AX*4)
+	ADDQ        $0x18, AX
+	SUBQ        $0x18, SI
+	CMPQ        SI, $0x18
+	JGE         loop3
+
+fewer2:
+	CMPQ    SI, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMAXPS      Y0, Y15, Y0
+	VMOVAPS     (CX), Y12
+	VMINPS      Y0, Y12, Y0
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VPSLLD      $0x17, Y1, Y1
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVUPS     (BX)(AX*4), Y0
+	VSUBPS      Y0, Y1, Y0
+	VMULPS      Y0, Y0, Y2
+	VADDPS      Y2, Y14, Y14
+	VADDPS      Y0, Y0, Y0
+	VMOVAPS     192(CX), Y12
+	VSUBPS      Y1, Y12, Y2
+	VMULPS      Y1, Y2, Y1
+	VMULPS      Y1, Y0, Y1
+	VMULPS      224(CX), Y1, Y1
+	VMOVUPS     Y1, (DX)(AX*4)
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         loop5
+
+fewer4:
+	TESTQ       SI, SI
+	JZ          done1
+	MOVQ        SI, DI
+	LEAQ        laneMasks<>+32(SB), SI
+	NEGQ        DI
+	VMOVUPS     (SI)(DI*4), Y4
+	VMASKMOVPS  (DX)(AX*4), Y4, Y0
+	VMAXPS      Y0, Y15, Y0
+	VMOVAPS     (CX), Y12
+	VMINPS      Y0, Y12, Y0
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VPSLLD      $0x17, Y1, Y1
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMASKMOVPS  (BX)(AX*4), Y4, Y0
+	VSUBPS      Y0, Y1, Y0
+	VMULPS      Y0, Y0, Y2
+	VANDPS      Y2, Y4, Y12
+	VADDPS      Y12, Y14, Y14
+	VADDPS      Y0, Y0, Y0
+	VMOVAPS     192(CX), Y12
+	VSUBPS      Y1, Y12, Y2
+	VMULPS      Y1, Y2, Y1
+	VMULPS      Y1, Y0, Y1
+	VMULPS      224(CX), Y1, Y1
+	VMASKMOVPS  Y1, Y4, (DX)(AX*4)
+
+done1:
+	VADDPS       Y14, Y13, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VMOVSS       X0, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func outputErrorSigmoidMAEAVX2(z []float32, target []float32) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·outputErrorSigmoidMAEAVX2(SB), $256-52
+	LEAQ         31(SP), CX
+	ANDQ         $-32, CX
+	VBROADCASTSS constantsAVX2<>+40(SB), Y15
+	VBROADCASTSS constantsAVX2<>+44(SB), Y12
+	VMOVAPS      Y12, (CX)
+	VBROADCASTSS constantsAVX2<>+48(SB), Y12
+	VMOVAPS      Y12, 32(CX)
+	VBROADCASTSS constantsAVX2<>+52(SB), Y12
+	VMOVAPS      Y12, 64(CX)
+	VBROADCASTSS constantsAVX2<>+56(SB), Y12
+	VMOVAPS      Y12, 96(CX)
+	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VMOVAPS      Y12, 128(CX)
+	VBROADCASTSS constantsAVX2<>+64(SB), Y12
+	VMOVAPS      Y12, 160(CX)
+	VBROADCASTSS constantsAVX2<>+32(SB), Y12
+	VMOVAPS      Y12, 192(CX)
+	MOVQ         z_base+0(FP), DX
+	MOVQ         target_base+24(FP), BX
+	VXORPS       Y14, Y14, Y14
+	VXORPS       Y13, Y13, Y13
+	MOVQ         z_len+8(FP), SI
+	XORQ         AX, AX
+	CMPQ         SI, $0x18
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMOVUPS     32(DX)(AX*4), Y4
+	VMOVUPS     64(DX)(AX*4), Y8
+	VMAXPS      Y0, Y15, Y0
+	VMAXPS      Y4, Y15, Y4
+	VMAXPS      Y8, Y15, Y8
+	VMOVAPS     (CX), Y12
+	VMINPS      Y0, Y12, Y0
+	VMOVAPS     (CX), Y12
+	VMINPS      Y4, Y12, Y4
+	VMOVAPS     (CX), Y12
+	VMINPS      Y8, Y12, Y8
+	VMULPS      32(CX), Y0, Y0
+	VMULPS      32(CX), Y4, Y4
+	VMULPS      32(CX), Y8, Y8
+	VADDPS      64(CX), Y0, Y1
+	VADDPS      64(CX), Y4, Y5
+	VADDPS      64(CX), Y8, Y9
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      64(CX), Y5, Y6
+	VSUBPS      64(CX), Y9, Y10
+	VSUBPS      Y2, Y0, Y2
+	VSUBPS      Y6, Y4, Y6
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     96(CX), Y4
+	VFMADD231PS Y6, Y6, Y4
+	VMOVAPS     96(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VMOVAPS     Y4, Y7
+	VFMADD231PS 128(CX), Y6, Y7
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 128(CX), Y10, Y11
+	VPSLLD      $0x17, Y1, Y1
+	VPSLLD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y1, Y3, Y1
+	VPADDD      Y5, Y7, Y5
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 160(CX), Y2, Y0
+	VFMADD231PS 160(CX), Y6, Y4
+	VFMADD231PS 160(CX), Y10, Y8
+	VADDPS      Y1, Y0, Y1
+	VADDPS      Y5, Y4, Y5
+	VADDPS      Y9, Y8, Y9
+	VDIVPS      Y1, Y0, Y1
+	VDIVPS      Y5, Y4, Y5
+	VDIVPS      Y9, Y8, Y9
+	VMOVUPS     (BX)(AX*4), Y0
+	VMOVUPS     32(BX)(AX*4), Y4
+	VMOVUPS     64(BX)(AX*4), Y8
+	VSUBPS      Y0, Y1, Y0
+	VSUBPS      Y4, Y5, Y4
+	VSUBPS      Y8, Y9, Y8
+	VANDPS      192(CX), Y0, Y0
+	VANDPS      192(CX), Y4, Y4
+	VANDPS      192(CX), Y8, Y8
+	VADDPS      Y0, Y14, Y14
+	VADDPS      Y4, Y13, Y13
+	VADDPS      Y8, Y14, Y14
+	ADDQ        $0x18, AX
+	SUBQ        $0x18, SI
+	CMPQ        SI, $0x18
+	JGE         loop3
+
+fewer2:
+	CMPQ    SI, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMAXPS      Y0, Y15, Y0
+	VMOVAPS     (CX), Y12
+	VMINPS      Y0, Y12, Y0
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VPSLLD      $0x17, Y1, Y1
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVUPS     (BX)(AX*4), Y0
+	VSUBPS      Y0, Y1, Y0
+	VANDPS      192(CX), Y0, Y0
+	VADDPS      Y0, Y14, Y14
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         loop5
+
+fewer4:
+	TESTQ       SI, SI
+	JZ          done1
+	MOVQ        SI, DI
+	LEAQ        laneMasks<>+32(SB), SI
+	NEGQ        DI
+	VMOVUPS     (SI)(DI*4), Y4
+	VMASKMOVPS  (DX)(AX*4), Y4, Y0
+	VMAXPS      Y0, Y15, Y0
+	VMOVAPS     (CX), Y12
+	VMINPS      Y0, Y12, Y0
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VPSLLD      $0x17, Y1, Y1
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMASKMOVPS  (BX)(AX*4), Y4, Y0
+	VSUBPS      Y0, Y1, Y0
+	VANDPS      192(CX), Y0, Y0
+	VANDPS      Y0, Y4, Y12
+	VADDPS      Y12, Y14, Y14
+
+done1:
+	VADDPS       Y14, Y13, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VMOVSS       X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func outputDeltaSigmoidMAEAVX2(z []float32, target []float32, scale float32) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·outputDeltaSigmoidMAEAVX2(SB), $352-60
+	LEAQ         31(SP), CX
+	ANDQ         $-32, CX
+	VBROADCASTSS constantsAVX2<>+40(SB), Y15
+	VBROADCASTSS constantsAVX2<>+44(SB), Y12
+	VMOVAPS      Y12, (CX)
+	VBROADCASTSS constantsAVX2<>+48(SB), Y12
+	VMOVAPS      Y12, 32(CX)
+	VBROADCASTSS constantsAVX2<>+52(SB), Y12
+	VMOVAPS      Y12, 64(CX)
+	VBROADCASTSS constantsAVX2<>+56(SB), Y12
+	VMOVAPS      Y12, 96(CX)
+	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VMOVAPS      Y12, 128(CX)
+	VBROADCASTSS constantsAVX2<>+64(SB), Y12
+	VMOVAPS      Y12, 160(CX)
+	VBROADCASTSS constantsAVX2<>+32(SB), Y12
+	VMOVAPS      Y12, 192(CX)
+	VBROADCASTSS constantsAVX2<>+0(SB), Y12
+	VMOVAPS      Y12, 224(CX)
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VMOVAPS      Y12, 256(CX)
+	LEAQ         scale+48(FP), AX
+	VBROADCASTSS (AX), Y12
+	VMOVAPS      Y12, 288(CX)
+	MOVQ         z_base+0(FP), DX
+	MOVQ         target_base+24(FP), BX
+	VXORPS       Y14, Y14, Y14
+	VXORPS       Y13, Y13, Y13
+	MOVQ         z_len+8(FP), SI
+	XORQ         AX, AX
+	CMPQ         SI, $0x18
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMOVUPS     32(DX)(AX*4), Y4
+	VMOVUPS     64(DX)(AX*4), Y8
+	VMAXPS      Y0, Y15, Y0
+	VMAXPS      Y4, Y15, Y4
+	VMAXPS      Y8, Y15, Y8
+	VMOVAPS     (CX), Y12
+	VMINPS      Y0, Y12, Y0
+	VMOVAPS     (CX), Y12
+	VMINPS      Y4, Y12, Y4
+	VMOVAPS     (CX), Y12
+	VMINPS      Y8, Y12, Y8
+	VMULPS      32(CX), Y0, Y0
+	VMULPS      32(CX), Y4, Y4
+	VMULPS      32(CX), Y8, Y8
+	VADDPS      64(CX), Y0, Y1
+	VADDPS      64(CX), Y4, Y5
+	VADDPS      64(CX), Y8, Y9
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      64(CX), Y5, Y6
+	VSUBPS      64(CX), Y9, Y10
+	VSUBPS      Y2, Y0, Y2
+	VSUBPS      Y6, Y4, Y6
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     96(CX), Y4
+	VFMADD231PS Y6, Y6, Y4
+	VMOVAPS     96(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VMOVAPS     Y4, Y7
+	VFMADD231PS 128(CX), Y6, Y7
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 128(CX), Y10, Y11
+	VPSLLD      $0x17, Y1, Y1
+	VPSLLD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y1, Y3, Y1
+	VPADDD      Y5, Y7, Y5
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 160(CX), Y2, Y0
+	VFMADD231PS 160(CX), Y6, Y4
+	VFMADD231PS 160(CX), Y10, Y8
+	VADDPS      Y1, Y0, Y1
+	VADDPS      Y5, Y4, Y5
+	VADDPS      Y9, Y8, Y9
+	VDIVPS      Y1, Y0, Y1
+	VDIVPS      Y5, Y4, Y5
+	VDIVPS      Y9, Y8, Y9
+	VMOVUPS     (BX)(AX*4), Y0
+	VMOVUPS     32(BX)(AX*4), Y4
+	VMOVUPS     64(BX)(AX*4), Y8
+	VSUBPS      Y0, Y1, Y0
+	VSUBPS      Y4, Y5, Y4
+	VSUBPS      Y8, Y9, Y8
+	VANDPS      192(CX), Y0, Y2
+	VANDPS      192(CX), Y4, Y6
+	VANDPS      192(CX), Y8, Y10
+	VADDPS      Y2, Y14, Y14
+	VADDPS      Y6, Y13, Y13
+	VADDPS      Y10, Y14, Y14
+	VMOVAPS     224(CX), Y12
+	VCMPPS      $0x01, Y0, Y12, Y2
+	VMOVAPS     224(CX), Y12
+	VCMPPS      $0x01, Y4, Y12, Y6
+	VMOVAPS     224(CX), Y12
+	VCMPPS      $0x01, Y8, Y12, Y10
+	VANDPS      256(CX), Y2, Y2
+	VANDPS      256(CX), Y6, Y6
+	VANDPS      256(CX), Y10, Y10
+	VCMPPS      $0x01, 224(CX), Y0, Y0
+	VCMPPS      $0x01, 224(CX), Y4, Y4
+	VCMPPS      $0x01, 224(CX), Y8, Y8
+	VANDPS      256(CX), Y0, Y0
+	VANDPS      256(CX), Y4, Y4
+	VANDPS      256(CX), Y8, Y8
+	VSUBPS      Y0, Y2, Y0
+	VSUBPS      Y4, Y6, Y4
+	VSUBPS      Y8, Y10, Y8
+	VMOVAPS     256(CX), Y12
+	VSUBPS      Y1, Y12, Y2
+	VMOVAPS     256(CX), Y12
+	VSUBPS      Y5, Y12, Y6
+	VMOVAPS     256(CX), Y12
+	VSUBPS      Y9, Y12, Y10
+	VMULPS      Y1, Y2, Y1
+	VMULPS      Y5, Y6, Y5
+	VMULPS      Y9, Y10, Y9
+	VMULPS      Y1, Y0, Y1
+	VMULPS      Y5, Y4, Y5
+	VMULPS      Y9, Y8, Y9
+	VMULPS      288(CX), Y1, Y1
+	VMULPS      288(CX), Y5, Y5
+	VMULPS      288(CX), Y9, Y9
+	VMOVUPS     Y1, (DX)(AX*4)
+	VMOVUPS     Y5, 32(DX)(AX*4)
+	VMOVUPS     Y9, 64(DX)(AX*4)
+	ADDQ        $0x18, AX
+	SUBQ        $0x18, SI
+	CMPQ        SI, $0x18
+	JGE         loop3
+
+fewer2:
+	CMPQ    SI, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMAXPS      Y0, Y15, Y0
+	VMOVAPS     (CX), Y12
+	VMINPS      Y0, Y12, Y0
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VPSLLD      $0x17, Y1, Y1
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVUPS     (BX)(AX*4), Y0
+	VSUBPS      Y0, Y1, Y0
+	VANDPS      192(CX), Y0, Y2
+	VADDPS      Y2, Y14, Y14
+	VMOVAPS     224(CX), Y12
+	VCMPPS      $0x01, Y0, Y12, Y2
+	VANDPS      256(CX), Y2, Y2
+	VCMPPS      $0x01, 224(CX), Y0, Y0
+	VANDPS      256(CX), Y0, Y0
+	VSUBPS      Y0, Y2, Y0
+	VMOVAPS     256(CX), Y12
+	VSUBPS      Y1, Y12, Y2
+	VMULPS      Y1, Y2, Y1
+	VMULPS      Y1, Y0, Y1
+	VMULPS      288(CX), Y1, Y1
+	VMOVUPS     Y1, (DX)(AX*4)
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         loop5
+
+fewer4:
+	TESTQ       SI, SI
+	JZ          done1
+	MOVQ        SI, DI
+	LEAQ        laneMasks<>+32(SB), SI
+	NEGQ        DI
+	VMOVUPS     (SI)(DI*4), Y4
+	VMASKMOVPS  (DX)(AX*4), Y4, Y0
+	VMAXPS      Y0, Y15, Y0
+	VMOVAPS     (CX), Y12
+	VMINPS      Y0, Y12, Y0
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VPSLLD      $0x17, Y1, Y1
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMASKMOVPS  (BX)(AX*4), Y4, Y0
+	VSUBPS      Y0, Y1, Y0
+	VANDPS      192(CX), Y0, Y2
+	VANDPS      Y2, Y4, Y12
+	VADDPS      Y12, Y14, Y14
+	VMOVAPS     224(CX), Y12
+	VCMPPS      $0x01, Y0, Y12, Y2
+	VANDPS      256(CX), Y2, Y2
+	VCMPPS      $0x01, 224(CX), Y0, Y0
+	VANDPS      256(CX), Y0, Y0
+	VSUBPS      Y0, Y2, Y0
+	VMOVAPS     256(CX), Y12
+	VSUBPS      Y1, Y12, Y2
+	VMULPS      Y1, Y2, Y1
+	VMULPS      Y1, Y0, Y1
+	VMULPS      288(CX), Y1, Y1
+	VMASKMOVPS  Y1, Y4, (DX)(AX*4)
+
+done1:
+	VADDPS       Y14, Y13, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VMOVSS       X0, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func outputErrorSigmoidBCEAVX2(z []float32, target []float32) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·outputErrorSigmoidBCEAVX2(SB), $576-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VBROADCASTSS constantsAVX2<>+40(SB), Y13
@@ -5944,9 +5447,9 @@ TEXT ·outputDeltaSigmoidBCEAVX2(SB), $672-60
 	VMOVAPS      Y10, 160(CX)
 	VBROADCASTSS constantsAVX2<>+72(SB), Y10
 	VMOVAPS      Y10, 192(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y10
-	VMOVAPS      Y10, 224(CX)
 	VBROADCASTSS constantsAVX2<>+76(SB), Y10
+	VMOVAPS      Y10, 224(CX)
+	VBROADCASTSS constantsAVX2<>+36(SB), Y10
 	VMOVAPS      Y10, 256(CX)
 	VBROADCASTSS constantsAVX2<>+80(SB), Y10
 	VMOVAPS      Y10, 288(CX)
@@ -5964,13 +5467,6 @@ TEXT ·outputDeltaSigmoidBCEAVX2(SB), $672-60
 	VMOVAPS      Y10, 480(CX)
 	VBROADCASTSS constantsAVX2<>+108(SB), Y10
 	VMOVAPS      Y10, 512(CX)
-	VBROADCASTSS constantsAVX2<>+112(SB), Y10
-	VMOVAPS      Y10, 544(CX)
-	VBROADCASTSS constantsAVX2<>+116(SB), Y10
-	VMOVAPS      Y10, 576(CX)
-	LEAQ         scale+48(FP), AX
-	VBROADCASTSS (AX), Y10
-	VMOVAPS      Y10, 608(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
 	VXORPS       Y12, Y12, Y12
@@ -6000,78 +5496,66 @@ loop3:
 	VMINPS      Y6, Y15, Y7
 	VADDPS      Y2, Y3, Y2
 	VADDPS      Y7, Y8, Y7
-	VMOVAPS     32(CX), Y3
-	VFMADD231PS (CX), Y1, Y3
-	VMOVAPS     32(CX), Y8
-	VFMADD231PS (CX), Y6, Y8
-	VMOVAPS     32(CX), Y10
-	VSUBPS      Y3, Y10, Y0
-	VMOVAPS     32(CX), Y10
-	VSUBPS      Y8, Y10, Y5
-	VFMADD231PS (CX), Y1, Y0
-	VFMADD231PS (CX), Y6, Y5
-	VMOVAPS     96(CX), Y1
-	VFMADD231PS 64(CX), Y0, Y1
-	VMOVAPS     96(CX), Y6
-	VFMADD231PS 64(CX), Y5, Y6
-	VFMADD213PS 128(CX), Y0, Y1
-	VFMADD213PS 128(CX), Y5, Y6
-	VFMADD213PS 160(CX), Y0, Y1
-	VFMADD213PS 160(CX), Y5, Y6
-	VFMADD213PS 192(CX), Y0, Y1
-	VFMADD213PS 192(CX), Y5, Y6
-	VFMADD213PS 224(CX), Y1, Y0
-	VFMADD213PS 224(CX), Y6, Y5
+	VMULPS      (CX), Y1, Y1
+	VMULPS      (CX), Y6, Y6
+	VADDPS      32(CX), Y1, Y3
+	VADDPS      32(CX), Y6, Y8
+	VSUBPS      32(CX), Y3, Y0
+	VSUBPS      32(CX), Y8, Y5
+	VSUBPS      Y0, Y1, Y0
+	VSUBPS      Y5, Y6, Y5
+	VMOVAPS     64(CX), Y1
+	VFMADD231PS Y0, Y0, Y1
+	VMOVAPS     64(CX), Y6
+	VFMADD231PS Y5, Y5, Y6
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 96(CX), Y0, Y4
+	VMOVAPS     Y6, Y9
+	VFMADD231PS 96(CX), Y5, Y9
 	VPSLLD      $0x17, Y3, Y3
 	VPSLLD      $0x17, Y8, Y8
-	VFMADD213PS 224(CX), Y0, Y3
-	VFMADD213PS 224(CX), Y5, Y8
-	VPADDD      256(CX), Y3, Y0
-	VPADDD      256(CX), Y8, Y5
-	VPSRAD      $0x17, Y0, Y1
-	VPSRAD      $0x17, Y5, Y6
+	VPADDD      Y3, Y4, Y3
+	VPADDD      Y8, Y9, Y8
+	VFMADD231PS 128(CX), Y0, Y1
+	VFMADD231PS 128(CX), Y5, Y6
+	VADDPS      Y3, Y1, Y3
+	VADDPS      Y8, Y6, Y8
+	VDIVPS      Y3, Y1, Y3
+	VDIVPS      Y8, Y6, Y8
+	VPADDD      160(CX), Y3, Y3
+	VPADDD      160(CX), Y8, Y8
+	VPSRAD      $0x17, Y3, Y1
+	VPSRAD      $0x17, Y8, Y6
 	VCVTDQ2PS   Y1, Y1
 	VCVTDQ2PS   Y6, Y6
-	VANDPS      288(CX), Y0, Y0
-	VANDPS      288(CX), Y5, Y5
-	VPADDD      320(CX), Y0, Y0
-	VPADDD      320(CX), Y5, Y5
-	VSUBPS      224(CX), Y0, Y0
-	VSUBPS      224(CX), Y5, Y5
-	VMOVAPS     384(CX), Y4
-	VFMADD231PS 352(CX), Y0, Y4
-	VMOVAPS     384(CX), Y9
-	VFMADD231PS 352(CX), Y5, Y9
-	VFMADD213PS 416(CX), Y0, Y4
-	VFMADD213PS 416(CX), Y5, Y9
-	VFMADD213PS 448(CX), Y0, Y4
-	VFMADD213PS 448(CX), Y5, Y9
-	VFMADD213PS 480(CX), Y0, Y4
-	VFMADD213PS 480(CX), Y5, Y9
-	VFMADD213PS 512(CX), Y0, Y4
-	VFMADD213PS 512(CX), Y5, Y9
-	VFMADD213PS 544(CX), Y0, Y4
-	VFMADD213PS 544(CX), Y5, Y9
-	VMULPS      Y0, Y4, Y0
-	VMULPS      Y5, Y9, Y5
-	VFMADD231PS 576(CX), Y1, Y0
-	VFMADD231PS 576(CX), Y6, Y5
-	VADDPS      Y2, Y0, Y2
-	VADDPS      Y7, Y5, Y7
-	VADDPS      Y2, Y12, Y12
-	VADDPS      Y7, Y11, Y11
-	VMOVAPS     224(CX), Y10
-	VDIVPS      Y3, Y10, Y3
-	VMOVAPS     224(CX), Y10
-	VDIVPS      Y8, Y10, Y8
-	VMOVUPS     (BX)(AX*4), Y2
-	VMOVUPS     32(BX)(AX*4), Y7
-	VSUBPS      Y2, Y3, Y2
-	VSUBPS      Y7, Y8, Y7
-	VMULPS      608(CX), Y2, Y2
-	VMULPS      608(CX), Y7, Y7
-	VMOVUPS     Y2, (DX)(AX*4)
-	VMOVUPS     Y7, 32(DX)(AX*4)
+	VANDPS      192(CX), Y3, Y3
+	VANDPS      192(CX), Y8, Y8
+	VPADDD      224(CX), Y3, Y3
+	VPADDD      224(CX), Y8, Y8
+	VSUBPS      256(CX), Y3, Y3
+	VSUBPS      256(CX), Y8, Y8
+	VMOVAPS     320(CX), Y0
+	VFMADD231PS 288(CX), Y3, Y0
+	VMOVAPS     320(CX), Y5
+	VFMADD231PS 288(CX), Y8, Y5
+	VFMADD213PS 352(CX), Y3, Y0
+	VFMADD213PS 352(CX), Y8, Y5
+	VFMADD213PS 384(CX), Y3, Y0
+	VFMADD213PS 384(CX), Y8, Y5
+	VFMADD213PS 416(CX), Y3, Y0
+	VFMADD213PS 416(CX), Y8, Y5
+	VFMADD213PS 448(CX), Y3, Y0
+	VFMADD213PS 448(CX), Y8, Y5
+	VFMADD213PS 480(CX), Y3, Y0
+	VFMADD213PS 480(CX), Y8, Y5
+	VMULPS      Y3, Y0, Y3
+	VMULPS      Y8, Y5, Y8
+	VFMADD231PS 512(CX), Y1, Y3
+	VFMADD231PS 512(CX), Y6, Y8
+	VSUBPS      Y3, Y2, Y3
+	VSUBPS      Y8, Y7, Y8
+	VADDPS      Y3, Y12, Y12
+	VADDPS      Y8, Y11, Y11
 	ADDQ        $0x10, AX
 	SUBQ        $0x10, SI
 	CMPQ        SI, $0x10
@@ -6092,42 +5576,36 @@ loop5:
 	VSUBPS      Y3, Y2, Y3
 	VMINPS      Y1, Y15, Y2
 	VADDPS      Y2, Y3, Y2
-	VMOVAPS     32(CX), Y3
-	VFMADD231PS (CX), Y1, Y3
-	VMOVAPS     32(CX), Y10
-	VSUBPS      Y3, Y10, Y0
-	VFMADD231PS (CX), Y1, Y0
-	VMOVAPS     96(CX), Y1
-	VFMADD231PS 64(CX), Y0, Y1
-	VFMADD213PS 128(CX), Y0, Y1
-	VFMADD213PS 160(CX), Y0, Y1
-	VFMADD213PS 192(CX), Y0, Y1
-	VFMADD213PS 224(CX), Y1, Y0
+	VMULPS      (CX), Y1, Y1
+	VADDPS      32(CX), Y1, Y3
+	VSUBPS      32(CX), Y3, Y0
+	VSUBPS      Y0, Y1, Y0
+	VMOVAPS     64(CX), Y1
+	VFMADD231PS Y0, Y0, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 96(CX), Y0, Y4
 	VPSLLD      $0x17, Y3, Y3
-	VFMADD213PS 224(CX), Y0, Y3
-	VPADDD      256(CX), Y3, Y0
-	VPSRAD      $0x17, Y0, Y1
+	VPADDD      Y3, Y4, Y3
+	VFMADD231PS 128(CX), Y0, Y1
+	VADDPS      Y3, Y1, Y3
+	VDIVPS      Y3, Y1, Y3
+	VPADDD      160(CX), Y3, Y3
+	VPSRAD      $0x17, Y3, Y1
 	VCVTDQ2PS   Y1, Y1
-	VANDPS      288(CX), Y0, Y0
-	VPADDD      320(CX), Y0, Y0
-	VSUBPS      224(CX), Y0, Y0
-	VMOVAPS     384(CX), Y4
-	VFMADD231PS 352(CX), Y0, Y4
-	VFMADD213PS 416(CX), Y0, Y4
-	VFMADD213PS 448(CX), Y0, Y4
-	VFMADD213PS 480(CX), Y0, Y4
-	VFMADD213PS 512(CX), Y0, Y4
-	VFMADD213PS 544(CX), Y0, Y4
-	VMULPS      Y0, Y4, Y0
-	VFMADD231PS 576(CX), Y1, Y0
-	VADDPS      Y2, Y0, Y2
-	VADDPS      Y2, Y12, Y12
-	VMOVAPS     224(CX), Y10
-	VDIVPS      Y3, Y10, Y3
-	VMOVUPS     (BX)(AX*4), Y2
-	VSUBPS      Y2, Y3, Y2
-	VMULPS      608(CX), Y2, Y2
-	VMOVUPS     Y2, (DX)(AX*4)
+	VANDPS      192(CX), Y3, Y3
+	VPADDD      224(CX), Y3, Y3
+	VSUBPS      256(CX), Y3, Y3
+	VMOVAPS     320(CX), Y0
+	VFMADD231PS 288(CX), Y3, Y0
+	VFMADD213PS 352(CX), Y3, Y0
+	VFMADD213PS 384(CX), Y3, Y0
+	VFMADD213PS 416(CX), Y3, Y0
+	VFMADD213PS 448(CX), Y3, Y0
+	VFMADD213PS 480(CX), Y3, Y0
+	VMULPS      Y3, Y0, Y3
+	VFMADD231PS 512(CX), Y1, Y3
+	VSUBPS      Y3, Y2, Y3
+	VADDPS      Y3, Y12, Y12
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
@@ -6149,43 +5627,300 @@ fewer4:
 	VSUBPS      Y3, Y2, Y3
 	VMINPS      Y1, Y15, Y2
 	VADDPS      Y2, Y3, Y2
-	VMOVAPS     32(CX), Y3
-	VFMADD231PS (CX), Y1, Y3
-	VMOVAPS     32(CX), Y10
-	VSUBPS      Y3, Y10, Y0
-	VFMADD231PS (CX), Y1, Y0
-	VMOVAPS     96(CX), Y1
-	VFMADD231PS 64(CX), Y0, Y1
-	VFMADD213PS 128(CX), Y0, Y1
-	VFMADD213PS 160(CX), Y0, Y1
-	VFMADD213PS 192(CX), Y0, Y1
-	VFMADD213PS 224(CX), Y1, Y0
+	VMULPS      (CX), Y1, Y1
+	VADDPS      32(CX), Y1, Y3
+	VSUBPS      32(CX), Y3, Y0
+	VSUBPS      Y0, Y1, Y0
+	VMOVAPS     64(CX), Y1
+	VFMADD231PS Y0, Y0, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 96(CX), Y0, Y4
 	VPSLLD      $0x17, Y3, Y3
-	VFMADD213PS 224(CX), Y0, Y3
-	VPADDD      256(CX), Y3, Y0
-	VPSRAD      $0x17, Y0, Y1
+	VPADDD      Y3, Y4, Y3
+	VFMADD231PS 128(CX), Y0, Y1
+	VADDPS      Y3, Y1, Y3
+	VDIVPS      Y3, Y1, Y3
+	VPADDD      160(CX), Y3, Y3
+	VPSRAD      $0x17, Y3, Y1
 	VCVTDQ2PS   Y1, Y1
-	VANDPS      288(CX), Y0, Y0
-	VPADDD      320(CX), Y0, Y0
-	VSUBPS      224(CX), Y0, Y0
-	VMOVAPS     384(CX), Y4
-	VFMADD231PS 352(CX), Y0, Y4
-	VFMADD213PS 416(CX), Y0, Y4
-	VFMADD213PS 448(CX), Y0, Y4
-	VFMADD213PS 480(CX), Y0, Y4
-	VFMADD213PS 512(CX), Y0, Y4
-	VFMADD213PS 544(CX), Y0, Y4
-	VMULPS      Y0, Y4, Y0
-	VFMADD231PS 576(CX), Y1, Y0
-	VADDPS      Y2, Y0, Y2
-	VANDPS      Y2, Y5, Y10
+	VANDPS      192(CX), Y3, Y3
+	VPADDD      224(CX), Y3, Y3
+	VSUBPS      256(CX), Y3, Y3
+	VMOVAPS     320(CX), Y0
+	VFMADD231PS 288(CX), Y3, Y0
+	VFMADD213PS 352(CX), Y3, Y0
+	VFMADD213PS 384(CX), Y3, Y0
+	VFMADD213PS 416(CX), Y3, Y0
+	VFMADD213PS 448(CX), Y3, Y0
+	VFMADD213PS 480(CX), Y3, Y0
+	VMULPS      Y3, Y0, Y3
+	VFMADD231PS 512(CX), Y1, Y3
+	VSUBPS      Y3, Y2, Y3
+	VANDPS      Y3, Y5, Y10
 	VADDPS      Y10, Y12, Y12
-	VMOVAPS     224(CX), Y10
-	VDIVPS      Y3, Y10, Y3
-	VMASKMOVPS  (BX)(AX*4), Y5, Y2
-	VSUBPS      Y2, Y3, Y2
-	VMULPS      608(CX), Y2, Y2
-	VMASKMOVPS  Y2, Y5, (DX)(AX*4)
+
+done1:
+	VADDPS       Y12, Y11, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VMOVSS       X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func outputDeltaSigmoidBCEAVX2(z []float32, target []float32, scale float32) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·outputDeltaSigmoidBCEAVX2(SB), $608-60
+	LEAQ         31(SP), CX
+	ANDQ         $-32, CX
+	VBROADCASTSS constantsAVX2<>+40(SB), Y13
+	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+0(SB), Y15
+	VBROADCASTSS constantsAVX2<>+48(SB), Y10
+	VMOVAPS      Y10, (CX)
+	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VMOVAPS      Y10, 32(CX)
+	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VMOVAPS      Y10, 64(CX)
+	VBROADCASTSS constantsAVX2<>+60(SB), Y10
+	VMOVAPS      Y10, 96(CX)
+	VBROADCASTSS constantsAVX2<>+64(SB), Y10
+	VMOVAPS      Y10, 128(CX)
+	VBROADCASTSS constantsAVX2<>+68(SB), Y10
+	VMOVAPS      Y10, 160(CX)
+	VBROADCASTSS constantsAVX2<>+72(SB), Y10
+	VMOVAPS      Y10, 192(CX)
+	VBROADCASTSS constantsAVX2<>+76(SB), Y10
+	VMOVAPS      Y10, 224(CX)
+	VBROADCASTSS constantsAVX2<>+36(SB), Y10
+	VMOVAPS      Y10, 256(CX)
+	VBROADCASTSS constantsAVX2<>+80(SB), Y10
+	VMOVAPS      Y10, 288(CX)
+	VBROADCASTSS constantsAVX2<>+84(SB), Y10
+	VMOVAPS      Y10, 320(CX)
+	VBROADCASTSS constantsAVX2<>+88(SB), Y10
+	VMOVAPS      Y10, 352(CX)
+	VBROADCASTSS constantsAVX2<>+92(SB), Y10
+	VMOVAPS      Y10, 384(CX)
+	VBROADCASTSS constantsAVX2<>+96(SB), Y10
+	VMOVAPS      Y10, 416(CX)
+	VBROADCASTSS constantsAVX2<>+100(SB), Y10
+	VMOVAPS      Y10, 448(CX)
+	VBROADCASTSS constantsAVX2<>+104(SB), Y10
+	VMOVAPS      Y10, 480(CX)
+	VBROADCASTSS constantsAVX2<>+108(SB), Y10
+	VMOVAPS      Y10, 512(CX)
+	LEAQ         scale+48(FP), AX
+	VBROADCASTSS (AX), Y10
+	VMOVAPS      Y10, 544(CX)
+	MOVQ         z_base+0(FP), DX
+	MOVQ         target_base+24(FP), BX
+	VXORPS       Y12, Y12, Y12
+	VXORPS       Y11, Y11, Y11
+	MOVQ         z_len+8(FP), SI
+	XORQ         AX, AX
+	CMPQ         SI, $0x10
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMOVUPS     32(DX)(AX*4), Y5
+	VMAXPS      Y0, Y13, Y1
+	VMAXPS      Y5, Y13, Y6
+	VMINPS      Y1, Y14, Y1
+	VMINPS      Y6, Y14, Y6
+	VMAXPS      Y0, Y15, Y2
+	VMAXPS      Y5, Y15, Y7
+	VMOVUPS     (BX)(AX*4), Y3
+	VMOVUPS     32(BX)(AX*4), Y8
+	VMULPS      Y3, Y0, Y3
+	VMULPS      Y8, Y5, Y8
+	VSUBPS      Y3, Y2, Y3
+	VSUBPS      Y8, Y7, Y8
+	VMINPS      Y1, Y15, Y2
+	VMINPS      Y6, Y15, Y7
+	VADDPS      Y2, Y3, Y2
+	VADDPS      Y7, Y8, Y7
+	VMULPS      (CX), Y1, Y1
+	VMULPS      (CX), Y6, Y6
+	VADDPS      32(CX), Y1, Y3
+	VADDPS      32(CX), Y6, Y8
+	VSUBPS      32(CX), Y3, Y0
+	VSUBPS      32(CX), Y8, Y5
+	VSUBPS      Y0, Y1, Y0
+	VSUBPS      Y5, Y6, Y5
+	VMOVAPS     64(CX), Y1
+	VFMADD231PS Y0, Y0, Y1
+	VMOVAPS     64(CX), Y6
+	VFMADD231PS Y5, Y5, Y6
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 96(CX), Y0, Y4
+	VMOVAPS     Y6, Y9
+	VFMADD231PS 96(CX), Y5, Y9
+	VPSLLD      $0x17, Y3, Y3
+	VPSLLD      $0x17, Y8, Y8
+	VPADDD      Y3, Y4, Y3
+	VPADDD      Y8, Y9, Y8
+	VFMADD231PS 128(CX), Y0, Y1
+	VFMADD231PS 128(CX), Y5, Y6
+	VADDPS      Y3, Y1, Y3
+	VADDPS      Y8, Y6, Y8
+	VDIVPS      Y3, Y1, Y3
+	VDIVPS      Y8, Y6, Y8
+	VPADDD      160(CX), Y3, Y1
+	VPADDD      160(CX), Y8, Y6
+	VPSRAD      $0x17, Y1, Y0
+	VPSRAD      $0x17, Y6, Y5
+	VCVTDQ2PS   Y0, Y0
+	VCVTDQ2PS   Y5, Y5
+	VANDPS      192(CX), Y1, Y1
+	VANDPS      192(CX), Y6, Y6
+	VPADDD      224(CX), Y1, Y1
+	VPADDD      224(CX), Y6, Y6
+	VSUBPS      256(CX), Y1, Y1
+	VSUBPS      256(CX), Y6, Y6
+	VMOVAPS     320(CX), Y4
+	VFMADD231PS 288(CX), Y1, Y4
+	VMOVAPS     320(CX), Y9
+	VFMADD231PS 288(CX), Y6, Y9
+	VFMADD213PS 352(CX), Y1, Y4
+	VFMADD213PS 352(CX), Y6, Y9
+	VFMADD213PS 384(CX), Y1, Y4
+	VFMADD213PS 384(CX), Y6, Y9
+	VFMADD213PS 416(CX), Y1, Y4
+	VFMADD213PS 416(CX), Y6, Y9
+	VFMADD213PS 448(CX), Y1, Y4
+	VFMADD213PS 448(CX), Y6, Y9
+	VFMADD213PS 480(CX), Y1, Y4
+	VFMADD213PS 480(CX), Y6, Y9
+	VMULPS      Y1, Y4, Y1
+	VMULPS      Y6, Y9, Y6
+	VFMADD231PS 512(CX), Y0, Y1
+	VFMADD231PS 512(CX), Y5, Y6
+	VSUBPS      Y1, Y2, Y1
+	VSUBPS      Y6, Y7, Y6
+	VADDPS      Y1, Y12, Y12
+	VADDPS      Y6, Y11, Y11
+	VMOVUPS     (BX)(AX*4), Y1
+	VMOVUPS     32(BX)(AX*4), Y6
+	VSUBPS      Y1, Y3, Y1
+	VSUBPS      Y6, Y8, Y6
+	VMULPS      544(CX), Y1, Y1
+	VMULPS      544(CX), Y6, Y6
+	VMOVUPS     Y1, (DX)(AX*4)
+	VMOVUPS     Y6, 32(DX)(AX*4)
+	ADDQ        $0x10, AX
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         loop3
+
+fewer2:
+	CMPQ    SI, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMAXPS      Y0, Y13, Y1
+	VMINPS      Y1, Y14, Y1
+	VMAXPS      Y0, Y15, Y2
+	VMOVUPS     (BX)(AX*4), Y3
+	VMULPS      Y3, Y0, Y3
+	VSUBPS      Y3, Y2, Y3
+	VMINPS      Y1, Y15, Y2
+	VADDPS      Y2, Y3, Y2
+	VMULPS      (CX), Y1, Y1
+	VADDPS      32(CX), Y1, Y3
+	VSUBPS      32(CX), Y3, Y0
+	VSUBPS      Y0, Y1, Y0
+	VMOVAPS     64(CX), Y1
+	VFMADD231PS Y0, Y0, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 96(CX), Y0, Y4
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y4, Y3
+	VFMADD231PS 128(CX), Y0, Y1
+	VADDPS      Y3, Y1, Y3
+	VDIVPS      Y3, Y1, Y3
+	VPADDD      160(CX), Y3, Y1
+	VPSRAD      $0x17, Y1, Y0
+	VCVTDQ2PS   Y0, Y0
+	VANDPS      192(CX), Y1, Y1
+	VPADDD      224(CX), Y1, Y1
+	VSUBPS      256(CX), Y1, Y1
+	VMOVAPS     320(CX), Y4
+	VFMADD231PS 288(CX), Y1, Y4
+	VFMADD213PS 352(CX), Y1, Y4
+	VFMADD213PS 384(CX), Y1, Y4
+	VFMADD213PS 416(CX), Y1, Y4
+	VFMADD213PS 448(CX), Y1, Y4
+	VFMADD213PS 480(CX), Y1, Y4
+	VMULPS      Y1, Y4, Y1
+	VFMADD231PS 512(CX), Y0, Y1
+	VSUBPS      Y1, Y2, Y1
+	VADDPS      Y1, Y12, Y12
+	VMOVUPS     (BX)(AX*4), Y1
+	VSUBPS      Y1, Y3, Y1
+	VMULPS      544(CX), Y1, Y1
+	VMOVUPS     Y1, (DX)(AX*4)
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         loop5
+
+fewer4:
+	TESTQ       SI, SI
+	JZ          done1
+	MOVQ        SI, DI
+	LEAQ        laneMasks<>+32(SB), SI
+	NEGQ        DI
+	VMOVUPS     (SI)(DI*4), Y5
+	VMASKMOVPS  (DX)(AX*4), Y5, Y0
+	VMAXPS      Y0, Y13, Y1
+	VMINPS      Y1, Y14, Y1
+	VMAXPS      Y0, Y15, Y2
+	VMASKMOVPS  (BX)(AX*4), Y5, Y3
+	VMULPS      Y3, Y0, Y3
+	VSUBPS      Y3, Y2, Y3
+	VMINPS      Y1, Y15, Y2
+	VADDPS      Y2, Y3, Y2
+	VMULPS      (CX), Y1, Y1
+	VADDPS      32(CX), Y1, Y3
+	VSUBPS      32(CX), Y3, Y0
+	VSUBPS      Y0, Y1, Y0
+	VMOVAPS     64(CX), Y1
+	VFMADD231PS Y0, Y0, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 96(CX), Y0, Y4
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y4, Y3
+	VFMADD231PS 128(CX), Y0, Y1
+	VADDPS      Y3, Y1, Y3
+	VDIVPS      Y3, Y1, Y3
+	VPADDD      160(CX), Y3, Y1
+	VPSRAD      $0x17, Y1, Y0
+	VCVTDQ2PS   Y0, Y0
+	VANDPS      192(CX), Y1, Y1
+	VPADDD      224(CX), Y1, Y1
+	VSUBPS      256(CX), Y1, Y1
+	VMOVAPS     320(CX), Y4
+	VFMADD231PS 288(CX), Y1, Y4
+	VFMADD213PS 352(CX), Y1, Y4
+	VFMADD213PS 384(CX), Y1, Y4
+	VFMADD213PS 416(CX), Y1, Y4
+	VFMADD213PS 448(CX), Y1, Y4
+	VFMADD213PS 480(CX), Y1, Y4
+	VMULPS      Y1, Y4, Y1
+	VFMADD231PS 512(CX), Y0, Y1
+	VSUBPS      Y1, Y2, Y1
+	VANDPS      Y1, Y5, Y10
+	VADDPS      Y10, Y12, Y12
+	VMASKMOVPS  (BX)(AX*4), Y5, Y1
+	VSUBPS      Y1, Y3, Y1
+	VMULPS      544(CX), Y1, Y1
+	VMASKMOVPS  Y1, Y5, (DX)(AX*4)
 
 done1:
 	VADDPS       Y12, Y11, Y0
@@ -6199,12 +5934,12 @@ done1:
 
 // func activateTanhAVX2(y []float32, z []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·activateTanhAVX2(SB), $288-48
+TEXT ·activateTanhAVX2(SB), $224-48
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+120(SB), Y13
-	VBROADCASTSS constantsAVX2<>+124(SB), Y14
-	VBROADCASTSS constantsAVX2<>+128(SB), Y15
+	VBROADCASTSS constantsAVX2<>+112(SB), Y13
+	VBROADCASTSS constantsAVX2<>+116(SB), Y14
+	VBROADCASTSS constantsAVX2<>+120(SB), Y15
 	VBROADCASTSS constantsAVX2<>+52(SB), Y12
 	VMOVAPS      Y12, (CX)
 	VBROADCASTSS constantsAVX2<>+56(SB), Y12
@@ -6213,106 +5948,79 @@ TEXT ·activateTanhAVX2(SB), $288-48
 	VMOVAPS      Y12, 64(CX)
 	VBROADCASTSS constantsAVX2<>+64(SB), Y12
 	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
+	VBROADCASTSS constantsAVX2<>+124(SB), Y12
 	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
+	VBROADCASTSS constantsAVX2<>+128(SB), Y12
 	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+132(SB), Y12
-	VMOVAPS      Y12, 224(CX)
 	MOVQ         y_base+0(FP), DX
 	MOVQ         z_base+24(FP), BX
 	MOVQ         y_len+8(FP), SI
 	XORQ         AX, AX
-	CMPQ         SI, $0x20
+	CMPQ         SI, $0x18
 	JLT          fewer2
 	PCALIGN      $0x20
 
 loop3:
 	VMOVUPS     (BX)(AX*4), Y0
-	VMOVUPS     32(BX)(AX*4), Y3
-	VMOVUPS     64(BX)(AX*4), Y6
-	VMOVUPS     96(BX)(AX*4), Y9
+	VMOVUPS     32(BX)(AX*4), Y4
+	VMOVUPS     64(BX)(AX*4), Y8
 	VMAXPS      Y0, Y13, Y0
-	VMAXPS      Y3, Y13, Y3
-	VMAXPS      Y6, Y13, Y6
-	VMAXPS      Y9, Y13, Y9
+	VMAXPS      Y4, Y13, Y4
+	VMAXPS      Y8, Y13, Y8
 	VMINPS      Y0, Y14, Y0
-	VMINPS      Y3, Y14, Y3
-	VMINPS      Y6, Y14, Y6
-	VMINPS      Y9, Y14, Y9
-	VMOVAPS     (CX), Y1
-	VFMADD231PS Y15, Y0, Y1
-	VMOVAPS     (CX), Y4
-	VFMADD231PS Y15, Y3, Y4
-	VMOVAPS     (CX), Y7
-	VFMADD231PS Y15, Y6, Y7
-	VMOVAPS     (CX), Y10
-	VFMADD231PS Y15, Y9, Y10
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y4, Y12, Y5
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y7, Y12, Y8
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS Y15, Y0, Y2
-	VFMADD231PS Y15, Y3, Y5
-	VFMADD231PS Y15, Y6, Y8
-	VFMADD231PS Y15, Y9, Y11
-	VMOVAPS     64(CX), Y0
-	VFMADD231PS 32(CX), Y2, Y0
-	VMOVAPS     64(CX), Y3
-	VFMADD231PS 32(CX), Y5, Y3
-	VMOVAPS     64(CX), Y6
-	VFMADD231PS 32(CX), Y8, Y6
-	VMOVAPS     64(CX), Y9
-	VFMADD231PS 32(CX), Y11, Y9
-	VFMADD213PS 96(CX), Y2, Y0
-	VFMADD213PS 96(CX), Y5, Y3
-	VFMADD213PS 96(CX), Y8, Y6
-	VFMADD213PS 96(CX), Y11, Y9
-	VFMADD213PS 128(CX), Y2, Y0
-	VFMADD213PS 128(CX), Y5, Y3
-	VFMADD213PS 128(CX), Y8, Y6
-	VFMADD213PS 128(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y5, Y3
-	VFMADD213PS 160(CX), Y8, Y6
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y0, Y2
-	VFMADD213PS 192(CX), Y3, Y5
-	VFMADD213PS 192(CX), Y6, Y8
-	VFMADD213PS 192(CX), Y9, Y11
+	VMINPS      Y4, Y14, Y4
+	VMINPS      Y8, Y14, Y8
+	VMULPS      Y15, Y0, Y0
+	VMULPS      Y15, Y4, Y4
+	VMULPS      Y15, Y8, Y8
+	VADDPS      (CX), Y0, Y1
+	VADDPS      (CX), Y4, Y5
+	VADDPS      (CX), Y8, Y9
+	VSUBPS      (CX), Y1, Y2
+	VSUBPS      (CX), Y5, Y6
+	VSUBPS      (CX), Y9, Y10
+	VSUBPS      Y2, Y0, Y2
+	VSUBPS      Y6, Y4, Y6
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     32(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     32(CX), Y4
+	VFMADD231PS Y6, Y6, Y4
+	VMOVAPS     32(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 64(CX), Y2, Y3
+	VMOVAPS     Y4, Y7
+	VFMADD231PS 64(CX), Y6, Y7
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 64(CX), Y10, Y11
 	VPSLLD      $0x17, Y1, Y1
-	VPSLLD      $0x17, Y4, Y4
-	VPSLLD      $0x17, Y7, Y7
-	VPSLLD      $0x17, Y10, Y10
-	VFMADD213PS 192(CX), Y2, Y1
-	VFMADD213PS 192(CX), Y5, Y4
-	VFMADD213PS 192(CX), Y8, Y7
-	VFMADD213PS 192(CX), Y11, Y10
-	VMOVAPS     224(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVAPS     224(CX), Y12
-	VDIVPS      Y4, Y12, Y4
-	VMOVAPS     224(CX), Y12
-	VDIVPS      Y7, Y12, Y7
-	VMOVAPS     224(CX), Y12
-	VDIVPS      Y10, Y12, Y10
-	VSUBPS      192(CX), Y1, Y1
-	VSUBPS      192(CX), Y4, Y4
-	VSUBPS      192(CX), Y7, Y7
-	VSUBPS      192(CX), Y10, Y10
+	VPSLLD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y1, Y3, Y1
+	VPADDD      Y5, Y7, Y5
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 96(CX), Y2, Y0
+	VFMADD231PS 96(CX), Y6, Y4
+	VFMADD231PS 96(CX), Y10, Y8
+	VADDPS      Y1, Y0, Y1
+	VADDPS      Y5, Y4, Y5
+	VADDPS      Y9, Y8, Y9
+	VDIVPS      Y1, Y0, Y1
+	VDIVPS      Y5, Y4, Y5
+	VDIVPS      Y9, Y8, Y9
+	VMOVAPS     160(CX), Y12
+	VFMADD132PS 128(CX), Y12, Y1
+	VMOVAPS     160(CX), Y12
+	VFMADD132PS 128(CX), Y12, Y5
+	VMOVAPS     160(CX), Y12
+	VFMADD132PS 128(CX), Y12, Y9
 	VMOVUPS     Y1, (DX)(AX*4)
-	VMOVUPS     Y4, 32(DX)(AX*4)
-	VMOVUPS     Y7, 64(DX)(AX*4)
-	VMOVUPS     Y10, 96(DX)(AX*4)
-	ADDQ        $0x20, AX
-	SUBQ        $0x20, SI
-	CMPQ        SI, $0x20
+	VMOVUPS     Y5, 32(DX)(AX*4)
+	VMOVUPS     Y9, 64(DX)(AX*4)
+	ADDQ        $0x18, AX
+	SUBQ        $0x18, SI
+	CMPQ        SI, $0x18
 	JGE         loop3
 
 fewer2:
@@ -6324,22 +6032,21 @@ loop5:
 	VMOVUPS     (BX)(AX*4), Y0
 	VMAXPS      Y0, Y13, Y0
 	VMINPS      Y0, Y14, Y0
-	VMOVAPS     (CX), Y1
-	VFMADD231PS Y15, Y0, Y1
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS Y15, Y0, Y2
-	VMOVAPS     64(CX), Y0
-	VFMADD231PS 32(CX), Y2, Y0
-	VFMADD213PS 96(CX), Y2, Y0
-	VFMADD213PS 128(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y0, Y2
+	VMULPS      Y15, Y0, Y0
+	VADDPS      (CX), Y0, Y1
+	VSUBPS      (CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     32(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 64(CX), Y2, Y3
 	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 192(CX), Y2, Y1
-	VMOVAPS     224(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VSUBPS      192(CX), Y1, Y1
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 96(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVAPS     160(CX), Y12
+	VFMADD132PS 128(CX), Y12, Y1
 	VMOVUPS     Y1, (DX)(AX*4)
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, SI
@@ -6352,27 +6059,26 @@ fewer4:
 	MOVQ        SI, DI
 	LEAQ        laneMasks<>+32(SB), SI
 	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y3
-	VMASKMOVPS  (BX)(AX*4), Y3, Y0
+	VMOVUPS     (SI)(DI*4), Y4
+	VMASKMOVPS  (BX)(AX*4), Y4, Y0
 	VMAXPS      Y0, Y13, Y0
 	VMINPS      Y0, Y14, Y0
-	VMOVAPS     (CX), Y1
-	VFMADD231PS Y15, Y0, Y1
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS Y15, Y0, Y2
-	VMOVAPS     64(CX), Y0
-	VFMADD231PS 32(CX), Y2, Y0
-	VFMADD213PS 96(CX), Y2, Y0
-	VFMADD213PS 128(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y0, Y2
+	VMULPS      Y15, Y0, Y0
+	VADDPS      (CX), Y0, Y1
+	VSUBPS      (CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     32(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 64(CX), Y2, Y3
 	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 192(CX), Y2, Y1
-	VMOVAPS     224(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VSUBPS      192(CX), Y1, Y1
-	VMASKMOVPS  Y1, Y3, (DX)(AX*4)
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 96(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVAPS     160(CX), Y12
+	VFMADD132PS 128(CX), Y12, Y1
+	VMASKMOVPS  Y1, Y4, (DX)(AX*4)
 
 done1:
 	VZEROUPPER
@@ -6457,13 +6163,13 @@ done1:
 
 // func outputErrorTanhMSEAVX2(z []float32, target []float32) float32
 // Requires: AVX, AVX2, FMA3
-TEXT ·outputErrorTanhMSEAVX2(SB), $352-52
+TEXT ·outputErrorTanhMSEAVX2(SB), $288-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+120(SB), Y15
-	VBROADCASTSS constantsAVX2<>+124(SB), Y12
+	VBROADCASTSS constantsAVX2<>+112(SB), Y15
+	VBROADCASTSS constantsAVX2<>+116(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+128(SB), Y12
+	VBROADCASTSS constantsAVX2<>+120(SB), Y12
 	VMOVAPS      Y12, 32(CX)
 	VBROADCASTSS constantsAVX2<>+52(SB), Y12
 	VMOVAPS      Y12, 64(CX)
@@ -6473,124 +6179,93 @@ TEXT ·outputErrorTanhMSEAVX2(SB), $352-52
 	VMOVAPS      Y12, 128(CX)
 	VBROADCASTSS constantsAVX2<>+64(SB), Y12
 	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
+	VBROADCASTSS constantsAVX2<>+124(SB), Y12
 	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
+	VBROADCASTSS constantsAVX2<>+128(SB), Y12
 	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 256(CX)
-	VBROADCASTSS constantsAVX2<>+132(SB), Y12
-	VMOVAPS      Y12, 288(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
 	VXORPS       Y14, Y14, Y14
 	VXORPS       Y13, Y13, Y13
 	MOVQ         z_len+8(FP), SI
 	XORQ         AX, AX
-	CMPQ         SI, $0x20
+	CMPQ         SI, $0x18
 	JLT          fewer2
 	PCALIGN      $0x20
 
 loop3:
 	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     32(DX)(AX*4), Y3
-	VMOVUPS     64(DX)(AX*4), Y6
-	VMOVUPS     96(DX)(AX*4), Y9
+	VMOVUPS     32(DX)(AX*4), Y4
+	VMOVUPS     64(DX)(AX*4), Y8
 	VMAXPS      Y0, Y15, Y0
-	VMAXPS      Y3, Y15, Y3
-	VMAXPS      Y6, Y15, Y6
-	VMAXPS      Y9, Y15, Y9
+	VMAXPS      Y4, Y15, Y4
+	VMAXPS      Y8, Y15, Y8
 	VMOVAPS     (CX), Y12
 	VMINPS      Y0, Y12, Y0
 	VMOVAPS     (CX), Y12
-	VMINPS      Y3, Y12, Y3
+	VMINPS      Y4, Y12, Y4
 	VMOVAPS     (CX), Y12
-	VMINPS      Y6, Y12, Y6
-	VMOVAPS     (CX), Y12
-	VMINPS      Y9, Y12, Y9
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y4
-	VFMADD231PS 32(CX), Y3, Y4
-	VMOVAPS     64(CX), Y7
-	VFMADD231PS 32(CX), Y6, Y7
-	VMOVAPS     64(CX), Y10
-	VFMADD231PS 32(CX), Y9, Y10
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y4, Y12, Y5
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y7, Y12, Y8
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS 32(CX), Y0, Y2
-	VFMADD231PS 32(CX), Y3, Y5
-	VFMADD231PS 32(CX), Y6, Y8
-	VFMADD231PS 32(CX), Y9, Y11
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VMOVAPS     128(CX), Y3
-	VFMADD231PS 96(CX), Y5, Y3
-	VMOVAPS     128(CX), Y6
-	VFMADD231PS 96(CX), Y8, Y6
-	VMOVAPS     128(CX), Y9
-	VFMADD231PS 96(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y5, Y3
-	VFMADD213PS 160(CX), Y8, Y6
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y5, Y3
-	VFMADD213PS 192(CX), Y8, Y6
-	VFMADD213PS 192(CX), Y11, Y9
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y5, Y3
-	VFMADD213PS 224(CX), Y8, Y6
-	VFMADD213PS 224(CX), Y11, Y9
-	VFMADD213PS 256(CX), Y0, Y2
-	VFMADD213PS 256(CX), Y3, Y5
-	VFMADD213PS 256(CX), Y6, Y8
-	VFMADD213PS 256(CX), Y9, Y11
+	VMINPS      Y8, Y12, Y8
+	VMULPS      32(CX), Y0, Y0
+	VMULPS      32(CX), Y4, Y4
+	VMULPS      32(CX), Y8, Y8
+	VADDPS      64(CX), Y0, Y1
+	VADDPS      64(CX), Y4, Y5
+	VADDPS      64(CX), Y8, Y9
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      64(CX), Y5, Y6
+	VSUBPS      64(CX), Y9, Y10
+	VSUBPS      Y2, Y0, Y2
+	VSUBPS      Y6, Y4, Y6
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     96(CX), Y4
+	VFMADD231PS Y6, Y6, Y4
+	VMOVAPS     96(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VMOVAPS     Y4, Y7
+	VFMADD231PS 128(CX), Y6, Y7
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 128(CX), Y10, Y11
 	VPSLLD      $0x17, Y1, Y1
-	VPSLLD      $0x17, Y4, Y4
-	VPSLLD      $0x17, Y7, Y7
-	VPSLLD      $0x17, Y10, Y10
-	VFMADD213PS 256(CX), Y2, Y1
-	VFMADD213PS 256(CX), Y5, Y4
-	VFMADD213PS 256(CX), Y8, Y7
-	VFMADD213PS 256(CX), Y11, Y10
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y4, Y12, Y4
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y7, Y12, Y7
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y10, Y12, Y10
-	VSUBPS      256(CX), Y1, Y1
-	VSUBPS      256(CX), Y4, Y4
-	VSUBPS      256(CX), Y7, Y7
-	VSUBPS      256(CX), Y10, Y10
-	VMOVUPS     (BX)(AX*4), Y2
-	VMOVUPS     32(BX)(AX*4), Y5
+	VPSLLD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y1, Y3, Y1
+	VPADDD      Y5, Y7, Y5
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 160(CX), Y2, Y0
+	VFMADD231PS 160(CX), Y6, Y4
+	VFMADD231PS 160(CX), Y10, Y8
+	VADDPS      Y1, Y0, Y1
+	VADDPS      Y5, Y4, Y5
+	VADDPS      Y9, Y8, Y9
+	VDIVPS      Y1, Y0, Y1
+	VDIVPS      Y5, Y4, Y5
+	VDIVPS      Y9, Y8, Y9
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y1
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y5
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y9
+	VMOVUPS     (BX)(AX*4), Y0
+	VMOVUPS     32(BX)(AX*4), Y4
 	VMOVUPS     64(BX)(AX*4), Y8
-	VMOVUPS     96(BX)(AX*4), Y11
-	VSUBPS      Y2, Y1, Y2
-	VSUBPS      Y5, Y4, Y5
-	VSUBPS      Y8, Y7, Y8
-	VSUBPS      Y11, Y10, Y11
-	VMULPS      Y2, Y2, Y2
-	VMULPS      Y5, Y5, Y5
+	VSUBPS      Y0, Y1, Y0
+	VSUBPS      Y4, Y5, Y4
+	VSUBPS      Y8, Y9, Y8
+	VMULPS      Y0, Y0, Y0
+	VMULPS      Y4, Y4, Y4
 	VMULPS      Y8, Y8, Y8
-	VMULPS      Y11, Y11, Y11
-	VADDPS      Y2, Y14, Y14
-	VADDPS      Y5, Y13, Y13
+	VADDPS      Y0, Y14, Y14
+	VADDPS      Y4, Y13, Y13
 	VADDPS      Y8, Y14, Y14
-	VADDPS      Y11, Y13, Y13
-	ADDQ        $0x20, AX
-	SUBQ        $0x20, SI
-	CMPQ        SI, $0x20
+	ADDQ        $0x18, AX
+	SUBQ        $0x18, SI
+	CMPQ        SI, $0x18
 	JGE         loop3
 
 fewer2:
@@ -6603,26 +6278,25 @@ loop5:
 	VMAXPS      Y0, Y15, Y0
 	VMOVAPS     (CX), Y12
 	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
 	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VSUBPS      256(CX), Y1, Y1
-	VMOVUPS     (BX)(AX*4), Y2
-	VSUBPS      Y2, Y1, Y2
-	VMULPS      Y2, Y2, Y2
-	VADDPS      Y2, Y14, Y14
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y1
+	VMOVUPS     (BX)(AX*4), Y0
+	VSUBPS      Y0, Y1, Y0
+	VMULPS      Y0, Y0, Y0
+	VADDPS      Y0, Y14, Y14
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
@@ -6634,31 +6308,30 @@ fewer4:
 	MOVQ        SI, DI
 	LEAQ        laneMasks<>+32(SB), SI
 	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y3
-	VMASKMOVPS  (DX)(AX*4), Y3, Y0
+	VMOVUPS     (SI)(DI*4), Y4
+	VMASKMOVPS  (DX)(AX*4), Y4, Y0
 	VMAXPS      Y0, Y15, Y0
 	VMOVAPS     (CX), Y12
 	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
 	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VSUBPS      256(CX), Y1, Y1
-	VMASKMOVPS  (BX)(AX*4), Y3, Y2
-	VSUBPS      Y2, Y1, Y2
-	VMULPS      Y2, Y2, Y2
-	VANDPS      Y2, Y3, Y12
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y1
+	VMASKMOVPS  (BX)(AX*4), Y4, Y0
+	VSUBPS      Y0, Y1, Y0
+	VMULPS      Y0, Y0, Y0
+	VANDPS      Y0, Y4, Y12
 	VADDPS      Y12, Y14, Y14
 
 done1:
@@ -6673,13 +6346,13 @@ done1:
 
 // func outputDeltaTanhMSEAVX2(z []float32, target []float32, scale float32) float32
 // Requires: AVX, AVX2, FMA3
-TEXT ·outputDeltaTanhMSEAVX2(SB), $384-60
+TEXT ·outputDeltaTanhMSEAVX2(SB), $352-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+120(SB), Y15
-	VBROADCASTSS constantsAVX2<>+124(SB), Y12
+	VBROADCASTSS constantsAVX2<>+112(SB), Y15
+	VBROADCASTSS constantsAVX2<>+116(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+128(SB), Y12
+	VBROADCASTSS constantsAVX2<>+120(SB), Y12
 	VMOVAPS      Y12, 32(CX)
 	VBROADCASTSS constantsAVX2<>+52(SB), Y12
 	VMOVAPS      Y12, 64(CX)
@@ -6689,155 +6362,119 @@ TEXT ·outputDeltaTanhMSEAVX2(SB), $384-60
 	VMOVAPS      Y12, 128(CX)
 	VBROADCASTSS constantsAVX2<>+64(SB), Y12
 	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
+	VBROADCASTSS constantsAVX2<>+124(SB), Y12
 	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
+	VBROADCASTSS constantsAVX2<>+128(SB), Y12
 	VMOVAPS      Y12, 224(CX)
 	VBROADCASTSS constantsAVX2<>+36(SB), Y12
 	VMOVAPS      Y12, 256(CX)
-	VBROADCASTSS constantsAVX2<>+132(SB), Y12
-	VMOVAPS      Y12, 288(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y12
-	VMOVAPS      Y12, 320(CX)
+	VMOVAPS      Y12, 288(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
 	VXORPS       Y14, Y14, Y14
 	VXORPS       Y13, Y13, Y13
 	MOVQ         z_len+8(FP), SI
 	XORQ         AX, AX
-	CMPQ         SI, $0x20
+	CMPQ         SI, $0x18
 	JLT          fewer2
 	PCALIGN      $0x20
 
 loop3:
 	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     32(DX)(AX*4), Y3
-	VMOVUPS     64(DX)(AX*4), Y6
-	VMOVUPS     96(DX)(AX*4), Y9
+	VMOVUPS     32(DX)(AX*4), Y4
+	VMOVUPS     64(DX)(AX*4), Y8
 	VMAXPS      Y0, Y15, Y0
-	VMAXPS      Y3, Y15, Y3
-	VMAXPS      Y6, Y15, Y6
-	VMAXPS      Y9, Y15, Y9
+	VMAXPS      Y4, Y15, Y4
+	VMAXPS      Y8, Y15, Y8
 	VMOVAPS     (CX), Y12
 	VMINPS      Y0, Y12, Y0
 	VMOVAPS     (CX), Y12
-	VMINPS      Y3, Y12, Y3
+	VMINPS      Y4, Y12, Y4
 	VMOVAPS     (CX), Y12
-	VMINPS      Y6, Y12, Y6
-	VMOVAPS     (CX), Y12
-	VMINPS      Y9, Y12, Y9
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y4
-	VFMADD231PS 32(CX), Y3, Y4
-	VMOVAPS     64(CX), Y7
-	VFMADD231PS 32(CX), Y6, Y7
-	VMOVAPS     64(CX), Y10
-	VFMADD231PS 32(CX), Y9, Y10
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y4, Y12, Y5
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y7, Y12, Y8
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS 32(CX), Y0, Y2
-	VFMADD231PS 32(CX), Y3, Y5
-	VFMADD231PS 32(CX), Y6, Y8
-	VFMADD231PS 32(CX), Y9, Y11
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VMOVAPS     128(CX), Y3
-	VFMADD231PS 96(CX), Y5, Y3
-	VMOVAPS     128(CX), Y6
-	VFMADD231PS 96(CX), Y8, Y6
-	VMOVAPS     128(CX), Y9
-	VFMADD231PS 96(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y5, Y3
-	VFMADD213PS 160(CX), Y8, Y6
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y5, Y3
-	VFMADD213PS 192(CX), Y8, Y6
-	VFMADD213PS 192(CX), Y11, Y9
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y5, Y3
-	VFMADD213PS 224(CX), Y8, Y6
-	VFMADD213PS 224(CX), Y11, Y9
-	VFMADD213PS 256(CX), Y0, Y2
-	VFMADD213PS 256(CX), Y3, Y5
-	VFMADD213PS 256(CX), Y6, Y8
-	VFMADD213PS 256(CX), Y9, Y11
+	VMINPS      Y8, Y12, Y8
+	VMULPS      32(CX), Y0, Y0
+	VMULPS      32(CX), Y4, Y4
+	VMULPS      32(CX), Y8, Y8
+	VADDPS      64(CX), Y0, Y1
+	VADDPS      64(CX), Y4, Y5
+	VADDPS      64(CX), Y8, Y9
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      64(CX), Y5, Y6
+	VSUBPS      64(CX), Y9, Y10
+	VSUBPS      Y2, Y0, Y2
+	VSUBPS      Y6, Y4, Y6
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     96(CX), Y4
+	VFMADD231PS Y6, Y6, Y4
+	VMOVAPS     96(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VMOVAPS     Y4, Y7
+	VFMADD231PS 128(CX), Y6, Y7
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 128(CX), Y10, Y11
 	VPSLLD      $0x17, Y1, Y1
-	VPSLLD      $0x17, Y4, Y4
-	VPSLLD      $0x17, Y7, Y7
-	VPSLLD      $0x17, Y10, Y10
-	VFMADD213PS 256(CX), Y2, Y1
-	VFMADD213PS 256(CX), Y5, Y4
-	VFMADD213PS 256(CX), Y8, Y7
-	VFMADD213PS 256(CX), Y11, Y10
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y4, Y12, Y4
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y7, Y12, Y7
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y10, Y12, Y10
-	VSUBPS      256(CX), Y1, Y1
-	VSUBPS      256(CX), Y4, Y4
-	VSUBPS      256(CX), Y7, Y7
-	VSUBPS      256(CX), Y10, Y10
-	VMOVUPS     (BX)(AX*4), Y2
-	VMOVUPS     32(BX)(AX*4), Y5
+	VPSLLD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y1, Y3, Y1
+	VPADDD      Y5, Y7, Y5
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 160(CX), Y2, Y0
+	VFMADD231PS 160(CX), Y6, Y4
+	VFMADD231PS 160(CX), Y10, Y8
+	VADDPS      Y1, Y0, Y1
+	VADDPS      Y5, Y4, Y5
+	VADDPS      Y9, Y8, Y9
+	VDIVPS      Y1, Y0, Y1
+	VDIVPS      Y5, Y4, Y5
+	VDIVPS      Y9, Y8, Y9
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y1
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y5
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y9
+	VMOVUPS     (BX)(AX*4), Y0
+	VMOVUPS     32(BX)(AX*4), Y4
 	VMOVUPS     64(BX)(AX*4), Y8
-	VMOVUPS     96(BX)(AX*4), Y11
-	VSUBPS      Y2, Y1, Y2
-	VSUBPS      Y5, Y4, Y5
-	VSUBPS      Y8, Y7, Y8
-	VSUBPS      Y11, Y10, Y11
-	VMULPS      Y2, Y2, Y0
-	VMULPS      Y5, Y5, Y3
-	VMULPS      Y8, Y8, Y6
-	VMULPS      Y11, Y11, Y9
-	VADDPS      Y0, Y14, Y14
-	VADDPS      Y3, Y13, Y13
-	VADDPS      Y6, Y14, Y14
-	VADDPS      Y9, Y13, Y13
-	VADDPS      Y2, Y2, Y2
-	VADDPS      Y5, Y5, Y5
+	VSUBPS      Y0, Y1, Y0
+	VSUBPS      Y4, Y5, Y4
+	VSUBPS      Y8, Y9, Y8
+	VMULPS      Y0, Y0, Y2
+	VMULPS      Y4, Y4, Y6
+	VMULPS      Y8, Y8, Y10
+	VADDPS      Y2, Y14, Y14
+	VADDPS      Y6, Y13, Y13
+	VADDPS      Y10, Y14, Y14
+	VADDPS      Y0, Y0, Y0
+	VADDPS      Y4, Y4, Y4
 	VADDPS      Y8, Y8, Y8
-	VADDPS      Y11, Y11, Y11
 	VMULPS      Y1, Y1, Y1
-	VMULPS      Y4, Y4, Y4
-	VMULPS      Y7, Y7, Y7
-	VMULPS      Y10, Y10, Y10
+	VMULPS      Y5, Y5, Y5
+	VMULPS      Y9, Y9, Y9
 	VMOVAPS     256(CX), Y12
 	VSUBPS      Y1, Y12, Y1
 	VMOVAPS     256(CX), Y12
-	VSUBPS      Y4, Y12, Y4
+	VSUBPS      Y5, Y12, Y5
 	VMOVAPS     256(CX), Y12
-	VSUBPS      Y7, Y12, Y7
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y10, Y12, Y10
-	VMULPS      Y1, Y2, Y1
-	VMULPS      Y4, Y5, Y4
-	VMULPS      Y7, Y8, Y7
-	VMULPS      Y10, Y11, Y10
-	VMULPS      320(CX), Y1, Y1
-	VMULPS      320(CX), Y4, Y4
-	VMULPS      320(CX), Y7, Y7
-	VMULPS      320(CX), Y10, Y10
+	VSUBPS      Y9, Y12, Y9
+	VMULPS      Y1, Y0, Y1
+	VMULPS      Y5, Y4, Y5
+	VMULPS      Y9, Y8, Y9
+	VMULPS      288(CX), Y1, Y1
+	VMULPS      288(CX), Y5, Y5
+	VMULPS      288(CX), Y9, Y9
 	VMOVUPS     Y1, (DX)(AX*4)
-	VMOVUPS     Y4, 32(DX)(AX*4)
-	VMOVUPS     Y7, 64(DX)(AX*4)
-	VMOVUPS     Y10, 96(DX)(AX*4)
-	ADDQ        $0x20, AX
-	SUBQ        $0x20, SI
-	CMPQ        SI, $0x20
+	VMOVUPS     Y5, 32(DX)(AX*4)
+	VMOVUPS     Y9, 64(DX)(AX*4)
+	ADDQ        $0x18, AX
+	SUBQ        $0x18, SI
+	CMPQ        SI, $0x18
 	JGE         loop3
 
 fewer2:
@@ -6850,32 +6487,31 @@ loop5:
 	VMAXPS      Y0, Y15, Y0
 	VMOVAPS     (CX), Y12
 	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
 	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VSUBPS      256(CX), Y1, Y1
-	VMOVUPS     (BX)(AX*4), Y2
-	VSUBPS      Y2, Y1, Y2
-	VMULPS      Y2, Y2, Y0
-	VADDPS      Y0, Y14, Y14
-	VADDPS      Y2, Y2, Y2
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y1
+	VMOVUPS     (BX)(AX*4), Y0
+	VSUBPS      Y0, Y1, Y0
+	VMULPS      Y0, Y0, Y2
+	VADDPS      Y2, Y14, Y14
+	VADDPS      Y0, Y0, Y0
 	VMULPS      Y1, Y1, Y1
 	VMOVAPS     256(CX), Y12
 	VSUBPS      Y1, Y12, Y1
-	VMULPS      Y1, Y2, Y1
-	VMULPS      320(CX), Y1, Y1
+	VMULPS      Y1, Y0, Y1
+	VMULPS      288(CX), Y1, Y1
 	VMOVUPS     Y1, (DX)(AX*4)
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, SI
@@ -6888,39 +6524,38 @@ fewer4:
 	MOVQ        SI, DI
 	LEAQ        laneMasks<>+32(SB), SI
 	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y3
-	VMASKMOVPS  (DX)(AX*4), Y3, Y0
+	VMOVUPS     (SI)(DI*4), Y4
+	VMASKMOVPS  (DX)(AX*4), Y4, Y0
 	VMAXPS      Y0, Y15, Y0
 	VMOVAPS     (CX), Y12
 	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
 	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VSUBPS      256(CX), Y1, Y1
-	VMASKMOVPS  (BX)(AX*4), Y3, Y2
-	VSUBPS      Y2, Y1, Y2
-	VMULPS      Y2, Y2, Y0
-	VANDPS      Y0, Y3, Y12
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y1
+	VMASKMOVPS  (BX)(AX*4), Y4, Y0
+	VSUBPS      Y0, Y1, Y0
+	VMULPS      Y0, Y0, Y2
+	VANDPS      Y2, Y4, Y12
 	VADDPS      Y12, Y14, Y14
-	VADDPS      Y2, Y2, Y2
+	VADDPS      Y0, Y0, Y0
 	VMULPS      Y1, Y1, Y1
 	VMOVAPS     256(CX), Y12
 	VSUBPS      Y1, Y12, Y1
-	VMULPS      Y1, Y2, Y1
-	VMULPS      320(CX), Y1, Y1
-	VMASKMOVPS  Y1, Y3, (DX)(AX*4)
+	VMULPS      Y1, Y0, Y1
+	VMULPS      288(CX), Y1, Y1
+	VMASKMOVPS  Y1, Y4, (DX)(AX*4)
 
 done1:
 	VADDPS       Y14, Y13, Y0
@@ -6934,13 +6569,13 @@ done1:
 
 // func outputErrorTanhMAEAVX2(z []float32, target []float32) float32
 // Requires: AVX, AVX2, FMA3
-TEXT ·outputErrorTanhMAEAVX2(SB), $384-52
+TEXT ·outputErrorTanhMAEAVX2(SB), $320-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+120(SB), Y15
-	VBROADCASTSS constantsAVX2<>+124(SB), Y12
+	VBROADCASTSS constantsAVX2<>+112(SB), Y15
+	VBROADCASTSS constantsAVX2<>+116(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+128(SB), Y12
+	VBROADCASTSS constantsAVX2<>+120(SB), Y12
 	VMOVAPS      Y12, 32(CX)
 	VBROADCASTSS constantsAVX2<>+52(SB), Y12
 	VMOVAPS      Y12, 64(CX)
@@ -6950,126 +6585,95 @@ TEXT ·outputErrorTanhMAEAVX2(SB), $384-52
 	VMOVAPS      Y12, 128(CX)
 	VBROADCASTSS constantsAVX2<>+64(SB), Y12
 	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
+	VBROADCASTSS constantsAVX2<>+124(SB), Y12
 	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
+	VBROADCASTSS constantsAVX2<>+128(SB), Y12
 	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 256(CX)
-	VBROADCASTSS constantsAVX2<>+132(SB), Y12
-	VMOVAPS      Y12, 288(CX)
 	VBROADCASTSS constantsAVX2<>+32(SB), Y12
-	VMOVAPS      Y12, 320(CX)
+	VMOVAPS      Y12, 256(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
 	VXORPS       Y14, Y14, Y14
 	VXORPS       Y13, Y13, Y13
 	MOVQ         z_len+8(FP), SI
 	XORQ         AX, AX
-	CMPQ         SI, $0x20
+	CMPQ         SI, $0x18
 	JLT          fewer2
 	PCALIGN      $0x20
 
 loop3:
 	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     32(DX)(AX*4), Y3
-	VMOVUPS     64(DX)(AX*4), Y6
-	VMOVUPS     96(DX)(AX*4), Y9
+	VMOVUPS     32(DX)(AX*4), Y4
+	VMOVUPS     64(DX)(AX*4), Y8
 	VMAXPS      Y0, Y15, Y0
-	VMAXPS      Y3, Y15, Y3
-	VMAXPS      Y6, Y15, Y6
-	VMAXPS      Y9, Y15, Y9
+	VMAXPS      Y4, Y15, Y4
+	VMAXPS      Y8, Y15, Y8
 	VMOVAPS     (CX), Y12
 	VMINPS      Y0, Y12, Y0
 	VMOVAPS     (CX), Y12
-	VMINPS      Y3, Y12, Y3
+	VMINPS      Y4, Y12, Y4
 	VMOVAPS     (CX), Y12
-	VMINPS      Y6, Y12, Y6
-	VMOVAPS     (CX), Y12
-	VMINPS      Y9, Y12, Y9
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y4
-	VFMADD231PS 32(CX), Y3, Y4
-	VMOVAPS     64(CX), Y7
-	VFMADD231PS 32(CX), Y6, Y7
-	VMOVAPS     64(CX), Y10
-	VFMADD231PS 32(CX), Y9, Y10
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y4, Y12, Y5
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y7, Y12, Y8
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS 32(CX), Y0, Y2
-	VFMADD231PS 32(CX), Y3, Y5
-	VFMADD231PS 32(CX), Y6, Y8
-	VFMADD231PS 32(CX), Y9, Y11
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VMOVAPS     128(CX), Y3
-	VFMADD231PS 96(CX), Y5, Y3
-	VMOVAPS     128(CX), Y6
-	VFMADD231PS 96(CX), Y8, Y6
-	VMOVAPS     128(CX), Y9
-	VFMADD231PS 96(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y5, Y3
-	VFMADD213PS 160(CX), Y8, Y6
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y5, Y3
-	VFMADD213PS 192(CX), Y8, Y6
-	VFMADD213PS 192(CX), Y11, Y9
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y5, Y3
-	VFMADD213PS 224(CX), Y8, Y6
-	VFMADD213PS 224(CX), Y11, Y9
-	VFMADD213PS 256(CX), Y0, Y2
-	VFMADD213PS 256(CX), Y3, Y5
-	VFMADD213PS 256(CX), Y6, Y8
-	VFMADD213PS 256(CX), Y9, Y11
+	VMINPS      Y8, Y12, Y8
+	VMULPS      32(CX), Y0, Y0
+	VMULPS      32(CX), Y4, Y4
+	VMULPS      32(CX), Y8, Y8
+	VADDPS      64(CX), Y0, Y1
+	VADDPS      64(CX), Y4, Y5
+	VADDPS      64(CX), Y8, Y9
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      64(CX), Y5, Y6
+	VSUBPS      64(CX), Y9, Y10
+	VSUBPS      Y2, Y0, Y2
+	VSUBPS      Y6, Y4, Y6
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     96(CX), Y4
+	VFMADD231PS Y6, Y6, Y4
+	VMOVAPS     96(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VMOVAPS     Y4, Y7
+	VFMADD231PS 128(CX), Y6, Y7
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 128(CX), Y10, Y11
 	VPSLLD      $0x17, Y1, Y1
-	VPSLLD      $0x17, Y4, Y4
-	VPSLLD      $0x17, Y7, Y7
-	VPSLLD      $0x17, Y10, Y10
-	VFMADD213PS 256(CX), Y2, Y1
-	VFMADD213PS 256(CX), Y5, Y4
-	VFMADD213PS 256(CX), Y8, Y7
-	VFMADD213PS 256(CX), Y11, Y10
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y4, Y12, Y4
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y7, Y12, Y7
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y10, Y12, Y10
-	VSUBPS      256(CX), Y1, Y1
-	VSUBPS      256(CX), Y4, Y4
-	VSUBPS      256(CX), Y7, Y7
-	VSUBPS      256(CX), Y10, Y10
-	VMOVUPS     (BX)(AX*4), Y2
-	VMOVUPS     32(BX)(AX*4), Y5
+	VPSLLD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y1, Y3, Y1
+	VPADDD      Y5, Y7, Y5
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 160(CX), Y2, Y0
+	VFMADD231PS 160(CX), Y6, Y4
+	VFMADD231PS 160(CX), Y10, Y8
+	VADDPS      Y1, Y0, Y1
+	VADDPS      Y5, Y4, Y5
+	VADDPS      Y9, Y8, Y9
+	VDIVPS      Y1, Y0, Y1
+	VDIVPS      Y5, Y4, Y5
+	VDIVPS      Y9, Y8, Y9
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y1
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y5
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y9
+	VMOVUPS     (BX)(AX*4), Y0
+	VMOVUPS     32(BX)(AX*4), Y4
 	VMOVUPS     64(BX)(AX*4), Y8
-	VMOVUPS     96(BX)(AX*4), Y11
-	VSUBPS      Y2, Y1, Y2
-	VSUBPS      Y5, Y4, Y5
-	VSUBPS      Y8, Y7, Y8
-	VSUBPS      Y11, Y10, Y11
-	VANDPS      320(CX), Y2, Y2
-	VANDPS      320(CX), Y5, Y5
-	VANDPS      320(CX), Y8, Y8
-	VANDPS      320(CX), Y11, Y11
-	VADDPS      Y2, Y14, Y14
-	VADDPS      Y5, Y13, Y13
+	VSUBPS      Y0, Y1, Y0
+	VSUBPS      Y4, Y5, Y4
+	VSUBPS      Y8, Y9, Y8
+	VANDPS      256(CX), Y0, Y0
+	VANDPS      256(CX), Y4, Y4
+	VANDPS      256(CX), Y8, Y8
+	VADDPS      Y0, Y14, Y14
+	VADDPS      Y4, Y13, Y13
 	VADDPS      Y8, Y14, Y14
-	VADDPS      Y11, Y13, Y13
-	ADDQ        $0x20, AX
-	SUBQ        $0x20, SI
-	CMPQ        SI, $0x20
+	ADDQ        $0x18, AX
+	SUBQ        $0x18, SI
+	CMPQ        SI, $0x18
 	JGE         loop3
 
 fewer2:
@@ -7082,26 +6686,25 @@ loop5:
 	VMAXPS      Y0, Y15, Y0
 	VMOVAPS     (CX), Y12
 	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
 	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VSUBPS      256(CX), Y1, Y1
-	VMOVUPS     (BX)(AX*4), Y2
-	VSUBPS      Y2, Y1, Y2
-	VANDPS      320(CX), Y2, Y2
-	VADDPS      Y2, Y14, Y14
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y1
+	VMOVUPS     (BX)(AX*4), Y0
+	VSUBPS      Y0, Y1, Y0
+	VANDPS      256(CX), Y0, Y0
+	VADDPS      Y0, Y14, Y14
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
@@ -7113,31 +6716,30 @@ fewer4:
 	MOVQ        SI, DI
 	LEAQ        laneMasks<>+32(SB), SI
 	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y3
-	VMASKMOVPS  (DX)(AX*4), Y3, Y0
+	VMOVUPS     (SI)(DI*4), Y4
+	VMASKMOVPS  (DX)(AX*4), Y4, Y0
 	VMAXPS      Y0, Y15, Y0
 	VMOVAPS     (CX), Y12
 	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
 	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VSUBPS      256(CX), Y1, Y1
-	VMASKMOVPS  (BX)(AX*4), Y3, Y2
-	VSUBPS      Y2, Y1, Y2
-	VANDPS      320(CX), Y2, Y2
-	VANDPS      Y2, Y3, Y12
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y1
+	VMASKMOVPS  (BX)(AX*4), Y4, Y0
+	VSUBPS      Y0, Y1, Y0
+	VANDPS      256(CX), Y0, Y0
+	VANDPS      Y0, Y4, Y12
 	VADDPS      Y12, Y14, Y14
 
 done1:
@@ -7152,13 +6754,13 @@ done1:
 
 // func outputDeltaTanhMAEAVX2(z []float32, target []float32, scale float32) float32
 // Requires: AVX, AVX2, FMA3
-TEXT ·outputDeltaTanhMAEAVX2(SB), $448-60
+TEXT ·outputDeltaTanhMAEAVX2(SB), $416-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+120(SB), Y15
-	VBROADCASTSS constantsAVX2<>+124(SB), Y12
+	VBROADCASTSS constantsAVX2<>+112(SB), Y15
+	VBROADCASTSS constantsAVX2<>+116(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+128(SB), Y12
+	VBROADCASTSS constantsAVX2<>+120(SB), Y12
 	VMOVAPS      Y12, 32(CX)
 	VBROADCASTSS constantsAVX2<>+52(SB), Y12
 	VMOVAPS      Y12, 64(CX)
@@ -7168,179 +6770,138 @@ TEXT ·outputDeltaTanhMAEAVX2(SB), $448-60
 	VMOVAPS      Y12, 128(CX)
 	VBROADCASTSS constantsAVX2<>+64(SB), Y12
 	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
+	VBROADCASTSS constantsAVX2<>+124(SB), Y12
 	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
+	VBROADCASTSS constantsAVX2<>+128(SB), Y12
 	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 256(CX)
-	VBROADCASTSS constantsAVX2<>+132(SB), Y12
-	VMOVAPS      Y12, 288(CX)
 	VBROADCASTSS constantsAVX2<>+32(SB), Y12
-	VMOVAPS      Y12, 320(CX)
+	VMOVAPS      Y12, 256(CX)
 	VBROADCASTSS constantsAVX2<>+0(SB), Y12
-	VMOVAPS      Y12, 352(CX)
+	VMOVAPS      Y12, 288(CX)
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VMOVAPS      Y12, 320(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y12
-	VMOVAPS      Y12, 384(CX)
+	VMOVAPS      Y12, 352(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
 	VXORPS       Y14, Y14, Y14
 	VXORPS       Y13, Y13, Y13
 	MOVQ         z_len+8(FP), SI
 	XORQ         AX, AX
-	CMPQ         SI, $0x20
+	CMPQ         SI, $0x18
 	JLT          fewer2
 	PCALIGN      $0x20
 
 loop3:
 	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     32(DX)(AX*4), Y3
-	VMOVUPS     64(DX)(AX*4), Y6
-	VMOVUPS     96(DX)(AX*4), Y9
+	VMOVUPS     32(DX)(AX*4), Y4
+	VMOVUPS     64(DX)(AX*4), Y8
 	VMAXPS      Y0, Y15, Y0
-	VMAXPS      Y3, Y15, Y3
-	VMAXPS      Y6, Y15, Y6
-	VMAXPS      Y9, Y15, Y9
+	VMAXPS      Y4, Y15, Y4
+	VMAXPS      Y8, Y15, Y8
 	VMOVAPS     (CX), Y12
 	VMINPS      Y0, Y12, Y0
 	VMOVAPS     (CX), Y12
-	VMINPS      Y3, Y12, Y3
+	VMINPS      Y4, Y12, Y4
 	VMOVAPS     (CX), Y12
-	VMINPS      Y6, Y12, Y6
-	VMOVAPS     (CX), Y12
-	VMINPS      Y9, Y12, Y9
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y4
-	VFMADD231PS 32(CX), Y3, Y4
-	VMOVAPS     64(CX), Y7
-	VFMADD231PS 32(CX), Y6, Y7
-	VMOVAPS     64(CX), Y10
-	VFMADD231PS 32(CX), Y9, Y10
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y4, Y12, Y5
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y7, Y12, Y8
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS 32(CX), Y0, Y2
-	VFMADD231PS 32(CX), Y3, Y5
-	VFMADD231PS 32(CX), Y6, Y8
-	VFMADD231PS 32(CX), Y9, Y11
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VMOVAPS     128(CX), Y3
-	VFMADD231PS 96(CX), Y5, Y3
-	VMOVAPS     128(CX), Y6
-	VFMADD231PS 96(CX), Y8, Y6
-	VMOVAPS     128(CX), Y9
-	VFMADD231PS 96(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y5, Y3
-	VFMADD213PS 160(CX), Y8, Y6
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y5, Y3
-	VFMADD213PS 192(CX), Y8, Y6
-	VFMADD213PS 192(CX), Y11, Y9
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y5, Y3
-	VFMADD213PS 224(CX), Y8, Y6
-	VFMADD213PS 224(CX), Y11, Y9
-	VFMADD213PS 256(CX), Y0, Y2
-	VFMADD213PS 256(CX), Y3, Y5
-	VFMADD213PS 256(CX), Y6, Y8
-	VFMADD213PS 256(CX), Y9, Y11
-	VPSLLD      $0x17, Y1, Y1
-	VPSLLD      $0x17, Y4, Y4
-	VPSLLD      $0x17, Y7, Y7
-	VPSLLD      $0x17, Y10, Y10
-	VFMADD213PS 256(CX), Y2, Y1
-	VFMADD213PS 256(CX), Y5, Y4
-	VFMADD213PS 256(CX), Y8, Y7
-	VFMADD213PS 256(CX), Y11, Y10
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y4, Y12, Y4
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y7, Y12, Y7
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y10, Y12, Y10
-	VSUBPS      256(CX), Y1, Y1
-	VSUBPS      256(CX), Y4, Y4
-	VSUBPS      256(CX), Y7, Y7
-	VSUBPS      256(CX), Y10, Y10
-	VMOVUPS     (BX)(AX*4), Y2
-	VMOVUPS     32(BX)(AX*4), Y5
-	VMOVUPS     64(BX)(AX*4), Y8
-	VMOVUPS     96(BX)(AX*4), Y11
-	VSUBPS      Y2, Y1, Y2
-	VSUBPS      Y5, Y4, Y5
-	VSUBPS      Y8, Y7, Y8
-	VSUBPS      Y11, Y10, Y11
-	VANDPS      320(CX), Y2, Y0
-	VANDPS      320(CX), Y5, Y3
-	VANDPS      320(CX), Y8, Y6
-	VANDPS      320(CX), Y11, Y9
-	VADDPS      Y0, Y14, Y14
-	VADDPS      Y3, Y13, Y13
-	VADDPS      Y6, Y14, Y14
-	VADDPS      Y9, Y13, Y13
-	VMOVAPS     352(CX), Y12
-	VCMPPS      $0x01, Y2, Y12, Y0
-	VMOVAPS     352(CX), Y12
-	VCMPPS      $0x01, Y5, Y12, Y3
-	VMOVAPS     352(CX), Y12
-	VCMPPS      $0x01, Y8, Y12, Y6
-	VMOVAPS     352(CX), Y12
-	VCMPPS      $0x01, Y11, Y12, Y9
-	VANDPS      256(CX), Y0, Y0
-	VANDPS      256(CX), Y3, Y3
-	VANDPS      256(CX), Y6, Y6
-	VANDPS      256(CX), Y9, Y9
-	VCMPPS      $0x01, 352(CX), Y2, Y2
-	VCMPPS      $0x01, 352(CX), Y5, Y5
-	VCMPPS      $0x01, 352(CX), Y8, Y8
-	VCMPPS      $0x01, 352(CX), Y11, Y11
-	VANDPS      256(CX), Y2, Y2
-	VANDPS      256(CX), Y5, Y5
-	VANDPS      256(CX), Y8, Y8
-	VANDPS      256(CX), Y11, Y11
+	VMINPS      Y8, Y12, Y8
+	VMULPS      32(CX), Y0, Y0
+	VMULPS      32(CX), Y4, Y4
+	VMULPS      32(CX), Y8, Y8
+	VADDPS      64(CX), Y0, Y1
+	VADDPS      64(CX), Y4, Y5
+	VADDPS      64(CX), Y8, Y9
+	VSUBPS      64(CX), Y1, Y2
+	VSUBPS      64(CX), Y5, Y6
+	VSUBPS      64(CX), Y9, Y10
 	VSUBPS      Y2, Y0, Y2
-	VSUBPS      Y5, Y3, Y5
-	VSUBPS      Y8, Y6, Y8
-	VSUBPS      Y11, Y9, Y11
+	VSUBPS      Y6, Y4, Y6
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     96(CX), Y4
+	VFMADD231PS Y6, Y6, Y4
+	VMOVAPS     96(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VMOVAPS     Y4, Y7
+	VFMADD231PS 128(CX), Y6, Y7
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 128(CX), Y10, Y11
+	VPSLLD      $0x17, Y1, Y1
+	VPSLLD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y1, Y3, Y1
+	VPADDD      Y5, Y7, Y5
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 160(CX), Y2, Y0
+	VFMADD231PS 160(CX), Y6, Y4
+	VFMADD231PS 160(CX), Y10, Y8
+	VADDPS      Y1, Y0, Y1
+	VADDPS      Y5, Y4, Y5
+	VADDPS      Y9, Y8, Y9
+	VDIVPS      Y1, Y0, Y1
+	VDIVPS      Y5, Y4, Y5
+	VDIVPS      Y9, Y8, Y9
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y1
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y5
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y9
+	VMOVUPS     (BX)(AX*4), Y0
+	VMOVUPS     32(BX)(AX*4), Y4
+	VMOVUPS     64(BX)(AX*4), Y8
+	VSUBPS      Y0, Y1, Y0
+	VSUBPS      Y4, Y5, Y4
+	VSUBPS      Y8, Y9, Y8
+	VANDPS      256(CX), Y0, Y2
+	VANDPS      256(CX), Y4, Y6
+	VANDPS      256(CX), Y8, Y10
+	VADDPS      Y2, Y14, Y14
+	VADDPS      Y6, Y13, Y13
+	VADDPS      Y10, Y14, Y14
+	VMOVAPS     288(CX), Y12
+	VCMPPS      $0x01, Y0, Y12, Y2
+	VMOVAPS     288(CX), Y12
+	VCMPPS      $0x01, Y4, Y12, Y6
+	VMOVAPS     288(CX), Y12
+	VCMPPS      $0x01, Y8, Y12, Y10
+	VANDPS      320(CX), Y2, Y2
+	VANDPS      320(CX), Y6, Y6
+	VANDPS      320(CX), Y10, Y10
+	VCMPPS      $0x01, 288(CX), Y0, Y0
+	VCMPPS      $0x01, 288(CX), Y4, Y4
+	VCMPPS      $0x01, 288(CX), Y8, Y8
+	VANDPS      320(CX), Y0, Y0
+	VANDPS      320(CX), Y4, Y4
+	VANDPS      320(CX), Y8, Y8
+	VSUBPS      Y0, Y2, Y0
+	VSUBPS      Y4, Y6, Y4
+	VSUBPS      Y8, Y10, Y8
 	VMULPS      Y1, Y1, Y1
-	VMULPS      Y4, Y4, Y4
-	VMULPS      Y7, Y7, Y7
-	VMULPS      Y10, Y10, Y10
-	VMOVAPS     256(CX), Y12
+	VMULPS      Y5, Y5, Y5
+	VMULPS      Y9, Y9, Y9
+	VMOVAPS     320(CX), Y12
 	VSUBPS      Y1, Y12, Y1
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y4, Y12, Y4
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y7, Y12, Y7
-	VMOVAPS     256(CX), Y12
-	VSUBPS      Y10, Y12, Y10
-	VMULPS      Y1, Y2, Y1
-	VMULPS      Y4, Y5, Y4
-	VMULPS      Y7, Y8, Y7
-	VMULPS      Y10, Y11, Y10
-	VMULPS      384(CX), Y1, Y1
-	VMULPS      384(CX), Y4, Y4
-	VMULPS      384(CX), Y7, Y7
-	VMULPS      384(CX), Y10, Y10
+	VMOVAPS     320(CX), Y12
+	VSUBPS      Y5, Y12, Y5
+	VMOVAPS     320(CX), Y12
+	VSUBPS      Y9, Y12, Y9
+	VMULPS      Y1, Y0, Y1
+	VMULPS      Y5, Y4, Y5
+	VMULPS      Y9, Y8, Y9
+	VMULPS      352(CX), Y1, Y1
+	VMULPS      352(CX), Y5, Y5
+	VMULPS      352(CX), Y9, Y9
 	VMOVUPS     Y1, (DX)(AX*4)
-	VMOVUPS     Y4, 32(DX)(AX*4)
-	VMOVUPS     Y7, 64(DX)(AX*4)
-	VMOVUPS     Y10, 96(DX)(AX*4)
-	ADDQ        $0x20, AX
-	SUBQ        $0x20, SI
-	CMPQ        SI, $0x20
+	VMOVUPS     Y5, 32(DX)(AX*4)
+	VMOVUPS     Y9, 64(DX)(AX*4)
+	ADDQ        $0x18, AX
+	SUBQ        $0x18, SI
+	CMPQ        SI, $0x18
 	JGE         loop3
 
 fewer2:
@@ -7353,37 +6914,36 @@ loop5:
 	VMAXPS      Y0, Y15, Y0
 	VMOVAPS     (CX), Y12
 	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VSUBPS      256(CX), Y1, Y1
-	VMOVUPS     (BX)(AX*4), Y2
-	VSUBPS      Y2, Y1, Y2
-	VANDPS      320(CX), Y2, Y0
-	VADDPS      Y0, Y14, Y14
-	VMOVAPS     352(CX), Y12
-	VCMPPS      $0x01, Y2, Y12, Y0
-	VANDPS      256(CX), Y0, Y0
-	VCMPPS      $0x01, 352(CX), Y2, Y2
-	VANDPS      256(CX), Y2, Y2
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
 	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VPSLLD      $0x17, Y1, Y1
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y1
+	VMOVUPS     (BX)(AX*4), Y0
+	VSUBPS      Y0, Y1, Y0
+	VANDPS      256(CX), Y0, Y2
+	VADDPS      Y2, Y14, Y14
+	VMOVAPS     288(CX), Y12
+	VCMPPS      $0x01, Y0, Y12, Y2
+	VANDPS      320(CX), Y2, Y2
+	VCMPPS      $0x01, 288(CX), Y0, Y0
+	VANDPS      320(CX), Y0, Y0
+	VSUBPS      Y0, Y2, Y0
 	VMULPS      Y1, Y1, Y1
-	VMOVAPS     256(CX), Y12
+	VMOVAPS     320(CX), Y12
 	VSUBPS      Y1, Y12, Y1
-	VMULPS      Y1, Y2, Y1
-	VMULPS      384(CX), Y1, Y1
+	VMULPS      Y1, Y0, Y1
+	VMULPS      352(CX), Y1, Y1
 	VMOVUPS     Y1, (DX)(AX*4)
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, SI
@@ -7396,44 +6956,43 @@ fewer4:
 	MOVQ        SI, DI
 	LEAQ        laneMasks<>+32(SB), SI
 	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y3
-	VMASKMOVPS  (DX)(AX*4), Y3, Y0
+	VMOVUPS     (SI)(DI*4), Y4
+	VMASKMOVPS  (DX)(AX*4), Y4, Y0
 	VMAXPS      Y0, Y15, Y0
 	VMOVAPS     (CX), Y12
 	VMINPS      Y0, Y12, Y0
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y0, Y1
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS 32(CX), Y0, Y2
-	VMOVAPS     128(CX), Y0
-	VFMADD231PS 96(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y2, Y0
-	VFMADD213PS 256(CX), Y0, Y2
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 256(CX), Y2, Y1
-	VMOVAPS     288(CX), Y12
-	VDIVPS      Y1, Y12, Y1
-	VSUBPS      256(CX), Y1, Y1
-	VMASKMOVPS  (BX)(AX*4), Y3, Y2
-	VSUBPS      Y2, Y1, Y2
-	VANDPS      320(CX), Y2, Y0
-	VANDPS      Y0, Y3, Y12
-	VADDPS      Y12, Y14, Y14
-	VMOVAPS     352(CX), Y12
-	VCMPPS      $0x01, Y2, Y12, Y0
-	VANDPS      256(CX), Y0, Y0
-	VCMPPS      $0x01, 352(CX), Y2, Y2
-	VANDPS      256(CX), Y2, Y2
+	VMULPS      32(CX), Y0, Y0
+	VADDPS      64(CX), Y0, Y1
+	VSUBPS      64(CX), Y1, Y2
 	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     96(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 128(CX), Y2, Y3
+	VPSLLD      $0x17, Y1, Y1
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 160(CX), Y2, Y0
+	VADDPS      Y1, Y0, Y1
+	VDIVPS      Y1, Y0, Y1
+	VMOVAPS     224(CX), Y12
+	VFMADD132PS 192(CX), Y12, Y1
+	VMASKMOVPS  (BX)(AX*4), Y4, Y0
+	VSUBPS      Y0, Y1, Y0
+	VANDPS      256(CX), Y0, Y2
+	VANDPS      Y2, Y4, Y12
+	VADDPS      Y12, Y14, Y14
+	VMOVAPS     288(CX), Y12
+	VCMPPS      $0x01, Y0, Y12, Y2
+	VANDPS      320(CX), Y2, Y2
+	VCMPPS      $0x01, 288(CX), Y0, Y0
+	VANDPS      320(CX), Y0, Y0
+	VSUBPS      Y0, Y2, Y0
 	VMULPS      Y1, Y1, Y1
-	VMOVAPS     256(CX), Y12
+	VMOVAPS     320(CX), Y12
 	VSUBPS      Y1, Y12, Y1
-	VMULPS      Y1, Y2, Y1
-	VMULPS      384(CX), Y1, Y1
-	VMASKMOVPS  Y1, Y3, (DX)(AX*4)
+	VMULPS      Y1, Y0, Y1
+	VMULPS      352(CX), Y1, Y1
+	VMASKMOVPS  Y1, Y4, (DX)(AX*4)
 
 done1:
 	VADDPS       Y14, Y13, Y0
@@ -8023,155 +7582,6 @@ done1:
 TEXT ·activateSiLUAVX2(SB), $256-48
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
-	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
-	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
-	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
-	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
-	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 192(CX)
-	MOVQ         y_base+0(FP), DX
-	MOVQ         z_base+24(FP), BX
-	MOVQ         y_len+8(FP), SI
-	XORQ         AX, AX
-	CMPQ         SI, $0x18
-	JLT          fewer2
-	PCALIGN      $0x20
-
-loop3:
-	VMOVUPS     (BX)(AX*4), Y0
-	VMOVUPS     32(BX)(AX*4), Y4
-	VMOVUPS     64(BX)(AX*4), Y8
-	VMAXPS      Y0, Y13, Y1
-	VMAXPS      Y4, Y13, Y5
-	VMAXPS      Y8, Y13, Y9
-	VMINPS      Y1, Y14, Y1
-	VMINPS      Y5, Y14, Y5
-	VMINPS      Y9, Y14, Y9
-	VMOVAPS     (CX), Y2
-	VFMADD231PS Y15, Y1, Y2
-	VMOVAPS     (CX), Y6
-	VFMADD231PS Y15, Y5, Y6
-	VMOVAPS     (CX), Y10
-	VFMADD231PS Y15, Y9, Y10
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y2, Y12, Y3
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y6, Y12, Y7
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS Y15, Y1, Y3
-	VFMADD231PS Y15, Y5, Y7
-	VFMADD231PS Y15, Y9, Y11
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y3, Y1
-	VMOVAPS     64(CX), Y5
-	VFMADD231PS 32(CX), Y7, Y5
-	VMOVAPS     64(CX), Y9
-	VFMADD231PS 32(CX), Y11, Y9
-	VFMADD213PS 96(CX), Y3, Y1
-	VFMADD213PS 96(CX), Y7, Y5
-	VFMADD213PS 96(CX), Y11, Y9
-	VFMADD213PS 128(CX), Y3, Y1
-	VFMADD213PS 128(CX), Y7, Y5
-	VFMADD213PS 128(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y7, Y5
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y1, Y3
-	VFMADD213PS 192(CX), Y5, Y7
-	VFMADD213PS 192(CX), Y9, Y11
-	VPSLLD      $0x17, Y2, Y2
-	VPSLLD      $0x17, Y6, Y6
-	VPSLLD      $0x17, Y10, Y10
-	VFMADD213PS 192(CX), Y3, Y2
-	VFMADD213PS 192(CX), Y7, Y6
-	VFMADD213PS 192(CX), Y11, Y10
-	VDIVPS      Y2, Y0, Y2
-	VDIVPS      Y6, Y4, Y6
-	VDIVPS      Y10, Y8, Y10
-	VMOVUPS     Y2, (DX)(AX*4)
-	VMOVUPS     Y6, 32(DX)(AX*4)
-	VMOVUPS     Y10, 64(DX)(AX*4)
-	ADDQ        $0x18, AX
-	SUBQ        $0x18, SI
-	CMPQ        SI, $0x18
-	JGE         loop3
-
-fewer2:
-	CMPQ    SI, $0x08
-	JLT     fewer4
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS     (BX)(AX*4), Y0
-	VMAXPS      Y0, Y13, Y1
-	VMINPS      Y1, Y14, Y1
-	VMOVAPS     (CX), Y2
-	VFMADD231PS Y15, Y1, Y2
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y2, Y12, Y3
-	VFMADD231PS Y15, Y1, Y3
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y3, Y1
-	VFMADD213PS 96(CX), Y3, Y1
-	VFMADD213PS 128(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 192(CX), Y1, Y3
-	VPSLLD      $0x17, Y2, Y2
-	VFMADD213PS 192(CX), Y3, Y2
-	VDIVPS      Y2, Y0, Y2
-	VMOVUPS     Y2, (DX)(AX*4)
-	ADDQ        $0x08, AX
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
-	JGE         loop5
-
-fewer4:
-	TESTQ       SI, SI
-	JZ          done1
-	MOVQ        SI, DI
-	LEAQ        laneMasks<>+32(SB), SI
-	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y4
-	VMASKMOVPS  (BX)(AX*4), Y4, Y0
-	VMAXPS      Y0, Y13, Y1
-	VMINPS      Y1, Y14, Y1
-	VMOVAPS     (CX), Y2
-	VFMADD231PS Y15, Y1, Y2
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y2, Y12, Y3
-	VFMADD231PS Y15, Y1, Y3
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y3, Y1
-	VFMADD213PS 96(CX), Y3, Y1
-	VFMADD213PS 128(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 192(CX), Y1, Y3
-	VPSLLD      $0x17, Y2, Y2
-	VFMADD213PS 192(CX), Y3, Y2
-	VDIVPS      Y2, Y0, Y2
-	VMASKMOVPS  Y2, Y4, (DX)(AX*4)
-
-done1:
-	VZEROUPPER
-	RET
-
-// func backwardSiLUAVX2(delta []float32, at []float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·backwardSiLUAVX2(SB), $352-48
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
 	VBROADCASTSS constantsAVX2<>+40(SB), Y15
 	VMOVAPS      Y15, (CX)
 	VBROADCASTSS constantsAVX2<>+44(SB), Y15
@@ -8186,102 +7596,75 @@ TEXT ·backwardSiLUAVX2(SB), $352-48
 	VMOVAPS      Y15, 160(CX)
 	VBROADCASTSS constantsAVX2<>+64(SB), Y15
 	VMOVAPS      Y15, 192(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y15
-	VMOVAPS      Y15, 224(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y15
-	VMOVAPS      Y15, 256(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y15
-	VMOVAPS      Y15, 288(CX)
-	MOVQ         delta_base+0(FP), DX
-	MOVQ         at_base+24(FP), BX
-	MOVQ         delta_len+8(FP), SI
+	MOVQ         y_base+0(FP), DX
+	MOVQ         z_base+24(FP), BX
+	MOVQ         y_len+8(FP), SI
 	XORQ         AX, AX
 	CMPQ         SI, $0x18
 	JLT          fewer2
 	PCALIGN      $0x20
 
 loop3:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     32(DX)(AX*4), Y5
-	VMOVUPS     64(DX)(AX*4), Y10
-	VMOVUPS     (BX)(AX*4), Y1
-	VMOVUPS     32(BX)(AX*4), Y6
-	VMOVUPS     64(BX)(AX*4), Y11
+	VMOVUPS     (BX)(AX*4), Y0
+	VMOVUPS     32(BX)(AX*4), Y5
+	VMOVUPS     64(BX)(AX*4), Y10
 	VMOVAPS     (CX), Y15
-	VMAXPS      Y1, Y15, Y2
+	VMAXPS      Y0, Y15, Y1
 	VMOVAPS     (CX), Y15
-	VMAXPS      Y6, Y15, Y7
+	VMAXPS      Y5, Y15, Y6
 	VMOVAPS     (CX), Y15
-	VMAXPS      Y11, Y15, Y12
+	VMAXPS      Y10, Y15, Y11
 	VMOVAPS     32(CX), Y15
-	VMINPS      Y2, Y15, Y2
+	VMINPS      Y1, Y15, Y1
 	VMOVAPS     32(CX), Y15
-	VMINPS      Y7, Y15, Y7
+	VMINPS      Y6, Y15, Y6
 	VMOVAPS     32(CX), Y15
-	VMINPS      Y12, Y15, Y12
-	VMOVAPS     96(CX), Y3
-	VFMADD231PS 64(CX), Y2, Y3
-	VMOVAPS     96(CX), Y8
-	VFMADD231PS 64(CX), Y7, Y8
-	VMOVAPS     96(CX), Y13
-	VFMADD231PS 64(CX), Y12, Y13
-	VMOVAPS     96(CX), Y15
-	VSUBPS      Y3, Y15, Y4
-	VMOVAPS     96(CX), Y15
-	VSUBPS      Y8, Y15, Y9
-	VMOVAPS     96(CX), Y15
-	VSUBPS      Y13, Y15, Y14
-	VFMADD231PS 64(CX), Y2, Y4
-	VFMADD231PS 64(CX), Y7, Y9
-	VFMADD231PS 64(CX), Y12, Y14
-	VMOVAPS     160(CX), Y2
-	VFMADD231PS 128(CX), Y4, Y2
-	VMOVAPS     160(CX), Y7
-	VFMADD231PS 128(CX), Y9, Y7
-	VMOVAPS     160(CX), Y12
-	VFMADD231PS 128(CX), Y14, Y12
-	VFMADD213PS 192(CX), Y4, Y2
-	VFMADD213PS 192(CX), Y9, Y7
-	VFMADD213PS 192(CX), Y14, Y12
-	VFMADD213PS 224(CX), Y4, Y2
-	VFMADD213PS 224(CX), Y9, Y7
-	VFMADD213PS 224(CX), Y14, Y12
-	VFMADD213PS 256(CX), Y4, Y2
-	VFMADD213PS 256(CX), Y9, Y7
-	VFMADD213PS 256(CX), Y14, Y12
-	VFMADD213PS 288(CX), Y2, Y4
-	VFMADD213PS 288(CX), Y7, Y9
-	VFMADD213PS 288(CX), Y12, Y14
-	VPSLLD      $0x17, Y3, Y3
-	VPSLLD      $0x17, Y8, Y8
-	VPSLLD      $0x17, Y13, Y13
-	VFMADD213PS 288(CX), Y4, Y3
-	VFMADD213PS 288(CX), Y9, Y8
-	VFMADD213PS 288(CX), Y14, Y13
-	VMOVAPS     288(CX), Y15
-	VDIVPS      Y3, Y15, Y3
-	VMOVAPS     288(CX), Y15
-	VDIVPS      Y8, Y15, Y8
-	VMOVAPS     288(CX), Y15
-	VDIVPS      Y13, Y15, Y13
-	VMOVAPS     288(CX), Y15
-	VSUBPS      Y3, Y15, Y4
-	VMOVAPS     288(CX), Y15
-	VSUBPS      Y8, Y15, Y9
-	VMOVAPS     288(CX), Y15
-	VSUBPS      Y13, Y15, Y14
-	VFMADD213PS 288(CX), Y4, Y1
-	VFMADD213PS 288(CX), Y9, Y6
-	VFMADD213PS 288(CX), Y14, Y11
-	VMULPS      Y3, Y1, Y3
-	VMULPS      Y8, Y6, Y8
-	VMULPS      Y13, Y11, Y13
-	VMULPS      Y3, Y0, Y3
-	VMULPS      Y8, Y5, Y8
-	VMULPS      Y13, Y10, Y13
-	VMOVUPS     Y3, (DX)(AX*4)
-	VMOVUPS     Y8, 32(DX)(AX*4)
-	VMOVUPS     Y13, 64(DX)(AX*4)
+	VMINPS      Y11, Y15, Y11
+	VMULPS      64(CX), Y1, Y1
+	VMULPS      64(CX), Y6, Y6
+	VMULPS      64(CX), Y11, Y11
+	VADDPS      96(CX), Y1, Y2
+	VADDPS      96(CX), Y6, Y7
+	VADDPS      96(CX), Y11, Y12
+	VSUBPS      96(CX), Y2, Y3
+	VSUBPS      96(CX), Y7, Y8
+	VSUBPS      96(CX), Y12, Y13
+	VSUBPS      Y3, Y1, Y3
+	VSUBPS      Y8, Y6, Y8
+	VSUBPS      Y13, Y11, Y13
+	VMOVAPS     128(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     128(CX), Y6
+	VFMADD231PS Y8, Y8, Y6
+	VMOVAPS     128(CX), Y11
+	VFMADD231PS Y13, Y13, Y11
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 160(CX), Y3, Y4
+	VMOVAPS     Y6, Y9
+	VFMADD231PS 160(CX), Y8, Y9
+	VMOVAPS     Y11, Y14
+	VFMADD231PS 160(CX), Y13, Y14
+	VPSLLD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y7, Y7
+	VPSLLD      $0x17, Y12, Y12
+	VPADDD      Y2, Y4, Y2
+	VPADDD      Y7, Y9, Y7
+	VPADDD      Y12, Y14, Y12
+	VFMADD231PS 192(CX), Y3, Y1
+	VFMADD231PS 192(CX), Y8, Y6
+	VFMADD231PS 192(CX), Y13, Y11
+	VADDPS      Y2, Y1, Y2
+	VADDPS      Y7, Y6, Y7
+	VADDPS      Y12, Y11, Y12
+	VDIVPS      Y2, Y1, Y2
+	VDIVPS      Y7, Y6, Y7
+	VDIVPS      Y12, Y11, Y12
+	VMULPS      Y0, Y2, Y0
+	VMULPS      Y5, Y7, Y5
+	VMULPS      Y10, Y12, Y10
+	VMOVUPS     Y0, (DX)(AX*4)
+	VMOVUPS     Y5, 32(DX)(AX*4)
+	VMOVUPS     Y10, 64(DX)(AX*4)
 	ADDQ        $0x18, AX
 	SUBQ        $0x18, SI
 	CMPQ        SI, $0x18
@@ -8293,33 +7676,311 @@ fewer2:
 	PCALIGN $0x20
 
 loop5:
+	VMOVUPS     (BX)(AX*4), Y0
+	VMOVAPS     (CX), Y15
+	VMAXPS      Y0, Y15, Y1
+	VMOVAPS     32(CX), Y15
+	VMINPS      Y1, Y15, Y1
+	VMULPS      64(CX), Y1, Y1
+	VADDPS      96(CX), Y1, Y2
+	VSUBPS      96(CX), Y2, Y3
+	VSUBPS      Y3, Y1, Y3
+	VMOVAPS     128(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 160(CX), Y3, Y4
+	VPSLLD      $0x17, Y2, Y2
+	VPADDD      Y2, Y4, Y2
+	VFMADD231PS 192(CX), Y3, Y1
+	VADDPS      Y2, Y1, Y2
+	VDIVPS      Y2, Y1, Y2
+	VMULPS      Y0, Y2, Y0
+	VMOVUPS     Y0, (DX)(AX*4)
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         loop5
+
+fewer4:
+	TESTQ       SI, SI
+	JZ          done1
+	MOVQ        SI, DI
+	LEAQ        laneMasks<>+32(SB), SI
+	NEGQ        DI
+	VMOVUPS     (SI)(DI*4), Y5
+	VMASKMOVPS  (BX)(AX*4), Y5, Y0
+	VMOVAPS     (CX), Y15
+	VMAXPS      Y0, Y15, Y1
+	VMOVAPS     32(CX), Y15
+	VMINPS      Y1, Y15, Y1
+	VMULPS      64(CX), Y1, Y1
+	VADDPS      96(CX), Y1, Y2
+	VSUBPS      96(CX), Y2, Y3
+	VSUBPS      Y3, Y1, Y3
+	VMOVAPS     128(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 160(CX), Y3, Y4
+	VPSLLD      $0x17, Y2, Y2
+	VPADDD      Y2, Y4, Y2
+	VFMADD231PS 192(CX), Y3, Y1
+	VADDPS      Y2, Y1, Y2
+	VDIVPS      Y2, Y1, Y2
+	VMULPS      Y0, Y2, Y0
+	VMASKMOVPS  Y0, Y5, (DX)(AX*4)
+
+done1:
+	VZEROUPPER
+	RET
+
+// func backwardSiLUAVX2(delta []float32, at []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·backwardSiLUAVX2(SB), $192-48
+	LEAQ         31(SP), CX
+	ANDQ         $-32, CX
+	VBROADCASTSS constantsAVX2<>+40(SB), Y13
+	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+48(SB), Y15
+	VBROADCASTSS constantsAVX2<>+52(SB), Y12
+	VMOVAPS      Y12, (CX)
+	VBROADCASTSS constantsAVX2<>+56(SB), Y12
+	VMOVAPS      Y12, 32(CX)
+	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VMOVAPS      Y12, 64(CX)
+	VBROADCASTSS constantsAVX2<>+64(SB), Y12
+	VMOVAPS      Y12, 96(CX)
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VMOVAPS      Y12, 128(CX)
+	MOVQ         delta_base+0(FP), DX
+	MOVQ         at_base+24(FP), BX
+	MOVQ         delta_len+8(FP), SI
+	XORQ         AX, AX
+	CMPQ         SI, $0x10
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMOVUPS     32(DX)(AX*4), Y6
+	VMOVUPS     (BX)(AX*4), Y1
+	VMOVUPS     32(BX)(AX*4), Y7
+	VMAXPS      Y1, Y13, Y2
+	VMAXPS      Y7, Y13, Y8
+	VMINPS      Y2, Y14, Y2
+	VMINPS      Y8, Y14, Y8
+	VMULPS      Y15, Y2, Y2
+	VMULPS      Y15, Y8, Y8
+	VADDPS      (CX), Y2, Y3
+	VADDPS      (CX), Y8, Y9
+	VSUBPS      (CX), Y3, Y4
+	VSUBPS      (CX), Y9, Y10
+	VSUBPS      Y4, Y2, Y4
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     32(CX), Y2
+	VFMADD231PS Y4, Y4, Y2
+	VMOVAPS     32(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y2, Y5
+	VFMADD231PS 64(CX), Y4, Y5
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 64(CX), Y10, Y11
+	VPSLLD      $0x17, Y3, Y3
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y3, Y5, Y3
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 96(CX), Y4, Y2
+	VFMADD231PS 96(CX), Y10, Y8
+	VADDPS      Y3, Y2, Y3
+	VADDPS      Y9, Y8, Y9
+	VDIVPS      Y3, Y2, Y3
+	VDIVPS      Y9, Y8, Y9
+	VMOVAPS     128(CX), Y12
+	VSUBPS      Y3, Y12, Y2
+	VMOVAPS     128(CX), Y12
+	VSUBPS      Y9, Y12, Y8
+	VFMADD213PS 128(CX), Y2, Y1
+	VFMADD213PS 128(CX), Y8, Y7
+	VMULPS      Y3, Y1, Y3
+	VMULPS      Y9, Y7, Y9
+	VMULPS      Y3, Y0, Y3
+	VMULPS      Y9, Y6, Y9
+	VMOVUPS     Y3, (DX)(AX*4)
+	VMOVUPS     Y9, 32(DX)(AX*4)
+	ADDQ        $0x10, AX
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         loop3
+
+fewer2:
+	CMPQ    SI, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
 	VMOVUPS     (DX)(AX*4), Y0
 	VMOVUPS     (BX)(AX*4), Y1
-	VMOVAPS     (CX), Y15
-	VMAXPS      Y1, Y15, Y2
-	VMOVAPS     32(CX), Y15
-	VMINPS      Y2, Y15, Y2
-	VMOVAPS     96(CX), Y3
-	VFMADD231PS 64(CX), Y2, Y3
-	VMOVAPS     96(CX), Y15
-	VSUBPS      Y3, Y15, Y4
-	VFMADD231PS 64(CX), Y2, Y4
-	VMOVAPS     160(CX), Y2
-	VFMADD231PS 128(CX), Y4, Y2
-	VFMADD213PS 192(CX), Y4, Y2
-	VFMADD213PS 224(CX), Y4, Y2
-	VFMADD213PS 256(CX), Y4, Y2
-	VFMADD213PS 288(CX), Y2, Y4
+	VMAXPS      Y1, Y13, Y2
+	VMINPS      Y2, Y14, Y2
+	VMULPS      Y15, Y2, Y2
+	VADDPS      (CX), Y2, Y3
+	VSUBPS      (CX), Y3, Y4
+	VSUBPS      Y4, Y2, Y4
+	VMOVAPS     32(CX), Y2
+	VFMADD231PS Y4, Y4, Y2
+	VMOVAPS     Y2, Y5
+	VFMADD231PS 64(CX), Y4, Y5
 	VPSLLD      $0x17, Y3, Y3
-	VFMADD213PS 288(CX), Y4, Y3
-	VMOVAPS     288(CX), Y15
-	VDIVPS      Y3, Y15, Y3
-	VMOVAPS     288(CX), Y15
-	VSUBPS      Y3, Y15, Y4
-	VFMADD213PS 288(CX), Y4, Y1
+	VPADDD      Y3, Y5, Y3
+	VFMADD231PS 96(CX), Y4, Y2
+	VADDPS      Y3, Y2, Y3
+	VDIVPS      Y3, Y2, Y3
+	VMOVAPS     128(CX), Y12
+	VSUBPS      Y3, Y12, Y2
+	VFMADD213PS 128(CX), Y2, Y1
 	VMULPS      Y3, Y1, Y3
 	VMULPS      Y3, Y0, Y3
 	VMOVUPS     Y3, (DX)(AX*4)
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         loop5
+
+fewer4:
+	TESTQ       SI, SI
+	JZ          done1
+	MOVQ        SI, DI
+	LEAQ        laneMasks<>+32(SB), SI
+	NEGQ        DI
+	VMOVUPS     (SI)(DI*4), Y6
+	VMASKMOVPS  (DX)(AX*4), Y6, Y0
+	VMASKMOVPS  (BX)(AX*4), Y6, Y1
+	VMAXPS      Y1, Y13, Y2
+	VMINPS      Y2, Y14, Y2
+	VMULPS      Y15, Y2, Y2
+	VADDPS      (CX), Y2, Y3
+	VSUBPS      (CX), Y3, Y4
+	VSUBPS      Y4, Y2, Y4
+	VMOVAPS     32(CX), Y2
+	VFMADD231PS Y4, Y4, Y2
+	VMOVAPS     Y2, Y5
+	VFMADD231PS 64(CX), Y4, Y5
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y5, Y3
+	VFMADD231PS 96(CX), Y4, Y2
+	VADDPS      Y3, Y2, Y3
+	VDIVPS      Y3, Y2, Y3
+	VMOVAPS     128(CX), Y12
+	VSUBPS      Y3, Y12, Y2
+	VFMADD213PS 128(CX), Y2, Y1
+	VMULPS      Y3, Y1, Y3
+	VMULPS      Y3, Y0, Y3
+	VMASKMOVPS  Y3, Y6, (DX)(AX*4)
+
+done1:
+	VZEROUPPER
+	RET
+
+// func outputErrorSiLUMSEAVX2(z []float32, target []float32) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·outputErrorSiLUMSEAVX2(SB), $160-52
+	LEAQ         31(SP), CX
+	ANDQ         $-32, CX
+	VBROADCASTSS constantsAVX2<>+40(SB), Y13
+	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+48(SB), Y15
+	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VMOVAPS      Y10, (CX)
+	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VMOVAPS      Y10, 32(CX)
+	VBROADCASTSS constantsAVX2<>+60(SB), Y10
+	VMOVAPS      Y10, 64(CX)
+	VBROADCASTSS constantsAVX2<>+64(SB), Y10
+	VMOVAPS      Y10, 96(CX)
+	MOVQ         z_base+0(FP), DX
+	MOVQ         target_base+24(FP), BX
+	VXORPS       Y12, Y12, Y12
+	VXORPS       Y11, Y11, Y11
+	MOVQ         z_len+8(FP), SI
+	XORQ         AX, AX
+	CMPQ         SI, $0x10
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMOVUPS     32(DX)(AX*4), Y5
+	VMAXPS      Y0, Y13, Y1
+	VMAXPS      Y5, Y13, Y6
+	VMINPS      Y1, Y14, Y1
+	VMINPS      Y6, Y14, Y6
+	VMULPS      Y15, Y1, Y1
+	VMULPS      Y15, Y6, Y6
+	VADDPS      (CX), Y1, Y2
+	VADDPS      (CX), Y6, Y7
+	VSUBPS      (CX), Y2, Y3
+	VSUBPS      (CX), Y7, Y8
+	VSUBPS      Y3, Y1, Y3
+	VSUBPS      Y8, Y6, Y8
+	VMOVAPS     32(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     32(CX), Y6
+	VFMADD231PS Y8, Y8, Y6
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 64(CX), Y3, Y4
+	VMOVAPS     Y6, Y9
+	VFMADD231PS 64(CX), Y8, Y9
+	VPSLLD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y7, Y7
+	VPADDD      Y2, Y4, Y2
+	VPADDD      Y7, Y9, Y7
+	VFMADD231PS 96(CX), Y3, Y1
+	VFMADD231PS 96(CX), Y8, Y6
+	VADDPS      Y2, Y1, Y2
+	VADDPS      Y7, Y6, Y7
+	VDIVPS      Y2, Y1, Y2
+	VDIVPS      Y7, Y6, Y7
+	VMULPS      Y0, Y2, Y0
+	VMULPS      Y5, Y7, Y5
+	VMOVUPS     (BX)(AX*4), Y2
+	VMOVUPS     32(BX)(AX*4), Y7
+	VSUBPS      Y2, Y0, Y2
+	VSUBPS      Y7, Y5, Y7
+	VMULPS      Y2, Y2, Y2
+	VMULPS      Y7, Y7, Y7
+	VADDPS      Y2, Y12, Y12
+	VADDPS      Y7, Y11, Y11
+	ADDQ        $0x10, AX
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         loop3
+
+fewer2:
+	CMPQ    SI, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMAXPS      Y0, Y13, Y1
+	VMINPS      Y1, Y14, Y1
+	VMULPS      Y15, Y1, Y1
+	VADDPS      (CX), Y1, Y2
+	VSUBPS      (CX), Y2, Y3
+	VSUBPS      Y3, Y1, Y3
+	VMOVAPS     32(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 64(CX), Y3, Y4
+	VPSLLD      $0x17, Y2, Y2
+	VPADDD      Y2, Y4, Y2
+	VFMADD231PS 96(CX), Y3, Y1
+	VADDPS      Y2, Y1, Y2
+	VDIVPS      Y2, Y1, Y2
+	VMULPS      Y0, Y2, Y0
+	VMOVUPS     (BX)(AX*4), Y2
+	VSUBPS      Y2, Y0, Y2
+	VMULPS      Y2, Y2, Y2
+	VADDPS      Y2, Y12, Y12
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
@@ -8333,209 +7994,30 @@ fewer4:
 	NEGQ        DI
 	VMOVUPS     (SI)(DI*4), Y5
 	VMASKMOVPS  (DX)(AX*4), Y5, Y0
-	VMASKMOVPS  (BX)(AX*4), Y5, Y1
-	VMOVAPS     (CX), Y15
-	VMAXPS      Y1, Y15, Y2
-	VMOVAPS     32(CX), Y15
-	VMINPS      Y2, Y15, Y2
-	VMOVAPS     96(CX), Y3
-	VFMADD231PS 64(CX), Y2, Y3
-	VMOVAPS     96(CX), Y15
-	VSUBPS      Y3, Y15, Y4
-	VFMADD231PS 64(CX), Y2, Y4
-	VMOVAPS     160(CX), Y2
-	VFMADD231PS 128(CX), Y4, Y2
-	VFMADD213PS 192(CX), Y4, Y2
-	VFMADD213PS 224(CX), Y4, Y2
-	VFMADD213PS 256(CX), Y4, Y2
-	VFMADD213PS 288(CX), Y2, Y4
-	VPSLLD      $0x17, Y3, Y3
-	VFMADD213PS 288(CX), Y4, Y3
-	VMOVAPS     288(CX), Y15
-	VDIVPS      Y3, Y15, Y3
-	VMOVAPS     288(CX), Y15
-	VSUBPS      Y3, Y15, Y4
-	VFMADD213PS 288(CX), Y4, Y1
-	VMULPS      Y3, Y1, Y3
-	VMULPS      Y3, Y0, Y3
-	VMASKMOVPS  Y3, Y5, (DX)(AX*4)
+	VMAXPS      Y0, Y13, Y1
+	VMINPS      Y1, Y14, Y1
+	VMULPS      Y15, Y1, Y1
+	VADDPS      (CX), Y1, Y2
+	VSUBPS      (CX), Y2, Y3
+	VSUBPS      Y3, Y1, Y3
+	VMOVAPS     32(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 64(CX), Y3, Y4
+	VPSLLD      $0x17, Y2, Y2
+	VPADDD      Y2, Y4, Y2
+	VFMADD231PS 96(CX), Y3, Y1
+	VADDPS      Y2, Y1, Y2
+	VDIVPS      Y2, Y1, Y2
+	VMULPS      Y0, Y2, Y0
+	VMASKMOVPS  (BX)(AX*4), Y5, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMULPS      Y2, Y2, Y2
+	VANDPS      Y2, Y5, Y10
+	VADDPS      Y10, Y12, Y12
 
 done1:
-	VZEROUPPER
-	RET
-
-// func outputErrorSiLUMSEAVX2(z []float32, target []float32) float32
-// Requires: AVX, AVX2, FMA3
-TEXT ·outputErrorSiLUMSEAVX2(SB), $320-52
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y15
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y12
-	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
-	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
-	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
-	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
-	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
-	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 256(CX)
-	MOVQ         z_base+0(FP), DX
-	MOVQ         target_base+24(FP), BX
-	VXORPS       Y14, Y14, Y14
-	VXORPS       Y13, Y13, Y13
-	MOVQ         z_len+8(FP), SI
-	XORQ         AX, AX
-	CMPQ         SI, $0x18
-	JLT          fewer2
-	PCALIGN      $0x20
-
-loop3:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     32(DX)(AX*4), Y4
-	VMOVUPS     64(DX)(AX*4), Y8
-	VMAXPS      Y0, Y15, Y1
-	VMAXPS      Y4, Y15, Y5
-	VMAXPS      Y8, Y15, Y9
-	VMOVAPS     (CX), Y12
-	VMINPS      Y1, Y12, Y1
-	VMOVAPS     (CX), Y12
-	VMINPS      Y5, Y12, Y5
-	VMOVAPS     (CX), Y12
-	VMINPS      Y9, Y12, Y9
-	VMOVAPS     64(CX), Y2
-	VFMADD231PS 32(CX), Y1, Y2
-	VMOVAPS     64(CX), Y6
-	VFMADD231PS 32(CX), Y5, Y6
-	VMOVAPS     64(CX), Y10
-	VFMADD231PS 32(CX), Y9, Y10
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y2, Y12, Y3
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y6, Y12, Y7
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS 32(CX), Y1, Y3
-	VFMADD231PS 32(CX), Y5, Y7
-	VFMADD231PS 32(CX), Y9, Y11
-	VMOVAPS     128(CX), Y1
-	VFMADD231PS 96(CX), Y3, Y1
-	VMOVAPS     128(CX), Y5
-	VFMADD231PS 96(CX), Y7, Y5
-	VMOVAPS     128(CX), Y9
-	VFMADD231PS 96(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y7, Y5
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y3, Y1
-	VFMADD213PS 192(CX), Y7, Y5
-	VFMADD213PS 192(CX), Y11, Y9
-	VFMADD213PS 224(CX), Y3, Y1
-	VFMADD213PS 224(CX), Y7, Y5
-	VFMADD213PS 224(CX), Y11, Y9
-	VFMADD213PS 256(CX), Y1, Y3
-	VFMADD213PS 256(CX), Y5, Y7
-	VFMADD213PS 256(CX), Y9, Y11
-	VPSLLD      $0x17, Y2, Y2
-	VPSLLD      $0x17, Y6, Y6
-	VPSLLD      $0x17, Y10, Y10
-	VFMADD213PS 256(CX), Y3, Y2
-	VFMADD213PS 256(CX), Y7, Y6
-	VFMADD213PS 256(CX), Y11, Y10
-	VDIVPS      Y2, Y0, Y2
-	VDIVPS      Y6, Y4, Y6
-	VDIVPS      Y10, Y8, Y10
-	VMOVUPS     (BX)(AX*4), Y0
-	VMOVUPS     32(BX)(AX*4), Y4
-	VMOVUPS     64(BX)(AX*4), Y8
-	VSUBPS      Y0, Y2, Y0
-	VSUBPS      Y4, Y6, Y4
-	VSUBPS      Y8, Y10, Y8
-	VMULPS      Y0, Y0, Y0
-	VMULPS      Y4, Y4, Y4
-	VMULPS      Y8, Y8, Y8
-	VADDPS      Y0, Y14, Y14
-	VADDPS      Y4, Y13, Y13
-	VADDPS      Y8, Y14, Y14
-	ADDQ        $0x18, AX
-	SUBQ        $0x18, SI
-	CMPQ        SI, $0x18
-	JGE         loop3
-
-fewer2:
-	CMPQ    SI, $0x08
-	JLT     fewer4
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMAXPS      Y0, Y15, Y1
-	VMOVAPS     (CX), Y12
-	VMINPS      Y1, Y12, Y1
-	VMOVAPS     64(CX), Y2
-	VFMADD231PS 32(CX), Y1, Y2
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y2, Y12, Y3
-	VFMADD231PS 32(CX), Y1, Y3
-	VMOVAPS     128(CX), Y1
-	VFMADD231PS 96(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 192(CX), Y3, Y1
-	VFMADD213PS 224(CX), Y3, Y1
-	VFMADD213PS 256(CX), Y1, Y3
-	VPSLLD      $0x17, Y2, Y2
-	VFMADD213PS 256(CX), Y3, Y2
-	VDIVPS      Y2, Y0, Y2
-	VMOVUPS     (BX)(AX*4), Y0
-	VSUBPS      Y0, Y2, Y0
-	VMULPS      Y0, Y0, Y0
-	VADDPS      Y0, Y14, Y14
-	ADDQ        $0x08, AX
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
-	JGE         loop5
-
-fewer4:
-	TESTQ       SI, SI
-	JZ          done1
-	MOVQ        SI, DI
-	LEAQ        laneMasks<>+32(SB), SI
-	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y4
-	VMASKMOVPS  (DX)(AX*4), Y4, Y0
-	VMAXPS      Y0, Y15, Y1
-	VMOVAPS     (CX), Y12
-	VMINPS      Y1, Y12, Y1
-	VMOVAPS     64(CX), Y2
-	VFMADD231PS 32(CX), Y1, Y2
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y2, Y12, Y3
-	VFMADD231PS 32(CX), Y1, Y3
-	VMOVAPS     128(CX), Y1
-	VFMADD231PS 96(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 192(CX), Y3, Y1
-	VFMADD213PS 224(CX), Y3, Y1
-	VFMADD213PS 256(CX), Y1, Y3
-	VPSLLD      $0x17, Y2, Y2
-	VFMADD213PS 256(CX), Y3, Y2
-	VDIVPS      Y2, Y0, Y2
-	VMASKMOVPS  (BX)(AX*4), Y4, Y0
-	VSUBPS      Y0, Y2, Y0
-	VMULPS      Y0, Y0, Y0
-	VANDPS      Y0, Y4, Y12
-	VADDPS      Y12, Y14, Y14
-
-done1:
-	VADDPS       Y14, Y13, Y0
+	VADDPS       Y12, Y11, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
 	VHADDPS      X0, X0, X0
@@ -8549,6 +8031,259 @@ done1:
 TEXT ·outputDeltaSiLUMSEAVX2(SB), $288-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
+	VBROADCASTSS constantsAVX2<>+40(SB), Y15
+	VBROADCASTSS constantsAVX2<>+44(SB), Y12
+	VMOVAPS      Y12, (CX)
+	VBROADCASTSS constantsAVX2<>+48(SB), Y12
+	VMOVAPS      Y12, 32(CX)
+	VBROADCASTSS constantsAVX2<>+52(SB), Y12
+	VMOVAPS      Y12, 64(CX)
+	VBROADCASTSS constantsAVX2<>+56(SB), Y12
+	VMOVAPS      Y12, 96(CX)
+	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VMOVAPS      Y12, 128(CX)
+	VBROADCASTSS constantsAVX2<>+64(SB), Y12
+	VMOVAPS      Y12, 160(CX)
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VMOVAPS      Y12, 192(CX)
+	LEAQ         scale+48(FP), AX
+	VBROADCASTSS (AX), Y12
+	VMOVAPS      Y12, 224(CX)
+	MOVQ         z_base+0(FP), DX
+	MOVQ         target_base+24(FP), BX
+	VXORPS       Y14, Y14, Y14
+	VXORPS       Y13, Y13, Y13
+	MOVQ         z_len+8(FP), SI
+	XORQ         AX, AX
+	CMPQ         SI, $0x10
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMOVUPS     32(DX)(AX*4), Y6
+	VMAXPS      Y0, Y15, Y1
+	VMAXPS      Y6, Y15, Y7
+	VMOVAPS     (CX), Y12
+	VMINPS      Y1, Y12, Y1
+	VMOVAPS     (CX), Y12
+	VMINPS      Y7, Y12, Y7
+	VMULPS      32(CX), Y1, Y1
+	VMULPS      32(CX), Y7, Y7
+	VADDPS      64(CX), Y1, Y2
+	VADDPS      64(CX), Y7, Y8
+	VSUBPS      64(CX), Y2, Y3
+	VSUBPS      64(CX), Y8, Y9
+	VSUBPS      Y3, Y1, Y3
+	VSUBPS      Y9, Y7, Y9
+	VMOVAPS     96(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     96(CX), Y7
+	VFMADD231PS Y9, Y9, Y7
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 128(CX), Y3, Y4
+	VMOVAPS     Y7, Y10
+	VFMADD231PS 128(CX), Y9, Y10
+	VPSLLD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y8, Y8
+	VPADDD      Y2, Y4, Y2
+	VPADDD      Y8, Y10, Y8
+	VFMADD231PS 160(CX), Y3, Y1
+	VFMADD231PS 160(CX), Y9, Y7
+	VADDPS      Y2, Y1, Y2
+	VADDPS      Y8, Y7, Y8
+	VDIVPS      Y2, Y1, Y2
+	VDIVPS      Y8, Y7, Y8
+	VMULPS      Y0, Y2, Y2
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     (BX)(AX*4), Y1
+	VMOVUPS     32(BX)(AX*4), Y7
+	VSUBPS      Y1, Y2, Y1
+	VSUBPS      Y7, Y8, Y7
+	VMULPS      Y1, Y1, Y2
+	VMULPS      Y7, Y7, Y8
+	VADDPS      Y2, Y14, Y14
+	VADDPS      Y8, Y13, Y13
+	VADDPS      Y1, Y1, Y1
+	VADDPS      Y7, Y7, Y7
+	VMAXPS      Y0, Y15, Y2
+	VMAXPS      Y6, Y15, Y8
+	VMOVAPS     (CX), Y12
+	VMINPS      Y2, Y12, Y2
+	VMOVAPS     (CX), Y12
+	VMINPS      Y8, Y12, Y8
+	VMULPS      32(CX), Y2, Y2
+	VMULPS      32(CX), Y8, Y8
+	VADDPS      64(CX), Y2, Y3
+	VADDPS      64(CX), Y8, Y9
+	VSUBPS      64(CX), Y3, Y4
+	VSUBPS      64(CX), Y9, Y10
+	VSUBPS      Y4, Y2, Y4
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     96(CX), Y2
+	VFMADD231PS Y4, Y4, Y2
+	VMOVAPS     96(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y2, Y5
+	VFMADD231PS 128(CX), Y4, Y5
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 128(CX), Y10, Y11
+	VPSLLD      $0x17, Y3, Y3
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y3, Y5, Y3
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 160(CX), Y4, Y2
+	VFMADD231PS 160(CX), Y10, Y8
+	VADDPS      Y3, Y2, Y3
+	VADDPS      Y9, Y8, Y9
+	VDIVPS      Y3, Y2, Y3
+	VDIVPS      Y9, Y8, Y9
+	VMOVAPS     192(CX), Y12
+	VSUBPS      Y3, Y12, Y2
+	VMOVAPS     192(CX), Y12
+	VSUBPS      Y9, Y12, Y8
+	VFMADD213PS 192(CX), Y2, Y0
+	VFMADD213PS 192(CX), Y8, Y6
+	VMULPS      Y3, Y0, Y3
+	VMULPS      Y9, Y6, Y9
+	VMULPS      Y3, Y1, Y3
+	VMULPS      Y9, Y7, Y9
+	VMULPS      224(CX), Y3, Y3
+	VMULPS      224(CX), Y9, Y9
+	VMOVUPS     Y3, (DX)(AX*4)
+	VMOVUPS     Y9, 32(DX)(AX*4)
+	ADDQ        $0x10, AX
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         loop3
+
+fewer2:
+	CMPQ    SI, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMAXPS      Y0, Y15, Y1
+	VMOVAPS     (CX), Y12
+	VMINPS      Y1, Y12, Y1
+	VMULPS      32(CX), Y1, Y1
+	VADDPS      64(CX), Y1, Y2
+	VSUBPS      64(CX), Y2, Y3
+	VSUBPS      Y3, Y1, Y3
+	VMOVAPS     96(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 128(CX), Y3, Y4
+	VPSLLD      $0x17, Y2, Y2
+	VPADDD      Y2, Y4, Y2
+	VFMADD231PS 160(CX), Y3, Y1
+	VADDPS      Y2, Y1, Y2
+	VDIVPS      Y2, Y1, Y2
+	VMULPS      Y0, Y2, Y2
+	VMOVUPS     (BX)(AX*4), Y1
+	VSUBPS      Y1, Y2, Y1
+	VMULPS      Y1, Y1, Y2
+	VADDPS      Y2, Y14, Y14
+	VADDPS      Y1, Y1, Y1
+	VMAXPS      Y0, Y15, Y2
+	VMOVAPS     (CX), Y12
+	VMINPS      Y2, Y12, Y2
+	VMULPS      32(CX), Y2, Y2
+	VADDPS      64(CX), Y2, Y3
+	VSUBPS      64(CX), Y3, Y4
+	VSUBPS      Y4, Y2, Y4
+	VMOVAPS     96(CX), Y2
+	VFMADD231PS Y4, Y4, Y2
+	VMOVAPS     Y2, Y5
+	VFMADD231PS 128(CX), Y4, Y5
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y5, Y3
+	VFMADD231PS 160(CX), Y4, Y2
+	VADDPS      Y3, Y2, Y3
+	VDIVPS      Y3, Y2, Y3
+	VMOVAPS     192(CX), Y12
+	VSUBPS      Y3, Y12, Y2
+	VFMADD213PS 192(CX), Y2, Y0
+	VMULPS      Y3, Y0, Y3
+	VMULPS      Y3, Y1, Y3
+	VMULPS      224(CX), Y3, Y3
+	VMOVUPS     Y3, (DX)(AX*4)
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         loop5
+
+fewer4:
+	TESTQ       SI, SI
+	JZ          done1
+	MOVQ        SI, DI
+	LEAQ        laneMasks<>+32(SB), SI
+	NEGQ        DI
+	VMOVUPS     (SI)(DI*4), Y6
+	VMASKMOVPS  (DX)(AX*4), Y6, Y0
+	VMAXPS      Y0, Y15, Y1
+	VMOVAPS     (CX), Y12
+	VMINPS      Y1, Y12, Y1
+	VMULPS      32(CX), Y1, Y1
+	VADDPS      64(CX), Y1, Y2
+	VSUBPS      64(CX), Y2, Y3
+	VSUBPS      Y3, Y1, Y3
+	VMOVAPS     96(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 128(CX), Y3, Y4
+	VPSLLD      $0x17, Y2, Y2
+	VPADDD      Y2, Y4, Y2
+	VFMADD231PS 160(CX), Y3, Y1
+	VADDPS      Y2, Y1, Y2
+	VDIVPS      Y2, Y1, Y2
+	VMULPS      Y0, Y2, Y2
+	VMASKMOVPS  (BX)(AX*4), Y6, Y1
+	VSUBPS      Y1, Y2, Y1
+	VMULPS      Y1, Y1, Y2
+	VANDPS      Y2, Y6, Y12
+	VADDPS      Y12, Y14, Y14
+	VADDPS      Y1, Y1, Y1
+	VMAXPS      Y0, Y15, Y2
+	VMOVAPS     (CX), Y12
+	VMINPS      Y2, Y12, Y2
+	VMULPS      32(CX), Y2, Y2
+	VADDPS      64(CX), Y2, Y3
+	VSUBPS      64(CX), Y3, Y4
+	VSUBPS      Y4, Y2, Y4
+	VMOVAPS     96(CX), Y2
+	VFMADD231PS Y4, Y4, Y2
+	VMOVAPS     Y2, Y5
+	VFMADD231PS 128(CX), Y4, Y5
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y5, Y3
+	VFMADD231PS 160(CX), Y4, Y2
+	VADDPS      Y3, Y2, Y3
+	VDIVPS      Y3, Y2, Y3
+	VMOVAPS     192(CX), Y12
+	VSUBPS      Y3, Y12, Y2
+	VFMADD213PS 192(CX), Y2, Y0
+	VMULPS      Y3, Y0, Y3
+	VMULPS      Y3, Y1, Y3
+	VMULPS      224(CX), Y3, Y3
+	VMASKMOVPS  Y3, Y6, (DX)(AX*4)
+
+done1:
+	VADDPS       Y14, Y13, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VMOVSS       X0, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func outputErrorSiLUMAEAVX2(z []float32, target []float32) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·outputErrorSiLUMAEAVX2(SB), $192-52
+	LEAQ         31(SP), CX
+	ANDQ         $-32, CX
 	VBROADCASTSS constantsAVX2<>+40(SB), Y13
 	VBROADCASTSS constantsAVX2<>+44(SB), Y14
 	VBROADCASTSS constantsAVX2<>+48(SB), Y15
@@ -8560,15 +8295,8 @@ TEXT ·outputDeltaSiLUMSEAVX2(SB), $288-60
 	VMOVAPS      Y10, 64(CX)
 	VBROADCASTSS constantsAVX2<>+64(SB), Y10
 	VMOVAPS      Y10, 96(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y10
+	VBROADCASTSS constantsAVX2<>+32(SB), Y10
 	VMOVAPS      Y10, 128(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y10
-	VMOVAPS      Y10, 160(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y10
-	VMOVAPS      Y10, 192(CX)
-	LEAQ         scale+48(FP), AX
-	VBROADCASTSS (AX), Y10
-	VMOVAPS      Y10, 224(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
 	VXORPS       Y12, Y12, Y12
@@ -8586,92 +8314,42 @@ loop3:
 	VMAXPS      Y5, Y13, Y6
 	VMINPS      Y1, Y14, Y1
 	VMINPS      Y6, Y14, Y6
-	VMOVAPS     (CX), Y2
-	VFMADD231PS Y15, Y1, Y2
-	VMOVAPS     (CX), Y7
-	VFMADD231PS Y15, Y6, Y7
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y2, Y10, Y3
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y7, Y10, Y8
-	VFMADD231PS Y15, Y1, Y3
-	VFMADD231PS Y15, Y6, Y8
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y3, Y1
-	VMOVAPS     64(CX), Y6
-	VFMADD231PS 32(CX), Y8, Y6
-	VFMADD213PS 96(CX), Y3, Y1
-	VFMADD213PS 96(CX), Y8, Y6
-	VFMADD213PS 128(CX), Y3, Y1
-	VFMADD213PS 128(CX), Y8, Y6
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y8, Y6
-	VFMADD213PS 192(CX), Y1, Y3
-	VFMADD213PS 192(CX), Y6, Y8
+	VMULPS      Y15, Y1, Y1
+	VMULPS      Y15, Y6, Y6
+	VADDPS      (CX), Y1, Y2
+	VADDPS      (CX), Y6, Y7
+	VSUBPS      (CX), Y2, Y3
+	VSUBPS      (CX), Y7, Y8
+	VSUBPS      Y3, Y1, Y3
+	VSUBPS      Y8, Y6, Y8
+	VMOVAPS     32(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     32(CX), Y6
+	VFMADD231PS Y8, Y8, Y6
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 64(CX), Y3, Y4
+	VMOVAPS     Y6, Y9
+	VFMADD231PS 64(CX), Y8, Y9
 	VPSLLD      $0x17, Y2, Y2
 	VPSLLD      $0x17, Y7, Y7
-	VFMADD213PS 192(CX), Y3, Y2
-	VFMADD213PS 192(CX), Y8, Y7
-	VDIVPS      Y2, Y0, Y2
-	VDIVPS      Y7, Y5, Y7
-	VMOVUPS     (BX)(AX*4), Y3
-	VMOVUPS     32(BX)(AX*4), Y8
-	VSUBPS      Y3, Y2, Y3
-	VSUBPS      Y8, Y7, Y8
-	VMULPS      Y3, Y3, Y2
-	VMULPS      Y8, Y8, Y7
+	VPADDD      Y2, Y4, Y2
+	VPADDD      Y7, Y9, Y7
+	VFMADD231PS 96(CX), Y3, Y1
+	VFMADD231PS 96(CX), Y8, Y6
+	VADDPS      Y2, Y1, Y2
+	VADDPS      Y7, Y6, Y7
+	VDIVPS      Y2, Y1, Y2
+	VDIVPS      Y7, Y6, Y7
+	VMULPS      Y0, Y2, Y0
+	VMULPS      Y5, Y7, Y5
+	VMOVUPS     (BX)(AX*4), Y2
+	VMOVUPS     32(BX)(AX*4), Y7
+	VSUBPS      Y2, Y0, Y2
+	VSUBPS      Y7, Y5, Y7
+	VANDPS      128(CX), Y2, Y2
+	VANDPS      128(CX), Y7, Y7
 	VADDPS      Y2, Y12, Y12
 	VADDPS      Y7, Y11, Y11
-	VADDPS      Y3, Y3, Y3
-	VADDPS      Y8, Y8, Y8
-	VMAXPS      Y0, Y13, Y2
-	VMAXPS      Y5, Y13, Y7
-	VMINPS      Y2, Y14, Y2
-	VMINPS      Y7, Y14, Y7
-	VMOVAPS     (CX), Y1
-	VFMADD231PS Y15, Y2, Y1
-	VMOVAPS     (CX), Y6
-	VFMADD231PS Y15, Y7, Y6
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y1, Y10, Y4
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y6, Y10, Y9
-	VFMADD231PS Y15, Y2, Y4
-	VFMADD231PS Y15, Y7, Y9
-	VMOVAPS     64(CX), Y2
-	VFMADD231PS 32(CX), Y4, Y2
-	VMOVAPS     64(CX), Y7
-	VFMADD231PS 32(CX), Y9, Y7
-	VFMADD213PS 96(CX), Y4, Y2
-	VFMADD213PS 96(CX), Y9, Y7
-	VFMADD213PS 128(CX), Y4, Y2
-	VFMADD213PS 128(CX), Y9, Y7
-	VFMADD213PS 160(CX), Y4, Y2
-	VFMADD213PS 160(CX), Y9, Y7
-	VFMADD213PS 192(CX), Y2, Y4
-	VFMADD213PS 192(CX), Y7, Y9
-	VPSLLD      $0x17, Y1, Y1
-	VPSLLD      $0x17, Y6, Y6
-	VFMADD213PS 192(CX), Y4, Y1
-	VFMADD213PS 192(CX), Y9, Y6
-	VMOVAPS     192(CX), Y10
-	VDIVPS      Y1, Y10, Y1
-	VMOVAPS     192(CX), Y10
-	VDIVPS      Y6, Y10, Y6
-	VMOVAPS     192(CX), Y10
-	VSUBPS      Y1, Y10, Y4
-	VMOVAPS     192(CX), Y10
-	VSUBPS      Y6, Y10, Y9
-	VFMADD213PS 192(CX), Y4, Y0
-	VFMADD213PS 192(CX), Y9, Y5
-	VMULPS      Y1, Y0, Y1
-	VMULPS      Y6, Y5, Y6
-	VMULPS      Y1, Y3, Y1
-	VMULPS      Y6, Y8, Y6
-	VMULPS      224(CX), Y1, Y1
-	VMULPS      224(CX), Y6, Y6
-	VMOVUPS     Y1, (DX)(AX*4)
-	VMOVUPS     Y6, 32(DX)(AX*4)
 	ADDQ        $0x10, AX
 	SUBQ        $0x10, SI
 	CMPQ        SI, $0x10
@@ -8686,49 +8364,24 @@ loop5:
 	VMOVUPS     (DX)(AX*4), Y0
 	VMAXPS      Y0, Y13, Y1
 	VMINPS      Y1, Y14, Y1
-	VMOVAPS     (CX), Y2
-	VFMADD231PS Y15, Y1, Y2
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y2, Y10, Y3
-	VFMADD231PS Y15, Y1, Y3
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y3, Y1
-	VFMADD213PS 96(CX), Y3, Y1
-	VFMADD213PS 128(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 192(CX), Y1, Y3
+	VMULPS      Y15, Y1, Y1
+	VADDPS      (CX), Y1, Y2
+	VSUBPS      (CX), Y2, Y3
+	VSUBPS      Y3, Y1, Y3
+	VMOVAPS     32(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 64(CX), Y3, Y4
 	VPSLLD      $0x17, Y2, Y2
-	VFMADD213PS 192(CX), Y3, Y2
-	VDIVPS      Y2, Y0, Y2
-	VMOVUPS     (BX)(AX*4), Y3
-	VSUBPS      Y3, Y2, Y3
-	VMULPS      Y3, Y3, Y2
+	VPADDD      Y2, Y4, Y2
+	VFMADD231PS 96(CX), Y3, Y1
+	VADDPS      Y2, Y1, Y2
+	VDIVPS      Y2, Y1, Y2
+	VMULPS      Y0, Y2, Y0
+	VMOVUPS     (BX)(AX*4), Y2
+	VSUBPS      Y2, Y0, Y2
+	VANDPS      128(CX), Y2, Y2
 	VADDPS      Y2, Y12, Y12
-	VADDPS      Y3, Y3, Y3
-	VMAXPS      Y0, Y13, Y2
-	VMINPS      Y2, Y14, Y2
-	VMOVAPS     (CX), Y1
-	VFMADD231PS Y15, Y2, Y1
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y1, Y10, Y4
-	VFMADD231PS Y15, Y2, Y4
-	VMOVAPS     64(CX), Y2
-	VFMADD231PS 32(CX), Y4, Y2
-	VFMADD213PS 96(CX), Y4, Y2
-	VFMADD213PS 128(CX), Y4, Y2
-	VFMADD213PS 160(CX), Y4, Y2
-	VFMADD213PS 192(CX), Y2, Y4
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 192(CX), Y4, Y1
-	VMOVAPS     192(CX), Y10
-	VDIVPS      Y1, Y10, Y1
-	VMOVAPS     192(CX), Y10
-	VSUBPS      Y1, Y10, Y4
-	VFMADD213PS 192(CX), Y4, Y0
-	VMULPS      Y1, Y0, Y1
-	VMULPS      Y1, Y3, Y1
-	VMULPS      224(CX), Y1, Y1
-	VMOVUPS     Y1, (DX)(AX*4)
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
@@ -8744,50 +8397,25 @@ fewer4:
 	VMASKMOVPS  (DX)(AX*4), Y5, Y0
 	VMAXPS      Y0, Y13, Y1
 	VMINPS      Y1, Y14, Y1
-	VMOVAPS     (CX), Y2
-	VFMADD231PS Y15, Y1, Y2
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y2, Y10, Y3
-	VFMADD231PS Y15, Y1, Y3
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y3, Y1
-	VFMADD213PS 96(CX), Y3, Y1
-	VFMADD213PS 128(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 192(CX), Y1, Y3
+	VMULPS      Y15, Y1, Y1
+	VADDPS      (CX), Y1, Y2
+	VSUBPS      (CX), Y2, Y3
+	VSUBPS      Y3, Y1, Y3
+	VMOVAPS     32(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 64(CX), Y3, Y4
 	VPSLLD      $0x17, Y2, Y2
-	VFMADD213PS 192(CX), Y3, Y2
-	VDIVPS      Y2, Y0, Y2
-	VMASKMOVPS  (BX)(AX*4), Y5, Y3
-	VSUBPS      Y3, Y2, Y3
-	VMULPS      Y3, Y3, Y2
+	VPADDD      Y2, Y4, Y2
+	VFMADD231PS 96(CX), Y3, Y1
+	VADDPS      Y2, Y1, Y2
+	VDIVPS      Y2, Y1, Y2
+	VMULPS      Y0, Y2, Y0
+	VMASKMOVPS  (BX)(AX*4), Y5, Y2
+	VSUBPS      Y2, Y0, Y2
+	VANDPS      128(CX), Y2, Y2
 	VANDPS      Y2, Y5, Y10
 	VADDPS      Y10, Y12, Y12
-	VADDPS      Y3, Y3, Y3
-	VMAXPS      Y0, Y13, Y2
-	VMINPS      Y2, Y14, Y2
-	VMOVAPS     (CX), Y1
-	VFMADD231PS Y15, Y2, Y1
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y1, Y10, Y4
-	VFMADD231PS Y15, Y2, Y4
-	VMOVAPS     64(CX), Y2
-	VFMADD231PS 32(CX), Y4, Y2
-	VFMADD213PS 96(CX), Y4, Y2
-	VFMADD213PS 128(CX), Y4, Y2
-	VFMADD213PS 160(CX), Y4, Y2
-	VFMADD213PS 192(CX), Y2, Y4
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 192(CX), Y4, Y1
-	VMOVAPS     192(CX), Y10
-	VDIVPS      Y1, Y10, Y1
-	VMOVAPS     192(CX), Y10
-	VSUBPS      Y1, Y10, Y4
-	VFMADD213PS 192(CX), Y4, Y0
-	VMULPS      Y1, Y0, Y1
-	VMULPS      Y1, Y3, Y1
-	VMULPS      224(CX), Y1, Y1
-	VMASKMOVPS  Y1, Y5, (DX)(AX*4)
 
 done1:
 	VADDPS       Y12, Y11, Y0
@@ -8795,13 +8423,13 @@ done1:
 	VADDPS       X1, X0, X0
 	VHADDPS      X0, X0, X0
 	VHADDPS      X0, X0, X0
-	VMOVSS       X0, ret+56(FP)
+	VMOVSS       X0, ret+48(FP)
 	VZEROUPPER
 	RET
 
-// func outputErrorSiLUMAEAVX2(z []float32, target []float32) float32
+// func outputDeltaSiLUMAEAVX2(z []float32, target []float32, scale float32) float32
 // Requires: AVX, AVX2, FMA3
-TEXT ·outputErrorSiLUMAEAVX2(SB), $352-52
+TEXT ·outputDeltaSiLUMAEAVX2(SB), $352-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VBROADCASTSS constantsAVX2<>+40(SB), Y15
@@ -8817,203 +8445,19 @@ TEXT ·outputErrorSiLUMAEAVX2(SB), $352-52
 	VMOVAPS      Y12, 128(CX)
 	VBROADCASTSS constantsAVX2<>+64(SB), Y12
 	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
+	VBROADCASTSS constantsAVX2<>+32(SB), Y12
 	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
+	VBROADCASTSS constantsAVX2<>+0(SB), Y12
 	VMOVAPS      Y12, 224(CX)
 	VBROADCASTSS constantsAVX2<>+36(SB), Y12
 	VMOVAPS      Y12, 256(CX)
-	VBROADCASTSS constantsAVX2<>+32(SB), Y12
+	LEAQ         scale+48(FP), AX
+	VBROADCASTSS (AX), Y12
 	VMOVAPS      Y12, 288(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
 	VXORPS       Y14, Y14, Y14
 	VXORPS       Y13, Y13, Y13
-	MOVQ         z_len+8(FP), SI
-	XORQ         AX, AX
-	CMPQ         SI, $0x18
-	JLT          fewer2
-	PCALIGN      $0x20
-
-loop3:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     32(DX)(AX*4), Y4
-	VMOVUPS     64(DX)(AX*4), Y8
-	VMAXPS      Y0, Y15, Y1
-	VMAXPS      Y4, Y15, Y5
-	VMAXPS      Y8, Y15, Y9
-	VMOVAPS     (CX), Y12
-	VMINPS      Y1, Y12, Y1
-	VMOVAPS     (CX), Y12
-	VMINPS      Y5, Y12, Y5
-	VMOVAPS     (CX), Y12
-	VMINPS      Y9, Y12, Y9
-	VMOVAPS     64(CX), Y2
-	VFMADD231PS 32(CX), Y1, Y2
-	VMOVAPS     64(CX), Y6
-	VFMADD231PS 32(CX), Y5, Y6
-	VMOVAPS     64(CX), Y10
-	VFMADD231PS 32(CX), Y9, Y10
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y2, Y12, Y3
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y6, Y12, Y7
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS 32(CX), Y1, Y3
-	VFMADD231PS 32(CX), Y5, Y7
-	VFMADD231PS 32(CX), Y9, Y11
-	VMOVAPS     128(CX), Y1
-	VFMADD231PS 96(CX), Y3, Y1
-	VMOVAPS     128(CX), Y5
-	VFMADD231PS 96(CX), Y7, Y5
-	VMOVAPS     128(CX), Y9
-	VFMADD231PS 96(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y7, Y5
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y3, Y1
-	VFMADD213PS 192(CX), Y7, Y5
-	VFMADD213PS 192(CX), Y11, Y9
-	VFMADD213PS 224(CX), Y3, Y1
-	VFMADD213PS 224(CX), Y7, Y5
-	VFMADD213PS 224(CX), Y11, Y9
-	VFMADD213PS 256(CX), Y1, Y3
-	VFMADD213PS 256(CX), Y5, Y7
-	VFMADD213PS 256(CX), Y9, Y11
-	VPSLLD      $0x17, Y2, Y2
-	VPSLLD      $0x17, Y6, Y6
-	VPSLLD      $0x17, Y10, Y10
-	VFMADD213PS 256(CX), Y3, Y2
-	VFMADD213PS 256(CX), Y7, Y6
-	VFMADD213PS 256(CX), Y11, Y10
-	VDIVPS      Y2, Y0, Y2
-	VDIVPS      Y6, Y4, Y6
-	VDIVPS      Y10, Y8, Y10
-	VMOVUPS     (BX)(AX*4), Y0
-	VMOVUPS     32(BX)(AX*4), Y4
-	VMOVUPS     64(BX)(AX*4), Y8
-	VSUBPS      Y0, Y2, Y0
-	VSUBPS      Y4, Y6, Y4
-	VSUBPS      Y8, Y10, Y8
-	VANDPS      288(CX), Y0, Y0
-	VANDPS      288(CX), Y4, Y4
-	VANDPS      288(CX), Y8, Y8
-	VADDPS      Y0, Y14, Y14
-	VADDPS      Y4, Y13, Y13
-	VADDPS      Y8, Y14, Y14
-	ADDQ        $0x18, AX
-	SUBQ        $0x18, SI
-	CMPQ        SI, $0x18
-	JGE         loop3
-
-fewer2:
-	CMPQ    SI, $0x08
-	JLT     fewer4
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMAXPS      Y0, Y15, Y1
-	VMOVAPS     (CX), Y12
-	VMINPS      Y1, Y12, Y1
-	VMOVAPS     64(CX), Y2
-	VFMADD231PS 32(CX), Y1, Y2
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y2, Y12, Y3
-	VFMADD231PS 32(CX), Y1, Y3
-	VMOVAPS     128(CX), Y1
-	VFMADD231PS 96(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 192(CX), Y3, Y1
-	VFMADD213PS 224(CX), Y3, Y1
-	VFMADD213PS 256(CX), Y1, Y3
-	VPSLLD      $0x17, Y2, Y2
-	VFMADD213PS 256(CX), Y3, Y2
-	VDIVPS      Y2, Y0, Y2
-	VMOVUPS     (BX)(AX*4), Y0
-	VSUBPS      Y0, Y2, Y0
-	VANDPS      288(CX), Y0, Y0
-	VADDPS      Y0, Y14, Y14
-	ADDQ        $0x08, AX
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
-	JGE         loop5
-
-fewer4:
-	TESTQ       SI, SI
-	JZ          done1
-	MOVQ        SI, DI
-	LEAQ        laneMasks<>+32(SB), SI
-	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y4
-	VMASKMOVPS  (DX)(AX*4), Y4, Y0
-	VMAXPS      Y0, Y15, Y1
-	VMOVAPS     (CX), Y12
-	VMINPS      Y1, Y12, Y1
-	VMOVAPS     64(CX), Y2
-	VFMADD231PS 32(CX), Y1, Y2
-	VMOVAPS     64(CX), Y12
-	VSUBPS      Y2, Y12, Y3
-	VFMADD231PS 32(CX), Y1, Y3
-	VMOVAPS     128(CX), Y1
-	VFMADD231PS 96(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 192(CX), Y3, Y1
-	VFMADD213PS 224(CX), Y3, Y1
-	VFMADD213PS 256(CX), Y1, Y3
-	VPSLLD      $0x17, Y2, Y2
-	VFMADD213PS 256(CX), Y3, Y2
-	VDIVPS      Y2, Y0, Y2
-	VMASKMOVPS  (BX)(AX*4), Y4, Y0
-	VSUBPS      Y0, Y2, Y0
-	VANDPS      288(CX), Y0, Y0
-	VANDPS      Y0, Y4, Y12
-	VADDPS      Y12, Y14, Y14
-
-done1:
-	VADDPS       Y14, Y13, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VHADDPS      X0, X0, X0
-	VHADDPS      X0, X0, X0
-	VMOVSS       X0, ret+48(FP)
-	VZEROUPPER
-	RET
-
-// func outputDeltaSiLUMAEAVX2(z []float32, target []float32, scale float32) float32
-// Requires: AVX, AVX2, FMA3
-TEXT ·outputDeltaSiLUMAEAVX2(SB), $352-60
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
-	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
-	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y10
-	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y10
-	VMOVAPS      Y10, 96(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y10
-	VMOVAPS      Y10, 128(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y10
-	VMOVAPS      Y10, 160(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y10
-	VMOVAPS      Y10, 192(CX)
-	VBROADCASTSS constantsAVX2<>+32(SB), Y10
-	VMOVAPS      Y10, 224(CX)
-	VBROADCASTSS constantsAVX2<>+0(SB), Y10
-	VMOVAPS      Y10, 256(CX)
-	LEAQ         scale+48(FP), AX
-	VBROADCASTSS (AX), Y10
-	VMOVAPS      Y10, 288(CX)
-	MOVQ         z_base+0(FP), DX
-	MOVQ         target_base+24(FP), BX
-	VXORPS       Y12, Y12, Y12
-	VXORPS       Y11, Y11, Y11
 	MOVQ         z_len+8(FP), SI
 	XORQ         AX, AX
 	CMPQ         SI, $0x10
@@ -9022,107 +8466,107 @@ TEXT ·outputDeltaSiLUMAEAVX2(SB), $352-60
 
 loop3:
 	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     32(DX)(AX*4), Y5
-	VMAXPS      Y0, Y13, Y1
-	VMAXPS      Y5, Y13, Y6
-	VMINPS      Y1, Y14, Y1
-	VMINPS      Y6, Y14, Y6
-	VMOVAPS     (CX), Y2
-	VFMADD231PS Y15, Y1, Y2
-	VMOVAPS     (CX), Y7
-	VFMADD231PS Y15, Y6, Y7
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y2, Y10, Y3
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y7, Y10, Y8
-	VFMADD231PS Y15, Y1, Y3
-	VFMADD231PS Y15, Y6, Y8
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y3, Y1
-	VMOVAPS     64(CX), Y6
-	VFMADD231PS 32(CX), Y8, Y6
-	VFMADD213PS 96(CX), Y3, Y1
-	VFMADD213PS 96(CX), Y8, Y6
-	VFMADD213PS 128(CX), Y3, Y1
-	VFMADD213PS 128(CX), Y8, Y6
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y8, Y6
-	VFMADD213PS 192(CX), Y1, Y3
-	VFMADD213PS 192(CX), Y6, Y8
+	VMOVUPS     32(DX)(AX*4), Y6
+	VMAXPS      Y0, Y15, Y1
+	VMAXPS      Y6, Y15, Y7
+	VMOVAPS     (CX), Y12
+	VMINPS      Y1, Y12, Y1
+	VMOVAPS     (CX), Y12
+	VMINPS      Y7, Y12, Y7
+	VMULPS      32(CX), Y1, Y1
+	VMULPS      32(CX), Y7, Y7
+	VADDPS      64(CX), Y1, Y2
+	VADDPS      64(CX), Y7, Y8
+	VSUBPS      64(CX), Y2, Y3
+	VSUBPS      64(CX), Y8, Y9
+	VSUBPS      Y3, Y1, Y3
+	VSUBPS      Y9, Y7, Y9
+	VMOVAPS     96(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     96(CX), Y7
+	VFMADD231PS Y9, Y9, Y7
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 128(CX), Y3, Y4
+	VMOVAPS     Y7, Y10
+	VFMADD231PS 128(CX), Y9, Y10
 	VPSLLD      $0x17, Y2, Y2
-	VPSLLD      $0x17, Y7, Y7
-	VFMADD213PS 192(CX), Y3, Y2
-	VFMADD213PS 192(CX), Y8, Y7
-	VDIVPS      Y2, Y0, Y2
-	VDIVPS      Y7, Y5, Y7
-	VMOVUPS     (BX)(AX*4), Y3
-	VMOVUPS     32(BX)(AX*4), Y8
-	VSUBPS      Y3, Y2, Y3
-	VSUBPS      Y8, Y7, Y8
-	VANDPS      224(CX), Y3, Y2
-	VANDPS      224(CX), Y8, Y7
-	VADDPS      Y2, Y12, Y12
-	VADDPS      Y7, Y11, Y11
-	VMOVAPS     256(CX), Y10
-	VCMPPS      $0x01, Y3, Y10, Y2
-	VMOVAPS     256(CX), Y10
-	VCMPPS      $0x01, Y8, Y10, Y7
-	VANDPS      192(CX), Y2, Y2
-	VANDPS      192(CX), Y7, Y7
-	VCMPPS      $0x01, 256(CX), Y3, Y3
-	VCMPPS      $0x01, 256(CX), Y8, Y8
-	VANDPS      192(CX), Y3, Y3
-	VANDPS      192(CX), Y8, Y8
-	VSUBPS      Y3, Y2, Y3
-	VSUBPS      Y8, Y7, Y8
-	VMAXPS      Y0, Y13, Y2
-	VMAXPS      Y5, Y13, Y7
-	VMINPS      Y2, Y14, Y2
-	VMINPS      Y7, Y14, Y7
-	VMOVAPS     (CX), Y1
-	VFMADD231PS Y15, Y2, Y1
-	VMOVAPS     (CX), Y6
-	VFMADD231PS Y15, Y7, Y6
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y1, Y10, Y4
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y6, Y10, Y9
-	VFMADD231PS Y15, Y2, Y4
-	VFMADD231PS Y15, Y7, Y9
-	VMOVAPS     64(CX), Y2
-	VFMADD231PS 32(CX), Y4, Y2
-	VMOVAPS     64(CX), Y7
-	VFMADD231PS 32(CX), Y9, Y7
-	VFMADD213PS 96(CX), Y4, Y2
-	VFMADD213PS 96(CX), Y9, Y7
-	VFMADD213PS 128(CX), Y4, Y2
-	VFMADD213PS 128(CX), Y9, Y7
-	VFMADD213PS 160(CX), Y4, Y2
-	VFMADD213PS 160(CX), Y9, Y7
-	VFMADD213PS 192(CX), Y2, Y4
-	VFMADD213PS 192(CX), Y7, Y9
-	VPSLLD      $0x17, Y1, Y1
-	VPSLLD      $0x17, Y6, Y6
-	VFMADD213PS 192(CX), Y4, Y1
-	VFMADD213PS 192(CX), Y9, Y6
-	VMOVAPS     192(CX), Y10
-	VDIVPS      Y1, Y10, Y1
-	VMOVAPS     192(CX), Y10
-	VDIVPS      Y6, Y10, Y6
-	VMOVAPS     192(CX), Y10
-	VSUBPS      Y1, Y10, Y4
-	VMOVAPS     192(CX), Y10
-	VSUBPS      Y6, Y10, Y9
-	VFMADD213PS 192(CX), Y4, Y0
-	VFMADD213PS 192(CX), Y9, Y5
-	VMULPS      Y1, Y0, Y1
-	VMULPS      Y6, Y5, Y6
-	VMULPS      Y1, Y3, Y1
-	VMULPS      Y6, Y8, Y6
-	VMULPS      288(CX), Y1, Y1
-	VMULPS      288(CX), Y6, Y6
-	VMOVUPS     Y1, (DX)(AX*4)
-	VMOVUPS     Y6, 32(DX)(AX*4)
+	VPSLLD      $0x17, Y8, Y8
+	VPADDD      Y2, Y4, Y2
+	VPADDD      Y8, Y10, Y8
+	VFMADD231PS 160(CX), Y3, Y1
+	VFMADD231PS 160(CX), Y9, Y7
+	VADDPS      Y2, Y1, Y2
+	VADDPS      Y8, Y7, Y8
+	VDIVPS      Y2, Y1, Y2
+	VDIVPS      Y8, Y7, Y8
+	VMULPS      Y0, Y2, Y2
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     (BX)(AX*4), Y1
+	VMOVUPS     32(BX)(AX*4), Y7
+	VSUBPS      Y1, Y2, Y1
+	VSUBPS      Y7, Y8, Y7
+	VANDPS      192(CX), Y1, Y2
+	VANDPS      192(CX), Y7, Y8
+	VADDPS      Y2, Y14, Y14
+	VADDPS      Y8, Y13, Y13
+	VMOVAPS     224(CX), Y12
+	VCMPPS      $0x01, Y1, Y12, Y2
+	VMOVAPS     224(CX), Y12
+	VCMPPS      $0x01, Y7, Y12, Y8
+	VANDPS      256(CX), Y2, Y2
+	VANDPS      256(CX), Y8, Y8
+	VCMPPS      $0x01, 224(CX), Y1, Y1
+	VCMPPS      $0x01, 224(CX), Y7, Y7
+	VANDPS      256(CX), Y1, Y1
+	VANDPS      256(CX), Y7, Y7
+	VSUBPS      Y1, Y2, Y1
+	VSUBPS      Y7, Y8, Y7
+	VMAXPS      Y0, Y15, Y2
+	VMAXPS      Y6, Y15, Y8
+	VMOVAPS     (CX), Y12
+	VMINPS      Y2, Y12, Y2
+	VMOVAPS     (CX), Y12
+	VMINPS      Y8, Y12, Y8
+	VMULPS      32(CX), Y2, Y2
+	VMULPS      32(CX), Y8, Y8
+	VADDPS      64(CX), Y2, Y3
+	VADDPS      64(CX), Y8, Y9
+	VSUBPS      64(CX), Y3, Y4
+	VSUBPS      64(CX), Y9, Y10
+	VSUBPS      Y4, Y2, Y4
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     96(CX), Y2
+	VFMADD231PS Y4, Y4, Y2
+	VMOVAPS     96(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y2, Y5
+	VFMADD231PS 128(CX), Y4, Y5
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 128(CX), Y10, Y11
+	VPSLLD      $0x17, Y3, Y3
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y3, Y5, Y3
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 160(CX), Y4, Y2
+	VFMADD231PS 160(CX), Y10, Y8
+	VADDPS      Y3, Y2, Y3
+	VADDPS      Y9, Y8, Y9
+	VDIVPS      Y3, Y2, Y3
+	VDIVPS      Y9, Y8, Y9
+	VMOVAPS     256(CX), Y12
+	VSUBPS      Y3, Y12, Y2
+	VMOVAPS     256(CX), Y12
+	VSUBPS      Y9, Y12, Y8
+	VFMADD213PS 256(CX), Y2, Y0
+	VFMADD213PS 256(CX), Y8, Y6
+	VMULPS      Y3, Y0, Y3
+	VMULPS      Y9, Y6, Y9
+	VMULPS      Y3, Y1, Y3
+	VMULPS      Y9, Y7, Y9
+	VMULPS      288(CX), Y3, Y3
+	VMULPS      288(CX), Y9, Y9
+	VMOVUPS     Y3, (DX)(AX*4)
+	VMOVUPS     Y9, 32(DX)(AX*4)
 	ADDQ        $0x10, AX
 	SUBQ        $0x10, SI
 	CMPQ        SI, $0x10
@@ -9135,56 +8579,56 @@ fewer2:
 
 loop5:
 	VMOVUPS     (DX)(AX*4), Y0
-	VMAXPS      Y0, Y13, Y1
-	VMINPS      Y1, Y14, Y1
-	VMOVAPS     (CX), Y2
-	VFMADD231PS Y15, Y1, Y2
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y2, Y10, Y3
-	VFMADD231PS Y15, Y1, Y3
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y3, Y1
-	VFMADD213PS 96(CX), Y3, Y1
-	VFMADD213PS 128(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 192(CX), Y1, Y3
+	VMAXPS      Y0, Y15, Y1
+	VMOVAPS     (CX), Y12
+	VMINPS      Y1, Y12, Y1
+	VMULPS      32(CX), Y1, Y1
+	VADDPS      64(CX), Y1, Y2
+	VSUBPS      64(CX), Y2, Y3
+	VSUBPS      Y3, Y1, Y3
+	VMOVAPS     96(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 128(CX), Y3, Y4
 	VPSLLD      $0x17, Y2, Y2
-	VFMADD213PS 192(CX), Y3, Y2
-	VDIVPS      Y2, Y0, Y2
-	VMOVUPS     (BX)(AX*4), Y3
-	VSUBPS      Y3, Y2, Y3
-	VANDPS      224(CX), Y3, Y2
-	VADDPS      Y2, Y12, Y12
-	VMOVAPS     256(CX), Y10
-	VCMPPS      $0x01, Y3, Y10, Y2
-	VANDPS      192(CX), Y2, Y2
-	VCMPPS      $0x01, 256(CX), Y3, Y3
-	VANDPS      192(CX), Y3, Y3
-	VSUBPS      Y3, Y2, Y3
-	VMAXPS      Y0, Y13, Y2
-	VMINPS      Y2, Y14, Y2
-	VMOVAPS     (CX), Y1
-	VFMADD231PS Y15, Y2, Y1
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y1, Y10, Y4
-	VFMADD231PS Y15, Y2, Y4
-	VMOVAPS     64(CX), Y2
-	VFMADD231PS 32(CX), Y4, Y2
-	VFMADD213PS 96(CX), Y4, Y2
-	VFMADD213PS 128(CX), Y4, Y2
-	VFMADD213PS 160(CX), Y4, Y2
-	VFMADD213PS 192(CX), Y2, Y4
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 192(CX), Y4, Y1
-	VMOVAPS     192(CX), Y10
-	VDIVPS      Y1, Y10, Y1
-	VMOVAPS     192(CX), Y10
-	VSUBPS      Y1, Y10, Y4
-	VFMADD213PS 192(CX), Y4, Y0
-	VMULPS      Y1, Y0, Y1
-	VMULPS      Y1, Y3, Y1
-	VMULPS      288(CX), Y1, Y1
-	VMOVUPS     Y1, (DX)(AX*4)
+	VPADDD      Y2, Y4, Y2
+	VFMADD231PS 160(CX), Y3, Y1
+	VADDPS      Y2, Y1, Y2
+	VDIVPS      Y2, Y1, Y2
+	VMULPS      Y0, Y2, Y2
+	VMOVUPS     (BX)(AX*4), Y1
+	VSUBPS      Y1, Y2, Y1
+	VANDPS      192(CX), Y1, Y2
+	VADDPS      Y2, Y14, Y14
+	VMOVAPS     224(CX), Y12
+	VCMPPS      $0x01, Y1, Y12, Y2
+	VANDPS      256(CX), Y2, Y2
+	VCMPPS      $0x01, 224(CX), Y1, Y1
+	VANDPS      256(CX), Y1, Y1
+	VSUBPS      Y1, Y2, Y1
+	VMAXPS      Y0, Y15, Y2
+	VMOVAPS     (CX), Y12
+	VMINPS      Y2, Y12, Y2
+	VMULPS      32(CX), Y2, Y2
+	VADDPS      64(CX), Y2, Y3
+	VSUBPS      64(CX), Y3, Y4
+	VSUBPS      Y4, Y2, Y4
+	VMOVAPS     96(CX), Y2
+	VFMADD231PS Y4, Y4, Y2
+	VMOVAPS     Y2, Y5
+	VFMADD231PS 128(CX), Y4, Y5
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y5, Y3
+	VFMADD231PS 160(CX), Y4, Y2
+	VADDPS      Y3, Y2, Y3
+	VDIVPS      Y3, Y2, Y3
+	VMOVAPS     256(CX), Y12
+	VSUBPS      Y3, Y12, Y2
+	VFMADD213PS 256(CX), Y2, Y0
+	VMULPS      Y3, Y0, Y3
+	VMULPS      Y3, Y1, Y3
+	VMULPS      288(CX), Y3, Y3
+	VMOVUPS     Y3, (DX)(AX*4)
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
@@ -9196,62 +8640,62 @@ fewer4:
 	MOVQ        SI, DI
 	LEAQ        laneMasks<>+32(SB), SI
 	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y5
-	VMASKMOVPS  (DX)(AX*4), Y5, Y0
-	VMAXPS      Y0, Y13, Y1
-	VMINPS      Y1, Y14, Y1
-	VMOVAPS     (CX), Y2
-	VFMADD231PS Y15, Y1, Y2
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y2, Y10, Y3
-	VFMADD231PS Y15, Y1, Y3
-	VMOVAPS     64(CX), Y1
-	VFMADD231PS 32(CX), Y3, Y1
-	VFMADD213PS 96(CX), Y3, Y1
-	VFMADD213PS 128(CX), Y3, Y1
-	VFMADD213PS 160(CX), Y3, Y1
-	VFMADD213PS 192(CX), Y1, Y3
+	VMOVUPS     (SI)(DI*4), Y6
+	VMASKMOVPS  (DX)(AX*4), Y6, Y0
+	VMAXPS      Y0, Y15, Y1
+	VMOVAPS     (CX), Y12
+	VMINPS      Y1, Y12, Y1
+	VMULPS      32(CX), Y1, Y1
+	VADDPS      64(CX), Y1, Y2
+	VSUBPS      64(CX), Y2, Y3
+	VSUBPS      Y3, Y1, Y3
+	VMOVAPS     96(CX), Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS 128(CX), Y3, Y4
 	VPSLLD      $0x17, Y2, Y2
-	VFMADD213PS 192(CX), Y3, Y2
-	VDIVPS      Y2, Y0, Y2
-	VMASKMOVPS  (BX)(AX*4), Y5, Y3
-	VSUBPS      Y3, Y2, Y3
-	VANDPS      224(CX), Y3, Y2
-	VANDPS      Y2, Y5, Y10
-	VADDPS      Y10, Y12, Y12
-	VMOVAPS     256(CX), Y10
-	VCMPPS      $0x01, Y3, Y10, Y2
-	VANDPS      192(CX), Y2, Y2
-	VCMPPS      $0x01, 256(CX), Y3, Y3
-	VANDPS      192(CX), Y3, Y3
-	VSUBPS      Y3, Y2, Y3
-	VMAXPS      Y0, Y13, Y2
-	VMINPS      Y2, Y14, Y2
-	VMOVAPS     (CX), Y1
-	VFMADD231PS Y15, Y2, Y1
-	VMOVAPS     (CX), Y10
-	VSUBPS      Y1, Y10, Y4
-	VFMADD231PS Y15, Y2, Y4
-	VMOVAPS     64(CX), Y2
-	VFMADD231PS 32(CX), Y4, Y2
-	VFMADD213PS 96(CX), Y4, Y2
-	VFMADD213PS 128(CX), Y4, Y2
-	VFMADD213PS 160(CX), Y4, Y2
-	VFMADD213PS 192(CX), Y2, Y4
-	VPSLLD      $0x17, Y1, Y1
-	VFMADD213PS 192(CX), Y4, Y1
-	VMOVAPS     192(CX), Y10
-	VDIVPS      Y1, Y10, Y1
-	VMOVAPS     192(CX), Y10
-	VSUBPS      Y1, Y10, Y4
-	VFMADD213PS 192(CX), Y4, Y0
-	VMULPS      Y1, Y0, Y1
-	VMULPS      Y1, Y3, Y1
-	VMULPS      288(CX), Y1, Y1
-	VMASKMOVPS  Y1, Y5, (DX)(AX*4)
+	VPADDD      Y2, Y4, Y2
+	VFMADD231PS 160(CX), Y3, Y1
+	VADDPS      Y2, Y1, Y2
+	VDIVPS      Y2, Y1, Y2
+	VMULPS      Y0, Y2, Y2
+	VMASKMOVPS  (BX)(AX*4), Y6, Y1
+	VSUBPS      Y1, Y2, Y1
+	VANDPS      192(CX), Y1, Y2
+	VANDPS      Y2, Y6, Y12
+	VADDPS      Y12, Y14, Y14
+	VMOVAPS     224(CX), Y12
+	VCMPPS      $0x01, Y1, Y12, Y2
+	VANDPS      256(CX), Y2, Y2
+	VCMPPS      $0x01, 224(CX), Y1, Y1
+	VANDPS      256(CX), Y1, Y1
+	VSUBPS      Y1, Y2, Y1
+	VMAXPS      Y0, Y15, Y2
+	VMOVAPS     (CX), Y12
+	VMINPS      Y2, Y12, Y2
+	VMULPS      32(CX), Y2, Y2
+	VADDPS      64(CX), Y2, Y3
+	VSUBPS      64(CX), Y3, Y4
+	VSUBPS      Y4, Y2, Y4
+	VMOVAPS     96(CX), Y2
+	VFMADD231PS Y4, Y4, Y2
+	VMOVAPS     Y2, Y5
+	VFMADD231PS 128(CX), Y4, Y5
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y5, Y3
+	VFMADD231PS 160(CX), Y4, Y2
+	VADDPS      Y3, Y2, Y3
+	VDIVPS      Y3, Y2, Y3
+	VMOVAPS     256(CX), Y12
+	VSUBPS      Y3, Y12, Y2
+	VFMADD213PS 256(CX), Y2, Y0
+	VMULPS      Y3, Y0, Y3
+	VMULPS      Y3, Y1, Y3
+	VMULPS      288(CX), Y3, Y3
+	VMASKMOVPS  Y3, Y6, (DX)(AX*4)
 
 done1:
-	VADDPS       Y12, Y11, Y0
+	VADDPS       Y14, Y13, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
 	VHADDPS      X0, X0, X0
@@ -10229,14 +9673,14 @@ done1:
 
 // func expAVX2(dst []float32, x []float32, a float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·expAVX2(SB), $288-52
+TEXT ·expAVX2(SB), $192-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	LEAQ         a+48(FP), AX
 	VBROADCASTSS (AX), Y13
-	VBROADCASTSS constantsAVX2<>+136(SB), Y14
-	VBROADCASTSS constantsAVX2<>+140(SB), Y15
-	VBROADCASTSS constantsAVX2<>+144(SB), Y12
+	VBROADCASTSS constantsAVX2<>+132(SB), Y14
+	VBROADCASTSS constantsAVX2<>+136(SB), Y15
+	VBROADCASTSS constantsAVX2<>+140(SB), Y12
 	VMOVAPS      Y12, (CX)
 	VBROADCASTSS constantsAVX2<>+52(SB), Y12
 	VMOVAPS      Y12, 32(CX)
@@ -10246,96 +9690,69 @@ TEXT ·expAVX2(SB), $288-52
 	VMOVAPS      Y12, 96(CX)
 	VBROADCASTSS constantsAVX2<>+64(SB), Y12
 	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
-	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
-	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 224(CX)
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         x_base+24(FP), BX
 	MOVQ         dst_len+8(FP), SI
 	XORQ         AX, AX
-	CMPQ         SI, $0x20
+	CMPQ         SI, $0x18
 	JLT          fewer2
 	PCALIGN      $0x20
 
 loop3:
 	VMOVUPS     (BX)(AX*4), Y0
-	VMOVUPS     32(BX)(AX*4), Y3
-	VMOVUPS     64(BX)(AX*4), Y6
-	VMOVUPS     96(BX)(AX*4), Y9
+	VMOVUPS     32(BX)(AX*4), Y4
+	VMOVUPS     64(BX)(AX*4), Y8
 	VMULPS      Y13, Y0, Y0
-	VMULPS      Y13, Y3, Y3
-	VMULPS      Y13, Y6, Y6
-	VMULPS      Y13, Y9, Y9
+	VMULPS      Y13, Y4, Y4
+	VMULPS      Y13, Y8, Y8
 	VMAXPS      Y0, Y14, Y0
-	VMAXPS      Y3, Y14, Y3
-	VMAXPS      Y6, Y14, Y6
-	VMAXPS      Y9, Y14, Y9
+	VMAXPS      Y4, Y14, Y4
+	VMAXPS      Y8, Y14, Y8
 	VMINPS      Y0, Y15, Y0
-	VMINPS      Y3, Y15, Y3
-	VMINPS      Y6, Y15, Y6
-	VMINPS      Y9, Y15, Y9
-	VMOVAPS     32(CX), Y1
-	VFMADD231PS (CX), Y0, Y1
-	VMOVAPS     32(CX), Y4
-	VFMADD231PS (CX), Y3, Y4
-	VMOVAPS     32(CX), Y7
-	VFMADD231PS (CX), Y6, Y7
-	VMOVAPS     32(CX), Y10
-	VFMADD231PS (CX), Y9, Y10
-	VMOVAPS     32(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VMOVAPS     32(CX), Y12
-	VSUBPS      Y4, Y12, Y5
-	VMOVAPS     32(CX), Y12
-	VSUBPS      Y7, Y12, Y8
-	VMOVAPS     32(CX), Y12
-	VSUBPS      Y10, Y12, Y11
-	VFMADD231PS (CX), Y0, Y2
-	VFMADD231PS (CX), Y3, Y5
-	VFMADD231PS (CX), Y6, Y8
-	VFMADD231PS (CX), Y9, Y11
-	VMOVAPS     96(CX), Y0
-	VFMADD231PS 64(CX), Y2, Y0
-	VMOVAPS     96(CX), Y3
-	VFMADD231PS 64(CX), Y5, Y3
-	VMOVAPS     96(CX), Y6
-	VFMADD231PS 64(CX), Y8, Y6
-	VMOVAPS     96(CX), Y9
-	VFMADD231PS 64(CX), Y11, Y9
-	VFMADD213PS 128(CX), Y2, Y0
-	VFMADD213PS 128(CX), Y5, Y3
-	VFMADD213PS 128(CX), Y8, Y6
-	VFMADD213PS 128(CX), Y11, Y9
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y5, Y3
-	VFMADD213PS 160(CX), Y8, Y6
-	VFMADD213PS 160(CX), Y11, Y9
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y5, Y3
-	VFMADD213PS 192(CX), Y8, Y6
-	VFMADD213PS 192(CX), Y11, Y9
-	VFMADD213PS 224(CX), Y0, Y2
-	VFMADD213PS 224(CX), Y3, Y5
-	VFMADD213PS 224(CX), Y6, Y8
-	VFMADD213PS 224(CX), Y9, Y11
+	VMINPS      Y4, Y15, Y4
+	VMINPS      Y8, Y15, Y8
+	VMULPS      (CX), Y0, Y0
+	VMULPS      (CX), Y4, Y4
+	VMULPS      (CX), Y8, Y8
+	VADDPS      32(CX), Y0, Y1
+	VADDPS      32(CX), Y4, Y5
+	VADDPS      32(CX), Y8, Y9
+	VSUBPS      32(CX), Y1, Y2
+	VSUBPS      32(CX), Y5, Y6
+	VSUBPS      32(CX), Y9, Y10
+	VSUBPS      Y2, Y0, Y2
+	VSUBPS      Y6, Y4, Y6
+	VSUBPS      Y10, Y8, Y10
+	VMOVAPS     64(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     64(CX), Y4
+	VFMADD231PS Y6, Y6, Y4
+	VMOVAPS     64(CX), Y8
+	VFMADD231PS Y10, Y10, Y8
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 96(CX), Y2, Y3
+	VMOVAPS     Y4, Y7
+	VFMADD231PS 96(CX), Y6, Y7
+	VMOVAPS     Y8, Y11
+	VFMADD231PS 96(CX), Y10, Y11
 	VPSLLD      $0x17, Y1, Y1
-	VPSLLD      $0x17, Y4, Y4
-	VPSLLD      $0x17, Y7, Y7
-	VPSLLD      $0x17, Y10, Y10
-	VMULPS      Y1, Y2, Y1
-	VMULPS      Y4, Y5, Y4
-	VMULPS      Y7, Y8, Y7
-	VMULPS      Y10, Y11, Y10
-	VMOVUPS     Y1, (DX)(AX*4)
+	VPSLLD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y9, Y9
+	VPADDD      Y1, Y3, Y1
+	VPADDD      Y5, Y7, Y5
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 128(CX), Y2, Y0
+	VFMADD231PS 128(CX), Y6, Y4
+	VFMADD231PS 128(CX), Y10, Y8
+	VDIVPS      Y0, Y1, Y0
+	VDIVPS      Y4, Y5, Y4
+	VDIVPS      Y8, Y9, Y8
+	VMOVUPS     Y0, (DX)(AX*4)
 	VMOVUPS     Y4, 32(DX)(AX*4)
-	VMOVUPS     Y7, 64(DX)(AX*4)
-	VMOVUPS     Y10, 96(DX)(AX*4)
-	ADDQ        $0x20, AX
-	SUBQ        $0x20, SI
-	CMPQ        SI, $0x20
+	VMOVUPS     Y8, 64(DX)(AX*4)
+	ADDQ        $0x18, AX
+	SUBQ        $0x18, SI
+	CMPQ        SI, $0x18
 	JGE         loop3
 
 fewer2:
@@ -10348,20 +9765,19 @@ loop5:
 	VMULPS      Y13, Y0, Y0
 	VMAXPS      Y0, Y14, Y0
 	VMINPS      Y0, Y15, Y0
-	VMOVAPS     32(CX), Y1
-	VFMADD231PS (CX), Y0, Y1
-	VMOVAPS     32(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS (CX), Y0, Y2
-	VMOVAPS     96(CX), Y0
-	VFMADD231PS 64(CX), Y2, Y0
-	VFMADD213PS 128(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y0, Y2
+	VMULPS      (CX), Y0, Y0
+	VADDPS      32(CX), Y0, Y1
+	VSUBPS      32(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     64(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 96(CX), Y2, Y3
 	VPSLLD      $0x17, Y1, Y1
-	VMULPS      Y1, Y2, Y1
-	VMOVUPS     Y1, (DX)(AX*4)
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 128(CX), Y2, Y0
+	VDIVPS      Y0, Y1, Y0
+	VMOVUPS     Y0, (DX)(AX*4)
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
@@ -10373,25 +9789,24 @@ fewer4:
 	MOVQ        SI, DI
 	LEAQ        laneMasks<>+32(SB), SI
 	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y3
-	VMASKMOVPS  (BX)(AX*4), Y3, Y0
+	VMOVUPS     (SI)(DI*4), Y4
+	VMASKMOVPS  (BX)(AX*4), Y4, Y0
 	VMULPS      Y13, Y0, Y0
 	VMAXPS      Y0, Y14, Y0
 	VMINPS      Y0, Y15, Y0
-	VMOVAPS     32(CX), Y1
-	VFMADD231PS (CX), Y0, Y1
-	VMOVAPS     32(CX), Y12
-	VSUBPS      Y1, Y12, Y2
-	VFMADD231PS (CX), Y0, Y2
-	VMOVAPS     96(CX), Y0
-	VFMADD231PS 64(CX), Y2, Y0
-	VFMADD213PS 128(CX), Y2, Y0
-	VFMADD213PS 160(CX), Y2, Y0
-	VFMADD213PS 192(CX), Y2, Y0
-	VFMADD213PS 224(CX), Y0, Y2
+	VMULPS      (CX), Y0, Y0
+	VADDPS      32(CX), Y0, Y1
+	VSUBPS      32(CX), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VMOVAPS     64(CX), Y0
+	VFMADD231PS Y2, Y2, Y0
+	VMOVAPS     Y0, Y3
+	VFMADD231PS 96(CX), Y2, Y3
 	VPSLLD      $0x17, Y1, Y1
-	VMULPS      Y1, Y2, Y1
-	VMASKMOVPS  Y1, Y3, (DX)(AX*4)
+	VPADDD      Y1, Y3, Y1
+	VFMADD231PS 128(CX), Y2, Y0
+	VDIVPS      Y0, Y1, Y0
+	VMASKMOVPS  Y0, Y4, (DX)(AX*4)
 
 done1:
 	VZEROUPPER
@@ -10473,8 +9888,8 @@ done1:
 // func pairBF16AVX2(dst []float32, low []float32, high []float32)
 // Requires: AVX, AVX2
 TEXT ·pairBF16AVX2(SB), $0-72
-	VBROADCASTSS constantsAVX2<>+148(SB), Y9
-	VBROADCASTSS constantsAVX2<>+152(SB), Y10
+	VBROADCASTSS constantsAVX2<>+144(SB), Y9
+	VBROADCASTSS constantsAVX2<>+148(SB), Y10
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         low_base+24(FP), DX
 	MOVQ         high_base+48(FP), BX
@@ -10563,24 +9978,24 @@ done1:
 
 // func uniformAVX2(dst []float32, key0 uint32, key1 uint32, lo float32, width float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·uniformAVX2(SB), $96-40
-	VMOVUPS      constantsAVX2<>+0(SB), Y9
+TEXT ·uniformAVX2(SB), $64-40
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	LEAQ         key0+24(FP), AX
 	VBROADCASTSS (AX), Y10
 	LEAQ         key1+28(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+156(SB), Y12
-	VBROADCASTSS constantsAVX2<>+160(SB), Y13
-	VBROADCASTSS constantsAVX2<>+164(SB), Y14
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y13
 	LEAQ         lo+32(FP), AX
-	VBROADCASTSS (AX), Y15
+	VBROADCASTSS (AX), Y14
 	LEAQ         width+36(FP), AX
-	VBROADCASTSS (AX), Y8
+	VBROADCASTSS (AX), Y15
+	VBROADCASTSS constantsAVX2<>+160(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+168(SB), Y8
-	VMOVAPS      Y8, 32(CX)
+	VBROADCASTSS constantsAVX2<>+164(SB), Y9
+	VPMULLD      constantsAVX2<>+0(SB), Y9, Y9
+	VPADDD       Y10, Y9, Y9
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	XORQ         AX, AX
@@ -10590,45 +10005,13 @@ TEXT ·uniformAVX2(SB), $96-40
 
 loop3:
 	VMOVAPS     Y9, Y0
-	VPADDD      32(CX), Y0, Y9
+	VPADDD      (CX), Y0, Y9
 	VMOVAPS     Y9, Y2
-	VPADDD      32(CX), Y2, Y9
+	VPADDD      (CX), Y2, Y9
 	VMOVAPS     Y9, Y4
-	VPADDD      32(CX), Y4, Y9
+	VPADDD      (CX), Y4, Y9
 	VMOVAPS     Y9, Y6
-	VPADDD      32(CX), Y6, Y9
-	VPADDD      Y10, Y0, Y0
-	VPADDD      Y10, Y2, Y2
-	VPADDD      Y10, Y4, Y4
-	VPADDD      Y10, Y6, Y6
-	VPSRLD      $0x10, Y0, Y1
-	VPSRLD      $0x10, Y2, Y3
-	VPSRLD      $0x10, Y4, Y5
-	VPSRLD      $0x10, Y6, Y7
-	VXORPS      Y1, Y0, Y1
-	VXORPS      Y3, Y2, Y3
-	VXORPS      Y5, Y4, Y5
-	VXORPS      Y7, Y6, Y7
-	VPMULLD     Y12, Y1, Y1
-	VPMULLD     Y12, Y3, Y3
-	VPMULLD     Y12, Y5, Y5
-	VPMULLD     Y12, Y7, Y7
-	VXORPS      Y11, Y1, Y1
-	VXORPS      Y11, Y3, Y3
-	VXORPS      Y11, Y5, Y5
-	VXORPS      Y11, Y7, Y7
-	VPSRLD      $0x0f, Y1, Y0
-	VPSRLD      $0x0f, Y3, Y2
-	VPSRLD      $0x0f, Y5, Y4
-	VPSRLD      $0x0f, Y7, Y6
-	VXORPS      Y0, Y1, Y0
-	VXORPS      Y2, Y3, Y2
-	VXORPS      Y4, Y5, Y4
-	VXORPS      Y6, Y7, Y6
-	VPMULLD     Y13, Y0, Y0
-	VPMULLD     Y13, Y2, Y2
-	VPMULLD     Y13, Y4, Y4
-	VPMULLD     Y13, Y6, Y6
+	VPADDD      (CX), Y6, Y9
 	VPSRLD      $0x0f, Y0, Y1
 	VPSRLD      $0x0f, Y2, Y3
 	VPSRLD      $0x0f, Y4, Y5
@@ -10637,26 +10020,42 @@ loop3:
 	VXORPS      Y3, Y2, Y3
 	VXORPS      Y5, Y4, Y5
 	VXORPS      Y7, Y6, Y7
-	VPSRLD      $0x08, Y1, Y1
-	VPSRLD      $0x08, Y3, Y3
-	VPSRLD      $0x08, Y5, Y5
-	VPSRLD      $0x08, Y7, Y7
-	VCVTDQ2PS   Y1, Y1
-	VCVTDQ2PS   Y3, Y3
-	VCVTDQ2PS   Y5, Y5
-	VCVTDQ2PS   Y7, Y7
-	VMULPS      Y14, Y1, Y1
-	VMULPS      Y14, Y3, Y3
-	VMULPS      Y14, Y5, Y5
-	VMULPS      Y14, Y7, Y7
-	VFMADD132PS (CX), Y15, Y1
-	VFMADD132PS (CX), Y15, Y3
-	VFMADD132PS (CX), Y15, Y5
-	VFMADD132PS (CX), Y15, Y7
-	VMOVUPS     Y1, (DX)(AX*4)
-	VMOVUPS     Y3, 32(DX)(AX*4)
-	VMOVUPS     Y5, 64(DX)(AX*4)
-	VMOVUPS     Y7, 96(DX)(AX*4)
+	VXORPS      Y11, Y1, Y1
+	VXORPS      Y11, Y3, Y3
+	VXORPS      Y11, Y5, Y5
+	VXORPS      Y11, Y7, Y7
+	VPMULLD     Y12, Y1, Y1
+	VPMULLD     Y12, Y3, Y3
+	VPMULLD     Y12, Y5, Y5
+	VPMULLD     Y12, Y7, Y7
+	VPSRLD      $0x0f, Y1, Y0
+	VPSRLD      $0x0f, Y3, Y2
+	VPSRLD      $0x0f, Y5, Y4
+	VPSRLD      $0x0f, Y7, Y6
+	VXORPS      Y0, Y1, Y0
+	VXORPS      Y2, Y3, Y2
+	VXORPS      Y4, Y5, Y4
+	VXORPS      Y6, Y7, Y6
+	VPSRLD      $0x08, Y0, Y0
+	VPSRLD      $0x08, Y2, Y2
+	VPSRLD      $0x08, Y4, Y4
+	VPSRLD      $0x08, Y6, Y6
+	VCVTDQ2PS   Y0, Y0
+	VCVTDQ2PS   Y2, Y2
+	VCVTDQ2PS   Y4, Y4
+	VCVTDQ2PS   Y6, Y6
+	VMULPS      Y13, Y0, Y0
+	VMULPS      Y13, Y2, Y2
+	VMULPS      Y13, Y4, Y4
+	VMULPS      Y13, Y6, Y6
+	VFMADD213PS Y14, Y15, Y0
+	VFMADD213PS Y14, Y15, Y2
+	VFMADD213PS Y14, Y15, Y4
+	VFMADD213PS Y14, Y15, Y6
+	VMOVUPS     Y0, (DX)(AX*4)
+	VMOVUPS     Y2, 32(DX)(AX*4)
+	VMOVUPS     Y4, 64(DX)(AX*4)
+	VMOVUPS     Y6, 96(DX)(AX*4)
 	ADDQ        $0x20, AX
 	SUBQ        $0x20, BX
 	CMPQ        BX, $0x20
@@ -10669,22 +10068,18 @@ fewer2:
 
 loop5:
 	VMOVAPS     Y9, Y0
-	VPADDD      32(CX), Y0, Y9
-	VPADDD      Y10, Y0, Y0
-	VPSRLD      $0x10, Y0, Y1
-	VXORPS      Y1, Y0, Y1
-	VPMULLD     Y12, Y1, Y1
-	VXORPS      Y11, Y1, Y1
-	VPSRLD      $0x0f, Y1, Y0
-	VXORPS      Y0, Y1, Y0
-	VPMULLD     Y13, Y0, Y0
+	VPADDD      (CX), Y0, Y9
 	VPSRLD      $0x0f, Y0, Y1
 	VXORPS      Y1, Y0, Y1
-	VPSRLD      $0x08, Y1, Y1
-	VCVTDQ2PS   Y1, Y1
-	VMULPS      Y14, Y1, Y1
-	VFMADD132PS (CX), Y15, Y1
-	VMOVUPS     Y1, (DX)(AX*4)
+	VXORPS      Y11, Y1, Y1
+	VPMULLD     Y12, Y1, Y1
+	VPSRLD      $0x0f, Y1, Y0
+	VXORPS      Y0, Y1, Y0
+	VPSRLD      $0x08, Y0, Y0
+	VCVTDQ2PS   Y0, Y0
+	VMULPS      Y13, Y0, Y0
+	VFMADD213PS Y14, Y15, Y0
+	VMOVUPS     Y0, (DX)(AX*4)
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
@@ -10698,22 +10093,18 @@ fewer4:
 	NEGQ        SI
 	VMOVUPS     (BX)(SI*4), Y2
 	VMOVAPS     Y9, Y0
-	VPADDD      32(CX), Y0, Y9
-	VPADDD      Y10, Y0, Y0
-	VPSRLD      $0x10, Y0, Y1
-	VXORPS      Y1, Y0, Y1
-	VPMULLD     Y12, Y1, Y1
-	VXORPS      Y11, Y1, Y1
-	VPSRLD      $0x0f, Y1, Y0
-	VXORPS      Y0, Y1, Y0
-	VPMULLD     Y13, Y0, Y0
+	VPADDD      (CX), Y0, Y9
 	VPSRLD      $0x0f, Y0, Y1
 	VXORPS      Y1, Y0, Y1
-	VPSRLD      $0x08, Y1, Y1
-	VCVTDQ2PS   Y1, Y1
-	VMULPS      Y14, Y1, Y1
-	VFMADD132PS (CX), Y15, Y1
-	VMASKMOVPS  Y1, Y2, (DX)(AX*4)
+	VXORPS      Y11, Y1, Y1
+	VPMULLD     Y12, Y1, Y1
+	VPSRLD      $0x0f, Y1, Y0
+	VXORPS      Y0, Y1, Y0
+	VPSRLD      $0x08, Y0, Y0
+	VCVTDQ2PS   Y0, Y0
+	VMULPS      Y13, Y0, Y0
+	VFMADD213PS Y14, Y15, Y0
+	VMASKMOVPS  Y0, Y2, (DX)(AX*4)
 
 done1:
 	VZEROUPPER
@@ -10721,45 +10112,44 @@ done1:
 
 // func normalAVX2(dst []float32, key0 uint32, key1 uint32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·normalAVX2(SB), $800-32
-	VMOVUPS      constantsAVX2<>+0(SB), Y13
+TEXT ·normalAVX2(SB), $768-32
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	LEAQ         key0+24(FP), AX
 	VBROADCASTSS (AX), Y14
 	LEAQ         key1+28(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+156(SB), Y12
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+160(SB), Y12
+	VBROADCASTSS constantsAVX2<>+168(SB), Y12
 	VMOVAPS      Y12, 32(CX)
 	VBROADCASTSS constantsAVX2<>+172(SB), Y12
 	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+176(SB), Y12
+	VBROADCASTSS constantsAVX2<>+68(SB), Y12
 	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+76(SB), Y12
+	VBROADCASTSS constantsAVX2<>+72(SB), Y12
 	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+80(SB), Y12
+	VBROADCASTSS constantsAVX2<>+76(SB), Y12
 	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+84(SB), Y12
-	VMOVAPS      Y12, 192(CX)
 	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VMOVAPS      Y12, 192(CX)
+	VBROADCASTSS constantsAVX2<>+80(SB), Y12
 	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+88(SB), Y12
+	VBROADCASTSS constantsAVX2<>+84(SB), Y12
 	VMOVAPS      Y12, 256(CX)
-	VBROADCASTSS constantsAVX2<>+92(SB), Y12
+	VBROADCASTSS constantsAVX2<>+88(SB), Y12
 	VMOVAPS      Y12, 288(CX)
-	VBROADCASTSS constantsAVX2<>+96(SB), Y12
+	VBROADCASTSS constantsAVX2<>+92(SB), Y12
 	VMOVAPS      Y12, 320(CX)
-	VBROADCASTSS constantsAVX2<>+100(SB), Y12
+	VBROADCASTSS constantsAVX2<>+96(SB), Y12
 	VMOVAPS      Y12, 352(CX)
-	VBROADCASTSS constantsAVX2<>+104(SB), Y12
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
 	VMOVAPS      Y12, 384(CX)
-	VBROADCASTSS constantsAVX2<>+108(SB), Y12
+	VBROADCASTSS constantsAVX2<>+104(SB), Y12
 	VMOVAPS      Y12, 416(CX)
-	VBROADCASTSS constantsAVX2<>+112(SB), Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y12
 	VMOVAPS      Y12, 448(CX)
-	VBROADCASTSS constantsAVX2<>+116(SB), Y12
+	VBROADCASTSS constantsAVX2<>+176(SB), Y12
 	VMOVAPS      Y12, 480(CX)
 	VBROADCASTSS constantsAVX2<>+180(SB), Y12
 	VMOVAPS      Y12, 512(CX)
@@ -10773,10 +10163,11 @@ TEXT ·normalAVX2(SB), $800-32
 	VMOVAPS      Y12, 640(CX)
 	VBROADCASTSS constantsAVX2<>+200(SB), Y12
 	VMOVAPS      Y12, 672(CX)
-	VBROADCASTSS constantsAVX2<>+204(SB), Y12
+	VBROADCASTSS constantsAVX2<>+160(SB), Y12
 	VMOVAPS      Y12, 704(CX)
-	VBROADCASTSS constantsAVX2<>+168(SB), Y12
-	VMOVAPS      Y12, 736(CX)
+	VBROADCASTSS constantsAVX2<>+164(SB), Y13
+	VPMULLD      constantsAVX2<>+0(SB), Y13, Y13
+	VPADDD       Y14, Y13, Y13
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	XORQ         AX, AX
@@ -10786,140 +10177,128 @@ TEXT ·normalAVX2(SB), $800-32
 
 loop3:
 	VMOVAPS     Y13, Y0
-	VPADDD      736(CX), Y0, Y13
+	VPADDD      704(CX), Y0, Y13
 	VMOVAPS     Y13, Y4
-	VPADDD      736(CX), Y4, Y13
+	VPADDD      704(CX), Y4, Y13
 	VMOVAPS     Y13, Y8
-	VPADDD      736(CX), Y8, Y13
-	VPADDD      Y14, Y0, Y0
-	VPADDD      Y14, Y4, Y4
-	VPADDD      Y14, Y8, Y8
-	VPSRLD      $0x10, Y0, Y1
-	VPSRLD      $0x10, Y4, Y5
-	VPSRLD      $0x10, Y8, Y9
-	VXORPS      Y1, Y0, Y1
-	VXORPS      Y5, Y4, Y5
-	VXORPS      Y9, Y8, Y9
-	VPMULLD     (CX), Y1, Y1
-	VPMULLD     (CX), Y5, Y5
-	VPMULLD     (CX), Y9, Y9
-	VXORPS      Y15, Y1, Y1
-	VXORPS      Y15, Y5, Y5
-	VXORPS      Y15, Y9, Y9
-	VPSRLD      $0x0f, Y1, Y0
-	VPSRLD      $0x0f, Y5, Y4
-	VPSRLD      $0x0f, Y9, Y8
-	VXORPS      Y0, Y1, Y0
-	VXORPS      Y4, Y5, Y4
-	VXORPS      Y8, Y9, Y8
-	VPMULLD     32(CX), Y0, Y0
-	VPMULLD     32(CX), Y4, Y4
-	VPMULLD     32(CX), Y8, Y8
+	VPADDD      704(CX), Y8, Y13
 	VPSRLD      $0x0f, Y0, Y1
 	VPSRLD      $0x0f, Y4, Y5
 	VPSRLD      $0x0f, Y8, Y9
 	VXORPS      Y1, Y0, Y1
 	VXORPS      Y5, Y4, Y5
 	VXORPS      Y9, Y8, Y9
-	VPSRLD      $0x01, Y1, Y0
-	VPSRLD      $0x01, Y5, Y4
-	VPSRLD      $0x01, Y9, Y8
-	VCVTDQ2PS   Y0, Y0
-	VCVTDQ2PS   Y4, Y4
-	VCVTDQ2PS   Y8, Y8
-	VMOVAPS     96(CX), Y12
-	VFMADD132PS 64(CX), Y12, Y0
-	VMOVAPS     96(CX), Y12
-	VFMADD132PS 64(CX), Y12, Y4
-	VMOVAPS     96(CX), Y12
-	VFMADD132PS 64(CX), Y12, Y8
-	VPADDD      128(CX), Y0, Y0
-	VPADDD      128(CX), Y4, Y4
-	VPADDD      128(CX), Y8, Y8
-	VPSRAD      $0x17, Y0, Y2
-	VPSRAD      $0x17, Y4, Y6
-	VPSRAD      $0x17, Y8, Y10
+	VXORPS      Y15, Y1, Y1
+	VXORPS      Y15, Y5, Y5
+	VXORPS      Y15, Y9, Y9
+	VPMULLD     (CX), Y1, Y1
+	VPMULLD     (CX), Y5, Y5
+	VPMULLD     (CX), Y9, Y9
+	VPSRLD      $0x0f, Y1, Y0
+	VPSRLD      $0x0f, Y5, Y4
+	VPSRLD      $0x0f, Y9, Y8
+	VXORPS      Y0, Y1, Y0
+	VXORPS      Y4, Y5, Y4
+	VXORPS      Y8, Y9, Y8
+	VPSRLD      $0x01, Y0, Y1
+	VPSRLD      $0x01, Y4, Y5
+	VPSRLD      $0x01, Y8, Y9
+	VCVTDQ2PS   Y1, Y1
+	VCVTDQ2PS   Y5, Y5
+	VCVTDQ2PS   Y9, Y9
+	VMOVAPS     64(CX), Y12
+	VFMADD132PS 32(CX), Y12, Y1
+	VMOVAPS     64(CX), Y12
+	VFMADD132PS 32(CX), Y12, Y5
+	VMOVAPS     64(CX), Y12
+	VFMADD132PS 32(CX), Y12, Y9
+	VPADDD      96(CX), Y1, Y1
+	VPADDD      96(CX), Y5, Y5
+	VPADDD      96(CX), Y9, Y9
+	VPSRAD      $0x17, Y1, Y2
+	VPSRAD      $0x17, Y5, Y6
+	VPSRAD      $0x17, Y9, Y10
 	VCVTDQ2PS   Y2, Y2
 	VCVTDQ2PS   Y6, Y6
 	VCVTDQ2PS   Y10, Y10
-	VANDPS      160(CX), Y0, Y0
-	VANDPS      160(CX), Y4, Y4
-	VANDPS      160(CX), Y8, Y8
-	VPADDD      192(CX), Y0, Y0
-	VPADDD      192(CX), Y4, Y4
-	VPADDD      192(CX), Y8, Y8
-	VSUBPS      224(CX), Y0, Y0
-	VSUBPS      224(CX), Y4, Y4
-	VSUBPS      224(CX), Y8, Y8
-	VMOVAPS     288(CX), Y3
-	VFMADD231PS 256(CX), Y0, Y3
-	VMOVAPS     288(CX), Y7
-	VFMADD231PS 256(CX), Y4, Y7
-	VMOVAPS     288(CX), Y11
-	VFMADD231PS 256(CX), Y8, Y11
-	VFMADD213PS 320(CX), Y0, Y3
-	VFMADD213PS 320(CX), Y4, Y7
-	VFMADD213PS 320(CX), Y8, Y11
-	VFMADD213PS 352(CX), Y0, Y3
-	VFMADD213PS 352(CX), Y4, Y7
-	VFMADD213PS 352(CX), Y8, Y11
-	VFMADD213PS 384(CX), Y0, Y3
-	VFMADD213PS 384(CX), Y4, Y7
-	VFMADD213PS 384(CX), Y8, Y11
-	VFMADD213PS 416(CX), Y0, Y3
-	VFMADD213PS 416(CX), Y4, Y7
-	VFMADD213PS 416(CX), Y8, Y11
-	VFMADD213PS 448(CX), Y0, Y3
-	VFMADD213PS 448(CX), Y4, Y7
-	VFMADD213PS 448(CX), Y8, Y11
-	VMULPS      Y0, Y3, Y0
-	VMULPS      Y4, Y7, Y4
-	VMULPS      Y8, Y11, Y8
-	VFMADD231PS 480(CX), Y2, Y0
-	VFMADD231PS 480(CX), Y6, Y4
-	VFMADD231PS 480(CX), Y10, Y8
-	VMULPS      512(CX), Y0, Y0
-	VMULPS      512(CX), Y4, Y4
-	VMULPS      512(CX), Y8, Y8
-	VSQRTPS     Y0, Y0
-	VSQRTPS     Y4, Y4
-	VSQRTPS     Y8, Y8
-	VMOVAPS     576(CX), Y2
-	VFMADD231PS 544(CX), Y0, Y2
-	VMOVAPS     576(CX), Y6
-	VFMADD231PS 544(CX), Y4, Y6
-	VMOVAPS     576(CX), Y10
-	VFMADD231PS 544(CX), Y8, Y10
-	VFMADD213PS 608(CX), Y0, Y2
-	VFMADD213PS 608(CX), Y4, Y6
-	VFMADD213PS 608(CX), Y8, Y10
-	VMOVAPS     672(CX), Y3
-	VFMADD231PS 640(CX), Y0, Y3
-	VMOVAPS     672(CX), Y7
-	VFMADD231PS 640(CX), Y4, Y7
-	VMOVAPS     672(CX), Y11
-	VFMADD231PS 640(CX), Y8, Y11
-	VFMADD213PS 704(CX), Y0, Y3
-	VFMADD213PS 704(CX), Y4, Y7
-	VFMADD213PS 704(CX), Y8, Y11
-	VFMADD213PS 224(CX), Y0, Y3
-	VFMADD213PS 224(CX), Y4, Y7
-	VFMADD213PS 224(CX), Y8, Y11
+	VANDPS      128(CX), Y1, Y1
+	VANDPS      128(CX), Y5, Y5
+	VANDPS      128(CX), Y9, Y9
+	VPADDD      160(CX), Y1, Y1
+	VPADDD      160(CX), Y5, Y5
+	VPADDD      160(CX), Y9, Y9
+	VSUBPS      192(CX), Y1, Y1
+	VSUBPS      192(CX), Y5, Y5
+	VSUBPS      192(CX), Y9, Y9
+	VMOVAPS     256(CX), Y3
+	VFMADD231PS 224(CX), Y1, Y3
+	VMOVAPS     256(CX), Y7
+	VFMADD231PS 224(CX), Y5, Y7
+	VMOVAPS     256(CX), Y11
+	VFMADD231PS 224(CX), Y9, Y11
+	VFMADD213PS 288(CX), Y1, Y3
+	VFMADD213PS 288(CX), Y5, Y7
+	VFMADD213PS 288(CX), Y9, Y11
+	VFMADD213PS 320(CX), Y1, Y3
+	VFMADD213PS 320(CX), Y5, Y7
+	VFMADD213PS 320(CX), Y9, Y11
+	VFMADD213PS 352(CX), Y1, Y3
+	VFMADD213PS 352(CX), Y5, Y7
+	VFMADD213PS 352(CX), Y9, Y11
+	VFMADD213PS 384(CX), Y1, Y3
+	VFMADD213PS 384(CX), Y5, Y7
+	VFMADD213PS 384(CX), Y9, Y11
+	VFMADD213PS 416(CX), Y1, Y3
+	VFMADD213PS 416(CX), Y5, Y7
+	VFMADD213PS 416(CX), Y9, Y11
+	VMULPS      Y1, Y3, Y1
+	VMULPS      Y5, Y7, Y5
+	VMULPS      Y9, Y11, Y9
+	VFMADD231PS 448(CX), Y2, Y1
+	VFMADD231PS 448(CX), Y6, Y5
+	VFMADD231PS 448(CX), Y10, Y9
+	VMULPS      480(CX), Y1, Y1
+	VMULPS      480(CX), Y5, Y5
+	VMULPS      480(CX), Y9, Y9
+	VSQRTPS     Y1, Y1
+	VSQRTPS     Y5, Y5
+	VSQRTPS     Y9, Y9
+	VMOVAPS     544(CX), Y2
+	VFMADD231PS 512(CX), Y1, Y2
+	VMOVAPS     544(CX), Y6
+	VFMADD231PS 512(CX), Y5, Y6
+	VMOVAPS     544(CX), Y10
+	VFMADD231PS 512(CX), Y9, Y10
+	VFMADD213PS 576(CX), Y1, Y2
+	VFMADD213PS 576(CX), Y5, Y6
+	VFMADD213PS 576(CX), Y9, Y10
+	VMOVAPS     640(CX), Y3
+	VFMADD231PS 608(CX), Y1, Y3
+	VMOVAPS     640(CX), Y7
+	VFMADD231PS 608(CX), Y5, Y7
+	VMOVAPS     640(CX), Y11
+	VFMADD231PS 608(CX), Y9, Y11
+	VFMADD213PS 672(CX), Y1, Y3
+	VFMADD213PS 672(CX), Y5, Y7
+	VFMADD213PS 672(CX), Y9, Y11
+	VFMADD213PS 192(CX), Y1, Y3
+	VFMADD213PS 192(CX), Y5, Y7
+	VFMADD213PS 192(CX), Y9, Y11
 	VDIVPS      Y3, Y2, Y3
 	VDIVPS      Y7, Y6, Y7
 	VDIVPS      Y11, Y10, Y11
-	VSUBPS      Y3, Y0, Y3
-	VSUBPS      Y7, Y4, Y7
-	VSUBPS      Y11, Y8, Y11
-	VPSLLD      $0x1f, Y1, Y1
-	VPSLLD      $0x1f, Y5, Y5
-	VPSLLD      $0x1f, Y9, Y9
-	VXORPS      Y1, Y3, Y1
-	VXORPS      Y5, Y7, Y5
-	VXORPS      Y9, Y11, Y9
-	VMOVUPS     Y1, (DX)(AX*4)
-	VMOVUPS     Y5, 32(DX)(AX*4)
-	VMOVUPS     Y9, 64(DX)(AX*4)
+	VSUBPS      Y3, Y1, Y3
+	VSUBPS      Y7, Y5, Y7
+	VSUBPS      Y11, Y9, Y11
+	VPSLLD      $0x1f, Y0, Y0
+	VPSLLD      $0x1f, Y4, Y4
+	VPSLLD      $0x1f, Y8, Y8
+	VXORPS      Y0, Y3, Y0
+	VXORPS      Y4, Y7, Y4
+	VXORPS      Y8, Y11, Y8
+	VMOVUPS     Y0, (DX)(AX*4)
+	VMOVUPS     Y4, 32(DX)(AX*4)
+	VMOVUPS     Y8, 64(DX)(AX*4)
 	ADDQ        $0x18, AX
 	SUBQ        $0x18, BX
 	CMPQ        BX, $0x18
@@ -10932,50 +10311,46 @@ fewer2:
 
 loop5:
 	VMOVAPS     Y13, Y0
-	VPADDD      736(CX), Y0, Y13
-	VPADDD      Y14, Y0, Y0
-	VPSRLD      $0x10, Y0, Y1
-	VXORPS      Y1, Y0, Y1
-	VPMULLD     (CX), Y1, Y1
-	VXORPS      Y15, Y1, Y1
-	VPSRLD      $0x0f, Y1, Y0
-	VXORPS      Y0, Y1, Y0
-	VPMULLD     32(CX), Y0, Y0
+	VPADDD      704(CX), Y0, Y13
 	VPSRLD      $0x0f, Y0, Y1
 	VXORPS      Y1, Y0, Y1
-	VPSRLD      $0x01, Y1, Y0
-	VCVTDQ2PS   Y0, Y0
-	VMOVAPS     96(CX), Y12
-	VFMADD132PS 64(CX), Y12, Y0
-	VPADDD      128(CX), Y0, Y0
-	VPSRAD      $0x17, Y0, Y2
+	VXORPS      Y15, Y1, Y1
+	VPMULLD     (CX), Y1, Y1
+	VPSRLD      $0x0f, Y1, Y0
+	VXORPS      Y0, Y1, Y0
+	VPSRLD      $0x01, Y0, Y1
+	VCVTDQ2PS   Y1, Y1
+	VMOVAPS     64(CX), Y12
+	VFMADD132PS 32(CX), Y12, Y1
+	VPADDD      96(CX), Y1, Y1
+	VPSRAD      $0x17, Y1, Y2
 	VCVTDQ2PS   Y2, Y2
-	VANDPS      160(CX), Y0, Y0
-	VPADDD      192(CX), Y0, Y0
-	VSUBPS      224(CX), Y0, Y0
-	VMOVAPS     288(CX), Y3
-	VFMADD231PS 256(CX), Y0, Y3
-	VFMADD213PS 320(CX), Y0, Y3
-	VFMADD213PS 352(CX), Y0, Y3
-	VFMADD213PS 384(CX), Y0, Y3
-	VFMADD213PS 416(CX), Y0, Y3
-	VFMADD213PS 448(CX), Y0, Y3
-	VMULPS      Y0, Y3, Y0
-	VFMADD231PS 480(CX), Y2, Y0
-	VMULPS      512(CX), Y0, Y0
-	VSQRTPS     Y0, Y0
-	VMOVAPS     576(CX), Y2
-	VFMADD231PS 544(CX), Y0, Y2
-	VFMADD213PS 608(CX), Y0, Y2
-	VMOVAPS     672(CX), Y3
-	VFMADD231PS 640(CX), Y0, Y3
-	VFMADD213PS 704(CX), Y0, Y3
-	VFMADD213PS 224(CX), Y0, Y3
+	VANDPS      128(CX), Y1, Y1
+	VPADDD      160(CX), Y1, Y1
+	VSUBPS      192(CX), Y1, Y1
+	VMOVAPS     256(CX), Y3
+	VFMADD231PS 224(CX), Y1, Y3
+	VFMADD213PS 288(CX), Y1, Y3
+	VFMADD213PS 320(CX), Y1, Y3
+	VFMADD213PS 352(CX), Y1, Y3
+	VFMADD213PS 384(CX), Y1, Y3
+	VFMADD213PS 416(CX), Y1, Y3
+	VMULPS      Y1, Y3, Y1
+	VFMADD231PS 448(CX), Y2, Y1
+	VMULPS      480(CX), Y1, Y1
+	VSQRTPS     Y1, Y1
+	VMOVAPS     544(CX), Y2
+	VFMADD231PS 512(CX), Y1, Y2
+	VFMADD213PS 576(CX), Y1, Y2
+	VMOVAPS     640(CX), Y3
+	VFMADD231PS 608(CX), Y1, Y3
+	VFMADD213PS 672(CX), Y1, Y3
+	VFMADD213PS 192(CX), Y1, Y3
 	VDIVPS      Y3, Y2, Y3
-	VSUBPS      Y3, Y0, Y3
-	VPSLLD      $0x1f, Y1, Y1
-	VXORPS      Y1, Y3, Y1
-	VMOVUPS     Y1, (DX)(AX*4)
+	VSUBPS      Y3, Y1, Y3
+	VPSLLD      $0x1f, Y0, Y0
+	VXORPS      Y0, Y3, Y0
+	VMOVUPS     Y0, (DX)(AX*4)
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
@@ -10989,50 +10364,46 @@ fewer4:
 	NEGQ        SI
 	VMOVUPS     (BX)(SI*4), Y4
 	VMOVAPS     Y13, Y0
-	VPADDD      736(CX), Y0, Y13
-	VPADDD      Y14, Y0, Y0
-	VPSRLD      $0x10, Y0, Y1
-	VXORPS      Y1, Y0, Y1
-	VPMULLD     (CX), Y1, Y1
-	VXORPS      Y15, Y1, Y1
-	VPSRLD      $0x0f, Y1, Y0
-	VXORPS      Y0, Y1, Y0
-	VPMULLD     32(CX), Y0, Y0
+	VPADDD      704(CX), Y0, Y13
 	VPSRLD      $0x0f, Y0, Y1
 	VXORPS      Y1, Y0, Y1
-	VPSRLD      $0x01, Y1, Y0
-	VCVTDQ2PS   Y0, Y0
-	VMOVAPS     96(CX), Y12
-	VFMADD132PS 64(CX), Y12, Y0
-	VPADDD      128(CX), Y0, Y0
-	VPSRAD      $0x17, Y0, Y2
+	VXORPS      Y15, Y1, Y1
+	VPMULLD     (CX), Y1, Y1
+	VPSRLD      $0x0f, Y1, Y0
+	VXORPS      Y0, Y1, Y0
+	VPSRLD      $0x01, Y0, Y1
+	VCVTDQ2PS   Y1, Y1
+	VMOVAPS     64(CX), Y12
+	VFMADD132PS 32(CX), Y12, Y1
+	VPADDD      96(CX), Y1, Y1
+	VPSRAD      $0x17, Y1, Y2
 	VCVTDQ2PS   Y2, Y2
-	VANDPS      160(CX), Y0, Y0
-	VPADDD      192(CX), Y0, Y0
-	VSUBPS      224(CX), Y0, Y0
-	VMOVAPS     288(CX), Y3
-	VFMADD231PS 256(CX), Y0, Y3
-	VFMADD213PS 320(CX), Y0, Y3
-	VFMADD213PS 352(CX), Y0, Y3
-	VFMADD213PS 384(CX), Y0, Y3
-	VFMADD213PS 416(CX), Y0, Y3
-	VFMADD213PS 448(CX), Y0, Y3
-	VMULPS      Y0, Y3, Y0
-	VFMADD231PS 480(CX), Y2, Y0
-	VMULPS      512(CX), Y0, Y0
-	VSQRTPS     Y0, Y0
-	VMOVAPS     576(CX), Y2
-	VFMADD231PS 544(CX), Y0, Y2
-	VFMADD213PS 608(CX), Y0, Y2
-	VMOVAPS     672(CX), Y3
-	VFMADD231PS 640(CX), Y0, Y3
-	VFMADD213PS 704(CX), Y0, Y3
-	VFMADD213PS 224(CX), Y0, Y3
+	VANDPS      128(CX), Y1, Y1
+	VPADDD      160(CX), Y1, Y1
+	VSUBPS      192(CX), Y1, Y1
+	VMOVAPS     256(CX), Y3
+	VFMADD231PS 224(CX), Y1, Y3
+	VFMADD213PS 288(CX), Y1, Y3
+	VFMADD213PS 320(CX), Y1, Y3
+	VFMADD213PS 352(CX), Y1, Y3
+	VFMADD213PS 384(CX), Y1, Y3
+	VFMADD213PS 416(CX), Y1, Y3
+	VMULPS      Y1, Y3, Y1
+	VFMADD231PS 448(CX), Y2, Y1
+	VMULPS      480(CX), Y1, Y1
+	VSQRTPS     Y1, Y1
+	VMOVAPS     544(CX), Y2
+	VFMADD231PS 512(CX), Y1, Y2
+	VFMADD213PS 576(CX), Y1, Y2
+	VMOVAPS     640(CX), Y3
+	VFMADD231PS 608(CX), Y1, Y3
+	VFMADD213PS 672(CX), Y1, Y3
+	VFMADD213PS 192(CX), Y1, Y3
 	VDIVPS      Y3, Y2, Y3
-	VSUBPS      Y3, Y0, Y3
-	VPSLLD      $0x1f, Y1, Y1
-	VXORPS      Y1, Y3, Y1
-	VMASKMOVPS  Y1, Y4, (DX)(AX*4)
+	VSUBPS      Y3, Y1, Y3
+	VPSLLD      $0x1f, Y0, Y0
+	VXORPS      Y0, Y3, Y0
+	VMASKMOVPS  Y0, Y4, (DX)(AX*4)
 
 done1:
 	VZEROUPPER
@@ -11040,25 +10411,25 @@ done1:
 
 // func blendAVX2(dst []float32, x []float32, y []float32, key0 uint32, key1 uint32, p float32)
 // Requires: AVX, AVX2
-TEXT ·blendAVX2(SB), $192-84
-	VMOVUPS      constantsAVX2<>+0(SB), Y13
+TEXT ·blendAVX2(SB), $160-84
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	LEAQ         key0+72(FP), AX
 	VBROADCASTSS (AX), Y14
 	LEAQ         key1+76(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+156(SB), Y12
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+160(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y12
 	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+164(SB), Y12
-	VMOVAPS      Y12, 64(CX)
 	LEAQ         p+80(FP), AX
 	VBROADCASTSS (AX), Y12
+	VMOVAPS      Y12, 64(CX)
+	VBROADCASTSS constantsAVX2<>+160(SB), Y12
 	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+168(SB), Y12
-	VMOVAPS      Y12, 128(CX)
+	VBROADCASTSS constantsAVX2<>+164(SB), Y13
+	VPMULLD      constantsAVX2<>+0(SB), Y13, Y13
+	VPADDD       Y14, Y13, Y13
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         x_base+24(FP), BX
 	MOVQ         y_base+48(FP), SI
@@ -11070,45 +10441,13 @@ TEXT ·blendAVX2(SB), $192-84
 
 loop3:
 	VMOVAPS   Y13, Y0
-	VPADDD    128(CX), Y0, Y13
+	VPADDD    96(CX), Y0, Y13
 	VMOVAPS   Y13, Y3
-	VPADDD    128(CX), Y3, Y13
+	VPADDD    96(CX), Y3, Y13
 	VMOVAPS   Y13, Y6
-	VPADDD    128(CX), Y6, Y13
+	VPADDD    96(CX), Y6, Y13
 	VMOVAPS   Y13, Y9
-	VPADDD    128(CX), Y9, Y13
-	VPADDD    Y14, Y0, Y0
-	VPADDD    Y14, Y3, Y3
-	VPADDD    Y14, Y6, Y6
-	VPADDD    Y14, Y9, Y9
-	VPSRLD    $0x10, Y0, Y1
-	VPSRLD    $0x10, Y3, Y4
-	VPSRLD    $0x10, Y6, Y7
-	VPSRLD    $0x10, Y9, Y10
-	VXORPS    Y1, Y0, Y1
-	VXORPS    Y4, Y3, Y4
-	VXORPS    Y7, Y6, Y7
-	VXORPS    Y10, Y9, Y10
-	VPMULLD   (CX), Y1, Y1
-	VPMULLD   (CX), Y4, Y4
-	VPMULLD   (CX), Y7, Y7
-	VPMULLD   (CX), Y10, Y10
-	VXORPS    Y15, Y1, Y1
-	VXORPS    Y15, Y4, Y4
-	VXORPS    Y15, Y7, Y7
-	VXORPS    Y15, Y10, Y10
-	VPSRLD    $0x0f, Y1, Y0
-	VPSRLD    $0x0f, Y4, Y3
-	VPSRLD    $0x0f, Y7, Y6
-	VPSRLD    $0x0f, Y10, Y9
-	VXORPS    Y0, Y1, Y0
-	VXORPS    Y3, Y4, Y3
-	VXORPS    Y6, Y7, Y6
-	VXORPS    Y9, Y10, Y9
-	VPMULLD   32(CX), Y0, Y0
-	VPMULLD   32(CX), Y3, Y3
-	VPMULLD   32(CX), Y6, Y6
-	VPMULLD   32(CX), Y9, Y9
+	VPADDD    96(CX), Y9, Y13
 	VPSRLD    $0x0f, Y0, Y1
 	VPSRLD    $0x0f, Y3, Y4
 	VPSRLD    $0x0f, Y6, Y7
@@ -11117,46 +10456,62 @@ loop3:
 	VXORPS    Y4, Y3, Y4
 	VXORPS    Y7, Y6, Y7
 	VXORPS    Y10, Y9, Y10
-	VPSRLD    $0x08, Y1, Y1
-	VPSRLD    $0x08, Y4, Y4
-	VPSRLD    $0x08, Y7, Y7
-	VPSRLD    $0x08, Y10, Y10
-	VCVTDQ2PS Y1, Y1
-	VCVTDQ2PS Y4, Y4
-	VCVTDQ2PS Y7, Y7
-	VCVTDQ2PS Y10, Y10
-	VMULPS    64(CX), Y1, Y1
-	VMULPS    64(CX), Y4, Y4
-	VMULPS    64(CX), Y7, Y7
-	VMULPS    64(CX), Y10, Y10
-	VCMPPS    $0x01, 96(CX), Y1, Y1
-	VCMPPS    $0x01, 96(CX), Y4, Y4
-	VCMPPS    $0x01, 96(CX), Y7, Y7
-	VCMPPS    $0x01, 96(CX), Y10, Y10
-	VMOVUPS   (BX)(AX*4), Y0
-	VMOVUPS   32(BX)(AX*4), Y3
-	VMOVUPS   64(BX)(AX*4), Y6
-	VMOVUPS   96(BX)(AX*4), Y9
-	VMOVUPS   (SI)(AX*4), Y2
-	VMOVUPS   32(SI)(AX*4), Y5
-	VMOVUPS   64(SI)(AX*4), Y8
-	VMOVUPS   96(SI)(AX*4), Y11
-	VXORPS    Y0, Y2, Y2
-	VXORPS    Y3, Y5, Y5
-	VXORPS    Y6, Y8, Y8
-	VXORPS    Y9, Y11, Y11
-	VANDPS    Y1, Y2, Y1
-	VANDPS    Y4, Y5, Y4
-	VANDPS    Y7, Y8, Y7
-	VANDPS    Y10, Y11, Y10
+	VXORPS    Y15, Y1, Y1
+	VXORPS    Y15, Y4, Y4
+	VXORPS    Y15, Y7, Y7
+	VXORPS    Y15, Y10, Y10
+	VPMULLD   (CX), Y1, Y1
+	VPMULLD   (CX), Y4, Y4
+	VPMULLD   (CX), Y7, Y7
+	VPMULLD   (CX), Y10, Y10
+	VPSRLD    $0x0f, Y1, Y0
+	VPSRLD    $0x0f, Y4, Y3
+	VPSRLD    $0x0f, Y7, Y6
+	VPSRLD    $0x0f, Y10, Y9
 	VXORPS    Y0, Y1, Y0
 	VXORPS    Y3, Y4, Y3
 	VXORPS    Y6, Y7, Y6
 	VXORPS    Y9, Y10, Y9
-	VMOVUPS   Y0, (DX)(AX*4)
-	VMOVUPS   Y3, 32(DX)(AX*4)
-	VMOVUPS   Y6, 64(DX)(AX*4)
-	VMOVUPS   Y9, 96(DX)(AX*4)
+	VPSRLD    $0x08, Y0, Y0
+	VPSRLD    $0x08, Y3, Y3
+	VPSRLD    $0x08, Y6, Y6
+	VPSRLD    $0x08, Y9, Y9
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y3, Y3
+	VCVTDQ2PS Y6, Y6
+	VCVTDQ2PS Y9, Y9
+	VMULPS    32(CX), Y0, Y0
+	VMULPS    32(CX), Y3, Y3
+	VMULPS    32(CX), Y6, Y6
+	VMULPS    32(CX), Y9, Y9
+	VCMPPS    $0x01, 64(CX), Y0, Y0
+	VCMPPS    $0x01, 64(CX), Y3, Y3
+	VCMPPS    $0x01, 64(CX), Y6, Y6
+	VCMPPS    $0x01, 64(CX), Y9, Y9
+	VMOVUPS   (BX)(AX*4), Y1
+	VMOVUPS   32(BX)(AX*4), Y4
+	VMOVUPS   64(BX)(AX*4), Y7
+	VMOVUPS   96(BX)(AX*4), Y10
+	VMOVUPS   (SI)(AX*4), Y2
+	VMOVUPS   32(SI)(AX*4), Y5
+	VMOVUPS   64(SI)(AX*4), Y8
+	VMOVUPS   96(SI)(AX*4), Y11
+	VXORPS    Y1, Y2, Y2
+	VXORPS    Y4, Y5, Y5
+	VXORPS    Y7, Y8, Y8
+	VXORPS    Y10, Y11, Y11
+	VANDPS    Y0, Y2, Y0
+	VANDPS    Y3, Y5, Y3
+	VANDPS    Y6, Y8, Y6
+	VANDPS    Y9, Y11, Y9
+	VXORPS    Y1, Y0, Y1
+	VXORPS    Y4, Y3, Y4
+	VXORPS    Y7, Y6, Y7
+	VXORPS    Y10, Y9, Y10
+	VMOVUPS   Y1, (DX)(AX*4)
+	VMOVUPS   Y4, 32(DX)(AX*4)
+	VMOVUPS   Y7, 64(DX)(AX*4)
+	VMOVUPS   Y10, 96(DX)(AX*4)
 	ADDQ      $0x20, AX
 	SUBQ      $0x20, DI
 	CMPQ      DI, $0x20
@@ -11169,27 +10524,23 @@ fewer2:
 
 loop5:
 	VMOVAPS   Y13, Y0
-	VPADDD    128(CX), Y0, Y13
-	VPADDD    Y14, Y0, Y0
-	VPSRLD    $0x10, Y0, Y1
-	VXORPS    Y1, Y0, Y1
-	VPMULLD   (CX), Y1, Y1
-	VXORPS    Y15, Y1, Y1
-	VPSRLD    $0x0f, Y1, Y0
-	VXORPS    Y0, Y1, Y0
-	VPMULLD   32(CX), Y0, Y0
+	VPADDD    96(CX), Y0, Y13
 	VPSRLD    $0x0f, Y0, Y1
 	VXORPS    Y1, Y0, Y1
-	VPSRLD    $0x08, Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VMULPS    64(CX), Y1, Y1
-	VCMPPS    $0x01, 96(CX), Y1, Y1
-	VMOVUPS   (BX)(AX*4), Y0
-	VMOVUPS   (SI)(AX*4), Y2
-	VXORPS    Y0, Y2, Y2
-	VANDPS    Y1, Y2, Y1
+	VXORPS    Y15, Y1, Y1
+	VPMULLD   (CX), Y1, Y1
+	VPSRLD    $0x0f, Y1, Y0
 	VXORPS    Y0, Y1, Y0
-	VMOVUPS   Y0, (DX)(AX*4)
+	VPSRLD    $0x08, Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMULPS    32(CX), Y0, Y0
+	VCMPPS    $0x01, 64(CX), Y0, Y0
+	VMOVUPS   (BX)(AX*4), Y1
+	VMOVUPS   (SI)(AX*4), Y2
+	VXORPS    Y1, Y2, Y2
+	VANDPS    Y0, Y2, Y0
+	VXORPS    Y1, Y0, Y1
+	VMOVUPS   Y1, (DX)(AX*4)
 	ADDQ      $0x08, AX
 	SUBQ      $0x08, DI
 	CMPQ      DI, $0x08
@@ -11203,27 +10554,23 @@ fewer4:
 	NEGQ       R8
 	VMOVUPS    (DI)(R8*4), Y3
 	VMOVAPS    Y13, Y0
-	VPADDD     128(CX), Y0, Y13
-	VPADDD     Y14, Y0, Y0
-	VPSRLD     $0x10, Y0, Y1
-	VXORPS     Y1, Y0, Y1
-	VPMULLD    (CX), Y1, Y1
-	VXORPS     Y15, Y1, Y1
-	VPSRLD     $0x0f, Y1, Y0
-	VXORPS     Y0, Y1, Y0
-	VPMULLD    32(CX), Y0, Y0
+	VPADDD     96(CX), Y0, Y13
 	VPSRLD     $0x0f, Y0, Y1
 	VXORPS     Y1, Y0, Y1
-	VPSRLD     $0x08, Y1, Y1
-	VCVTDQ2PS  Y1, Y1
-	VMULPS     64(CX), Y1, Y1
-	VCMPPS     $0x01, 96(CX), Y1, Y1
-	VMASKMOVPS (BX)(AX*4), Y3, Y0
-	VMASKMOVPS (SI)(AX*4), Y3, Y2
-	VXORPS     Y0, Y2, Y2
-	VANDPS     Y1, Y2, Y1
+	VXORPS     Y15, Y1, Y1
+	VPMULLD    (CX), Y1, Y1
+	VPSRLD     $0x0f, Y1, Y0
 	VXORPS     Y0, Y1, Y0
-	VMASKMOVPS Y0, Y3, (DX)(AX*4)
+	VPSRLD     $0x08, Y0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMULPS     32(CX), Y0, Y0
+	VCMPPS     $0x01, 64(CX), Y0, Y0
+	VMASKMOVPS (BX)(AX*4), Y3, Y1
+	VMASKMOVPS (SI)(AX*4), Y3, Y2
+	VXORPS     Y1, Y2, Y2
+	VANDPS     Y0, Y2, Y0
+	VXORPS     Y1, Y0, Y1
+	VMASKMOVPS Y1, Y3, (DX)(AX*4)
 
 done1:
 	VZEROUPPER
@@ -11231,29 +10578,29 @@ done1:
 
 // func jitterAVX2(dst []float32, x []float32, key0 uint32, key1 uint32, reach float32, lo float32, hi float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·jitterAVX2(SB), $160-68
-	VMOVUPS      constantsAVX2<>+0(SB), Y9
+TEXT ·jitterAVX2(SB), $128-68
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	LEAQ         key0+48(FP), AX
 	VBROADCASTSS (AX), Y10
 	LEAQ         key1+52(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+156(SB), Y12
-	VBROADCASTSS constantsAVX2<>+160(SB), Y13
-	VBROADCASTSS constantsAVX2<>+208(SB), Y14
-	VBROADCASTSS constantsAVX2<>+212(SB), Y15
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+204(SB), Y13
+	VBROADCASTSS constantsAVX2<>+128(SB), Y14
 	LEAQ         reach+56(FP), AX
-	VBROADCASTSS (AX), Y8
-	VMOVAPS      Y8, (CX)
+	VBROADCASTSS (AX), Y15
 	LEAQ         lo+60(FP), AX
 	VBROADCASTSS (AX), Y8
-	VMOVAPS      Y8, 32(CX)
+	VMOVAPS      Y8, (CX)
 	LEAQ         hi+64(FP), AX
 	VBROADCASTSS (AX), Y8
+	VMOVAPS      Y8, 32(CX)
+	VBROADCASTSS constantsAVX2<>+160(SB), Y8
 	VMOVAPS      Y8, 64(CX)
-	VBROADCASTSS constantsAVX2<>+168(SB), Y8
-	VMOVAPS      Y8, 96(CX)
+	VBROADCASTSS constantsAVX2<>+164(SB), Y9
+	VPMULLD      constantsAVX2<>+0(SB), Y9, Y9
+	VPADDD       Y10, Y9, Y9
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         x_base+24(FP), BX
 	MOVQ         dst_len+8(FP), SI
@@ -11264,45 +10611,13 @@ TEXT ·jitterAVX2(SB), $160-68
 
 loop3:
 	VMOVAPS     Y9, Y0
-	VPADDD      96(CX), Y0, Y9
+	VPADDD      64(CX), Y0, Y9
 	VMOVAPS     Y9, Y2
-	VPADDD      96(CX), Y2, Y9
+	VPADDD      64(CX), Y2, Y9
 	VMOVAPS     Y9, Y4
-	VPADDD      96(CX), Y4, Y9
+	VPADDD      64(CX), Y4, Y9
 	VMOVAPS     Y9, Y6
-	VPADDD      96(CX), Y6, Y9
-	VPADDD      Y10, Y0, Y0
-	VPADDD      Y10, Y2, Y2
-	VPADDD      Y10, Y4, Y4
-	VPADDD      Y10, Y6, Y6
-	VPSRLD      $0x10, Y0, Y1
-	VPSRLD      $0x10, Y2, Y3
-	VPSRLD      $0x10, Y4, Y5
-	VPSRLD      $0x10, Y6, Y7
-	VXORPS      Y1, Y0, Y1
-	VXORPS      Y3, Y2, Y3
-	VXORPS      Y5, Y4, Y5
-	VXORPS      Y7, Y6, Y7
-	VPMULLD     Y12, Y1, Y1
-	VPMULLD     Y12, Y3, Y3
-	VPMULLD     Y12, Y5, Y5
-	VPMULLD     Y12, Y7, Y7
-	VXORPS      Y11, Y1, Y1
-	VXORPS      Y11, Y3, Y3
-	VXORPS      Y11, Y5, Y5
-	VXORPS      Y11, Y7, Y7
-	VPSRLD      $0x0f, Y1, Y0
-	VPSRLD      $0x0f, Y3, Y2
-	VPSRLD      $0x0f, Y5, Y4
-	VPSRLD      $0x0f, Y7, Y6
-	VXORPS      Y0, Y1, Y0
-	VXORPS      Y2, Y3, Y2
-	VXORPS      Y4, Y5, Y4
-	VXORPS      Y6, Y7, Y6
-	VPMULLD     Y13, Y0, Y0
-	VPMULLD     Y13, Y2, Y2
-	VPMULLD     Y13, Y4, Y4
-	VPMULLD     Y13, Y6, Y6
+	VPADDD      64(CX), Y6, Y9
 	VPSRLD      $0x0f, Y0, Y1
 	VPSRLD      $0x0f, Y2, Y3
 	VPSRLD      $0x0f, Y4, Y5
@@ -11311,38 +10626,54 @@ loop3:
 	VXORPS      Y3, Y2, Y3
 	VXORPS      Y5, Y4, Y5
 	VXORPS      Y7, Y6, Y7
-	VPSRLD      $0x08, Y1, Y1
-	VPSRLD      $0x08, Y3, Y3
-	VPSRLD      $0x08, Y5, Y5
-	VPSRLD      $0x08, Y7, Y7
-	VCVTDQ2PS   Y1, Y1
-	VCVTDQ2PS   Y3, Y3
-	VCVTDQ2PS   Y5, Y5
-	VCVTDQ2PS   Y7, Y7
-	VFMADD213PS Y15, Y14, Y1
-	VFMADD213PS Y15, Y14, Y3
-	VFMADD213PS Y15, Y14, Y5
-	VFMADD213PS Y15, Y14, Y7
-	VMOVUPS     (BX)(AX*4), Y0
-	VMOVUPS     32(BX)(AX*4), Y2
-	VMOVUPS     64(BX)(AX*4), Y4
-	VMOVUPS     96(BX)(AX*4), Y6
-	VFMADD231PS (CX), Y1, Y0
-	VFMADD231PS (CX), Y3, Y2
-	VFMADD231PS (CX), Y5, Y4
-	VFMADD231PS (CX), Y7, Y6
-	VMAXPS      32(CX), Y0, Y0
-	VMAXPS      32(CX), Y2, Y2
-	VMAXPS      32(CX), Y4, Y4
-	VMAXPS      32(CX), Y6, Y6
-	VMINPS      64(CX), Y0, Y0
-	VMINPS      64(CX), Y2, Y2
-	VMINPS      64(CX), Y4, Y4
-	VMINPS      64(CX), Y6, Y6
-	VMOVUPS     Y0, (DX)(AX*4)
-	VMOVUPS     Y2, 32(DX)(AX*4)
-	VMOVUPS     Y4, 64(DX)(AX*4)
-	VMOVUPS     Y6, 96(DX)(AX*4)
+	VXORPS      Y11, Y1, Y1
+	VXORPS      Y11, Y3, Y3
+	VXORPS      Y11, Y5, Y5
+	VXORPS      Y11, Y7, Y7
+	VPMULLD     Y12, Y1, Y1
+	VPMULLD     Y12, Y3, Y3
+	VPMULLD     Y12, Y5, Y5
+	VPMULLD     Y12, Y7, Y7
+	VPSRLD      $0x0f, Y1, Y0
+	VPSRLD      $0x0f, Y3, Y2
+	VPSRLD      $0x0f, Y5, Y4
+	VPSRLD      $0x0f, Y7, Y6
+	VXORPS      Y0, Y1, Y0
+	VXORPS      Y2, Y3, Y2
+	VXORPS      Y4, Y5, Y4
+	VXORPS      Y6, Y7, Y6
+	VPSRLD      $0x08, Y0, Y0
+	VPSRLD      $0x08, Y2, Y2
+	VPSRLD      $0x08, Y4, Y4
+	VPSRLD      $0x08, Y6, Y6
+	VCVTDQ2PS   Y0, Y0
+	VCVTDQ2PS   Y2, Y2
+	VCVTDQ2PS   Y4, Y4
+	VCVTDQ2PS   Y6, Y6
+	VFMADD213PS Y14, Y13, Y0
+	VFMADD213PS Y14, Y13, Y2
+	VFMADD213PS Y14, Y13, Y4
+	VFMADD213PS Y14, Y13, Y6
+	VMOVUPS     (BX)(AX*4), Y1
+	VMOVUPS     32(BX)(AX*4), Y3
+	VMOVUPS     64(BX)(AX*4), Y5
+	VMOVUPS     96(BX)(AX*4), Y7
+	VFMADD231PS Y15, Y0, Y1
+	VFMADD231PS Y15, Y2, Y3
+	VFMADD231PS Y15, Y4, Y5
+	VFMADD231PS Y15, Y6, Y7
+	VMAXPS      (CX), Y1, Y1
+	VMAXPS      (CX), Y3, Y3
+	VMAXPS      (CX), Y5, Y5
+	VMAXPS      (CX), Y7, Y7
+	VMINPS      32(CX), Y1, Y1
+	VMINPS      32(CX), Y3, Y3
+	VMINPS      32(CX), Y5, Y5
+	VMINPS      32(CX), Y7, Y7
+	VMOVUPS     Y1, (DX)(AX*4)
+	VMOVUPS     Y3, 32(DX)(AX*4)
+	VMOVUPS     Y5, 64(DX)(AX*4)
+	VMOVUPS     Y7, 96(DX)(AX*4)
 	ADDQ        $0x20, AX
 	SUBQ        $0x20, SI
 	CMPQ        SI, $0x20
@@ -11355,25 +10686,21 @@ fewer2:
 
 loop5:
 	VMOVAPS     Y9, Y0
-	VPADDD      96(CX), Y0, Y9
-	VPADDD      Y10, Y0, Y0
-	VPSRLD      $0x10, Y0, Y1
-	VXORPS      Y1, Y0, Y1
-	VPMULLD     Y12, Y1, Y1
-	VXORPS      Y11, Y1, Y1
-	VPSRLD      $0x0f, Y1, Y0
-	VXORPS      Y0, Y1, Y0
-	VPMULLD     Y13, Y0, Y0
+	VPADDD      64(CX), Y0, Y9
 	VPSRLD      $0x0f, Y0, Y1
 	VXORPS      Y1, Y0, Y1
-	VPSRLD      $0x08, Y1, Y1
-	VCVTDQ2PS   Y1, Y1
-	VFMADD213PS Y15, Y14, Y1
-	VMOVUPS     (BX)(AX*4), Y0
-	VFMADD231PS (CX), Y1, Y0
-	VMAXPS      32(CX), Y0, Y0
-	VMINPS      64(CX), Y0, Y0
-	VMOVUPS     Y0, (DX)(AX*4)
+	VXORPS      Y11, Y1, Y1
+	VPMULLD     Y12, Y1, Y1
+	VPSRLD      $0x0f, Y1, Y0
+	VXORPS      Y0, Y1, Y0
+	VPSRLD      $0x08, Y0, Y0
+	VCVTDQ2PS   Y0, Y0
+	VFMADD213PS Y14, Y13, Y0
+	VMOVUPS     (BX)(AX*4), Y1
+	VFMADD231PS Y15, Y0, Y1
+	VMAXPS      (CX), Y1, Y1
+	VMINPS      32(CX), Y1, Y1
+	VMOVUPS     Y1, (DX)(AX*4)
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
@@ -11387,25 +10714,21 @@ fewer4:
 	NEGQ        DI
 	VMOVUPS     (SI)(DI*4), Y2
 	VMOVAPS     Y9, Y0
-	VPADDD      96(CX), Y0, Y9
-	VPADDD      Y10, Y0, Y0
-	VPSRLD      $0x10, Y0, Y1
-	VXORPS      Y1, Y0, Y1
-	VPMULLD     Y12, Y1, Y1
-	VXORPS      Y11, Y1, Y1
-	VPSRLD      $0x0f, Y1, Y0
-	VXORPS      Y0, Y1, Y0
-	VPMULLD     Y13, Y0, Y0
+	VPADDD      64(CX), Y0, Y9
 	VPSRLD      $0x0f, Y0, Y1
 	VXORPS      Y1, Y0, Y1
-	VPSRLD      $0x08, Y1, Y1
-	VCVTDQ2PS   Y1, Y1
-	VFMADD213PS Y15, Y14, Y1
-	VMASKMOVPS  (BX)(AX*4), Y2, Y0
-	VFMADD231PS (CX), Y1, Y0
-	VMAXPS      32(CX), Y0, Y0
-	VMINPS      64(CX), Y0, Y0
-	VMASKMOVPS  Y0, Y2, (DX)(AX*4)
+	VXORPS      Y11, Y1, Y1
+	VPMULLD     Y12, Y1, Y1
+	VPSRLD      $0x0f, Y1, Y0
+	VXORPS      Y0, Y1, Y0
+	VPSRLD      $0x08, Y0, Y0
+	VCVTDQ2PS   Y0, Y0
+	VFMADD213PS Y14, Y13, Y0
+	VMASKMOVPS  (BX)(AX*4), Y2, Y1
+	VFMADD231PS Y15, Y0, Y1
+	VMAXPS      (CX), Y1, Y1
+	VMINPS      32(CX), Y1, Y1
+	VMASKMOVPS  Y1, Y2, (DX)(AX*4)
 
 done1:
 	VZEROUPPER
@@ -11413,34 +10736,34 @@ done1:
 
 // func interpolateAVX2(dst []float32, x []float32, y []float32, key0 uint32, key1 uint32, from float32, width float32, lo float32, hi float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·interpolateAVX2(SB), $288-96
-	VMOVUPS      constantsAVX2<>+0(SB), Y13
+TEXT ·interpolateAVX2(SB), $256-96
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	LEAQ         key0+72(FP), AX
 	VBROADCASTSS (AX), Y14
 	LEAQ         key1+76(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+156(SB), Y12
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+160(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y12
 	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+164(SB), Y12
-	VMOVAPS      Y12, 64(CX)
 	LEAQ         from+80(FP), AX
 	VBROADCASTSS (AX), Y12
-	VMOVAPS      Y12, 96(CX)
+	VMOVAPS      Y12, 64(CX)
 	LEAQ         width+84(FP), AX
 	VBROADCASTSS (AX), Y12
-	VMOVAPS      Y12, 128(CX)
+	VMOVAPS      Y12, 96(CX)
 	LEAQ         lo+88(FP), AX
 	VBROADCASTSS (AX), Y12
-	VMOVAPS      Y12, 160(CX)
+	VMOVAPS      Y12, 128(CX)
 	LEAQ         hi+92(FP), AX
 	VBROADCASTSS (AX), Y12
+	VMOVAPS      Y12, 160(CX)
+	VBROADCASTSS constantsAVX2<>+160(SB), Y12
 	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+168(SB), Y12
-	VMOVAPS      Y12, 224(CX)
+	VBROADCASTSS constantsAVX2<>+164(SB), Y13
+	VPMULLD      constantsAVX2<>+0(SB), Y13, Y13
+	VPADDD       Y14, Y13, Y13
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         x_base+24(FP), BX
 	MOVQ         y_base+48(FP), SI
@@ -11452,45 +10775,13 @@ TEXT ·interpolateAVX2(SB), $288-96
 
 loop3:
 	VMOVAPS     Y13, Y0
-	VPADDD      224(CX), Y0, Y13
+	VPADDD      192(CX), Y0, Y13
 	VMOVAPS     Y13, Y3
-	VPADDD      224(CX), Y3, Y13
+	VPADDD      192(CX), Y3, Y13
 	VMOVAPS     Y13, Y6
-	VPADDD      224(CX), Y6, Y13
+	VPADDD      192(CX), Y6, Y13
 	VMOVAPS     Y13, Y9
-	VPADDD      224(CX), Y9, Y13
-	VPADDD      Y14, Y0, Y0
-	VPADDD      Y14, Y3, Y3
-	VPADDD      Y14, Y6, Y6
-	VPADDD      Y14, Y9, Y9
-	VPSRLD      $0x10, Y0, Y1
-	VPSRLD      $0x10, Y3, Y4
-	VPSRLD      $0x10, Y6, Y7
-	VPSRLD      $0x10, Y9, Y10
-	VXORPS      Y1, Y0, Y1
-	VXORPS      Y4, Y3, Y4
-	VXORPS      Y7, Y6, Y7
-	VXORPS      Y10, Y9, Y10
-	VPMULLD     (CX), Y1, Y1
-	VPMULLD     (CX), Y4, Y4
-	VPMULLD     (CX), Y7, Y7
-	VPMULLD     (CX), Y10, Y10
-	VXORPS      Y15, Y1, Y1
-	VXORPS      Y15, Y4, Y4
-	VXORPS      Y15, Y7, Y7
-	VXORPS      Y15, Y10, Y10
-	VPSRLD      $0x0f, Y1, Y0
-	VPSRLD      $0x0f, Y4, Y3
-	VPSRLD      $0x0f, Y7, Y6
-	VPSRLD      $0x0f, Y10, Y9
-	VXORPS      Y0, Y1, Y0
-	VXORPS      Y3, Y4, Y3
-	VXORPS      Y6, Y7, Y6
-	VXORPS      Y9, Y10, Y9
-	VPMULLD     32(CX), Y0, Y0
-	VPMULLD     32(CX), Y3, Y3
-	VPMULLD     32(CX), Y6, Y6
-	VPMULLD     32(CX), Y9, Y9
+	VPADDD      192(CX), Y9, Y13
 	VPSRLD      $0x0f, Y0, Y1
 	VPSRLD      $0x0f, Y3, Y4
 	VPSRLD      $0x0f, Y6, Y7
@@ -11499,54 +10790,70 @@ loop3:
 	VXORPS      Y4, Y3, Y4
 	VXORPS      Y7, Y6, Y7
 	VXORPS      Y10, Y9, Y10
-	VPSRLD      $0x08, Y1, Y1
-	VPSRLD      $0x08, Y4, Y4
-	VPSRLD      $0x08, Y7, Y7
-	VPSRLD      $0x08, Y10, Y10
-	VCVTDQ2PS   Y1, Y1
-	VCVTDQ2PS   Y4, Y4
-	VCVTDQ2PS   Y7, Y7
-	VCVTDQ2PS   Y10, Y10
-	VMULPS      64(CX), Y1, Y1
-	VMULPS      64(CX), Y4, Y4
-	VMULPS      64(CX), Y7, Y7
-	VMULPS      64(CX), Y10, Y10
-	VMOVAPS     96(CX), Y12
-	VFMADD132PS 128(CX), Y12, Y1
-	VMOVAPS     96(CX), Y12
-	VFMADD132PS 128(CX), Y12, Y4
-	VMOVAPS     96(CX), Y12
-	VFMADD132PS 128(CX), Y12, Y7
-	VMOVAPS     96(CX), Y12
-	VFMADD132PS 128(CX), Y12, Y10
-	VMOVUPS     (BX)(AX*4), Y0
-	VMOVUPS     32(BX)(AX*4), Y3
-	VMOVUPS     64(BX)(AX*4), Y6
-	VMOVUPS     96(BX)(AX*4), Y9
+	VXORPS      Y15, Y1, Y1
+	VXORPS      Y15, Y4, Y4
+	VXORPS      Y15, Y7, Y7
+	VXORPS      Y15, Y10, Y10
+	VPMULLD     (CX), Y1, Y1
+	VPMULLD     (CX), Y4, Y4
+	VPMULLD     (CX), Y7, Y7
+	VPMULLD     (CX), Y10, Y10
+	VPSRLD      $0x0f, Y1, Y0
+	VPSRLD      $0x0f, Y4, Y3
+	VPSRLD      $0x0f, Y7, Y6
+	VPSRLD      $0x0f, Y10, Y9
+	VXORPS      Y0, Y1, Y0
+	VXORPS      Y3, Y4, Y3
+	VXORPS      Y6, Y7, Y6
+	VXORPS      Y9, Y10, Y9
+	VPSRLD      $0x08, Y0, Y0
+	VPSRLD      $0x08, Y3, Y3
+	VPSRLD      $0x08, Y6, Y6
+	VPSRLD      $0x08, Y9, Y9
+	VCVTDQ2PS   Y0, Y0
+	VCVTDQ2PS   Y3, Y3
+	VCVTDQ2PS   Y6, Y6
+	VCVTDQ2PS   Y9, Y9
+	VMULPS      32(CX), Y0, Y0
+	VMULPS      32(CX), Y3, Y3
+	VMULPS      32(CX), Y6, Y6
+	VMULPS      32(CX), Y9, Y9
+	VMOVAPS     64(CX), Y12
+	VFMADD132PS 96(CX), Y12, Y0
+	VMOVAPS     64(CX), Y12
+	VFMADD132PS 96(CX), Y12, Y3
+	VMOVAPS     64(CX), Y12
+	VFMADD132PS 96(CX), Y12, Y6
+	VMOVAPS     64(CX), Y12
+	VFMADD132PS 96(CX), Y12, Y9
+	VMOVUPS     (BX)(AX*4), Y1
+	VMOVUPS     32(BX)(AX*4), Y4
+	VMOVUPS     64(BX)(AX*4), Y7
+	VMOVUPS     96(BX)(AX*4), Y10
 	VMOVUPS     (SI)(AX*4), Y2
 	VMOVUPS     32(SI)(AX*4), Y5
 	VMOVUPS     64(SI)(AX*4), Y8
 	VMOVUPS     96(SI)(AX*4), Y11
-	VSUBPS      Y0, Y2, Y2
-	VSUBPS      Y3, Y5, Y5
-	VSUBPS      Y6, Y8, Y8
-	VSUBPS      Y9, Y11, Y11
-	VFMADD231PS Y1, Y2, Y0
-	VFMADD231PS Y4, Y5, Y3
-	VFMADD231PS Y7, Y8, Y6
-	VFMADD231PS Y10, Y11, Y9
-	VMAXPS      160(CX), Y0, Y0
-	VMAXPS      160(CX), Y3, Y3
-	VMAXPS      160(CX), Y6, Y6
-	VMAXPS      160(CX), Y9, Y9
-	VMINPS      192(CX), Y0, Y0
-	VMINPS      192(CX), Y3, Y3
-	VMINPS      192(CX), Y6, Y6
-	VMINPS      192(CX), Y9, Y9
-	VMOVUPS     Y0, (DX)(AX*4)
-	VMOVUPS     Y3, 32(DX)(AX*4)
-	VMOVUPS     Y6, 64(DX)(AX*4)
-	VMOVUPS     Y9, 96(DX)(AX*4)
+	VSUBPS      Y1, Y2, Y2
+	VSUBPS      Y4, Y5, Y5
+	VSUBPS      Y7, Y8, Y8
+	VSUBPS      Y10, Y11, Y11
+	VFMADD231PS Y0, Y2, Y1
+	VFMADD231PS Y3, Y5, Y4
+	VFMADD231PS Y6, Y8, Y7
+	VFMADD231PS Y9, Y11, Y10
+	VMAXPS      128(CX), Y1, Y1
+	VMAXPS      128(CX), Y4, Y4
+	VMAXPS      128(CX), Y7, Y7
+	VMAXPS      128(CX), Y10, Y10
+	VMINPS      160(CX), Y1, Y1
+	VMINPS      160(CX), Y4, Y4
+	VMINPS      160(CX), Y7, Y7
+	VMINPS      160(CX), Y10, Y10
+	VMOVUPS     Y1, (DX)(AX*4)
+	VMOVUPS     Y4, 32(DX)(AX*4)
+	VMOVUPS     Y7, 64(DX)(AX*4)
+	VMOVUPS     Y10, 96(DX)(AX*4)
 	ADDQ        $0x20, AX
 	SUBQ        $0x20, DI
 	CMPQ        DI, $0x20
@@ -11559,29 +10866,25 @@ fewer2:
 
 loop5:
 	VMOVAPS     Y13, Y0
-	VPADDD      224(CX), Y0, Y13
-	VPADDD      Y14, Y0, Y0
-	VPSRLD      $0x10, Y0, Y1
-	VXORPS      Y1, Y0, Y1
-	VPMULLD     (CX), Y1, Y1
-	VXORPS      Y15, Y1, Y1
-	VPSRLD      $0x0f, Y1, Y0
-	VXORPS      Y0, Y1, Y0
-	VPMULLD     32(CX), Y0, Y0
+	VPADDD      192(CX), Y0, Y13
 	VPSRLD      $0x0f, Y0, Y1
 	VXORPS      Y1, Y0, Y1
-	VPSRLD      $0x08, Y1, Y1
-	VCVTDQ2PS   Y1, Y1
-	VMULPS      64(CX), Y1, Y1
-	VMOVAPS     96(CX), Y12
-	VFMADD132PS 128(CX), Y12, Y1
-	VMOVUPS     (BX)(AX*4), Y0
+	VXORPS      Y15, Y1, Y1
+	VPMULLD     (CX), Y1, Y1
+	VPSRLD      $0x0f, Y1, Y0
+	VXORPS      Y0, Y1, Y0
+	VPSRLD      $0x08, Y0, Y0
+	VCVTDQ2PS   Y0, Y0
+	VMULPS      32(CX), Y0, Y0
+	VMOVAPS     64(CX), Y12
+	VFMADD132PS 96(CX), Y12, Y0
+	VMOVUPS     (BX)(AX*4), Y1
 	VMOVUPS     (SI)(AX*4), Y2
-	VSUBPS      Y0, Y2, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMAXPS      160(CX), Y0, Y0
-	VMINPS      192(CX), Y0, Y0
-	VMOVUPS     Y0, (DX)(AX*4)
+	VSUBPS      Y1, Y2, Y2
+	VFMADD231PS Y0, Y2, Y1
+	VMAXPS      128(CX), Y1, Y1
+	VMINPS      160(CX), Y1, Y1
+	VMOVUPS     Y1, (DX)(AX*4)
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, DI
 	CMPQ        DI, $0x08
@@ -11595,74 +10898,69 @@ fewer4:
 	NEGQ        R8
 	VMOVUPS     (DI)(R8*4), Y3
 	VMOVAPS     Y13, Y0
-	VPADDD      224(CX), Y0, Y13
-	VPADDD      Y14, Y0, Y0
-	VPSRLD      $0x10, Y0, Y1
-	VXORPS      Y1, Y0, Y1
-	VPMULLD     (CX), Y1, Y1
-	VXORPS      Y15, Y1, Y1
-	VPSRLD      $0x0f, Y1, Y0
-	VXORPS      Y0, Y1, Y0
-	VPMULLD     32(CX), Y0, Y0
+	VPADDD      192(CX), Y0, Y13
 	VPSRLD      $0x0f, Y0, Y1
 	VXORPS      Y1, Y0, Y1
-	VPSRLD      $0x08, Y1, Y1
-	VCVTDQ2PS   Y1, Y1
-	VMULPS      64(CX), Y1, Y1
-	VMOVAPS     96(CX), Y12
-	VFMADD132PS 128(CX), Y12, Y1
-	VMASKMOVPS  (BX)(AX*4), Y3, Y0
+	VXORPS      Y15, Y1, Y1
+	VPMULLD     (CX), Y1, Y1
+	VPSRLD      $0x0f, Y1, Y0
+	VXORPS      Y0, Y1, Y0
+	VPSRLD      $0x08, Y0, Y0
+	VCVTDQ2PS   Y0, Y0
+	VMULPS      32(CX), Y0, Y0
+	VMOVAPS     64(CX), Y12
+	VFMADD132PS 96(CX), Y12, Y0
+	VMASKMOVPS  (BX)(AX*4), Y3, Y1
 	VMASKMOVPS  (SI)(AX*4), Y3, Y2
-	VSUBPS      Y0, Y2, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMAXPS      160(CX), Y0, Y0
-	VMINPS      192(CX), Y0, Y0
-	VMASKMOVPS  Y0, Y3, (DX)(AX*4)
+	VSUBPS      Y1, Y2, Y2
+	VFMADD231PS Y0, Y2, Y1
+	VMAXPS      128(CX), Y1, Y1
+	VMINPS      160(CX), Y1, Y1
+	VMASKMOVPS  Y1, Y3, (DX)(AX*4)
 
 done1:
 	VZEROUPPER
 	RET
 
-// func particleAVX2(dst []float32, x []float32, v []float32, own []float32, best []float32, key0 uint32, key1 uint32, inertia float32, c1 float32, c2 float32, limit float32, lo float32, hi float32)
+// func particleAVX2(dst []float32, x []float32, v []float32, own []float32, best []float32, key0 uint32, key1 uint32, inertia float32, c1 float32, c2 float32, slowest float32, fastest float32, lo float32, hi float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·particleAVX2(SB), $416-152
-	VMOVUPS      constantsAVX2<>+0(SB), Y13
+TEXT ·particleAVX2(SB), $320-156
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	LEAQ         key0+120(FP), AX
-	VBROADCASTSS (AX), Y14
+	VBROADCASTSS (AX), Y12
 	LEAQ         key1+124(FP), AX
-	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+156(SB), Y12
-	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+160(SB), Y12
-	VMOVAPS      Y12, 32(CX)
+	VBROADCASTSS (AX), Y13
+	VBROADCASTSS constantsAVX2<>+152(SB), Y14
 	LEAQ         inertia+128(FP), AX
-	VBROADCASTSS (AX), Y12
-	VMOVAPS      Y12, 64(CX)
+	VBROADCASTSS (AX), Y15
 	LEAQ         c1+132(FP), AX
-	VBROADCASTSS (AX), Y12
-	VMOVAPS      Y12, 96(CX)
+	VBROADCASTSS (AX), Y10
+	VMOVAPS      Y10, (CX)
 	LEAQ         c2+136(FP), AX
-	VBROADCASTSS (AX), Y12
-	VMOVAPS      Y12, 128(CX)
-	LEAQ         limit+140(FP), AX
-	VBROADCASTSS (AX), Y12
-	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+216(SB), Y12
-	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+220(SB), Y12
-	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+224(SB), Y12
-	VMOVAPS      Y12, 256(CX)
-	LEAQ         lo+144(FP), AX
-	VBROADCASTSS (AX), Y12
-	VMOVAPS      Y12, 288(CX)
-	LEAQ         hi+148(FP), AX
-	VBROADCASTSS (AX), Y12
-	VMOVAPS      Y12, 320(CX)
-	VBROADCASTSS constantsAVX2<>+168(SB), Y12
-	VMOVAPS      Y12, 352(CX)
+	VBROADCASTSS (AX), Y10
+	VMOVAPS      Y10, 32(CX)
+	VBROADCASTSS constantsAVX2<>+208(SB), Y10
+	VMOVAPS      Y10, 64(CX)
+	VBROADCASTSS constantsAVX2<>+212(SB), Y10
+	VMOVAPS      Y10, 96(CX)
+	LEAQ         slowest+140(FP), AX
+	VBROADCASTSS (AX), Y10
+	VMOVAPS      Y10, 128(CX)
+	LEAQ         fastest+144(FP), AX
+	VBROADCASTSS (AX), Y10
+	VMOVAPS      Y10, 160(CX)
+	LEAQ         lo+148(FP), AX
+	VBROADCASTSS (AX), Y10
+	VMOVAPS      Y10, 192(CX)
+	LEAQ         hi+152(FP), AX
+	VBROADCASTSS (AX), Y10
+	VMOVAPS      Y10, 224(CX)
+	VBROADCASTSS constantsAVX2<>+160(SB), Y10
+	VMOVAPS      Y10, 256(CX)
+	VBROADCASTSS constantsAVX2<>+164(SB), Y11
+	VPMULLD      constantsAVX2<>+0(SB), Y11, Y11
+	VPADDD       Y12, Y11, Y11
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         x_base+24(FP), BX
 	MOVQ         v_base+48(FP), SI
@@ -11670,131 +10968,74 @@ TEXT ·particleAVX2(SB), $416-152
 	MOVQ         best_base+96(FP), R8
 	MOVQ         dst_len+8(FP), R9
 	XORQ         AX, AX
-	CMPQ         R9, $0x18
+	CMPQ         R9, $0x10
 	JLT          fewer2
 	PCALIGN      $0x20
 
 loop3:
-	VMOVAPS     Y13, Y0
-	VPADDD      352(CX), Y0, Y13
-	VMOVAPS     Y13, Y4
-	VPADDD      352(CX), Y4, Y13
-	VMOVAPS     Y13, Y8
-	VPADDD      352(CX), Y8, Y13
-	VPADDD      Y14, Y0, Y0
-	VPADDD      Y14, Y4, Y4
-	VPADDD      Y14, Y8, Y8
-	VPSRLD      $0x10, Y0, Y1
-	VPSRLD      $0x10, Y4, Y5
-	VPSRLD      $0x10, Y8, Y9
-	VXORPS      Y1, Y0, Y1
-	VXORPS      Y5, Y4, Y5
-	VXORPS      Y9, Y8, Y9
-	VPMULLD     (CX), Y1, Y1
-	VPMULLD     (CX), Y5, Y5
-	VPMULLD     (CX), Y9, Y9
-	VXORPS      Y15, Y1, Y1
-	VXORPS      Y15, Y5, Y5
-	VXORPS      Y15, Y9, Y9
-	VPSRLD      $0x0f, Y1, Y0
-	VPSRLD      $0x0f, Y5, Y4
-	VPSRLD      $0x0f, Y9, Y8
-	VXORPS      Y0, Y1, Y0
-	VXORPS      Y4, Y5, Y4
-	VXORPS      Y8, Y9, Y8
-	VPMULLD     32(CX), Y0, Y0
-	VPMULLD     32(CX), Y4, Y4
-	VPMULLD     32(CX), Y8, Y8
+	VMOVAPS     Y11, Y0
+	VPADDD      256(CX), Y0, Y11
+	VMOVAPS     Y11, Y5
+	VPADDD      256(CX), Y5, Y11
 	VPSRLD      $0x0f, Y0, Y1
-	VPSRLD      $0x0f, Y4, Y5
-	VPSRLD      $0x0f, Y8, Y9
+	VPSRLD      $0x0f, Y5, Y6
 	VXORPS      Y1, Y0, Y1
-	VXORPS      Y5, Y4, Y5
-	VXORPS      Y9, Y8, Y9
-	VPSRLD      $0x10, Y1, Y0
-	VPSRLD      $0x10, Y5, Y4
-	VPSRLD      $0x10, Y9, Y8
-	VCVTDQ2PS   Y0, Y0
-	VCVTDQ2PS   Y4, Y4
-	VCVTDQ2PS   Y8, Y8
-	VMULPS      96(CX), Y0, Y0
-	VMULPS      96(CX), Y4, Y4
-	VMULPS      96(CX), Y8, Y8
-	VANDPS      192(CX), Y1, Y1
-	VANDPS      192(CX), Y5, Y5
-	VANDPS      192(CX), Y9, Y9
+	VXORPS      Y6, Y5, Y6
+	VXORPS      Y13, Y1, Y1
+	VXORPS      Y13, Y6, Y6
+	VPMULLD     Y14, Y1, Y1
+	VPMULLD     Y14, Y6, Y6
+	VPSRLD      $0x0f, Y1, Y0
+	VPSRLD      $0x0f, Y6, Y5
+	VXORPS      Y0, Y1, Y0
+	VXORPS      Y5, Y6, Y5
+	VPSRLD      $0x10, Y0, Y1
+	VPSRLD      $0x10, Y5, Y6
 	VCVTDQ2PS   Y1, Y1
+	VCVTDQ2PS   Y6, Y6
+	VMULPS      (CX), Y1, Y1
+	VMULPS      (CX), Y6, Y6
+	VANDPS      64(CX), Y0, Y0
+	VANDPS      64(CX), Y5, Y5
+	VCVTDQ2PS   Y0, Y0
 	VCVTDQ2PS   Y5, Y5
-	VCVTDQ2PS   Y9, Y9
-	VMULPS      128(CX), Y1, Y1
-	VMULPS      128(CX), Y5, Y5
-	VMULPS      128(CX), Y9, Y9
+	VMULPS      32(CX), Y0, Y0
+	VMULPS      32(CX), Y5, Y5
 	VMOVUPS     (BX)(AX*4), Y2
-	VMOVUPS     32(BX)(AX*4), Y6
-	VMOVUPS     64(BX)(AX*4), Y10
-	VMOVUPS     (DI)(AX*4), Y3
-	VMOVUPS     32(DI)(AX*4), Y7
-	VMOVUPS     64(DI)(AX*4), Y11
-	VSUBPS      Y2, Y3, Y3
-	VSUBPS      Y6, Y7, Y7
-	VSUBPS      Y10, Y11, Y11
-	VMULPS      Y0, Y3, Y0
-	VMULPS      Y4, Y7, Y4
-	VMULPS      Y8, Y11, Y8
-	VMOVUPS     (R8)(AX*4), Y3
-	VMOVUPS     32(R8)(AX*4), Y7
-	VMOVUPS     64(R8)(AX*4), Y11
-	VSUBPS      Y2, Y3, Y3
-	VSUBPS      Y6, Y7, Y7
-	VSUBPS      Y10, Y11, Y11
-	VFMADD231PS Y1, Y3, Y0
-	VFMADD231PS Y5, Y7, Y4
-	VFMADD231PS Y9, Y11, Y8
-	VMOVUPS     (SI)(AX*4), Y1
-	VMOVUPS     32(SI)(AX*4), Y5
-	VMOVUPS     64(SI)(AX*4), Y9
-	VMOVAPS     224(CX), Y12
-	VFMADD132PS 64(CX), Y12, Y1
-	VMOVAPS     224(CX), Y12
-	VFMADD132PS 64(CX), Y12, Y5
-	VMOVAPS     224(CX), Y12
-	VFMADD132PS 64(CX), Y12, Y9
-	VSUBPS      224(CX), Y1, Y1
-	VSUBPS      224(CX), Y5, Y5
-	VSUBPS      224(CX), Y9, Y9
-	VADDPS      Y0, Y1, Y0
-	VADDPS      Y4, Y5, Y4
-	VADDPS      Y8, Y9, Y8
-	VMOVAPS     160(CX), Y12
-	VXORPS      256(CX), Y12, Y1
-	VMOVAPS     160(CX), Y12
-	VXORPS      256(CX), Y12, Y5
-	VMOVAPS     160(CX), Y12
-	VXORPS      256(CX), Y12, Y9
-	VMAXPS      Y1, Y0, Y1
-	VMAXPS      Y5, Y4, Y5
-	VMAXPS      Y9, Y8, Y9
-	VMINPS      160(CX), Y1, Y1
-	VMINPS      160(CX), Y5, Y5
-	VMINPS      160(CX), Y9, Y9
-	VMOVUPS     Y1, (SI)(AX*4)
-	VMOVUPS     Y5, 32(SI)(AX*4)
-	VMOVUPS     Y9, 64(SI)(AX*4)
-	VADDPS      Y1, Y2, Y1
-	VADDPS      Y5, Y6, Y5
-	VADDPS      Y9, Y10, Y9
-	VMAXPS      288(CX), Y1, Y1
-	VMAXPS      288(CX), Y5, Y5
-	VMAXPS      288(CX), Y9, Y9
-	VMINPS      320(CX), Y1, Y1
-	VMINPS      320(CX), Y5, Y5
-	VMINPS      320(CX), Y9, Y9
-	VMOVUPS     Y1, (DX)(AX*4)
-	VMOVUPS     Y5, 32(DX)(AX*4)
-	VMOVUPS     Y9, 64(DX)(AX*4)
-	ADDQ        $0x18, AX
-	SUBQ        $0x18, R9
-	CMPQ        R9, $0x18
+	VMOVUPS     32(BX)(AX*4), Y7
+	VMOVUPS     (SI)(AX*4), Y3
+	VMOVUPS     32(SI)(AX*4), Y8
+	VFMADD213PS 96(CX), Y15, Y3
+	VFMADD213PS 96(CX), Y15, Y8
+	VMOVUPS     (DI)(AX*4), Y4
+	VMOVUPS     32(DI)(AX*4), Y9
+	VSUBPS      Y2, Y4, Y4
+	VSUBPS      Y7, Y9, Y9
+	VFMADD231PS Y1, Y4, Y3
+	VFMADD231PS Y6, Y9, Y8
+	VMOVUPS     (R8)(AX*4), Y1
+	VMOVUPS     32(R8)(AX*4), Y6
+	VSUBPS      Y2, Y1, Y1
+	VSUBPS      Y7, Y6, Y6
+	VFMADD231PS Y0, Y1, Y3
+	VFMADD231PS Y5, Y6, Y8
+	VMAXPS      128(CX), Y3, Y3
+	VMAXPS      128(CX), Y8, Y8
+	VMINPS      160(CX), Y3, Y3
+	VMINPS      160(CX), Y8, Y8
+	VMOVUPS     Y3, (SI)(AX*4)
+	VMOVUPS     Y8, 32(SI)(AX*4)
+	VADDPS      Y3, Y2, Y3
+	VADDPS      Y8, Y7, Y8
+	VMAXPS      192(CX), Y3, Y3
+	VMAXPS      192(CX), Y8, Y8
+	VMINPS      224(CX), Y3, Y3
+	VMINPS      224(CX), Y8, Y8
+	VMOVUPS     Y3, (DX)(AX*4)
+	VMOVUPS     Y8, 32(DX)(AX*4)
+	ADDQ        $0x10, AX
+	SUBQ        $0x10, R9
+	CMPQ        R9, $0x10
 	JGE         loop3
 
 fewer2:
@@ -11803,45 +11044,36 @@ fewer2:
 	PCALIGN $0x20
 
 loop5:
-	VMOVAPS     Y13, Y0
-	VPADDD      352(CX), Y0, Y13
-	VPADDD      Y14, Y0, Y0
-	VPSRLD      $0x10, Y0, Y1
-	VXORPS      Y1, Y0, Y1
-	VPMULLD     (CX), Y1, Y1
-	VXORPS      Y15, Y1, Y1
-	VPSRLD      $0x0f, Y1, Y0
-	VXORPS      Y0, Y1, Y0
-	VPMULLD     32(CX), Y0, Y0
+	VMOVAPS     Y11, Y0
+	VPADDD      256(CX), Y0, Y11
 	VPSRLD      $0x0f, Y0, Y1
 	VXORPS      Y1, Y0, Y1
-	VPSRLD      $0x10, Y1, Y0
-	VCVTDQ2PS   Y0, Y0
-	VMULPS      96(CX), Y0, Y0
-	VANDPS      192(CX), Y1, Y1
+	VXORPS      Y13, Y1, Y1
+	VPMULLD     Y14, Y1, Y1
+	VPSRLD      $0x0f, Y1, Y0
+	VXORPS      Y0, Y1, Y0
+	VPSRLD      $0x10, Y0, Y1
 	VCVTDQ2PS   Y1, Y1
-	VMULPS      128(CX), Y1, Y1
+	VMULPS      (CX), Y1, Y1
+	VANDPS      64(CX), Y0, Y0
+	VCVTDQ2PS   Y0, Y0
+	VMULPS      32(CX), Y0, Y0
 	VMOVUPS     (BX)(AX*4), Y2
-	VMOVUPS     (DI)(AX*4), Y3
-	VSUBPS      Y2, Y3, Y3
-	VMULPS      Y0, Y3, Y0
-	VMOVUPS     (R8)(AX*4), Y3
-	VSUBPS      Y2, Y3, Y3
-	VFMADD231PS Y1, Y3, Y0
-	VMOVUPS     (SI)(AX*4), Y1
-	VMOVAPS     224(CX), Y12
-	VFMADD132PS 64(CX), Y12, Y1
-	VSUBPS      224(CX), Y1, Y1
-	VADDPS      Y0, Y1, Y0
-	VMOVAPS     160(CX), Y12
-	VXORPS      256(CX), Y12, Y1
-	VMAXPS      Y1, Y0, Y1
-	VMINPS      160(CX), Y1, Y1
-	VMOVUPS     Y1, (SI)(AX*4)
-	VADDPS      Y1, Y2, Y1
-	VMAXPS      288(CX), Y1, Y1
-	VMINPS      320(CX), Y1, Y1
-	VMOVUPS     Y1, (DX)(AX*4)
+	VMOVUPS     (SI)(AX*4), Y3
+	VFMADD213PS 96(CX), Y15, Y3
+	VMOVUPS     (DI)(AX*4), Y4
+	VSUBPS      Y2, Y4, Y4
+	VFMADD231PS Y1, Y4, Y3
+	VMOVUPS     (R8)(AX*4), Y1
+	VSUBPS      Y2, Y1, Y1
+	VFMADD231PS Y0, Y1, Y3
+	VMAXPS      128(CX), Y3, Y3
+	VMINPS      160(CX), Y3, Y3
+	VMOVUPS     Y3, (SI)(AX*4)
+	VADDPS      Y3, Y2, Y3
+	VMAXPS      192(CX), Y3, Y3
+	VMINPS      224(CX), Y3, Y3
+	VMOVUPS     Y3, (DX)(AX*4)
 	ADDQ        $0x08, AX
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
@@ -11853,46 +11085,37 @@ fewer4:
 	MOVQ        R9, R10
 	LEAQ        laneMasks<>+32(SB), R9
 	NEGQ        R10
-	VMOVUPS     (R9)(R10*4), Y4
-	VMOVAPS     Y13, Y0
-	VPADDD      352(CX), Y0, Y13
-	VPADDD      Y14, Y0, Y0
-	VPSRLD      $0x10, Y0, Y1
-	VXORPS      Y1, Y0, Y1
-	VPMULLD     (CX), Y1, Y1
-	VXORPS      Y15, Y1, Y1
-	VPSRLD      $0x0f, Y1, Y0
-	VXORPS      Y0, Y1, Y0
-	VPMULLD     32(CX), Y0, Y0
+	VMOVUPS     (R9)(R10*4), Y5
+	VMOVAPS     Y11, Y0
+	VPADDD      256(CX), Y0, Y11
 	VPSRLD      $0x0f, Y0, Y1
 	VXORPS      Y1, Y0, Y1
-	VPSRLD      $0x10, Y1, Y0
-	VCVTDQ2PS   Y0, Y0
-	VMULPS      96(CX), Y0, Y0
-	VANDPS      192(CX), Y1, Y1
+	VXORPS      Y13, Y1, Y1
+	VPMULLD     Y14, Y1, Y1
+	VPSRLD      $0x0f, Y1, Y0
+	VXORPS      Y0, Y1, Y0
+	VPSRLD      $0x10, Y0, Y1
 	VCVTDQ2PS   Y1, Y1
-	VMULPS      128(CX), Y1, Y1
-	VMASKMOVPS  (BX)(AX*4), Y4, Y2
-	VMASKMOVPS  (DI)(AX*4), Y4, Y3
-	VSUBPS      Y2, Y3, Y3
-	VMULPS      Y0, Y3, Y0
-	VMASKMOVPS  (R8)(AX*4), Y4, Y3
-	VSUBPS      Y2, Y3, Y3
-	VFMADD231PS Y1, Y3, Y0
-	VMASKMOVPS  (SI)(AX*4), Y4, Y1
-	VMOVAPS     224(CX), Y12
-	VFMADD132PS 64(CX), Y12, Y1
-	VSUBPS      224(CX), Y1, Y1
-	VADDPS      Y0, Y1, Y0
-	VMOVAPS     160(CX), Y12
-	VXORPS      256(CX), Y12, Y1
-	VMAXPS      Y1, Y0, Y1
-	VMINPS      160(CX), Y1, Y1
-	VMASKMOVPS  Y1, Y4, (SI)(AX*4)
-	VADDPS      Y1, Y2, Y1
-	VMAXPS      288(CX), Y1, Y1
-	VMINPS      320(CX), Y1, Y1
-	VMASKMOVPS  Y1, Y4, (DX)(AX*4)
+	VMULPS      (CX), Y1, Y1
+	VANDPS      64(CX), Y0, Y0
+	VCVTDQ2PS   Y0, Y0
+	VMULPS      32(CX), Y0, Y0
+	VMASKMOVPS  (BX)(AX*4), Y5, Y2
+	VMASKMOVPS  (SI)(AX*4), Y5, Y3
+	VFMADD213PS 96(CX), Y15, Y3
+	VMASKMOVPS  (DI)(AX*4), Y5, Y4
+	VSUBPS      Y2, Y4, Y4
+	VFMADD231PS Y1, Y4, Y3
+	VMASKMOVPS  (R8)(AX*4), Y5, Y1
+	VSUBPS      Y2, Y1, Y1
+	VFMADD231PS Y0, Y1, Y3
+	VMAXPS      128(CX), Y3, Y3
+	VMINPS      160(CX), Y3, Y3
+	VMASKMOVPS  Y3, Y5, (SI)(AX*4)
+	VADDPS      Y3, Y2, Y3
+	VMAXPS      192(CX), Y3, Y3
+	VMINPS      224(CX), Y3, Y3
+	VMASKMOVPS  Y3, Y5, (DX)(AX*4)
 
 done1:
 	VZEROUPPER
@@ -12015,12 +11238,12 @@ TEXT ·adamAVX2(SB), $256-120
 	VBROADCASTSS (AX), Y15
 	VBROADCASTSS constantsAVX2<>+36(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+228(SB), Y12
+	VBROADCASTSS constantsAVX2<>+216(SB), Y12
 	VMOVAPS      Y12, 32(CX)
 	LEAQ         epsilon+108(FP), AX
 	VBROADCASTSS (AX), Y12
 	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+220(SB), Y12
+	VBROADCASTSS constantsAVX2<>+212(SB), Y12
 	VMOVAPS      Y12, 96(CX)
 	LEAQ         keep+112(FP), AX
 	VBROADCASTSS (AX), Y12
@@ -12238,49 +11461,46 @@ DATA constantsAVX2<>+36(SB)/4, $0x3f800000
 DATA constantsAVX2<>+40(SB)/4, $0xc1f00000
 DATA constantsAVX2<>+44(SB)/4, $0x41f00000
 DATA constantsAVX2<>+48(SB)/4, $0xbfb8aa3b
-DATA constantsAVX2<>+52(SB)/4, $0x4b40007f
-DATA constantsAVX2<>+56(SB)/4, $0x3aaddd0a
-DATA constantsAVX2<>+60(SB)/4, $0x3c1e7544
-DATA constantsAVX2<>+64(SB)/4, $0x3d635ba9
-DATA constantsAVX2<>+68(SB)/4, $0x3e75fcde
-DATA constantsAVX2<>+72(SB)/4, $0x3f317215
-DATA constantsAVX2<>+76(SB)/4, $0xc0cafb0d
-DATA constantsAVX2<>+80(SB)/4, $0x007fffff
-DATA constantsAVX2<>+84(SB)/4, $0x3f3504f3
-DATA constantsAVX2<>+88(SB)/4, $0x3df23a12
-DATA constantsAVX2<>+92(SB)/4, $0xbe418e6c
-DATA constantsAVX2<>+96(SB)/4, $0x3e52fdeb
-DATA constantsAVX2<>+100(SB)/4, $0xbe7ec8f0
-DATA constantsAVX2<>+104(SB)/4, $0x3eaa834d
-DATA constantsAVX2<>+108(SB)/4, $0xbf00014a
-DATA constantsAVX2<>+112(SB)/4, $0x3f80001b
-DATA constantsAVX2<>+116(SB)/4, $0x3f317218
-DATA constantsAVX2<>+120(SB)/4, $0xc1700000
-DATA constantsAVX2<>+124(SB)/4, $0x41700000
-DATA constantsAVX2<>+128(SB)/4, $0xc038aa3b
-DATA constantsAVX2<>+132(SB)/4, $0x40000000
-DATA constantsAVX2<>+136(SB)/4, $0xc2a00000
-DATA constantsAVX2<>+140(SB)/4, $0x42a00000
-DATA constantsAVX2<>+144(SB)/4, $0x3fb8aa3b
-DATA constantsAVX2<>+148(SB)/4, $0x00008000
-DATA constantsAVX2<>+152(SB)/4, $0xffff0000
-DATA constantsAVX2<>+156(SB)/4, $0x21f0aaad
-DATA constantsAVX2<>+160(SB)/4, $0x735a2d97
-DATA constantsAVX2<>+164(SB)/4, $0x33800000
-DATA constantsAVX2<>+168(SB)/4, $0x00000008
-DATA constantsAVX2<>+172(SB)/4, $0x2f800000
-DATA constantsAVX2<>+176(SB)/4, $0x2f000000
-DATA constantsAVX2<>+180(SB)/4, $0xc0000000
-DATA constantsAVX2<>+184(SB)/4, $0x3c2936c6
-DATA constantsAVX2<>+188(SB)/4, $0x3f4d87c6
-DATA constantsAVX2<>+192(SB)/4, $0x4020fe3b
-DATA constantsAVX2<>+196(SB)/4, $0x3aab7132
-DATA constantsAVX2<>+200(SB)/4, $0x3e41cfbc
-DATA constantsAVX2<>+204(SB)/4, $0x3fb76599
-DATA constantsAVX2<>+208(SB)/4, $0x34000000
-DATA constantsAVX2<>+212(SB)/4, $0xbf800000
-DATA constantsAVX2<>+216(SB)/4, $0x0000ffff
-DATA constantsAVX2<>+220(SB)/4, $0x1e3ce508
-DATA constantsAVX2<>+224(SB)/4, $0x80000000
-DATA constantsAVX2<>+228(SB)/4, $0x0554ad2e
-GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $232
+DATA constantsAVX2<>+52(SB)/4, $0x4b400000
+DATA constantsAVX2<>+56(SB)/4, $0x41c85017
+DATA constantsAVX2<>+60(SB)/4, $0x410ad86e
+DATA constantsAVX2<>+64(SB)/4, $0xc10ad86e
+DATA constantsAVX2<>+68(SB)/4, $0xc0cafb0d
+DATA constantsAVX2<>+72(SB)/4, $0x007fffff
+DATA constantsAVX2<>+76(SB)/4, $0x3f3504f3
+DATA constantsAVX2<>+80(SB)/4, $0x3df23a12
+DATA constantsAVX2<>+84(SB)/4, $0xbe418e6c
+DATA constantsAVX2<>+88(SB)/4, $0x3e52fdeb
+DATA constantsAVX2<>+92(SB)/4, $0xbe7ec8f0
+DATA constantsAVX2<>+96(SB)/4, $0x3eaa834d
+DATA constantsAVX2<>+100(SB)/4, $0xbf00014a
+DATA constantsAVX2<>+104(SB)/4, $0x3f80001b
+DATA constantsAVX2<>+108(SB)/4, $0x3f317218
+DATA constantsAVX2<>+112(SB)/4, $0xc1700000
+DATA constantsAVX2<>+116(SB)/4, $0x41700000
+DATA constantsAVX2<>+120(SB)/4, $0xc038aa3b
+DATA constantsAVX2<>+124(SB)/4, $0x40000000
+DATA constantsAVX2<>+128(SB)/4, $0xbf800000
+DATA constantsAVX2<>+132(SB)/4, $0xc2a00000
+DATA constantsAVX2<>+136(SB)/4, $0x42a00000
+DATA constantsAVX2<>+140(SB)/4, $0x3fb8aa3b
+DATA constantsAVX2<>+144(SB)/4, $0x00008000
+DATA constantsAVX2<>+148(SB)/4, $0xffff0000
+DATA constantsAVX2<>+152(SB)/4, $0x735a2d97
+DATA constantsAVX2<>+156(SB)/4, $0x33800000
+DATA constantsAVX2<>+160(SB)/4, $0xf1bbcdc8
+DATA constantsAVX2<>+164(SB)/4, $0x9e3779b9
+DATA constantsAVX2<>+168(SB)/4, $0x2f800000
+DATA constantsAVX2<>+172(SB)/4, $0x2f000000
+DATA constantsAVX2<>+176(SB)/4, $0xc0000000
+DATA constantsAVX2<>+180(SB)/4, $0x3c2936c6
+DATA constantsAVX2<>+184(SB)/4, $0x3f4d87c6
+DATA constantsAVX2<>+188(SB)/4, $0x4020fe3b
+DATA constantsAVX2<>+192(SB)/4, $0x3aab7132
+DATA constantsAVX2<>+196(SB)/4, $0x3e41cfbc
+DATA constantsAVX2<>+200(SB)/4, $0x3fb76599
+DATA constantsAVX2<>+204(SB)/4, $0x34000000
+DATA constantsAVX2<>+208(SB)/4, $0x0000ffff
+DATA constantsAVX2<>+212(SB)/4, $0x1e3ce508
+DATA constantsAVX2<>+216(SB)/4, $0x0554ad2e
+GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $220

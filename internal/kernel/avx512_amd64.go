@@ -70,13 +70,13 @@ func newAVX512() *family {
 }
 
 //go:noescape
-func panelAVX512(t tile)
+func panelAVX512(t *tile)
 
 //go:noescape
-func panelBF16AVX512(t tile)
+func panelBF16AVX512(t *tile)
 
 //go:noescape
-func sparsePanelAVX512(t tile, starts []int32, entries []entry)
+func sparsePanelAVX512(t *tile, starts []int32, entries []entry)
 
 //go:noescape
 func copyRowsAVX512(dst, src []float32, rows, cols, dstStride, srcStride int)
@@ -241,7 +241,7 @@ func jitterAVX512(dst []float32, x []float32, key0 uint32, key1 uint32, reach fl
 func interpolateAVX512(dst []float32, x []float32, y []float32, key0 uint32, key1 uint32, from float32, width float32, lo float32, hi float32)
 
 //go:noescape
-func particleAVX512(dst []float32, x []float32, v []float32, own []float32, best []float32, key0 uint32, key1 uint32, inertia float32, c1 float32, c2 float32, limit float32, lo float32, hi float32)
+func particleAVX512(dst []float32, x []float32, v []float32, own []float32, best []float32, key0 uint32, key1 uint32, inertia float32, c1 float32, c2 float32, slowest float32, fastest float32, lo float32, hi float32)
 
 //go:noescape
 func descendAVX512(w []float32, gradient []float32, rate float32, keep float32, floor float32)

@@ -9,7 +9,12 @@ var (
 )
 
 // scratch is one worker's room for packed factors.
-type scratch struct{ a, b, wide []float32 }
+type scratch struct {
+	a, b, wide []float32
+	// The kernels' arguments live here, because on the stack they would escape.
+	part oriented
+	tile tile
+}
 
 func grow(buffer *[]float32, n int) []float32 {
 	if len(*buffer) < n {
@@ -54,13 +59,12 @@ func (s *scratch) multiplySlab(o *oriented, p, k int, paired bool) {
 	rows := ceilDiv(evenly(o.m, blockRows), tileRows) * tileRows
 	for i := 0; i < o.m; i += rows {
 		a := s.packLeft(Matrix{o.a[i*o.aRow+p*o.aCol:], min(rows, o.m-i), k, o.aRow, o.aCol}, paired)
-		for j := 0; j < o.n; j += width {
-			t := o.tile
-			t.skip(i, j)
-			t.m, t.n, t.k = a.Rows, min(width, o.n-j), depth
-			t.a, t.aRow, t.aCol, t.b, t.bRow = a.Data, a.RowStride, 1, packed[j*depth:], width
-			panel(t)
-		}
+		t := &s.tile
+		*t = o.tile
+		t.skip(i, 0)
+		t.m, t.k, t.a, t.aRow, t.aCol = a.Rows, depth, a.Data, a.RowStride, a.ColStride
+		t.b, t.bRow, t.bPanel = packed, width, width*depth
+		panel(t)
 	}
 }
 
@@ -105,10 +109,16 @@ func (s *scratch) packLeft(a Matrix, paired bool) Matrix {
 // multiplySparse computes a product whose left factor is o.sparse from firstRow on.
 func (s *scratch) multiplySparse(o *oriented, firstRow int) {
 	for j := 0; j < o.n; j += sparseWidth {
-		t := o.tile
+		t := &s.tile
+		*t = o.tile
 		t.skip(0, j)
-		t.n, t.b = min(sparseWidth, o.n-j), grow(&s.b, o.k*sparseWidth)
-		Copy(Matrix{t.b, o.k, t.n, sparseWidth, 1}, o.right(0, o.k, j, t.n))
-		active.sparsePanel(t, o.sparse.starts[firstRow:], o.sparse.entries)
+		t.n = min(sparseWidth, o.n-j)
+		for block, p := 0, 0; p < o.k; block, p = block+1, p+o.sparse.depth {
+			k := min(o.sparse.depth, o.k-p)
+			t.b = grow(&s.b, k*sparseWidth)
+			Copy(Matrix{t.b, k, t.n, sparseWidth, 1}, o.right(p, k, j, t.n))
+			active.sparsePanel(t, o.sparse.starts[block*o.sparse.rows+firstRow:], o.sparse.entries)
+			t.resume()
+		}
 	}
 }

@@ -55,5 +55,5 @@ type Swarm struct {
 func ParticleStep(dst, x, v, own, best []float32, key random.Key, s Swarm) {
 	sameLength(dst, x, v, own, best)
 	key0, key1 := halves(key)
-	active.particle(dst, x, v, own, best, key0, key1, s.Inertia, s.Cognitive/(1<<16), s.Social/(1<<16), s.MaxVelocity, s.Lo, s.Hi)
+	active.particle(dst, x, v, own, best, key0, key1, s.Inertia, s.Cognitive/(1<<16), s.Social/(1<<16), -s.MaxVelocity, s.MaxVelocity, s.Lo, s.Hi)
 }

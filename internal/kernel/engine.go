@@ -134,15 +134,16 @@ func (e *Engine) compute(worker, part int) {
 	i, m := share(e.job.m, 1, part/e.colParts, e.rowParts)
 	j, n := share(e.job.n, e.unit(), part%e.colParts, e.colParts)
 	if m > 0 && n > 0 {
-		o := e.job.part(i, m, j, n)
-		e.run(&o, i, &e.scratch[worker])
+		s := &e.scratch[worker]
+		s.part = e.job.part(i, m, j, n)
+		e.run(&s.part, i, s)
 	}
 }
 
 func (e *Engine) run(o *oriented, firstRow int, s *scratch) {
 	switch e.route {
 	case direct:
-		o.inPlace()
+		active.panel(&o.tile)
 	case sparse:
 		s.multiplySparse(o, firstRow)
 	default:

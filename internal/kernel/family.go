@@ -10,10 +10,10 @@ import (
 type family struct {
 	name       string
 	lanes      int // floats in a vector
-	panelWidth int // most columns that one call of panel takes
+	panelWidth int // columns in a panel
 
-	panel, panelBF16 func(t tile) // panelBF16 is nil without the instruction
-	sparsePanel      func(t tile, starts []int32, entries []entry)
+	panel, panelBF16 func(t *tile) // panelBF16 is nil without the instruction
+	sparsePanel      func(t *tile, starts []int32, entries []entry)
 	copyRows         func(dst, src []float32, rows, cols, dstStride, srcStride int)
 	transpose        func(dst, src []float32, rows, cols, dstStride, srcStride int)
 	spin             func(rounds int) (flops int)
@@ -42,7 +42,7 @@ type vectorKernels struct {
 	blend       func(dst, x, y []float32, key0, key1 uint32, p float32)
 	jitter      func(dst, x []float32, key0, key1 uint32, reach, lo, hi float32)
 	interpolate func(dst, x, y []float32, key0, key1 uint32, from, width, lo, hi float32)
-	particle    func(dst, x, v, own, best []float32, key0, key1 uint32, inertia, c1, c2, limit, lo, hi float32)
+	particle    func(dst, x, v, own, best []float32, key0, key1 uint32, inertia, c1, c2, slowest, fastest, lo, hi float32)
 
 	descend func(w, g []float32, rate, keep, floor float32)
 	adam    func(w, g, m, v []float32, rate, beta1, beta2, epsilon, keep, floor float32)

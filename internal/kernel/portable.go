@@ -1,46 +1,54 @@
 package kernel
 
 var portable = family{
-	name: "portable", lanes: 4, panelWidth: 16,
+	name: "portable", lanes: 4, panelWidth: portableWidth,
 	panel: panelGo, sparsePanel: sparsePanelGo, copyRows: copyRowsGo, transpose: transposeGo, spin: spinGo,
 	vectorKernels: portableVectors(),
 }
 
-// tile is the contract of the product kernels. For i < m and j < n, with m and
-// n at least 1 and n at most the family's panel width:
+// tile is the contract of the product kernels. For i < m and j < n, with m, n
+// and k at least 1:
 //
-//	c[i·cRow + j] = start[i·startRow + j·startCol] + Σ a[i·aRow + p·aCol] · b[p·bRow + j]
+//	c[i·cRow + j] = start[i·startRow + j·startCol] + Σ a[i·aRow + p·aCol] · b(p, j)
+//
+// The columns of b come in panels of the family's panelWidth w:
+//
+//	b(p, j) = b[j/w·bPanel + p·bRow + j%w]
 //
 // The terms are added to the start value one by one, in the order of p < k. So
 // a product has the same bits however it is cut into tiles. startCol is 0 or
-// 1. Nothing outside the named elements is read or written.
+// 1. No element but those named is read or written. A kernel may use the tile's
+// own fields as its counters.
 //
 // For panelBF16, each element of a and b holds two bfloat16 values, and a term
 // is the sum of the low halves' product and the high halves'.
 type tile struct {
-	c, start, a, b                             []float32
-	m, n, k                                    int
-	cRow, startRow, startCol, aRow, aCol, bRow int
+	c, start, a, b                                     []float32
+	m, n, k                                            int
+	cRow, startRow, startCol, aRow, aCol, bRow, bPanel int
 }
 
-func panelGo(t tile) {
-	for i := range t.m {
-		a, c, start := t.a[i*t.aRow:], t.c[i*t.cRow:][:t.n], t.start[i*t.startRow:]
-		j := 0
-		for ; j+8 <= t.n; j += 8 {
-			var sum [8]float32
-			for lane := range sum {
-				sum[lane] = start[(j+lane)*t.startCol]
+const portableWidth = 8
+
+func panelGo(t *tile) {
+	for j := 0; j < t.n; j += portableWidth {
+		b, width := t.b[j/portableWidth*t.bPanel:], min(portableWidth, t.n-j)
+		for i := range t.m {
+			var sum [portableWidth]float32
+			a := t.a[i*t.aRow:]
+			for lane := range width {
+				sum[lane] = t.start[i*t.startRow+(j+lane)*t.startCol]
 			}
-			addEight(&sum, a, t.b[j:], t.k, t.aCol, t.bRow)
-			copy(c[j:], sum[:])
-		}
-		for ; j < t.n; j++ {
-			sum := start[j*t.startCol]
-			for p := range t.k {
-				sum += a[p*t.aCol] * t.b[p*t.bRow+j]
+			if width == portableWidth {
+				addEight(&sum, a, b, t.k, t.aCol, t.bRow)
+			} else {
+				for p := range t.k {
+					for lane, x := range b[p*t.bRow:][:width] {
+						sum[lane] += a[p*t.aCol] * x
+					}
+				}
 			}
-			c[j] = sum
+			copy(t.c[i*t.cRow+j:], sum[:width])
 		}
 	}
 }
@@ -64,7 +72,7 @@ func addEight(sum *[8]float32, a, b []float32, k, aStep, bStep int) {
 
 // sparsePanelGo is panelGo with row i of a given by entries[starts[i]:starts[i+1]].
 // n is at most sparseWidth, and all rows of b have that length and stride.
-func sparsePanelGo(t tile, starts []int32, entries []entry) {
+func sparsePanelGo(t *tile, starts []int32, entries []entry) {
 	for i := range t.m {
 		c := t.c[i*t.cRow:][:t.n]
 		for j := range c {

@@ -2,13 +2,11 @@ package kernel
 
 import "math"
 
-// hash is Wellons' two-round integer hash. The second key word goes between the
-// rounds, so that two keys do not merely give shifted copies of one sequence.
+// hash scrambles a Weyl sequence. The second key word enters halfway, so that
+// two keys do not merely give shifted copies of one sequence.
 func hash(i int, key0, key1 uint32) uint32 {
-	x := uint32(i) + key0
-	x = (x ^ x>>16) * 0x21f0aaad
-	x ^= key1
-	x = (x ^ x>>15) * 0x735a2d97
+	x := key0 + uint32(i)*0x9e3779b9
+	x = (x ^ x>>15 ^ key1) * 0x735a2d97
 	return x ^ x>>15
 }
 
@@ -56,11 +54,11 @@ func interpolateGo(dst, x, y []float32, key0, key1 uint32, from, width, lo, hi f
 }
 
 // particleGo takes r1 and r2 from the two halves of one hash; c1 and c2 come divided by 2¹⁶.
-func particleGo(dst, x, v, own, best []float32, key0, key1 uint32, inertia, c1, c2, maxVelocity, lo, hi float32) {
+func particleGo(dst, x, v, own, best []float32, key0, key1 uint32, inertia, c1, c2, slowest, fastest, lo, hi float32) {
 	for i := range x {
 		bits := hash(i, key0, key1)
 		pull := c1*float32(bits>>16)*(own[i]-x[i]) + c2*float32(bits&0xffff)*(best[i]-x[i])
-		v[i] = limit(float32(inertia*v[i]+tiny)-tiny+pull, -maxVelocity, maxVelocity)
+		v[i] = limit(inertia*v[i]+tiny+pull, slowest, fastest)
 		dst[i] = limit(x[i]+v[i], lo, hi)
 	}
 }

@@ -4,7 +4,7 @@ import "math"
 
 // Denormal numbers cost up to a hundred cycles each, so the kernels avoid them.
 const (
-	// Adding and subtracting tiny rounds a value that is decaying away to zero.
+	// Adding tiny stops a value from decaying further; subtracting it again leaves zero.
 	tiny = 1e-20
 	// Beyond ±sigmoidLimit a sigmoid is within 1e-13 of its bounds.
 	sigmoidLimit = 30

@@ -43,7 +43,8 @@ func (o *oriented) orient(p *Product) bool {
 		o.a, o.aRow, o.aCol, o.sparse = b.Data, b.ColStride, b.RowStride, p.SparseBT
 		o.b, o.bRow, o.bCol = a.Data, a.ColStride, a.RowStride
 	}
-	if o.sparse != nil && (o.sparse.rows() != o.m || o.sparse.cols != o.k) {
+	o.bPanel = active.panelWidth
+	if o.sparse != nil && (o.sparse.rows != o.m || o.sparse.cols != o.k) {
 		panic("kernel: the sparse matrix does not fit")
 	}
 	if p.Accumulate {
@@ -73,18 +74,4 @@ func (o oriented) part(i, m, j, n int) oriented {
 // right returns rows p to p+k and columns j to j+n of b.
 func (o *oriented) right(p, k, j, n int) Matrix {
 	return Matrix{o.b[p*o.bRow+j*o.bCol:], k, n, o.bRow, o.bCol}
-}
-
-// inPlace computes the product without packing. It needs b to be row-major.
-func (o *oriented) inPlace() {
-	width := active.panelWidth
-	for left := o.n; ; left -= width {
-		o.n = min(left, width)
-		active.panel(o.tile)
-		if left <= width {
-			return
-		}
-		o.skip(0, width)
-		o.b = o.b[width:]
-	}
 }

@@ -154,9 +154,9 @@ func TestSparseProducts(t *testing.T) {
 		e, r := kernel.NewEngine(pool, kernel.Float32), newRand()
 		var list, listT kernel.Sparse
 		for _, n := range append(lengths[1:], 24, 40, 43, 56, 400) {
-			p := randomProduct(t, r, 30, 50, n, r.IntN(forms)&^5)
+			p := randomProduct(t, r, 130, 250, n, r.IntN(forms)&^5)
 			for i := range p.A.Data {
-				if i < 60 || r.IntN(5) > 0 {
+				if i < 300 || r.IntN(5) > 0 {
 					p.A.Data[i] = 0
 				}
 			}
@@ -164,12 +164,12 @@ func TestSparseProducts(t *testing.T) {
 				t.Fatal("a fifth of non-zeros should pass a limit of 0.3 but not of 0.1")
 			}
 			p.SparseA = &list
-			checkProduct(t, e, p, 2e-6)
+			checkProduct(t, e, p, 1e-5)
 
 			listT.FillTransposed(&list)
-			mirrored := randomProduct(t, r, n, 30, 50, r.IntN(forms)|4)
+			mirrored := randomProduct(t, r, n, 130, 250, r.IntN(forms)|4)
 			mirrored.B, mirrored.SparseBT = p.A, &listT
-			checkProduct(t, e, mirrored, 2e-6)
+			checkProduct(t, e, mirrored, 1e-5)
 		}
 	})
 }

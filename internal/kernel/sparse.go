@@ -13,25 +13,48 @@ type entry struct {
 	value  float32
 }
 
-// Sparse lists the non-zero elements of a matrix, row by row. The zero value is
-// ready for use, and refilling one reuses its memory.
+// Sparse lists the non-zero elements of a matrix. The zero value is ready for
+// use, and refilling one reuses its memory.
 type Sparse struct {
-	cols    int
+	rows, cols int
+	// The columns come in blocks of depth, and each block is listed row by row,
+	// with columns counted from the block's first.
+	depth   int
 	starts  []int32
 	entries []entry
 }
 
-// Fill lists the non-zeros of the row-major matrix m. It gives up, and returns
-// false, once they exceed the share maxDensity.
-func (s *Sparse) Fill(m Matrix, maxDensity float64) bool {
-	most := int(min(maxDensity*float64(m.Rows*m.Cols), math.MaxInt32/2))
-	s.cols, s.starts, s.entries = m.Cols, append(s.starts[:0], 0), s.entries[:0]
-	for i := range m.Rows {
-		s.entries = appendNonZeros(s.entries, m.Row(i))
-		s.starts = append(s.starts, int32(len(s.entries)))
-		// A dense matrix shows itself long before its end.
-		if len(s.entries) > min(most, 2*most/m.Rows*(i+8)+m.Cols) {
-			return false
+// shape picks blocks whose part of the right factor fits the first cache,
+// unless a row would have too few entries in each to repay coming back to it.
+func (s *Sparse) shape(rows, cols int, density float64) (blocks int) {
+	cachedDepth, fewestEntries := SparseTune, 8.0
+	s.rows, s.cols, s.depth = rows, cols, cols
+	if density*float64(cachedDepth) >= fewestEntries {
+		s.depth = evenly(cols, cachedDepth)
+	}
+	return ceilDiv(cols, s.depth)
+}
+
+var SparseTune = 112
+
+// Fill lists the non-zeros of the row-major matrix m, unless a sample of its
+// rows has more than the share maxDensity of them.
+func (s *Sparse) Fill(m Matrix, maxDensity float64) (filled bool) {
+	const sampleRows = 8
+	s.entries = s.entries[:0]
+	sampled := min(sampleRows, m.Rows)
+	for i := range sampled {
+		s.entries = appendNonZeros(s.entries, m.Row(i*m.Rows/sampled))
+	}
+	density := float64(len(s.entries)) / float64(sampled*m.Cols)
+	if density > maxDensity || m.Rows*m.Cols > math.MaxInt32 {
+		return false
+	}
+	s.starts, s.entries = append(s.starts[:0], 0), s.entries[:0]
+	for block := range s.shape(m.Rows, m.Cols, density) {
+		for i := range m.Rows {
+			s.entries = appendNonZeros(s.entries, m.Row(i)[block*s.depth:min((block+1)*s.depth, m.Cols)])
+			s.starts = append(s.starts, int32(len(s.entries)))
 		}
 	}
 	return true
@@ -48,26 +71,37 @@ func appendNonZeros(entries []entry, row []float32) []entry {
 	return entries[:n]
 }
 
-// FillTransposed makes s the transpose of from.
+// FillTransposed makes s the transpose of from, by a counting sort.
 func (s *Sparse) FillTransposed(from *Sparse) {
-	s.cols = from.rows()
+	lists := from.cols * s.shape(from.cols, from.rows, float64(len(from.entries))/float64(from.rows*from.cols))
 	s.entries = slices.Grow(s.entries[:0], len(from.entries))[:len(from.entries)]
-	s.starts = slices.Grow(s.starts[:0], from.cols+2)[:from.cols+2]
+	s.starts = slices.Grow(s.starts[:0], lists+2)[:lists+2]
 	clear(s.starts)
-	for _, e := range from.entries {
-		s.starts[e.column+2]++
+	from.eachList(func(row, firstCol int, list []entry) {
+		counts := s.starts[2+row/s.depth*s.rows+firstCol:]
+		for _, e := range list {
+			counts[e.column]++
+		}
+	})
+	for i := range lists {
+		s.starts[i+2] += s.starts[i+1]
 	}
-	for j := range from.cols {
-		s.starts[j+2] += s.starts[j+1]
-	}
-	next := s.starts[1:]
-	for i := range from.rows() {
-		for _, e := range from.entries[from.starts[i]:from.starts[i+1]] {
-			s.entries[next[e.column]] = entry{uint32(i), e.value}
+	from.eachList(func(row, firstCol int, list []entry) {
+		next, column := s.starts[1+row/s.depth*s.rows+firstCol:], uint32(row%s.depth)
+		for _, e := range list {
+			s.entries[next[e.column]] = entry{column, e.value}
 			next[e.column]++
 		}
-	}
-	s.starts = s.starts[:from.cols+1]
+	})
+	s.starts = s.starts[:lists+1]
 }
 
-func (s *Sparse) rows() int { return len(s.starts) - 1 }
+func (s *Sparse) eachList(visit func(row, firstCol int, list []entry)) {
+	starts := s.starts
+	for firstCol := 0; firstCol < s.cols; firstCol += s.depth {
+		for row := range s.rows {
+			visit(row, firstCol, s.entries[starts[0]:starts[1]])
+			starts = starts[1:]
+		}
+	}
+}

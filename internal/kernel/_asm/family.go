@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"go/format"
+	"slices"
 	"strings"
 )
 
@@ -12,21 +13,23 @@ const (
 	sparseWidth    = 64
 	transposeBlock = 8
 
-	panelSignature  = "(t tile)"
-	sparseSignature = "(t tile, starts []int32, entries []entry)"
+	panelSignature  = "(t *tile)"
+	sparseSignature = "(t *tile, starts []int32, entries []entry)"
 	copySignature   = "(dst, src []float32, rows, cols, dstStride, srcStride int)"
 	spinSignature   = "(rounds int) int"
 )
 
 var (
 	tileSlices   = []string{"c", "start", "a", "b"}
-	tileIntegers = []string{"m", "n", "k", "cRow", "startRow", "startCol", "aRow", "aCol", "bRow"}
+	tileIntegers = []string{"m", "n", "k", "cRow", "startRow", "startCol", "aRow", "aCol", "bRow", "bPanel"}
 )
 
-// expandTile spells out the kernel package's types. go vet checks the offsets that follow.
-func expandTile(signature string) string {
-	tile := fmt.Sprintf("t struct{%s []float32; %s int}", strings.Join(tileSlices, ","), strings.Join(tileIntegers, ","))
-	return strings.NewReplacer("t tile", tile, "[]entry", "[]uint64").Replace(signature)
+func tileOffset(field string) int {
+	const sliceSize, integerSize = 24, 8
+	if i := slices.Index(tileSlices, field); i >= 0 {
+		return sliceSize * i
+	}
+	return sliceSize*len(tileSlices) + integerSize*slices.Index(tileIntegers, field)
 }
 
 // tileChoices picks the next tile's height from the rows left. It ends with two

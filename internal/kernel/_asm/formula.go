@@ -15,7 +15,7 @@ type formula struct {
 	steps    []*value
 	uniforms []*value // constants and scalar parameters
 	sums     bool     // it returns a sum
-	counts   bool     // it uses the elements' indices
+	counter  *value   // the step that counts the elements, if there is one
 }
 
 type op int
@@ -24,7 +24,7 @@ const (
 	opUniform op = iota
 	opLoad
 	opStore
-	opIndex
+	opCount
 	opSum
 	opMulAdd
 	opAdd
@@ -55,7 +55,7 @@ type value struct {
 	op   op
 	args []*value
 	name string // of a slice or a scalar parameter
-	bits uint32 // of a constant or a shift
+	bits uint32 // of a constant, a shift or a stride
 	slot int    // the register, among those of one vector's steps
 }
 
@@ -118,8 +118,14 @@ func (s slice) load() *value {
 
 func (s slice) store(v *value) { s.f.step(opStore, v).name = s.name }
 
-func (f *formula) index() *value { f.counts = true; return f.step(opIndex) }
-func (f *formula) sum(v *value)  { f.sums = true; f.step(opSum, v) }
+// count returns first + i·stride for element i.
+func (f *formula) count(first *value, stride uint32) *value {
+	f.counter = f.step(opCount, first)
+	f.counter.bits = stride
+	return f.counter
+}
+
+func (f *formula) sum(v *value) { f.sums = true; f.step(opSum, v) }
 
 func (v *value) mulAdd(m, a any) *value { return v.f.step(opMulAdd, v, m, a) }
 func (v *value) add(x any) *value       { return v.f.step(opAdd, v, x) }
@@ -215,7 +221,7 @@ type plan struct {
 func (f *formula) plan(registers int) plan {
 	p := plan{slots: f.assignSlots()}
 	extra := 1
-	if f.counts {
+	if f.counter != nil {
 		extra++
 	}
 	if f.sums {

@@ -9,13 +9,16 @@ const (
 	expLimit     = 80
 )
 
-// exponential returns two factors of e^(scale·x): a polynomial, within 1e-7, and a power of two.
-func exponential(x *value, scale float64) (fraction, power *value) {
-	// Adding rounder leaves the biased exponent in the lowest bits.
-	const rounder = 1.5*(1<<23) + 127
-	rounded := x.mulAdd(scale*math.Log2E, rounder)
-	rest := x.mulAdd(scale*math.Log2E, rounded.from(rounder))
-	return rest.polynomial(1, 0.693146978, 0.240222421, 0.0555073374, 0.00967151281, 0.00132647272), rounded.left(23)
+// exponential returns e^(scale·x) as a fraction, within 5e-7. A sigmoid must
+// divide anyway, and then a Padé approximant takes fewer steps than a polynomial.
+func exponential(x *value, scale float64) (numerator, denominator *value) {
+	// Adding rounder leaves the nearest integer in the lowest bits.
+	const rounder, even, odd = 1.5 * (1 << 23), 25.0391067, 8.67783884
+	exponent := x.mul(scale * math.Log2E)
+	rounded := exponent.add(rounder)
+	rest := exponent.sub(rounded.sub(rounder))
+	shared := rest.mulAdd(rest, even)
+	return rest.mulAdd(odd, shared).addInt(rounded.left(23)), rest.mulAdd(-odd, shared)
 }
 
 // logarithm is within 3e-7 for positive normal numbers.
@@ -27,26 +30,24 @@ func logarithm(x *value) *value {
 	return exponent.mulAdd(math.Ln2, rest.polynomial(1.00000325, -0.500019652, 0.333032982, -0.248813388, 0.206046746, -0.18901986, 0.118274825).mul(rest))
 }
 
-// onePlusExp returns 1 + e^(−scale·z) for a limited z.
-func onePlusExp(z *value, scale float64) *value {
-	fraction, power := exponential(z, -scale)
-	return fraction.mulAdd(power, 1)
+// logistic returns the sigmoid of scale·z as a fraction, for a limited z.
+func logistic(z *value, scale float64) (numerator, denominator *value) {
+	above, below := exponential(z, -scale)
+	return below, below.add(above)
 }
+
+// ratio divides exactly: the reciprocal estimates differ between CPU makers.
+func ratio(numerator, denominator *value) *value { return denominator.into(numerator) }
 
 func limited(z *value, limit float64) *value { return z.max(-limit).min(limit) }
 
-// sigmoid divides exactly: the reciprocal estimates differ between CPU makers.
-func sigmoid(z *value) *value { return onePlusExp(limited(z, sigmoidLimit), 1).into(1) }
-
-// flushed rounds a value that is decaying away to zero before it turns denormal.
-func flushed(plusTiny *value) *value { return plusTiny.sub(tiny) }
+func sigmoid(z *value) *value { return ratio(logistic(limited(z, sigmoidLimit), 1)) }
 
 // hash returns 32 random bits for each element. It declares the key's parameters.
 func hash(f *formula) *value {
 	key0, key1 := f.scalar("key0", "uint32"), f.scalar("key1", "uint32")
-	x := f.index().addInt(key0)
-	x = x.xor(x.right(16)).mulInt(uint32(0x21f0aaad)).xor(key1)
-	x = x.xor(x.right(15)).mulInt(uint32(0x735a2d97))
+	x := f.count(key0, 0x9e3779b9)
+	x = x.xor(x.right(15)).xor(key1).mulInt(uint32(0x735a2d97))
 	return x.xor(x.right(15))
 }
 

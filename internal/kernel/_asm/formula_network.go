@@ -15,13 +15,13 @@ var activations = []activation{
 	{"Sigmoid", sigmoid, func(g, y *value) *value { return g.mul(y.from(1).mul(y)) }},
 	{
 		"Tanh",
-		func(z *value) *value { return onePlusExp(limited(z, sigmoidLimit/2), 2).into(2).sub(1) },
+		func(z *value) *value { return ratio(logistic(limited(z, sigmoidLimit/2), 2)).mulAdd(2, -1) },
 		func(g, y *value) *value { return g.mul(y.mul(y).from(1)) },
 	},
 	{"ReLU", func(z *value) *value { return z.max(0) }, func(g, y *value) *value { return g.and(y.above(0)) }},
 	{
 		"SiLU",
-		func(z *value) *value { return onePlusExp(limited(z, sigmoidLimit), 1).into(z) },
+		func(z *value) *value { return sigmoid(z).mul(z) },
 		func(g, z *value) *value {
 			s := sigmoid(z)
 			return g.mul(s.from(1).mulAdd(z, 1).mul(s))
@@ -86,6 +86,6 @@ func absoluteError(a activation, z *value, target slice) (*value, func() *value)
 func crossEntropy(_ activation, z *value, target slice) (*value, func() *value) {
 	bounded := limited(z, sigmoidLimit)
 	rest := z.max(0).sub(z.mul(target.load())).add(bounded.min(0))
-	denominator := onePlusExp(bounded, 1)
-	return logarithm(denominator).add(rest), func() *value { return denominator.into(1).sub(target.load()) }
+	y := ratio(logistic(bounded, 1))
+	return rest.sub(logarithm(y)), func() *value { return y.sub(target.load()) }
 }

@@ -46,8 +46,7 @@ func clamp(f *formula) {
 
 func exp(f *formula) {
 	dst, x := f.slice("dst"), f.slice("x")
-	fraction, power := exponential(limited(x.load().mul(f.float("a")), expLimit), 1)
-	dst.store(fraction.mul(power))
+	dst.store(ratio(exponential(limited(x.load().mul(f.float("a")), expLimit), 1)))
 }
 
 func dot(f *formula) { f.sum(f.slice("x").load().mul(f.slice("y").load())) }
@@ -90,13 +89,12 @@ func interpolate(f *formula) {
 
 func particle(f *formula) {
 	dst, x, v, own, best, bits := f.slice("dst"), f.slice("x"), f.slice("v"), f.slice("own"), f.slice("best"), hash(f)
-	inertia, c1, c2, limit := f.float("inertia"), f.float("c1"), f.float("c2"), f.float("limit")
+	inertia, c1, c2 := f.float("inertia"), f.float("c1"), f.float("c2")
 	r1, r2 := bits.right(16).toFloat().mul(c1), bits.and(uint32(0xffff)).toFloat().mul(c2)
 	position := x.load()
-	pull := own.load().sub(position).mul(r1)
-	pull = best.load().sub(position).mulAdd(r2, pull)
-	velocity := flushed(v.load().mulAdd(inertia, tiny)).add(pull)
-	velocity = velocity.clamp(limit.xor(uint32(1<<31)), limit)
+	velocity := v.load().mulAdd(inertia, tiny)
+	velocity = own.load().sub(position).mulAdd(r1, velocity)
+	velocity = best.load().sub(position).mulAdd(r2, velocity).clamp(f.float("slowest"), f.float("fastest"))
 	v.store(velocity)
 	dst.store(position.add(velocity).clamp(f.float("lo"), f.float("hi")))
 }
@@ -114,7 +112,7 @@ func adam(f *formula) {
 	v.store(second)
 	root := second.sqrt().add(f.float("epsilon"))
 	first := beta1.from(1).mulAdd(gradient, tiny)
-	first = flushed(m.load().mulAdd(beta1, first))
+	first = m.load().mulAdd(beta1, first).sub(tiny)
 	m.store(first)
 	takeStep(w, root.into(first.mul(rate)))
 }

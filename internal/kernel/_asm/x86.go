@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
@@ -18,6 +19,7 @@ type x86 struct {
 	*build.Context
 	family
 	maskTable operand.Mem
+	tile      reg.Register // points to the product kernels' argument
 	labels    int
 }
 
@@ -56,7 +58,7 @@ func (x *x86) wide() bool { return x.lanes == 16 }
 // function starts a kernel.
 func (x *x86) function(field, name, signature string) {
 	x.Function(x.declare(field, name, signature))
-	x.SignatureExpr("func" + expandTile(signature))
+	x.SignatureExpr("func" + strings.NewReplacer("*tile", "*byte", "[]entry", "[]byte").Replace(signature))
 	x.labels = 0
 }
 

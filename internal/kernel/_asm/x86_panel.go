@@ -44,12 +44,15 @@ func (x *x86) at(base reg.Register, vector int) operand.Mem {
 	return operand.Mem{Base: base, Disp: 4 * x.lanes * vector}
 }
 
-func (x *x86) tileSlice(name string) reg.Register {
-	return x.Load(x.Param("t").Field(name).Base(), x.GP64())
+// field returns the address of a tile's integer, or of its slice's pointer.
+func (x *x86) field(name string) operand.Mem {
+	return operand.Mem{Base: x.tile, Disp: tileOffset(name)}
 }
 
-func (x *x86) tileInteger(name string) reg.Register {
-	return x.Load(x.Param("t").Field(name), x.GP64())
+func (x *x86) fromTile(name string) reg.Register {
+	r := x.GP64()
+	x.MOVQ(x.field(name), r)
+	return r
 }
 
 // sums holds a tile's sums in the lowest registers, and walks down c and start.
@@ -63,8 +66,8 @@ func (s sums) at(row, vector int) reg.Register { return s.x.vector(row*s.vectors
 
 func (s sums) load(rows int) {
 	x := s.x
-	stride, byRow, done := x.inBytes(x.tileInteger("startRow")), x.newLabel("oneValueARow"), x.newLabel("started")
-	x.CMPQ(x.tileInteger("startCol"), operand.U8(0))
+	stride, byRow, done := x.inBytes(x.fromTile("startRow")), x.newLabel("oneValueARow"), x.newLabel("started")
+	x.CMPQ(x.fromTile("startCol"), operand.U8(0))
 	x.JEQ(byRow)
 	for row := range rows {
 		for v := range s.vectors {
@@ -98,7 +101,7 @@ func (s sums) prefetch(rows int, stride reg.Register) {
 
 func (s sums) store(rows int) {
 	x := s.x
-	stride := x.inBytes(x.tileInteger("cRow"))
+	stride := x.inBytes(x.fromTile("cRow"))
 	for row := range rows {
 		for v := range s.vectors {
 			x.storeVector(s.at(row, v), x.at(s.c, v), s.maskOf(v))
@@ -111,9 +114,12 @@ func (s sums) store(rows int) {
 // tileRows, whose sums stay in registers.
 func (x *x86) panel(name string, multiplyAdd func(...operand.Op)) {
 	x.function(name, name, panelSignature)
-	x.forEachStrip(x.tileInteger("n"), x.panelVectors, func(columns strip) {
-		s := sums{x, x.tileSlice("c"), x.tileSlice("start"), columns}
-		a, left := x.tileSlice("a"), x.tileInteger("m")
+	x.tile = x.integer("t")
+	nextPanel := x.newLabel("nextPanel")
+	x.place(nextPanel)
+	x.forEachStrip(x.fromTile("n"), x.panelVectors, func(columns strip) {
+		s := sums{x, x.fromTile("c"), x.fromTile("start"), columns}
+		a, left := x.fromTile("a"), x.fromTile("m")
 		next, done := x.newLabel("nextTile"), x.newLabel("done")
 		var tiles [tileRows + 1]operand.LabelRef
 		for rows := 1; rows <= tileRows; rows++ {
@@ -134,20 +140,34 @@ func (x *x86) panel(name string, multiplyAdd func(...operand.Op)) {
 			x.JMP(next)
 		}
 		x.place(done)
+		if columns.vectors == x.panelVectors && columns.mask == nil {
+			x.advancePanel()
+			x.JGT(nextPanel)
+		}
 	})
+}
+
+// advancePanel moves the tile one panel to the right, and compares the columns left with zero.
+func (x *x86) advancePanel() {
+	width, start := x.panelVectors*x.lanes, x.fromTile("startCol")
+	x.IMUL3Q(operand.U32(4*width), start, start)
+	x.ADDQ(start, x.field("start"))
+	x.ADDQ(x.inBytes(x.fromTile("bPanel")), x.field("b"))
+	x.ADDQ(operand.U32(4*width), x.field("c"))
+	x.SUBQ(operand.U32(width), x.field("n"))
 }
 
 // multiplyTile adds all terms to a tile's sums, and moves a to the next tile.
 func (x *x86) multiplyTile(s sums, a reg.Register, rows int, multiplyAdd func(...operand.Op)) {
-	one, three, five := x.inBytes(x.tileInteger("aRow")), x.GP64(), x.GP64()
+	one, three, five := x.inBytes(x.fromTile("aRow")), x.GP64(), x.GP64()
 	x.LEAQ(operand.Mem{Base: one, Index: one, Scale: 2}, three)
 	x.LEAQ(operand.Mem{Base: one, Index: one, Scale: 4}, five)
 	rowOf := func(base reg.Register, row int) operand.Mem {
 		index, scale := []reg.Register{nil, one, one, three, one, five, three}, []uint8{0, 1, 2, 1, 4, 1, 2}
 		return operand.Mem{Base: base, Index: index[row], Scale: scale[row]}
 	}
-	column, b, terms := x.copyOf(a), x.tileSlice("b"), x.tileInteger("k")
-	aStep, bStep := x.inBytes(x.tileInteger("aCol")), x.inBytes(x.tileInteger("bRow"))
+	column, b, terms := x.copyOf(a), x.fromTile("b"), x.fromTile("k")
+	aStep, bStep := x.inBytes(x.fromTile("aCol")), x.inBytes(x.fromTile("bRow"))
 	firstFree := tileRows * x.panelVectors
 	factor := x.vector(firstFree + x.panelVectors)
 	loop := x.hotLoop()
@@ -171,9 +191,10 @@ func (x *x86) multiplyTile(s sums, a reg.Register, rows int, multiplyAdd func(..
 func (x *x86) sparsePanel() {
 	const entryBytes, rowShift = 8, 8 // a row of b has 1<<rowShift bytes
 	x.function("sparsePanel", "sparsePanel", sparseSignature)
-	x.forEachStrip(x.tileInteger("n"), sparseWidth/x.lanes, func(columns strip) {
-		s := sums{x, x.tileSlice("c"), x.tileSlice("start"), columns}
-		b, left, starts, entries := x.tileSlice("b"), x.tileInteger("m"), x.pointer("starts"), x.pointer("entries")
+	x.tile = x.integer("t")
+	x.forEachStrip(x.fromTile("n"), sparseWidth/x.lanes, func(columns strip) {
+		s := sums{x, x.fromTile("c"), x.fromTile("start"), columns}
+		b, left, starts, entries := x.fromTile("b"), x.fromTile("m"), x.pointer("starts"), x.pointer("entries")
 		entry, end, row, factor := x.GP64(), x.GP64(), x.GP64(), x.vector(s.vectors)
 		next, summed := x.newLabel("nextRow"), x.newLabel("summed")
 		x.place(next)

@@ -39,21 +39,27 @@ func (c *constants) emit() {
 type x86Loop struct {
 	*x86
 	plan
-	formula  *formula
-	uniforms map[*value]operand.Op
-	pointers map[string]reg.Register
-	position reg.Register
-	mask     reg.Register // nil but for the last, partial vector
+	formula   *formula
+	uniforms  map[*value]operand.Op
+	pointers  map[string]reg.Register
+	position  reg.Register
+	countStep *value
+	mask      reg.Register // nil but for the last, partial vector
 }
 
 func (x *x86) vectorLoop(f *formula, c *constants) {
 	x.function(f.field, f.name(), f.signature())
 	l := &x86Loop{x86: x, plan: f.plan(x.registers), formula: f, pointers: map[string]reg.Register{}, position: x.GP64()}
-	if f.counts {
-		f.constant(uint32(x.lanes))
-		x.VMOVUPS(c.at(0), x.vector(l.counter))
+	if f.counter != nil {
+		l.countStep = f.constant(f.counter.bits * uint32(x.lanes))
 	}
 	l.broadcastUniforms(c)
+	if f.counter != nil {
+		counter := x.vector(l.counter)
+		x.VBROADCASTSS(c.at(f.counter.bits), counter)
+		x.VPMULLD(c.at(0), counter, counter)
+		x.VPADDD(l.uniforms[f.counter.args[0]], counter, counter)
+	}
 	for _, name := range f.slices {
 		l.pointers[name] = x.pointer(name)
 	}
@@ -155,9 +161,9 @@ func (l *x86Loop) step(v *value, copy int) {
 		l.loadVector(element, dst, l.mask)
 	case opStore:
 		l.storeVector(l.inRegister(args[0]), element, l.mask)
-	case opIndex:
+	case opCount:
 		l.VMOVAPS(l.vector(l.counter), dst)
-		l.VPADDD(l.uniforms[l.formula.constant(uint32(l.lanes))], dst, l.vector(l.counter))
+		l.VPADDD(l.uniforms[l.countStep], dst, l.vector(l.counter))
 	case opSum:
 		l.addToSum(args[0], l.vector(l.sums[copy%len(l.sums)]))
 	case opMulAdd:

@@ -1,0 +1,117 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/pca"
+	"github.com/evoae/evoae/report/internal/figure"
+)
+
+func (r *Model) codesSection() (section, error) {
+	codeMap, err := r.codeMap()
+	s := section{Title: "Codes", Pictures: []picture{codeMap}}
+	if shape, ok := r.shape(); ok {
+		s.Pictures = append(s.Pictures, r.filters(shape))
+	}
+	return s, err
+}
+
+func (r *Model) codeMap() (picture, error) {
+	points := r.sample.items()
+	codes := kernel.NewMatrix(len(points), r.about.Code)
+	for i, point := range points {
+		copy(codes.Row(i), point.code)
+	}
+	p := picture{Title: "Map of the codes"}
+	x, y := figure.Axis{Label: "code 1"}, figure.Axis{Label: "code 2"}
+	if codes.Cols > 2 {
+		axes, err := pca.Fit(context.Background(), nil, codes, 2)
+		if err != nil {
+			return p, fmt.Errorf("mapping the codes: %w", err)
+		}
+		plane := kernel.NewMatrix(codes.Rows, 2)
+		axes.Encode(nil, plane, codes)
+		if axes.TotalVariance > 0 {
+			p.Note = fmt.Sprintf("The plane holds %s of the variance of the %d numbers in a code. ",
+				percent((axes.Variances[0]+axes.Variances[1])/axes.TotalVariance), codes.Cols)
+		}
+		codes, x.Label, y.Label = plane, "first principal component", "second principal component"
+	} else if codes.Cols == 1 {
+		y = figure.Axis{Names: []string{""}}
+		p.Note = "The code is one number; the points are spread upwards only to part them. "
+	}
+	if len(points) < r.rows {
+		p.Note += fmt.Sprintf("A random %s of the %s rows.", count(len(points)), count(r.rows))
+	}
+	p.Figure = figure.Scatter(x, y, clouds(points, codes))
+	return p, nil
+}
+
+// clouds parts the points by label, or without labels by whether they are flagged.
+func clouds(points []mapPoint, plane kernel.Matrix) []figure.Series {
+	const mostClouds = 12
+	labelled := slices.ContainsFunc(points, func(p mapPoint) bool { return p.label != "" })
+	index := map[string]int{}
+	var series []figure.Series
+	for i, point := range points {
+		name := cmp.Or(point.label, "no label")
+		if !labelled {
+			name = map[bool]string{false: "usual", true: "flagged"}[point.flagged]
+		}
+		if _, ok := index[name]; !ok {
+			index[name], series = len(series), append(series, figure.Series{Name: name})
+		}
+		s, y := &series[index[name]], 0.8*(float64(i)/float64(len(points))-0.5)
+		if plane.Cols > 1 {
+			y = float64(plane.At(i, 1))
+		}
+		s.X, s.Y = append(s.X, float64(plane.At(i, 0))), append(s.Y, y)
+	}
+	// Small clouds come last, and so lie on top.
+	slices.SortStableFunc(series, func(a, b figure.Series) int { return len(b.X) - len(a.X) })
+	if len(series) > mostClouds {
+		rest := figure.Series{Name: fmt.Sprintf("%s other labels", count(len(series)-mostClouds+1))}
+		for _, s := range series[mostClouds-1:] {
+			rest.X, rest.Y = append(rest.X, s.X...), append(rest.Y, s.Y...)
+		}
+		series = append([]figure.Series{rest}, series[:mostClouds-1]...)
+	} else if len(series) > 2 {
+		slices.SortFunc(series, func(a, b figure.Series) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	for i := range series {
+		series[i].Style = i
+	}
+	return series
+}
+
+// filters draws the weights of the first layer's strongest units.
+func (r *Model) filters(shape figure.Shape) picture {
+	const mostFilters = 5 * stripLength
+	weights := r.runner().Networks()[0].Layers[0].Connections[0].Matrix(r.runner().Model().Members[0].Parameters)
+	units := kernel.NewMatrix(weights.Cols, weights.Rows)
+	kernel.Copy(units, weights.T())
+	strongest := shortlist[[]float32]{size: mostFilters}
+	for i := range units.Rows {
+		strongest.entries = append(strongest.entries, entry[[]float32]{kernel.Dot(units.Row(i), units.Row(i)), units.Row(i)})
+	}
+	strongest.trim()
+	var strips []figure.Strip
+	for images := range slices.Chunk(strongest.items(), stripLength) {
+		for _, unit := range images {
+			reach := max(slices.Max(unit), -slices.Min(unit), 1e-30)
+			for i, w := range unit {
+				unit[i] = 0.5 + 0.5*w/reach
+			}
+		}
+		strips = append(strips, figure.Strip{Images: images})
+	}
+	return picture{
+		Title: "Learnt filters", Figure: figure.Grid(shape, strips),
+		Note: fmt.Sprintf("The weights of the strongest %d of the first layer's %s units. Grey is zero, and lighter is positive.",
+			len(strongest.entries), count(units.Rows)),
+	}
+}

@@ -1,0 +1,73 @@
+package report
+
+import (
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/model"
+)
+
+// columnErrors holds sums for each feature of a scaled row. Gaps do not count.
+type columnErrors []featureSums
+
+type featureSums struct {
+	count, squaredError float64
+	sum, squares        float64 // of the values themselves
+}
+
+func newColumnErrors(schema *feature.Schema) columnErrors { return make(columnErrors, schema.Width()) }
+
+func (e columnErrors) add(r *model.Runner, t *feature.Table) error {
+	// Blocks are summed in order afterwards, so that threads change no digit.
+	blocks := make([]columnErrors, t.Len()/r.BlockRows()+1)
+	err := r.EachBlock(t, func(b *model.Block, first int) {
+		blocks[first/r.BlockRows()] = blockErrors(r.Model().Schema, b)
+	})
+	for _, block := range blocks {
+		for f, s := range block {
+			e[f] = featureSums{e[f].count + s.count, e[f].squaredError + s.squaredError, e[f].sum + s.sum, e[f].squares + s.squares}
+		}
+	}
+	return err
+}
+
+func blockErrors(schema *feature.Schema, b *model.Block) columnErrors {
+	sums, output := newColumnErrors(schema), b.Reconstruct()
+	for row := range b.Rows {
+		x, y, from := b.Row(row), output[row*b.Width:][:b.Width], 0
+		for _, gap := range b.GapsOf(row) {
+			if column := &schema.Inputs()[gap.Input]; !gap.Unseen {
+				sums[from:column.Start].addRow(x[from:], y[from:])
+				from = column.Start + column.Width
+			}
+		}
+		sums[from:].addRow(x[from:], y[from:])
+	}
+	return sums
+}
+
+func (e columnErrors) addRow(x, y []float32) {
+	for f := range e {
+		s, value, difference := &e[f], float64(x[f]), float64(x[f]-y[f])
+		s.count++
+		s.squaredError += difference * difference
+		s.sum += value
+		s.squares += value * value
+	}
+}
+
+// mean is the mean squared error per value.
+func (e columnErrors) mean() float64 {
+	return e.perValue(func(s featureSums) float64 { return s.squaredError })
+}
+
+// meanOfMeanRow is the mean squared error of answering with each feature's mean.
+func (e columnErrors) meanOfMeanRow() float64 {
+	return e.perValue(func(s featureSums) float64 { return s.squares - s.sum*s.sum/max(s.count, 1) })
+}
+
+func (e columnErrors) perValue(total func(featureSums) float64) float64 {
+	var sum, values float64
+	for _, s := range e {
+		sum, values = sum+total(s), values+s.count
+	}
+	return sum / max(values, 1)
+}

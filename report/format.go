@@ -1,0 +1,38 @@
+package report
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// count writes a whole number with commas between thousands.
+func count[T int | int64](n T) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// number writes four significant digits.
+func number(x float64) string {
+	if size := math.Abs(x); size >= 1e4 && size < 1e9 {
+		return count(int64(math.Round(x)))
+	}
+	return strconv.FormatFloat(x, 'g', 4, 64)
+}
+
+// percent writes a share of 1.
+func percent(share float64) string {
+	return strconv.FormatFloat(100*share, 'g', 3, 64) + "%"
+}
+
+// clip shortens text from the data, so that no cell can swell the page.
+func clip(text string) string {
+	const longest = 200
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest]) + "…"
+	}
+	return strings.Clone(text) // lets go of the chunk that it came from
+}

@@ -1,0 +1,126 @@
+package figure
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A Series is a named set of points.
+type Series struct {
+	Name string
+	// Style picks the colour, dashes and shape, so that a name can look the same in every figure.
+	Style     int
+	X, Y      []float64
+	Low, High []float64 // a band around a line, if set
+}
+
+// Lines draws each series as a line. Short ones get a mark on every point.
+func Lines(x, y Axis, series []Series) Figure {
+	const mostMarks = 15
+	var bands, lines []plot.Plotter
+	var keys []key
+	for _, s := range series {
+		points := finitePoints(s.X, s.Y)
+		if len(points) == 0 {
+			continue
+		}
+		if low, high := finitePoints(s.X, s.Low), finitePoints(s.X, s.High); len(low) > 1 && len(high) > 1 {
+			slices.Reverse(high)
+			bands = append(bands, &plotter.Polygon{XYs: []plotter.XYs{append(low, high...)}, Color: faded(colorOf(s.Style), 0x30)})
+		}
+		line := &plotter.Line{XYs: points, LineStyle: lineOf(s.Style)}
+		k := key{s.Name, []plot.Thumbnailer{line}}
+		lines = append(lines, line)
+		if len(points) <= mostMarks {
+			marks := &plotter.Scatter{XYs: points, GlyphStyle: glyphOf(s.Style, 3)}
+			lines, k.samples = append(lines, marks), append(k.samples, marks)
+		}
+		if s.Name != "" {
+			keys = append(keys, k)
+		}
+	}
+	return withLegend(newPlot(x, y, append(bands, lines...)...), chartHeight, keys)
+}
+
+// Scatter draws each series as a cloud of points.
+func Scatter(x, y Axis, series []Series) Figure {
+	total := 0
+	for _, s := range series {
+		total += len(s.X)
+	}
+	radius := vg.Length(min(3, max(1.4, 70/math.Sqrt(float64(total)))))
+	var clouds []plot.Plotter
+	var keys []key
+	for _, s := range series {
+		style := glyphOf(s.Style, radius)
+		style.Color = faded(colorOf(s.Style), 0xc0)
+		clouds = append(clouds, &plotter.Scatter{XYs: finitePoints(s.X, s.Y), GlyphStyle: style})
+		if s.Name != "" {
+			keys = append(keys, key{s.Name, []plot.Thumbnailer{&plotter.Scatter{GlyphStyle: glyphOf(s.Style, 4)}}})
+		}
+	}
+	return withLegend(newPlot(x, y, clouds...), 1.25*chartHeight, keys)
+}
+
+// Boxes draws the X of each series as a box plot, with a dot for every value.
+func Boxes(x Axis, series []Series) Figure {
+	var layers []plot.Plotter
+	names := make([]string, len(series))
+	for i, s := range series {
+		row := len(series) - 1 - i
+		names[row] = s.Name
+		dots := finitePoints(s.X, slices.Repeat([]float64{float64(row)}, len(s.X)))
+		if box, err := plotter.NewBoxPlot(14, float64(row), plotter.XValues{XYer: dots}); err == nil {
+			box.Horizontal, box.FillColor, box.GlyphStyle.Radius = true, faded(colorOf(s.Style), 0x50), 0
+			box.BoxStyle.Width, box.MedianStyle.Width, box.WhiskerStyle.Dashes = 0.7, 1.6, nil
+			layers = append(layers, box)
+		}
+		layers = append(layers, &plotter.Scatter{XYs: dots, GlyphStyle: draw.GlyphStyle{
+			Color: colorOf(s.Style), Radius: 2, Shape: draw.CircleGlyph{},
+		}})
+	}
+	return withLegend(newPlot(x, Axis{Names: names}, layers...), 44+24*vg.Length(len(series)), nil)
+}
+
+// Bars draws a horizontal bar for each name, the first on top.
+func Bars(x Axis, names []string, values []float64) Figure {
+	bars := &plotter.Polygon{Color: colorOf(0)}
+	for i, value := range values {
+		if row := float64(len(values) - 1 - i); finite(value) {
+			bars.XYs = append(bars.XYs, rectangle(0, row-0.36, value, row+0.36))
+		}
+	}
+	names = slices.Clone(names)
+	slices.Reverse(names)
+	return withLegend(newPlot(x, Axis{Names: names}, bars), 44+lineHeight*vg.Length(len(names)), nil)
+}
+
+// Histogram draws counts between edges, on a logarithmic scale so that a single
+// row shows, with a named vertical line at mark.
+func Histogram(x Axis, edges, counts []float64, markName string, mark float64) Figure {
+	const floor = 0.5
+	bars := &plotter.Polygon{Color: colorOf(0)}
+	top := 5.0
+	for i, count := range counts {
+		if count > 0 {
+			bars.XYs, top = append(bars.XYs, rectangle(edges[i], floor, edges[i+1], count)), max(top, count)
+		}
+	}
+	layers, keys := []plot.Plotter{bars}, []key(nil)
+	if finite(mark) {
+		line := &plotter.Line{XYs: plotter.XYs{{X: mark, Y: floor}, {X: mark, Y: top}}, LineStyle: lineOf(1)}
+		layers, keys = append(layers, line), []key{{markName, []plot.Thumbnailer{line}}}
+	}
+	p := newPlot(x, Axis{Label: "rows", LogFrom: 5}, layers...)
+	p.Y.Min = 0.6 // hides the floor, which is no count
+	return withLegend(p, chartHeight, keys)
+}
+
+func rectangle(x0, y0, x1, y1 float64) plotter.XYs {
+	return plotter.XYs{{X: x0, Y: y0}, {X: x1, Y: y0}, {X: x1, Y: y1}, {X: x0, Y: y1}}
+}

@@ -1,0 +1,57 @@
+// Package figure draws the reports' charts and image grids as SVG or PNG.
+// Every figure has one width, at which its text is still legible on a phone.
+// Values that are not finite are left out, and labels are always plain text.
+package figure
+
+import (
+	"bytes"
+	"image/color"
+	"io"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+const (
+	width       vg.Length = 400
+	chartHeight vg.Length = 260
+	margin      vg.Length = 6
+	pngDPI                = 216
+)
+
+// A Figure is a picture that is ready to be written.
+type Figure struct {
+	height vg.Length
+	draw   func(draw.Canvas)
+}
+
+// WriteSVG writes the figure as an SVG document.
+func (f Figure) WriteSVG(w io.Writer) error {
+	canvas := vgsvg.New(width, f.height+2*margin)
+	f.paint(canvas)
+	var svg bytes.Buffer
+	if _, err := canvas.WriteTo(&svg); err != nil {
+		return err
+	}
+	// Arial has the same metrics. Labels cannot match, as their quotes are escaped.
+	const family = `style="font-family:Liberation Sans`
+	_, err := w.Write(bytes.ReplaceAll(svg.Bytes(), []byte(family), []byte(family+",Arial,sans-serif")))
+	return err
+}
+
+// WritePNG writes the figure as a PNG image that is fine enough to print.
+func (f Figure) WritePNG(w io.Writer) error {
+	canvas := vgimg.NewWith(vgimg.UseWH(width, f.height+2*margin), vgimg.UseDPI(pngDPI))
+	f.paint(canvas)
+	_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
+	return err
+}
+
+func (f Figure) paint(target vg.CanvasSizer) {
+	c := draw.New(target)
+	c.SetColor(color.White)
+	c.Fill(c.Rectangle.Path())
+	f.draw(draw.Crop(c, margin, -margin, margin, -margin))
+}

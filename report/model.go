@@ -1,0 +1,216 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/random"
+)
+
+// ModelOptions adjust the report on a model. The zero value works.
+type ModelOptions struct {
+	Title string
+	// Label names the column that colours the map of codes. By default it is the
+	// model's label column, or the labels that the rows carry.
+	Label string
+	// FalseAlarmRate sets the threshold. Zero means the rate stored in the model.
+	FalseAlarmRate float64
+}
+
+// A Model gathers the report on a model and some rows: call Add for each chunk
+// of rows, then Write. It keeps four bytes for each row, and the page's size
+// does not depend on their number.
+type Model struct {
+	model   *evoae.Model
+	about   evoae.Description
+	options ModelOptions
+
+	rows, flagged int
+	threshold     float64
+	scores        []float32
+	errors        columnErrors
+	sample        shortlist[mapPoint]
+	examples      shortlist[shownRow]
+	unusual       shortlist[shownRow]
+}
+
+// What a page shows at most.
+const (
+	mostPoints   = 2500
+	mostExamples = 24
+	mostUnusual  = 16
+	mostColumns  = 30
+)
+
+// A mapPoint is a row in the map of codes.
+type mapPoint struct {
+	code    []float32
+	label   string
+	flagged bool
+}
+
+// A shownRow is a row that stands in a table or a picture.
+type shownRow struct {
+	where, label string
+	cells        []string // of the first inputs, as the data spells them
+	scaled       []float32
+	score        evoae.Score
+}
+
+// NewModel starts a report on m.
+func NewModel(m *evoae.Model, options ModelOptions) (*Model, error) {
+	r := &Model{model: m, about: m.Describe(), options: options, errors: newColumnErrors(m.Schema())}
+	r.sample.size, r.examples.size, r.unusual.size = mostPoints, mostExamples, mostUnusual
+	var err error
+	if r.about.Calibration != nil {
+		r.threshold, err = m.Threshold(options.FalseAlarmRate)
+	}
+	return r, err
+}
+
+func (r *Model) runner() *model.Runner { return (*model.Runner)(r.model) }
+
+// Add takes in more rows.
+func (r *Model) Add(t *feature.Table) error {
+	const chunkRows = 1 << 16
+	for from := 0; from < t.Len(); from += chunkRows {
+		if err := r.add(t.Slice(from, min(from+chunkRows, t.Len()))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Model) add(t *feature.Table) error {
+	if err := r.errors.add(r.runner(), t); err != nil {
+		return err
+	}
+	c := chunk{report: r, table: t, scores: make([]evoae.Score, t.Len())}
+	var err error
+	if r.about.Calibration != nil {
+		if c.scores, err = r.model.Score(t, evoae.ScoreOptions{FalseAlarmRate: r.options.FalseAlarmRate}); err != nil {
+			return err
+		}
+		for _, score := range c.scores {
+			if r.scores = append(r.scores, float32(score.Value)); score.Anomaly {
+				r.flagged++
+			}
+		}
+		err = r.unusual.offer(t.Len(), func(row int) float64 { return c.scores[row].Value }, c.shownRows)
+	}
+	// The rows with the highest draws are a fair sample, however they were chunked.
+	draw := func(row int) float64 { return float64(random.NewKey(0).With(r.rows + row)) }
+	err = cmp.Or(err, r.sample.offer(t.Len(), draw, c.mapPoints), r.examples.offer(t.Len(), draw, c.shownRows))
+	r.rows += t.Len()
+	return err
+}
+
+// A chunk is the rows being added.
+type chunk struct {
+	report *Model
+	table  *feature.Table
+	scores []evoae.Score
+}
+
+func (c chunk) labels(t *feature.Table) ([]string, error) {
+	labels, err := c.report.model.Schema().LabelTexts(t)
+	if label := c.report.options.Label; label != "" || labels == nil {
+		labels, err = t.Labels(feature.Options{Label: label})
+	}
+	clipped := make([]string, t.Len())
+	for i, label := range labels {
+		clipped[i] = clip(label)
+	}
+	return clipped, err
+}
+
+func (c chunk) mapPoints(rows []int) ([]mapPoint, error) {
+	t, size := c.table.Select(rows), c.report.about.Code
+	labels, err := c.labels(t)
+	if err != nil {
+		return nil, err
+	}
+	points := make([]mapPoint, len(rows))
+	return points, c.report.runner().EachBlock(t, func(b *model.Block, first int) {
+		codes := make([]float32, b.Rows*size)
+		c.report.runner().First().Encode(codes, b.Values)
+		for i := range b.Rows {
+			points[first+i] = mapPoint{slices.Clone(codes[i*size:][:size]), labels[first+i], c.scores[rows[first+i]].Anomaly}
+		}
+	})
+}
+
+func (c chunk) shownRows(rows []int) ([]shownRow, error) {
+	t, m := c.table.Select(rows), c.report.model
+	labels, labelErr := c.labels(t)
+	scaled, scaleErr := m.Schema().Transform(t)
+	seen, seenErr := m.Schema().Seen(t)
+	ids, idErr := m.Schema().IDs(t)
+	scores, scoreErr := make([]evoae.Score, len(rows)), error(nil)
+	if c.report.about.Calibration != nil {
+		scores, scoreErr = m.Score(t, evoae.ScoreOptions{FalseAlarmRate: c.report.options.FalseAlarmRate, Explain: 3})
+	}
+	if err := cmp.Or(labelErr, scaleErr, seenErr, idErr, scoreErr); err != nil {
+		return nil, err
+	}
+	shown := make([]shownRow, len(rows))
+	for i := range shown {
+		shown[i] = shownRow{where: clip(t.Where(i)), label: labels[i], scaled: slices.Clone(scaled.Row(i)), score: scores[i]}
+		if ids != nil {
+			shown[i].where = clip(ids.Text(i, 0))
+		}
+		for input := range min(len(m.Schema().Inputs()), mostColumns) {
+			shown[i].cells = append(shown[i].cells, clip(seen(i, input)))
+		}
+	}
+	return shown, nil
+}
+
+// Write writes the page.
+func (r *Model) Write(w io.Writer) error {
+	if r.rows == 0 {
+		return errors.New("the data has no rows to report on")
+	}
+	codes, err := r.codesSection()
+	if err != nil {
+		return err
+	}
+	p := &page{Title: cmp.Or(r.options.Title, "Autoencoder report"), Facts: r.facts(), Findings: r.findings(), Footer: "Made by evoae."}
+	for _, s := range []section{r.reconstructionSection(), codes, r.anomalySection(), r.trainingSection()} {
+		p.add(s)
+	}
+	return p.write(w)
+}
+
+func (r *Model) facts() []fact {
+	facts := []fact{
+		{"Rows", count(r.rows)}, {"Inputs", count(r.about.Inputs)}, {"Code", count(r.about.Code)},
+		{"Weights", count(r.about.Weights)}, {"Method", r.about.Training.Method}, {"Mean squared error", number(r.errors.mean())},
+	}
+	if r.about.Members > 1 {
+		facts = append(facts, fact{"Networks", count(r.about.Members)})
+	}
+	return facts
+}
+
+func (r *Model) findings() []string {
+	var findings []string
+	if baseline := r.errors.meanOfMeanRow(); baseline > 0 {
+		findings = append(findings, fmt.Sprintf("The squared error is %s of that of always answering with the mean of these rows.",
+			percent(r.errors.mean()/baseline)))
+	}
+	if c := r.about.Calibration; c != nil {
+		findings = append(findings, fmt.Sprintf("%s of %s rows (%s) are flagged as unusual, at a threshold set for %s of normal rows.",
+			count(r.flagged), count(r.rows), percent(float64(r.flagged)/float64(r.rows)), percent(cmp.Or(r.options.FalseAlarmRate, c.FalseAlarmRate))))
+		if c.Source == model.Trained {
+			findings = append(findings, "The threshold rests on rows that were trained on, so new rows are flagged more often than stated.")
+		}
+	}
+	return findings
+}

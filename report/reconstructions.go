@@ -1,0 +1,139 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/report/internal/figure"
+)
+
+// stripLength is the number of images side by side.
+const stripLength = 8
+
+// shape returns the size of the model's images, if it takes images.
+func (r *Model) shape() (figure.Shape, bool) {
+	image := r.model.Schema().Image
+	if image == nil || image.Size() != r.about.Inputs {
+		return figure.Shape{}, false
+	}
+	return figure.Shape{Width: image.Width, Height: image.Height, Channels: image.Channels}, true
+}
+
+func (r *Model) reconstruct(scaled []float32) []float32 {
+	output := make([]float32, len(scaled))
+	r.runner().First().Reconstruct(output, scaled)
+	return output
+}
+
+func (r *Model) reconstructionSection() section {
+	s := section{Title: "Reconstructions", Note: "Errors are means per value, in scaled units. Missing cells do not count."}
+	if shape, ok := r.shape(); ok {
+		s.Pictures = []picture{
+			{Title: "Random images and their reconstructions", Figure: r.comparison(shape, r.examples.items())},
+			r.pixelErrors(shape),
+		}
+	} else {
+		s.Tables, s.Pictures = []table{r.exampleTable()}, []picture{r.columnErrorBars()}
+	}
+	return s
+}
+
+// comparison draws strips of originals above strips of their reconstructions.
+func (r *Model) comparison(shape figure.Shape, rows []shownRow) figure.Figure {
+	brightness := r.brightness(rows)
+	var strips []figure.Strip
+	for part := range slices.Chunk(rows, stripLength) {
+		originals, outputs := figure.Strip{Label: "original"}, figure.Strip{Label: "output"}
+		for _, row := range part {
+			originals.Images = append(originals.Images, brightness(row.scaled))
+			outputs.Images = append(outputs.Images, brightness(r.reconstruct(row.scaled)))
+		}
+		strips = append(strips, originals, outputs)
+	}
+	return figure.Grid(shape, strips)
+}
+
+// brightness returns a function from scaled rows to pixels between 0 and 1,
+// whatever the model's scaling. The rows tell the range where the schema does not.
+func (r *Model) brightness(rows []shownRow) func(scaled []float32) []float32 {
+	inputs := r.model.Schema().Inputs()
+	black, white := 0.0, r.model.Schema().Image.Max
+	for _, row := range rows {
+		for i := range inputs {
+			black, white = min(black, inputs[i].Raw(row.scaled)), max(white, inputs[i].Raw(row.scaled))
+		}
+	}
+	return func(scaled []float32) []float32 {
+		pixels := make([]float32, len(inputs))
+		for i := range inputs {
+			pixels[i] = float32((inputs[i].Raw(scaled) - black) / (white - black))
+		}
+		return pixels
+	}
+}
+
+func (r *Model) pixelErrors(shape figure.Shape) picture {
+	errors := make([]float32, shape.Width*shape.Height)
+	for i := range errors {
+		errors[i] = float32(r.errors[i*shape.Channels:][:shape.Channels].mean())
+	}
+	worst := slices.Max(errors)
+	for i := range errors {
+		errors[i] /= worst
+	}
+	shape.Channels = 1
+	return picture{
+		Title: "Error per pixel", Note: fmt.Sprintf("Black is no error, and white a mean squared error of %s.", number(float64(worst))),
+		Figure: figure.Grid(shape, []figure.Strip{{Images: [][]float32{errors}}}),
+	}
+}
+
+func (r *Model) columnErrorBars() picture {
+	inputs := slices.Clone(r.model.Schema().Inputs())
+	errorOf := func(c feature.Column) float64 { return r.errors[c.Start:][:c.Width].mean() }
+	slices.SortStableFunc(inputs, func(a, b feature.Column) int { return cmp.Compare(errorOf(b), errorOf(a)) })
+	p := picture{Title: "Error per column"}
+	if len(inputs) > mostColumns {
+		p.Note = fmt.Sprintf("The worst %d of %s columns.", mostColumns, count(len(inputs)))
+	}
+	var names []string
+	var errors []float64
+	for _, c := range inputs[:min(len(inputs), mostColumns)] {
+		names, errors = append(names, c.Name), append(errors, errorOf(c))
+	}
+	p.Figure = figure.Bars(figure.Axis{Label: "mean squared error"}, names, errors)
+	return p
+}
+
+func (r *Model) exampleTable() table {
+	const shown = 3
+	inputs, examples := r.model.Schema().Inputs(), r.examples.items()
+	t := table{Title: "Random rows and their reconstructions", Header: []string{"column"}}
+	if len(inputs) > mostColumns {
+		t.Note = fmt.Sprintf("The first %d of %s columns.", mostColumns, count(len(inputs)))
+	}
+	for _, c := range inputs[:min(len(inputs), mostColumns)] {
+		t.Rows = append(t.Rows, []string{clip(c.Name)})
+	}
+	for _, row := range examples[:min(len(examples), shown)] {
+		t.Header = append(t.Header, row.where, "output")
+		output := r.reconstruct(row.scaled)
+		for i, cell := range row.cells {
+			t.Rows[i] = append(t.Rows[i], cmp.Or(cell, "–"), estimate(&inputs[i], output))
+		}
+	}
+	return t
+}
+
+// estimate spells a column of a reconstruction, to about a hundredth of its scale.
+func estimate(c *feature.Column, row []float32) string {
+	if c.Kind != feature.Number {
+		return clip(c.Format(row))
+	}
+	decimals := max(0, 2-int(math.Floor(math.Log10(math.Abs(c.Scale)))))
+	return strconv.FormatFloat(c.Raw(row), 'f', decimals, 64)
+}

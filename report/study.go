@@ -1,0 +1,168 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/evoae/evoae/report/internal/figure"
+	"github.com/evoae/evoae/study"
+)
+
+// WriteStudy writes dir/report.html. Each of its figures also goes to
+// dir/figures as SVG and PNG, and each table to dir/tables as CSV, Markdown and LaTeX.
+func WriteStudy(dir string, r *study.Results) error {
+	return studyPage(r).writeFolder(dir)
+}
+
+// mostGroups bounds the report of a wide sweep, whose charts show it better.
+const mostGroups = 12
+
+func studyPage(r *study.Results) *page {
+	p := &page{Title: cmp.Or(r.Title, "Study of "+r.Data.Name), Facts: studyFacts(r), Findings: r.Findings, Links: true}
+	p.Footer = fmt.Sprintf("evoae %s. SHA-256 of the rows: %s", r.Version, r.Data.Checksum)
+	results := section{Title: "Results"}
+	curves := section{Title: "Learning curves", Note: curvesNote}
+	pictures := section{Title: "Reconstructions"}
+	details := section{Title: "Details"}
+
+	styles := styles{}
+	groups := groupVariants(r.Variants)
+	if len(groups) > mostGroups {
+		results.Note = fmt.Sprintf("Box plots and curves show the first %d of %d swept settings; the tables show all.", mostGroups, len(groups))
+		groups = groups[:mostGroups]
+	}
+	var boxes []picture
+	for _, group := range groups {
+		boxes = append(boxes, boxPlot(r, group, styles)...)
+		curves.Pictures = append(curves.Pictures, curvePictures(group, styles)...)
+	}
+	for _, chart := range r.Charts {
+		results.Pictures = append(results.Pictures, chartPicture(chart, styles))
+	}
+	results.Pictures = append(results.Pictures, boxes...)
+	for _, sheet := range r.Sheets {
+		pictures.Pictures = append(pictures.Pictures, sheetPicture(sheet))
+	}
+	for i, t := range r.Tables {
+		if i == 0 {
+			results.Tables = append(results.Tables, table(t))
+		} else {
+			details.Tables = append(details.Tables, table(t))
+		}
+	}
+	for _, s := range []section{results, curves, pictures, details} {
+		p.add(s)
+	}
+	return p
+}
+
+func studyFacts(r *study.Results) []fact {
+	rows := fmt.Sprintf("%s training, ", count(r.Data.TrainRows))
+	if r.Data.ValidationRows > 0 {
+		rows += fmt.Sprintf("%s validation, ", count(r.Data.ValidationRows))
+	}
+	runs, failed := 0, 0
+	for _, v := range r.Variants {
+		for _, run := range v.Runs {
+			if runs++; run.Failure != "" {
+				failed++
+			}
+		}
+	}
+	runsText := count(runs)
+	if failed > 0 {
+		runsText += fmt.Sprintf(", of which %s failed", count(failed))
+	}
+	return []fact{
+		{"Data", r.Data.Name}, {"Inputs", count(r.Data.Inputs)}, {"Rows", rows + count(r.Data.TestRows) + " test"},
+		{"Metric", r.Metric}, {"Runs", runsText},
+	}
+}
+
+// styles gives each name one look throughout a report.
+type styles map[string]int
+
+func (s styles) of(name string) int {
+	key := strings.ToLower(name)
+	if _, ok := s[key]; !ok {
+		s[key] = len(s)
+	}
+	return s[key]
+}
+
+// groupVariants gathers the variants that are compared with one another.
+func groupVariants(variants []study.Variant) [][]study.Variant {
+	return groupBy(variants, func(v study.Variant) string { return v.Group })
+}
+
+// groupBy keeps the order in which keys first appear.
+func groupBy[T any](items []T, key func(T) string) [][]T {
+	var groups [][]T
+	index := map[string]int{}
+	for _, item := range items {
+		i, ok := index[key(item)]
+		if !ok {
+			i, index[key(item)], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], item)
+	}
+	return groups
+}
+
+// shortName leaves out what the figure's title says.
+func shortName(v study.Variant) string {
+	shared := strings.Fields(v.Group)
+	return strings.Join(slices.DeleteFunc(strings.Fields(v.Name), func(word string) bool { return slices.Contains(shared, word) }), " ")
+}
+
+func inGroup(title, group string) string {
+	if group == "" {
+		return title
+	}
+	return title + ", " + group
+}
+
+func boxPlot(r *study.Results, group []study.Variant, styles styles) []picture {
+	var series []figure.Series
+	for _, v := range group {
+		if values := v.Values(r.Measure); v.Compared && len(values) > 0 {
+			series = append(series, figure.Series{Name: shortName(v), Style: styles.of(shortName(v)), X: values})
+		}
+	}
+	if len(series) == 0 {
+		return nil
+	}
+	measure := strings.ReplaceAll(string(r.Measure), "_", " ")
+	axis := figure.Axis{Label: measure + ", higher is better"}
+	if r.Measure != study.TestAccuracy {
+		axis = figure.Axis{Label: fmt.Sprintf("%s (%s), lower is better", measure, r.Metric), LogFrom: 8}
+	}
+	title := inGroup("Each run's "+measure, group[0].Group)
+	return []picture{{
+		Name: inGroup("boxes", group[0].Group), Title: title, Figure: figure.Boxes(axis, series),
+		Note: "A dot is a run. A box spans the middle half of the runs, with a line at the median.",
+	}}
+}
+
+func chartPicture(chart study.Chart, styles styles) picture {
+	series := make([]figure.Series, len(chart.Lines))
+	for i, line := range chart.Lines {
+		series[i] = figure.Series{Name: line.Name, Style: styles.of(line.Name), X: line.X, Y: line.Y, Low: line.Low, High: line.High}
+	}
+	x := figure.Axis{Label: chart.XLabel, Names: chart.Ticks}
+	if len(series) > 0 && len(series[0].X) < 20 { // a sweep, whose values often grow by factors
+		x.LogFrom = 30
+	}
+	return picture{Name: chart.Name, Title: chart.Title, Figure: figure.Lines(x, figure.Axis{Label: chart.YLabel, LogFrom: 50}, series)}
+}
+
+func sheetPicture(sheet study.Sheet) picture {
+	strips := make([]figure.Strip, len(sheet.Rows))
+	for i, row := range sheet.Rows {
+		strips[i] = figure.Strip(row)
+	}
+	shape := figure.Shape{Width: sheet.Width, Height: sheet.Height, Channels: sheet.Channels}
+	return picture{Name: sheet.Name, Title: sheet.Title, Figure: figure.Grid(shape, strips)}
+}

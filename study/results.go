@@ -24,6 +24,8 @@ type Results struct {
 	Tables []Table `json:"-"`
 	Charts []Chart `json:"-"`
 	Sheets []Sheet `json:"-"`
+
+	groupKeys []string // the keys of the study-wide sweep
 }
 
 // Data describes the rows that every run of a study shares.
@@ -44,7 +46,7 @@ type Variant struct {
 	// Label is the name without the swept values.
 	Label string `json:"label"`
 	// Group holds the values of the study-wide sweeps, such as "generations=100".
-	// Variants are compared within their group.
+	// Variants are compared within their group. Baselines may serve several, and name none.
 	Group string `json:"group,omitempty"`
 	// Swept holds the value of each swept setting.
 	Swept map[string]string `json:"swept,omitempty"`
@@ -59,6 +61,9 @@ type Variant struct {
 	// Summaries holds the statistics of each measure over the finished runs.
 	Summaries map[Measure]Summary `json:"summaries"`
 	Runs      []Outcome           `json:"runs"`
+
+	hidden []int    // the encoder's widths
+	groups []string // the groups that it is compared in
 }
 
 // Values returns one measure of each run that has it. Failed runs have none.
@@ -137,14 +142,20 @@ type Summary struct {
 
 // A Comparison is a two-sided rank test between two variants on the study's measure.
 type Comparison struct {
+	Group string `json:"group,omitempty"`
+	// A has the better mean.
 	A string `json:"a"`
 	B string `json:"b"`
-	// P is the test's p-value, and Holm that value corrected for the other tests of the group.
+	// Test is "rank-sum", or "sign" against the mean row or PCA, whose results do not vary.
+	Test string `json:"test"`
+	// P is the test's p-value, and Holm that value corrected for the group's other tests of its kind.
 	P    float64 `json:"p"`
 	Holm float64 `json:"p_holm"`
 	// Effect is the chance that a run of A beats a run of B, ties counting half.
 	Effect  float64 `json:"effect"`
 	Verdict Verdict `json:"verdict"`
+
+	smallestP float64 // that samples of these sizes can give
 }
 
 // A Verdict says what the runs show about a difference or a claim.
@@ -203,3 +214,6 @@ type SheetRow struct {
 	Label  string
 	Images [][]float32
 }
+
+// Failures counts the runs that failed.
+func (r *Results) Failures() int { return len(r.failureTable().Rows) }

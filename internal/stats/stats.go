@@ -86,3 +86,17 @@ func ChanceBelow(a, b []float64) float64 {
 	}
 	return wins / float64(len(a)*len(b))
 }
+
+// Sign returns the exact two-sided p-value of the sign test: whether a sample lies to one
+// side of a fixed value. Values equal to it carry no evidence, and are left out.
+func Sign(sample []float64, fixed float64) float64 {
+	below, above := 0, 0
+	for _, x := range sample {
+		if x < fixed {
+			below++
+		} else if x > fixed {
+			above++
+		}
+	}
+	return min(1, 2*stats.BinomialDist{N: below + above, P: 0.5}.CDF(float64(min(below, above))))
+}

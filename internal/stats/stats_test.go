@@ -110,3 +110,18 @@ func TestChanceBelow(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestSign(t *testing.T) {
+	for _, c := range []struct {
+		sample []float64
+		want   float64
+	}{
+		{[]float64{1, 2, 3, 4, 5, 6}, 2.0 / 64},
+		{[]float64{-1, -2, -3, -4, -5, 6, 0}, 2 * 7.0 / 64},
+		{[]float64{0, 0}, 1},
+	} {
+		if got := Sign(c.sample, 0); !near(got, c.want) {
+			t.Errorf("Sign(%v) = %v, want %v", c.sample, got, c.want)
+		}
+	}
+}

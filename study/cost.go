@@ -1,0 +1,66 @@
+package study
+
+import (
+	"math"
+	"time"
+
+	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/internal/kernel"
+)
+
+// A cost is a rough guess at what a run takes. It orders runs and sizes the progress bar,
+// and never changes a result.
+type cost struct {
+	Work  float64 `json:"work"` // floating-point operations
+	Bytes float64 `json:"bytes"`
+	Timed bool    `json:"timed"`
+}
+
+const (
+	// typicalSpeed, in operations a second on one thread, turns a time budget into work.
+	typicalSpeed = 5e10
+	// typicalEfficiency is the share of the processor's ceiling that whole runs reach.
+	typicalEfficiency = 0.8
+)
+
+func costOf(c evoae.Config, rows, inputs int) cost {
+	weights, width := 0.0, inputs
+	for _, next := range c.Hidden {
+		weights, width = weights+2*float64(width)*float64(next), next
+	}
+	population := float64(max(c.Population, 1))
+	pass := 2 * weights * float64(rows)
+	evaluation := pass
+	if describeMethod(c.Method).Gradient {
+		// A backward pass costs two forward ones, and about half of a population takes it.
+		evaluation *= 2
+	}
+	work := math.Inf(1)
+	for _, limit := range []float64{
+		float64(c.Evaluations) * evaluation, float64(c.Generations) * population * evaluation,
+		float64(c.Epochs) * 3 * pass, c.Time.Seconds() * typicalSpeed,
+	} {
+		if limit > 0 {
+			work = min(work, limit)
+		}
+	}
+	if math.IsInf(work, 1) {
+		work = pass + 2*float64(rows)*float64(inputs)*float64(inputs) // PCA's covariance
+	}
+	// A few copies of the rows, and a few vectors for each candidate.
+	return cost{Work: work, Bytes: 4 * (4*float64(rows)*float64(inputs) + 4*population*weights), Timed: c.Time > 0}
+}
+
+// Estimate guesses how long the missing runs will take on this machine. It measures the
+// processor for about half a second.
+func (p *Plan) Estimate() time.Duration {
+	work := 0.0
+	for _, j := range p.missing() {
+		work += j.Cost.Work
+	}
+	if work == 0 {
+		return 0
+	}
+	seconds := work / (typicalEfficiency * kernel.Ceiling(p.threads()) * 1e9)
+	return time.Duration(min(seconds*float64(time.Second), 1<<62))
+}

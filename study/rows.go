@@ -1,0 +1,162 @@
+package study
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/evoae/evoae/dataset"
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/random"
+)
+
+// rows is the one split of the data that all runs share.
+type rows struct {
+	name                    string
+	train, validation, test *feature.Table
+	split                   split
+	schema                  *feature.Schema // fitted on the training rows, as every run's is
+	checksum                string
+	notes                   []string
+}
+
+// A part is some of the rows, with the measures taken on them.
+type part struct {
+	table           *feature.Table
+	error, accuracy Measure
+}
+
+func (r *rows) parts() []part {
+	parts := []part{{r.train, TrainError, TrainAccuracy}, {r.validation, ValidationError, ValidationAccuracy}, {r.test, TestError, TestAccuracy}}
+	return slices.DeleteFunc(parts, func(p part) bool { return p.table.Len() == 0 })
+}
+
+func (s *Study) readRows() (*rows, error) {
+	shared, err := s.Settings.config()
+	if err != nil {
+		return nil, err
+	}
+	reading := s.Read
+	reading.ID, reading.Threads = shared.ID, s.Threads
+	data, dataUrn, err := s.readTable(s.Table, s.Data, s.Labels, reading, 0)
+	if err != nil {
+		return nil, s.errorAt("data", "%w", err)
+	}
+	r := &rows{name: filepath.Base(cmp.Or(s.Data, "a table in memory")), notes: data.Notes()}
+	test, testUrn := data, (*urn)(nil)
+	if s.Test != "" || s.TestTable != nil {
+		if test, testUrn, err = s.readTable(s.TestTable, s.Test, s.TestLabels, reading, 1); err != nil {
+			return nil, s.errorAt("test", "%w", err)
+		}
+		r.notes = append(r.notes, test.Notes()...)
+	}
+	if r.split, err = s.split(dataUrn, testUrn); err != nil {
+		return nil, err
+	}
+	r.train, r.validation, r.test = data.Select(r.split.Train), data.Select(r.split.Validation), test.Select(r.split.Test)
+	if r.schema, err = feature.Fit(r.train, shared.FeatureOptions()); err != nil {
+		return nil, s.errorAt("", "%w", err)
+	}
+	r.notes = append(r.notes, r.schema.Notes()...)
+	if s.Metric == accuracy && !r.testsClasses() {
+		return nil, s.errorAt("metric", "the metric accuracy needs labels, of two classes or more, on the training and the test rows")
+	}
+	r.checksum, err = r.sum()
+	return r, err
+}
+
+// readTable reads a file unless the table is given, and shuffles its rows.
+func (s *Study) readTable(t *feature.Table, path, labels string, options dataset.Options, stream int) (_ *feature.Table, _ *urn, err error) {
+	if t == nil {
+		options.Labels = labels
+		if t, err = dataset.Read(path, options); err != nil {
+			return nil, nil, err
+		}
+	}
+	if t.Len() == 0 {
+		return nil, nil, fmt.Errorf("%s has no rows", cmp.Or(path, "the table"))
+	}
+	var classes []string
+	// A test file that is used whole need not have the column.
+	if s.Stratify != "" && (stream == 0 || s.TestRows > 0) {
+		if classes, err = t.Labels(feature.Options{Label: s.Stratify}); err != nil {
+			return nil, nil, errors.New(strings.Replace(err.Error(), "--label", "stratify", 1))
+		}
+	}
+	return t, newUrn(t.Len(), classes, random.NewKey(s.Seed).With(stream)), nil
+}
+
+func (r *rows) testsClasses() bool {
+	labels, _ := r.schema.LabelTexts(r.test)
+	return len(r.schema.Classes) > 1 && labels != nil
+}
+
+// sum digests all that a run can see of the data. It also finds, before any run, the rows
+// that do not fit the schema.
+func (r *rows) sum() (string, error) {
+	hash := sha256.New()
+	text := json.NewEncoder(hash)
+	if err := text.Encode(r.schema); err != nil {
+		return "", err
+	}
+	for _, p := range r.parts() {
+		labels, err := r.schema.Labels(p.table)
+		if err != nil {
+			return "", err
+		}
+		var buffer []byte
+		err = errors.Join(text.Encode([]any{p.error, labels}), r.eachBlock(p.table, func(block *feature.Matrix) {
+			buffer, _ = binary.Append(buffer[:0], binary.LittleEndian, block.Values)
+			hash.Write(buffer)
+			_ = text.Encode(append([]feature.Gap{}, block.Gaps...)) // A hash takes all bytes.
+		}))
+		if err != nil {
+			return "", err
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
+}
+
+// eachBlock scales a table a few rows at a time, so that memory stays flat.
+func (r *rows) eachBlock(t *feature.Table, visit func(*feature.Matrix)) error {
+	const blockValues = 1 << 18
+	var block feature.Matrix
+	step := max(1, blockValues/r.schema.Width())
+	for from := 0; from < t.Len(); from += step {
+		if err := r.schema.TransformInto(&block, t.Slice(from, min(from+step, t.Len()))); err != nil {
+			return err
+		}
+		visit(&block)
+	}
+	return nil
+}
+
+func (r *rows) describe() Data {
+	return Data{r.name, r.checksum, r.schema.Width(), r.train.Len(), r.validation.Len(), r.test.Len()}
+}
+
+// relativeTo places a path of a study file in the file's folder. The name of a built-in
+// data set stays as it is, unless a file there has it.
+func relativeTo(dir, path string) string {
+	if path == "" || path == "-" || filepath.IsAbs(path) {
+		return path
+	}
+	joined := filepath.Join(dir, filepath.FromSlash(path))
+	if _, err := os.Stat(joined); err != nil && isBuiltIn(path) {
+		return path
+	}
+	return joined
+}
+
+func isBuiltIn(path string) bool {
+	name, _, _ := strings.Cut(path, ":")
+	return slices.ContainsFunc(dataset.Catalog(), func(e dataset.Entry) bool { return strings.EqualFold(e.Name, name) })
+}

@@ -164,6 +164,7 @@ func (a array) decode(b *cells.Block, raw []byte) {
 		for i := range b.Doubles {
 			b.Doubles[i] = a.cell(b, raw[i*a.size:][:a.size])
 		}
+		b.Compact()
 	}
 }
 

@@ -108,13 +108,12 @@ func readWhole(path string, options Options) (*cells.Grid, error) {
 		if err != nil {
 			return nil, err
 		}
-		b.Compact()
 		g.Append(b)
 		if err := checkCells(g.Name, g.Len(), len(g.Header)); err != nil {
 			return nil, err
 		}
 	}
-	g.DecimalComma = s.layout.DecimalComma
+	g.DecimalComma, g.Remarks = s.layout.DecimalComma, s.layout.Remarks
 	if g.HasNames || options.Schema == nil { // a schema may count on an empty column's position
 		dropMargins(&g, s.unnamed)
 	}

@@ -15,6 +15,7 @@ import (
 type layout struct {
 	titles  int      // records above the table
 	header  []string // as written; nil if there is none
+	units   bool     // a row of units follows the header
 	width   int
 	fewest  int // fields that a row must have: it may lack empty, unnamed ones
 	options *Options
@@ -22,7 +23,10 @@ type layout struct {
 
 // firstRow returns the index in the sample of the first record of data.
 func (l layout) firstRow() int {
-	if l.header != nil {
+	switch {
+	case l.units:
+		return l.titles + 2
+	case l.header != nil:
 		return l.titles + 1
 	}
 	return l.titles
@@ -42,7 +46,7 @@ func findLayout(sample []record, options *Options) layout {
 		}
 		return l
 	}
-	l.header = first.fields
+	l.header, l.units = first.fields, l.startsWithUnits(body)
 	switch usual := usualWidth(body); {
 	case usual == l.width+1 && hasRowNames(body):
 		l.header = append([]string{""}, l.header...)
@@ -54,6 +58,16 @@ func findLayout(sample []record, options *Options) layout {
 		l.header = append([]string{l.header[0][2:]}, l.header[1:]...)
 	}
 	return l
+}
+
+// startsWithUnits recognises a row of words above several columns of numbers.
+func (l layout) startsWithUnits(body []record) bool {
+	if len(body) < 2 || body[0].hasNumber() || len(body[0].fields) != l.width {
+		return false
+	}
+	forHeader, against := votes(body[0], body[1:])
+	recurs := slices.ContainsFunc(body[1:], func(r record) bool { return !r.hasNumber() })
+	return forHeader >= 2 && against == 0 && !recurs
 }
 
 // hasRowNames recognises R's tables, whose header has no field above the
@@ -264,6 +278,9 @@ func (l layout) describe(s *source, sample []record) error {
 	if l.titles > 0 {
 		title := strings.TrimSpace(strings.Join(sample[0].fields, " "))
 		g.Remarks = append(g.Remarks, fmt.Sprintf("%s: the table starts on line %d, below %s", g.Name, sample[l.titles].line+1, cells.Quote(title)))
+	}
+	if l.units {
+		g.Remarks = append(g.Remarks, fmt.Sprintf("%s: passed over the units on line %d", g.Name, sample[l.titles+1].line+1))
 	}
 	if l.header == nil {
 		g.Header, s.unnamed = cells.Numbered("x", l.width), slices.Repeat([]bool{true}, l.width)

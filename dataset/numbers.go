@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/evoae/evoae/internal/cells"
 )
 
@@ -50,10 +52,10 @@ func quickNumber(text string, at int, mark byte) (v float64, end int) {
 	switch exact := mantissa < 1<<53; {
 	case exact && places == 0:
 		v = float64(int64(mantissa))
-	case exact && uint(places) < uint(len(powersOfTen)):
-		v = float64(int64(mantissa)) / powersOfTen[places]
-	case exact && uint(-places) < uint(len(powersOfTen)):
-		v = float64(int64(mantissa)) * powersOfTen[-places]
+	case exact && uint(places) < uint(len(cells.PowersOfTen)):
+		v = float64(int64(mantissa)) / cells.PowersOfTen[places]
+	case exact && uint(-places) < uint(len(cells.PowersOfTen)):
+		v = float64(int64(mantissa)) * cells.PowersOfTen[-places]
 	case mantissa != 0 && uint(places) < uint(len(powersOfFive)):
 		v = divideExactly(mantissa, places)
 	default:
@@ -61,10 +63,6 @@ func quickNumber(text string, at int, mark byte) (v float64, end int) {
 	}
 	return math.Float64frombits(math.Float64bits(v) | sign), at
 }
-
-// powersOfTen holds those that a float64 holds exactly.
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11,
-	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
 
 func readDigits(text string, at int, number uint64) (uint64, int) {
 	for digit := text[at] - '0'; digit <= 9; digit = text[at] - '0' {
@@ -121,6 +119,9 @@ func parseWritten(text string) (w written, ok bool) {
 	if text == "" || len(text) > 64 || text[0]|0x20 >= 'a' && text[0]|0x20 <= 'z' {
 		return w, false
 	}
+	if text[0] == 0xef { // full-width digits
+		text = width.Narrow.String(text)
+	}
 	sign, text := cutSign(text)
 	text = strings.Trim(text, currencies+" \u00a0")
 	if sign == "" {
@@ -151,6 +152,12 @@ func cutSign(text string) (sign, rest string) {
 		if rest, ok := strings.CutPrefix(text, minus); ok {
 			return "-", rest
 		}
+	}
+	if n := len(text); n > 2 && text[0] == '(' && text[n-1] == ')' { // as accountants write it
+		return "-", text[1 : n-1]
+	}
+	if rest, ok := strings.CutSuffix(text, "-"); ok {
+		return "-", rest
 	}
 	return "", strings.TrimPrefix(text, "+")
 }

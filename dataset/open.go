@@ -20,6 +20,7 @@ type source struct {
 	unnamed []bool                       // columns that had no name, where they may be mere margins
 	next    func() (*cells.Block, error) // io.EOF after the last
 	rows    int                          // of an array, whose header tells
+	sums    []float64                    // of each column so far
 	closers []io.Closer
 }
 

@@ -42,9 +42,13 @@ func choose(flag string, value *string, want string, spellings map[string]string
 	spellings[""], spellings["auto"] = "", ""
 	var ok bool
 	if *value, ok = spellings[strings.ToLower(given)]; !ok {
-		return fmt.Errorf("%s %s: want %s", flag, cells.Quote(given), want)
+		return badOption(flag, given, want)
 	}
 	return nil
+}
+
+func badOption(flag, given, want string) error {
+	return feature.OptionError(fmt.Sprintf("%s %s: want %s", flag, cells.Quote(given), want))
 }
 
 // imageSize returns zeros if no size is asked for.
@@ -59,7 +63,7 @@ func (o *Options) imageSize() (width, height int, err error) {
 	width, widthErr := strconv.Atoi(w)
 	height, heightErr := strconv.Atoi(h)
 	if widthErr != nil || heightErr != nil || min(width, height) < 1 || max(width, height) > MaxColumns {
-		return 0, 0, fmt.Errorf("--image-size %s: want a size such as 32 or 64x48", cells.Quote(o.ImageSize))
+		return 0, 0, badOption("--image-size", o.ImageSize, "a size such as 32 or 64x48")
 	}
 	return width, height, nil
 }

@@ -149,6 +149,7 @@ func (p *parquetReader) nextBlock() (*cells.Block, error) {
 		}
 	}
 	p.done += n
+	b.Compact()
 	return b, nil
 }
 

@@ -19,6 +19,7 @@ type Reader struct {
 	rest       *cells.Block // of the block being handed out
 	sourceRows int          // handed out from source
 	rows       int          // handed out in all
+	noted      int          // remarks of source handed out
 	answered   bool         // source has yielded a chunk
 }
 
@@ -44,13 +45,13 @@ func Open(paths []string, options Options) (*Reader, error) {
 
 func (r *Reader) openNext() (err error) {
 	r.source, err = open(r.paths[0], r.options)
-	r.paths, r.sourceRows, r.answered = r.paths[1:], 0, false
+	r.paths, r.sourceRows, r.noted, r.answered = r.paths[1:], 0, 0, false
 	return err
 }
 
 // Next returns the next rows, or io.EOF after the last. From a pipe it returns
 // those that have arrived, without waiting for more. A file of only a header
-// yields one chunk without rows. A file's first chunk carries its Notes.
+// yields one chunk without rows. Each note comes with one chunk.
 func (r *Reader) Next() (*feature.Table, error) {
 	for r.source != nil {
 		if r.rest != nil && r.rest.Rows > 0 {
@@ -63,7 +64,7 @@ func (r *Reader) Next() (*feature.Table, error) {
 		if !errors.Is(err, io.EOF) {
 			return nil, err
 		}
-		if !r.answered {
+		if !r.answered || r.noted < len(r.source.layout.Remarks) {
 			r.rest = &cells.Block{}
 			return r.chunk()
 		}
@@ -95,9 +96,7 @@ func (r *Reader) chunk() (*feature.Table, error) {
 	n := min(r.rest.Rows, mostRows, max(4*chunkRows(width), fewestRows))
 	g.Append(r.rest.Slice(0, n, len(g.Header)))
 	r.rest = r.rest.Slice(n, r.rest.Rows, len(g.Header))
-	if r.answered {
-		g.Remarks = nil
-	}
+	g.Remarks, r.noted = g.Remarks[r.noted:], len(g.Remarks)
 	if g.SideLabels != nil {
 		g.SideLabels = g.SideLabels[r.sourceRows:][:n]
 	}

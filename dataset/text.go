@@ -44,7 +44,7 @@ func openText(in *input, options Options) (*source, error) {
 	if options.Encoding != "" {
 		encoding, err := htmlindex.Get(options.Encoding)
 		if err != nil {
-			return nil, fmt.Errorf("--encoding %s: want a name such as utf-8, windows-1252 or shift_jis", cells.Quote(options.Encoding))
+			return nil, badOption("--encoding", options.Encoding, "a name such as utf-8, windows-1252 or shift_jis")
 		}
 		decoder = encoding.NewDecoder()
 	}
@@ -159,7 +159,7 @@ func (t *textReader) start(l layout, sample []record, text string) {
 	if strings.Count(text, "\r") > 2*strings.Count(text, "\n") {
 		t.lineEnd = '\r'
 	}
-	top := sample[l.titles]
+	top := sample[max(l.titles, l.firstRow()-1)]
 	s := scanner{text: text, delimiter: t.delimiter, at: top.at, lines: top.line}
 	if l.header != nil {
 		for last := false; !last; {
@@ -219,6 +219,7 @@ func (t *textReader) parseWindow() error {
 	for i := range parsers {
 		p, block := &parsers[i], parsers[i].block
 		block.File, block.Unit, block.FirstLine = t.in.name, "line", t.line
+		t.dropTotals(&block, p.sums)
 		t.parsed = append(t.parsed, &block)
 		if p.failure != nil {
 			return p.failure.locate(t.in.name, "line", t.line)

@@ -6,6 +6,7 @@ import "strings"
 type textParser struct {
 	rowBuilder
 	scanner
+	sums    []float64
 	failure *rowError
 }
 
@@ -17,6 +18,10 @@ func (p *textParser) parse(lineEnd byte) {
 		p.failure = p.parseRow()
 	}
 	p.block.Doubles = p.block.Doubles[:p.block.Rows*p.width]
+	p.sums = columnSums(&p.block, p.width)
+	if !p.options.streaming {
+		p.block.Compact()
+	}
 }
 
 func (p *textParser) parseRow() *rowError {

@@ -203,6 +203,8 @@ func (s *sheetReader) nextBlock() (*cells.Block, error) {
 		return nil, io.EOF
 	}
 	b.block.File = s.layout.Name
+	s.dropTotals(&b.block, columnSums(&b.block, b.width))
+	b.block.Compact()
 	return &b.block, nil
 }
 

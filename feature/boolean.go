@@ -8,12 +8,9 @@ import (
 	"github.com/evoae/evoae/internal/cells"
 )
 
-// booleanWords pairs the spellings of false and true.
-var booleanWords = [][2]string{{"false", "true"}, {"no", "yes"}, {"n", "y"}, {"f", "t"}, {"0", "1"}}
-
 // parseBoolean returns 0 or 1, and the pair that the word belongs to.
 func parseBoolean(word string) (truth, pair int, ok bool) {
-	for pair, words := range booleanWords {
+	for pair, words := range cells.BooleanWords {
 		for truth, spelling := range words {
 			if strings.EqualFold(word, spelling) {
 				return truth, pair, true
@@ -46,7 +43,7 @@ func (c *Column) fitBoolean(counts tally) error {
 			return fmt.Errorf("column %s: %s is neither true nor false", cells.Quote(c.Name), cells.Quote(word))
 		}
 		if c.Categories == nil {
-			c.Categories = []string{booleanWords[pair][0], booleanWords[pair][1]}
+			c.Categories = []string{cells.BooleanWords[pair][0], cells.BooleanWords[pair][1]}
 		}
 		c.Categories[truth] = word
 		total[truth] += counts[word]

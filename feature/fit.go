@@ -94,11 +94,15 @@ func (f *fitter) surveyBytePixels(scaling scaling) []survey {
 	return slices.Repeat([]survey{known}, len(f.table.Header))
 }
 
-func (f *fitter) fitColumn(i int) error {
+func (f *fitter) fitColumn(i int) (err error) {
 	c := &f.schema.Columns[i]
 	switch {
 	case c.Role == Label:
-		return f.fitClasses(i)
+		if c.Attached {
+			i = sideLabels
+		}
+		f.schema.Classes, err = c.fitClasses(f.table, i, f.missing)
+		return err
 	case c.Attached:
 		c.Kind = cmp.Or(c.Kind, Category)
 		return nil
@@ -154,13 +158,9 @@ func tooLarge(where, text string) error {
 	return fmt.Errorf("%s: %s is too large to scale; pass --missing=%s to train with it as a gap", where, text, text)
 }
 
-func (f *fitter) fitClasses(i int) error {
-	c, at := &f.schema.Columns[i], i
-	if c.Attached {
-		at = sideLabels
-	}
+func (c *Column) fitClasses(t *Table, at int, missing *markers) ([]string, error) {
 	counts := tally{}
-	for _, label := range f.table.labelTexts(at, f.missing) {
+	for _, label := range t.labelTexts(at, missing) {
 		if label == "" {
 			c.Gaps++
 		} else {
@@ -169,12 +169,11 @@ func (f *fitter) fitClasses(i int) error {
 	}
 	switch {
 	case len(counts) == 0:
-		return fmt.Errorf("%s: the label column %s is empty", f.table.grid().Source(), cells.Quote(c.Name))
+		return nil, fmt.Errorf("%s: the label column %s is empty", t.grid().Source(), cells.Quote(c.Name))
 	case len(counts) > MaxCategories:
-		return fmt.Errorf("the label column %s has more than %d different values, which is the limit for classes", cells.Quote(c.Name), MaxCategories)
+		return nil, fmt.Errorf("the label column %s has more than %d different values, which is the limit for classes", cells.Quote(c.Name), MaxCategories)
 	}
-	f.schema.Classes = counts.merged().sorted()
-	return nil
+	return counts.merged().sorted(), nil
 }
 
 // merged joins words that differ only in letter case, under their commonest

@@ -14,6 +14,7 @@ const maxGuessedCategories = 300
 var (
 	idName    = cells.LazyPattern(`(?i:^(index|idx|key|row|rowid|row[ _.]?(num|no|number|names?)|#|no\.?|nr\.?|unnamed: 0|__index_level_0__)$|(^|[ _.-])(id|uuid|guid)$|^id[ _.-])|[a-z](Id|ID)$`)
 	timeName  = cells.LazyPattern(`(?i)time|date|epoch|(^|[ _.])(ts|at)$`)
+	dateName  = cells.LazyPattern(`(?i:(^|[ _.])date(time)?($|[ _.]))|[a-z]Date$`)
 	countName = cells.LazyPattern(`(?i)(^|[ _.])(number|num|no|nr)\.?$`)
 )
 
@@ -36,10 +37,11 @@ func (f *fitter) guess(i int, counts tally) (Kind, string) {
 }
 
 func (s *survey) guessNumbers(name string) (Kind, string) {
-	if timeName().MatchString(name) && s.isTimestamps() {
-		return Date, "timestamps"
-	}
 	switch {
+	case s.isTimestamps() && timeName().MatchString(name):
+		return Date, "timestamps"
+	case s.min() >= 25_569 && s.max() <= 73_050 && dateName().MatchString(name): // a spreadsheet's days, 1970 to 2100
+		return Date, "dates"
 	case s.fractional:
 		return Number, ""
 	case idName().MatchString(name):

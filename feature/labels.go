@@ -38,7 +38,7 @@ func (s *Schema) LabelTexts(t *Table) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(s.Columns, func(c Column) bool { return c.Role == Label })
+	i := s.labelColumn()
 	if i < 0 || at[i] == absent {
 		return nil, nil
 	}
@@ -70,7 +70,7 @@ func (s *Schema) LabelMatcher(mappings ...string) (*LabelMatcher, error) {
 	}
 	for _, mapping := range mappings {
 		if !m.addMapping(mapping) {
-			return nil, fmt.Errorf("--map-label %s: want LABEL=CLASS, where CLASS is one of %s", cells.Quote(mapping), cells.QuoteList(s.Classes))
+			return nil, optionErrorf("--map-label %s: want LABEL=CLASS, where CLASS is one of %s", cells.Quote(mapping), cells.QuoteList(s.Classes))
 		}
 	}
 	return m, nil

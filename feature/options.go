@@ -32,6 +32,13 @@ type Options struct {
 	Type []string
 }
 
+// An OptionError is a fault in the options, not in the data.
+type OptionError string
+
+func (e OptionError) Error() string { return string(e) }
+
+func optionErrorf(format string, args ...any) error { return OptionError(fmt.Sprintf(format, args...)) }
+
 // assignRoles lists the table's columns with the roles and kinds that options
 // settle. The others are inputs of no kind yet.
 func assignRoles(t *Table, options Options) ([]Column, error) {
@@ -87,13 +94,13 @@ func (f columnFinder) setLabel(name string, carried int) error {
 	at := carried
 	if name != "" {
 		if at = cells.FindColumn(columnNames(f.columns), name); at < 0 {
-			return f.unknown("--label", name)
+			return unknownColumn("--label", name, f.source, columnNames(f.columns))
 		}
 		if f.columns[at].Role != Input {
-			return fmt.Errorf("column %s cannot be the label and also be given to --ignore or --id", cells.Quote(f.columns[at].Name))
+			return optionErrorf("column %s cannot be the label and also be given to --ignore or --id", cells.Quote(f.columns[at].Name))
 		}
 		if carried >= 0 && carried != at && f.columns[carried].Role == Input {
-			return fmt.Errorf("%s already has labels, so --label %s gives it two sets", f.source, cells.Quote(name))
+			return optionErrorf("%s already has labels, so --label %s gives it two sets", f.source, cells.Quote(name))
 		}
 	}
 	if at >= 0 && f.columns[at].Role == Input {
@@ -107,7 +114,7 @@ func (f columnFinder) setTypes(entries []string) error {
 		cut := strings.LastIndexByte(entry, '=')
 		kind := Kind(strings.ToLower(strings.TrimSpace(entry[cut+1:])))
 		if cut < 0 || !slices.Contains([]Kind{Number, Category, Boolean, Date, Identifier, Text}, kind) {
-			return fmt.Errorf("--type %s: want COLUMN=KIND, where KIND is number, category, boolean, date, id or text", cells.Quote(entry))
+			return optionErrorf("--type %s: want COLUMN=KIND, where KIND is number, category, boolean, date, id or text", cells.Quote(entry))
 		}
 		if err := f.each("--type", []string{entry[:cut]}, func(c *Column) { c.Kind = kind }); err != nil {
 			return err
@@ -121,7 +128,7 @@ func (f columnFinder) each(flag string, specs []string, set func(*Column)) error
 	for _, spec := range specs {
 		found, unknown := cells.FindColumns(columnNames(f.columns), spec)
 		if unknown != "" {
-			return f.unknown(flag, unknown)
+			return unknownColumn(flag, unknown, f.source, columnNames(f.columns))
 		}
 		for _, at := range found {
 			set(&f.columns[at])
@@ -130,9 +137,8 @@ func (f columnFinder) each(flag string, specs []string, set func(*Column)) error
 	return nil
 }
 
-func (f columnFinder) unknown(flag, spec string) error {
-	return fmt.Errorf("%s: %s has no column %s; its %d columns are %s",
-		flag, f.source, cells.Quote(spec), len(f.columns), cells.QuoteList(columnNames(f.columns)))
+func unknownColumn(flag, spec, source string, names []string) error {
+	return optionErrorf("%s: %s has no column %s; its %d columns are %s", flag, source, cells.Quote(spec), len(names), cells.QuoteList(names))
 }
 
 func columnNames(columns []Column) []string {

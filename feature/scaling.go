@@ -1,7 +1,6 @@
 package feature
 
 import (
-	"fmt"
 	"math"
 	"strings"
 
@@ -34,7 +33,7 @@ func parseScaling(text string, images bool) (scaling, error) {
 	if divisor, ok := cells.ParseNumber(name); ok && divisor > 0 && finite(divisor) {
 		return scaling{name: cells.FormatNumber(divisor), divisor: divisor}, nil
 	}
-	return scaling{}, fmt.Errorf("--scale %s: want auto, standard, minmax, none or a positive number to divide by", cells.Quote(text))
+	return scaling{}, optionErrorf("--scale %s: want auto, standard, minmax, none or a positive number to divide by", cells.Quote(text))
 }
 
 func (f *fitter) scaleNumbers(scaling scaling) {

@@ -4,12 +4,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Fold returns the form in which two spellings of one column name are equal:
-// letter case, and spaces against underscores, do not count.
+// letter case, Unicode form, and spaces against underscores do not count.
 func Fold(name string) string {
-	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(name, "_", " "))), " ")
+	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(norm.NFKC.String(name), "_", " "))), " ")
 }
 
 // MatchNames returns the index in header of each name, or -1. Exact spellings

@@ -11,6 +11,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
 )
 
 const (
@@ -34,12 +37,13 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	// Whatever cobra refuses before a command starts is a usage error.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-		started = err == nil
-		return err
+		if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+			return err
+		}
+		started = true
+		return kernel.Check()
 	}
 	cmd, err := root.ExecuteContextC(ctx)
-	_, misused := errors.AsType[usageError](err)
 	switch {
 	case err == nil:
 		return exitSuccess
@@ -51,13 +55,19 @@ func execute(ctx context.Context, root *cobra.Command) int {
 		return exitInterrupt
 	case isClosedPipe(err):
 		return exitSuccess // The reader has all that it wanted.
-	case misused || !started:
+	case isMisuse(err) || !started:
 		root.PrintErrln("evoae:", strings.TrimSpace(err.Error()))
 		root.PrintErrf("Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage
 	}
 	root.PrintErrln("evoae:", err)
 	return exitFailure
+}
+
+func isMisuse(err error) bool {
+	_, usage := errors.AsType[usageError](err)
+	_, option := errors.AsType[feature.OptionError](err)
+	return usage || option
 }
 
 // isClosedPipe reports whether err came from writing to a pipe that nobody reads.

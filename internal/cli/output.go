@@ -31,6 +31,22 @@ func statInput(name string) (os.FileInfo, error) {
 	return os.Stat(name)
 }
 
+// isStandardOutput reports whether path is another name for it, as /dev/stdout is.
+func isStandardOutput(path string) bool {
+	file, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	stdout, err := os.Stdout.Stat()
+	return err == nil && os.SameFile(file, stdout) && path != os.DevNull
+}
+
+func printNotes(cmd *cobra.Command, notes []string) {
+	for _, note := range notes {
+		notef(cmd, "%s", note)
+	}
+}
+
 // notef tells the user something that is not a result, in one line.
 func notef(cmd *cobra.Command, format string, args ...any) {
 	cmd.PrintErrln(fmt.Sprintf(format, args...))

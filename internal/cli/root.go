@@ -53,9 +53,11 @@ tables and images into codes, anomaly scores and classes.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	useSections(root)
 	root.SetVersionTemplate("evoae {{.Version}}\n")
-	addGroup(root, "Train and use a model:")
-	addGroup(root, "Look at models and data:")
+	addGroup(root, "Train and use a model:", newTrainCommand(), newEncodeCommand(), newDecodeCommand(),
+		newReconstructCommand(), newPredictCommand(), newScoreCommand(), newEvalCommand())
+	addGroup(root, "Look at models and data:", newInspectCommand(), newDataCommand(), newMethodsCommand())
 	addGroup(root, "Compare methods:")
 	root.AddCommand(newVersionCommand())
 	return root

@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/evoae/evoae/internal/kernel"
 )
 
 func newVersionCommand() *cobra.Command {
@@ -27,5 +29,5 @@ func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		number = info.Main.Version
 	}
-	return fmt.Sprintf("%s (%s, %s/%s)", number, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s (%s, %s/%s, %s kernels)", number, runtime.Version(), runtime.GOOS, runtime.GOARCH, kernel.Family())
 }

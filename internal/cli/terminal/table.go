@@ -49,3 +49,17 @@ func Table(w io.Writer, rows [][]string) error {
 	_, err := io.WriteString(w, text.String())
 	return err
 }
+
+// Facts writes names and their values, one pair a line, with the values aligned.
+func Facts(w io.Writer, facts [][2]string) error {
+	width := 0
+	for _, fact := range facts {
+		width = max(width, runewidth.StringWidth(fact[0]))
+	}
+	var text strings.Builder
+	for _, fact := range facts {
+		fmt.Fprintf(&text, "%s  %s\n", runewidth.FillRight(fact[0], width), Text(fact[1]))
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/feature"
+)
+
+func newEncodeCommand() *cobra.Command {
+	var s stream
+	cmd := &cobra.Command{
+		Use:   "encode MODEL DATA...",
+		Short: "Turn rows into codes",
+		Long:  "Write each row's code, in the columns code1, code2 and so on, after its ids." + dataHelp,
+		Example: `  evoae encode digits.model digits -o codes.csv
+  tail -f -n +1 sales.csv | evoae encode sales.model -`,
+		Args: arguments("MODEL", "DATA..."),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			model, err := s.open(args)
+			if err != nil {
+				return err
+			}
+			return s.run(cmd, s.withIDs(model, single(model.Encode)))
+		},
+	}
+	s.addFlags(cmd)
+	return cmd
+}
+
+func newDecodeCommand() *cobra.Command {
+	var s stream
+	cmd := &cobra.Command{
+		Use:   "decode MODEL CODES...",
+		Short: "Turn codes back into rows",
+		Long: `Write the row that each code stands for, in the columns and units of the
+training data. CODES is what encode wrote, or any table as wide as a code.`,
+		Example: "  evoae decode digits.model codes.csv -o digits.png",
+		Args:    arguments("MODEL", "CODES..."),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			model, err := s.open(args)
+			if err != nil {
+				return err
+			}
+			return s.decode(cmd, model)
+		},
+	}
+	s.addFlags(cmd)
+	return cmd
+}
+
+// decode copies the ids that encode wrote, where the codes still have them.
+func (s *stream) decode(cmd *cobra.Command, model *evoae.Model) error {
+	asked, stored := s.options.ID, append(model.Schema().Names(feature.ID), "path")
+	s.options.Schema, s.options.ID = nil, slices.Concat(stored, asked)
+	return s.run(cmd, func(codes *feature.Table) ([]*feature.Table, error) {
+		rows, err := model.Decode(codes)
+		if err != nil {
+			return nil, err
+		}
+		present := slices.DeleteFunc(codes.Names(), func(name string) bool { return !slices.Contains(stored, name) })
+		ids, err := copyColumns(codes, append(present, asked...), nil)
+		return []*feature.Table{ids, rows}, err
+	})
+}
+
+func newReconstructCommand() *cobra.Command {
+	var s stream
+	var show bool
+	cmd := &cobra.Command{
+		Use:   "reconstruct MODEL DATA...",
+		Short: "Rebuild rows from their codes, filling missing cells",
+		Long:  "Write each row as the model rebuilds it, in its own units and category names.\nMissing cells come back filled." + dataHelp,
+		Example: `  evoae reconstruct sales.model sales.csv -o rebuilt.csv
+  evoae reconstruct digits.model digits --show`,
+		Args: arguments("MODEL", "DATA..."),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			model, err := s.open(args)
+			if err != nil {
+				return err
+			}
+			if show {
+				return s.show(cmd, model)
+			}
+			return s.run(cmd, s.withIDs(model, single(model.Reconstruct)))
+		},
+	}
+	s.addFlags(cmd)
+	cmd.Flags().BoolVar(&show, "show", false, "for images: draw the first few beside their reconstructions, and write nothing")
+	cmd.MarkFlagsMutuallyExclusive("show", "output")
+	return cmd
+}
+
+func (s *stream) show(cmd *cobra.Command, model *evoae.Model) error {
+	for chunk, err := range s.chunks(cmd) {
+		if err != nil {
+			return err
+		}
+		if chunk.Len() > 0 {
+			return showReconstructions(cmd.OutOrStdout(), model, chunk)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/internal/cli/terminal"
+)
+
+// mostClassesShown limits the confusion matrix in text; --json has it whole.
+const mostClassesShown = 30
+
+type evalCommand struct {
+	input
+	evaluation evoae.EvalOptions
+	json       bool
+}
+
+func newEvalCommand() *cobra.Command {
+	var c evalCommand
+	cmd := &cobra.Command{
+		Use:   "eval MODEL DATA...",
+		Short: "Measure a model's error, accuracy or anomaly detection",
+		Long: `Measure how well a model rebuilds rows: mse, mae and rmse are means per value,
+in scaled units. With labels, also measure its classifier, or how well its
+scores tell anomalies from the normal class.` + dataHelp,
+		Example: `  evoae eval digits.model digits
+  evoae eval sensors.model checked.csv --label state --normal ok --json`,
+		Args: arguments("MODEL", "DATA..."),
+		RunE: c.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&c.evaluation.Label, "label", "", "`COL` that holds the labels, if not the one that training used")
+	c.addLabelsFlag(cmd)
+	flags.StringArrayVar(&c.evaluation.MapLabels, "map-label", nil, "read a label as a trained class: `LABEL=CLASS`; repeat for more")
+	flags.StringVar(&c.evaluation.Normal, "normal", "", "`CLASS` of normal rows; every other counts as an anomaly")
+	flags.BoolVar(&c.json, "json", false, "print the result as JSON")
+	cmd.MarkFlagsMutuallyExclusive("label", "labels")
+	c.addThreadsFlag(cmd)
+	c.addFormatFlags(cmd)
+	return cmd
+}
+
+func (c *evalCommand) run(cmd *cobra.Command, args []string) error {
+	model, err := c.openModel(args)
+	if err != nil {
+		return err
+	}
+	result, err := c.evaluate(cmd, model)
+	if err != nil {
+		return err
+	}
+	printNotes(cmd, result.Notes)
+	if c.json {
+		return printJSON(cmd.OutOrStdout(), result)
+	}
+	return errors.Join(printEvaluation(cmd.OutOrStdout(), result), printConfusion(cmd.OutOrStdout(), result.Classification))
+}
+
+func (c *evalCommand) evaluate(cmd *cobra.Command, model *evoae.Model) (evoae.Evaluation, error) {
+	evaluator, err := model.NewEvaluator(c.evaluation)
+	if err != nil {
+		return evoae.Evaluation{}, err
+	}
+	count, stop := showRowCount(cmd)
+	defer stop()
+	for chunk, err := range c.chunks(cmd) {
+		if err == nil {
+			err = evaluator.Add(chunk)
+		}
+		if err != nil {
+			return evoae.Evaluation{}, err
+		}
+		count(chunk.Len())
+	}
+	return evaluator.Result()
+}
+
+func printEvaluation(w io.Writer, e evoae.Evaluation) error {
+	figure := func(value float64) string { return fmt.Sprintf("%.6g", value) }
+	facts := [][2]string{{"rows", thousands(e.Rows)}, {"mse", figure(e.MSE)}, {"mae", figure(e.MAE)}, {"rmse", figure(e.RMSE)}}
+	if e.Classification != nil {
+		facts = append(facts, [2]string{"accuracy", percent(e.Accuracy) + " of " + counted(e.Labelled, "labelled row")})
+	}
+	if e.Detection != nil {
+		facts = append(facts, [][2]string{
+			{"ROC-AUC", fmt.Sprintf("%.4f", e.ROCAUC)},
+			{"average precision", fmt.Sprintf("%.4f", e.AveragePrecision)},
+			{"anomalies flagged", percent(e.Recall) + " of " + thousands(e.Anomalies)},
+			{"normal rows flagged", percent(e.FalseAlarms)},
+		}...)
+	}
+	return terminal.Facts(w, facts)
+}
+
+func printConfusion(w io.Writer, c *evoae.Classification) error {
+	if c == nil || len(c.Confusion) > mostClassesShown || c.Confusion == nil {
+		return nil
+	}
+	rows := [][]string{append([]string{`true \ predicted`}, c.Classes...)}
+	for i, counts := range c.Confusion {
+		row := []string{c.Classes[i]}
+		for _, count := range counts {
+			row = append(row, thousands(count))
+		}
+		rows = append(rows, row)
+	}
+	fmt.Fprintln(w)
+	return terminal.Table(w, rows)
+}

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/dataset"
+	"github.com/evoae/evoae/feature"
+)
+
+// dataHelp ends the help of the commands that read DATA.
+const dataHelp = `
+
+DATA is a table (CSV, TSV, Parquet, xlsx), an array (npy, npz, IDX), a folder of
+images, "-" for standard input, or a name from "evoae data list". Several files
+are read as one.`
+
+// input is the data that a command reads, with the flags that say how.
+type input struct {
+	paths   []string
+	options dataset.Options
+}
+
+// addFormatFlags adds the flags that override what a reader guesses about text.
+func (in *input) addFormatFlags(cmd *cobra.Command) {
+	addWordFlag(cmd, &in.options.Header, "header", "whether the first row names the columns: `auto|yes|no`", "auto", "yes", "no")
+	addWordFlag(cmd, &in.options.Delimiter, "delimiter", "what separates cells: auto, comma, semicolon, tab, space or a `CHAR`",
+		"auto", "comma", "semicolon", "tab", "space")
+	addWordFlag(cmd, &in.options.Decimal, "decimal", "the decimal mark: `auto|point|comma`", "auto", "point", "comma")
+	addWordFlag(cmd, &in.options.Encoding, "encoding", "`NAME` of the text's encoding if it is not UTF-8, such as windows-1252")
+	setSection(cmd, readingSection, "header", "delimiter", "decimal", "encoding")
+}
+
+// addImageFlags is for commands without a model, which would store these choices.
+func (in *input) addImageFlags(cmd *cobra.Command) {
+	addWordFlag(cmd, &in.options.ImageSize, "image-size", "resize image files to `SIZE`, such as 32 or 64x48")
+	addWordFlag(cmd, &in.options.Color, "color", "channels of image files: `auto|gray|rgb`", "auto", "gray", "rgb")
+	setSection(cmd, readingSection, "image-size", "color")
+}
+
+func (in *input) addLabelsFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&in.options.Labels, "labels", "", "`FILE` with one label for each row")
+}
+
+func (in *input) addThreadsFlag(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&in.options.Threads, "threads", 0, "use `N` threads (default all)")
+}
+
+func addWordFlag(cmd *cobra.Command, value *string, name, usage string, suggestions ...string) {
+	cmd.Flags().StringVar(value, name, "", usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(suggestions, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// sources lists what the input reads, for checkOutput.
+func (in *input) sources() []string {
+	return append([]string{in.options.Labels}, in.paths...)
+}
+
+// openModel takes the arguments MODEL DATA... and makes the input suit the model.
+func (in *input) openModel(args []string) (*evoae.Model, error) {
+	if in.options.Threads < 0 {
+		return nil, usageErrorf("--threads: %d is negative", in.options.Threads)
+	}
+	if in.options.Threads > 0 {
+		runtime.GOMAXPROCS(min(in.options.Threads, runtime.NumCPU()))
+	}
+	model, err := evoae.Load(args[0])
+	if err != nil {
+		return nil, err
+	}
+	in.paths, in.options.Schema = args[1:], model.Schema()
+	return model, nil
+}
+
+// readAll reads the input as one table.
+func (in *input) readAll(cmd *cobra.Command) (table *feature.Table, err error) {
+	for table, err = range ahead(cmd.Context(), func(yield func(*feature.Table, error) bool) {
+		yield(dataset.ReadAll(in.paths, in.options))
+	}) {
+		if err == nil {
+			printNotes(cmd, table.Notes())
+		}
+	}
+	return table, err
+}
+
+// chunks streams the input. It reads the next chunk while the last is in use.
+func (in *input) chunks(cmd *cobra.Command) iter.Seq2[*feature.Table, error] {
+	return ahead(cmd.Context(), func(yield func(*feature.Table, error) bool) {
+		reader, err := dataset.Open(in.paths, in.options)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer func() { _ = reader.Close() }()
+		for {
+			chunk, err := reader.Next()
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			if err == nil {
+				printNotes(cmd, chunk.Notes())
+			}
+			if !yield(chunk, err) {
+				return
+			}
+		}
+	})
+}
+
+// ahead runs a sequence on its own goroutine, a step ahead of its consumer. It
+// ends after the first error. When ctx ends it yields that error at once, even
+// if the sequence is stuck reading a pipe.
+func ahead[T any](ctx context.Context, sequence iter.Seq2[T, error]) iter.Seq2[T, error] {
+	type step struct {
+		value T
+		err   error
+	}
+	return func(yield func(T, error) bool) {
+		steps, abandoned := make(chan step, 1), make(chan struct{})
+		defer close(abandoned)
+		go func() {
+			defer close(steps)
+			sequence(func(value T, err error) bool {
+				select {
+				case steps <- step{value, err}:
+					return err == nil
+				case <-abandoned:
+					return false
+				}
+			})
+		}()
+		for {
+			next, more := step{}, true
+			select {
+			case next, more = <-steps:
+			case <-ctx.Done():
+			}
+			// Ctrl-C also ends the program that feeds a pipe, and the rows so far are not all.
+			if ctx.Err() != nil {
+				next, more = step{err: ctx.Err()}, true
+			}
+			if !more || !yield(next.value, next.err) || next.err != nil {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cli/terminal"
+)
+
+type inspectCommand struct {
+	input
+	config evoae.Config
+	json   bool
+}
+
+func newInspectCommand() *cobra.Command {
+	var c inspectCommand
+	cmd := &cobra.Command{
+		Use:   "inspect MODEL|DATA...",
+		Short: "Describe a model, or show how data would be read",
+		Long: `For a model, show its layers with their zeros and sizes, its training and its
+columns. For data, show how train would read each column, under the same flags.` + dataHelp,
+		Example: `  evoae inspect digits.model
+  evoae inspect sales.csv --label region`,
+		Args: arguments("MODEL|DATA..."),
+		RunE: c.run,
+	}
+	cmd.Flags().BoolVar(&c.json, "json", false, "print the result as JSON")
+	addSettings(cmd, &c.config, columnSettings...)
+	c.addLabelsFlag(cmd)
+	c.addImageFlags(cmd)
+	c.addFormatFlags(cmd)
+	setSection(cmd, columnSection, append(columnSettings, "labels")...)
+	return cmd
+}
+
+func (c *inspectCommand) run(cmd *cobra.Command, args []string) error {
+	// Trying a pipe as a model would use up its first bytes.
+	if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() {
+		switch model, err := evoae.Load(args[0]); {
+		case errors.Is(err, evoae.ErrNotModel):
+		case err != nil:
+			return err
+		case len(args) > 1:
+			return usageErrorf("inspect takes one model, or data without a model")
+		case c.json:
+			return printJSON(cmd.OutOrStdout(), model.Describe())
+		default:
+			return printModel(cmd.OutOrStdout(), model)
+		}
+	}
+	c.paths, c.options.ID = args, c.config.ID
+	return c.inspectData(cmd)
+}
+
+// dataDescription is the output of inspect DATA --json.
+type dataDescription struct {
+	*feature.Schema
+	Inputs int `json:"inputs"`
+	// Doubts lists what train would stop at, each with the flag that settles it.
+	Doubts []string `json:"doubts,omitempty"`
+}
+
+func (c *inspectCommand) inspectData(cmd *cobra.Command) error {
+	table, err := c.readAll(cmd)
+	if err != nil {
+		return err
+	}
+	schema, doubts, err := feature.Inspect(table, c.config.FeatureOptions())
+	d := dataDescription{Schema: schema}
+	for _, doubt := range doubts {
+		d.Doubts = append(d.Doubts, doubt.Error())
+	}
+	defer func() {
+		for _, doubt := range d.Doubts {
+			notef(cmd, "train would stop at this: %s", doubt)
+		}
+	}()
+	if err != nil {
+		return err
+	}
+	d.Inputs = schema.Width()
+	w := cmd.OutOrStdout()
+	if c.json {
+		return printJSON(w, d)
+	}
+	fmt.Fprintf(w, "%s, read as %s each\n\n", counted(schema.Rows, "row"), counted(d.Inputs, "input value"))
+	return printColumns(w, schema)
+}
+
+func printModel(w io.Writer, model *evoae.Model) error {
+	d := model.Describe()
+	facts := [][2]string{{"model", describeNetwork(d)}, {"trained by", describeTraining(d.Training)}}
+	if d.Normal != "" {
+		facts = append(facts, [2]string{"normal class", d.Normal})
+	}
+	if c := d.Calibration; c != nil {
+		facts = append(facts, [2]string{"threshold", fmt.Sprintf("score %.4g flags %s of normal rows; set on %s",
+			c.Threshold, percent(c.FalseAlarmRate), counted(c.Rows, c.Source+" row"))})
+	}
+	for _, note := range d.Training.Notes {
+		facts = append(facts, [2]string{"note", note})
+	}
+	if err := terminal.Facts(w, facts); err != nil {
+		return err
+	}
+	fmt.Fprintln(w)
+	if err := printLayers(w, d); err != nil {
+		return err
+	}
+	fmt.Fprintln(w)
+	return printColumns(w, model.Schema())
+}
+
+func printLayers(w io.Writer, d evoae.Description) error {
+	rows := [][]string{{"layer", "inputs", "outputs", "activation", "weights", "zeros", "density", "bytes", "stored"}}
+	if d.Members > 1 {
+		rows[0][0] = "first network"
+	}
+	for _, l := range d.Layers {
+		if l.Member > 0 {
+			continue
+		}
+		stored := "dense"
+		if l.Tied {
+			stored = "tied"
+		} else if l.Sparse {
+			stored = "sparse"
+		}
+		rows = append(rows, []string{l.Name, thousands(l.Inputs), thousands(l.Outputs), l.Activation,
+			thousands(l.Weights), thousands(l.ZeroWeights), percent(l.Density), thousands(l.Bytes), stored})
+	}
+	return terminal.Table(w, rows)
+}
+
+// printColumns gives a line to each column, but one line to all of an image's
+// pixels, and to the middle of a long run of plain numbers.
+func printColumns(w io.Writer, s *feature.Schema) error {
+	const mostNumbersShown = 100
+	rows := [][]string{{"#", "column", "role", "kind", "read as"}}
+	for i := 0; i < len(s.Columns); i++ {
+		c := s.Columns[i]
+		row := []string{strconv.Itoa(i + 1), c.Name, string(c.Role), string(c.Kind), s.Describe(i)}
+		run := slices.IndexFunc(s.Columns[i:], func(c feature.Column) bool { return c.Role != feature.Input || c.Kind != feature.Number })
+		if run < 0 {
+			run = len(s.Columns) - i
+		}
+		if im := s.Image; run > 1 && (im != nil || i >= mostNumbersShown) {
+			i += run - 1
+			row[0], row[1] = fmt.Sprintf("%s-%d", row[0], i+1), c.Name+" to "+s.Columns[i].Name
+			if im != nil {
+				row[4] = fmt.Sprintf("%d×%d pixels of %s; %s", im.Width, im.Height, counted(im.Channels, "channel"), row[4])
+			} else {
+				row[4] = "--json lists each"
+			}
+		}
+		rows = append(rows, row)
+	}
+	return terminal.Table(w, rows)
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/feature"
+)
+
+const (
+	explainedColumns = 3
+	// driftInterval is how often an endless stream is judged, and told of drift.
+	driftInterval = time.Minute
+)
+
+type scoreCommand struct {
+	stream
+	falseAlarmRate float64
+	explain        bool
+
+	monitor       *evoae.Monitor
+	rows, flagged int
+	judged        time.Time
+}
+
+func newScoreCommand() *cobra.Command {
+	var c scoreCommand
+	cmd := &cobra.Command{
+		Use:   "score MODEL DATA...",
+		Short: "Say how unusual each row is",
+		Long: `Write for each row its score (higher is more unusual), anomaly (1 if it is
+flagged) and tail_probability (the share of normal rows that score as much).
+If far more rows are flagged than should be, name the columns that moved.` + dataHelp,
+		Example: `  evoae score sensors.model today.csv --explain
+  evoae score sensors.model today.csv --false-alarm-rate 0.001 -o scores.parquet`,
+		Args: arguments("MODEL", "DATA..."),
+		RunE: c.score,
+	}
+	c.addFlags(cmd)
+	cmd.Flags().Float64Var(&c.falseAlarmRate, "false-alarm-rate", 0, "`SHARE` of normal rows to flag (default the model's, usually 0.01)")
+	cmd.Flags().BoolVar(&c.explain, "explain", false, "name the columns that stand out, with seen and expected values")
+	return cmd
+}
+
+func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
+	if rate := c.falseAlarmRate; cmd.Flags().Changed("false-alarm-rate") && !(rate > 0 && rate < 1) {
+		return usageErrorf("--false-alarm-rate: %v is not a share between 0 and 1, such as 0.01 for 1%%", rate)
+	}
+	model, err := c.open(args)
+	if err != nil {
+		return err
+	}
+	options := evoae.ScoreOptions{FalseAlarmRate: c.falseAlarmRate}
+	if c.explain {
+		options.Explain = explainedColumns
+	}
+	if c.monitor, err = model.NewMonitor(options); err != nil {
+		return err
+	}
+	if calibration := model.Describe().Calibration; calibration != nil && calibration.Source == "training" {
+		notef(cmd, "the threshold was set on the training rows, so new rows are flagged more often than stated; train with --task anomaly or --validation")
+	}
+	c.judged = time.Now()
+	err = c.run(cmd, c.withIDs(model, func(chunk *feature.Table) ([]*feature.Table, error) {
+		if time.Since(c.judged) >= driftInterval {
+			c.reportDrift(cmd)
+		}
+		return c.scores(chunk)
+	}))
+	if err != nil {
+		return err
+	}
+	if c.output != "" {
+		notef(cmd, "flagged %s of %s", thousands(c.flagged), counted(c.rows, "row"))
+	}
+	c.reportDrift(cmd)
+	return nil
+}
+
+func (c *scoreCommand) reportDrift(cmd *cobra.Command) {
+	c.judged = time.Now()
+	if drift := c.monitor.Drift(); drift != nil {
+		notef(cmd, "%s", drift)
+	}
+}
+
+func (c *scoreCommand) scores(chunk *feature.Table) ([]*feature.Table, error) {
+	scores, err := c.monitor.Score(chunk)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]float32, 0, 3*len(scores))
+	for _, score := range scores {
+		var anomaly float32
+		if score.Anomaly {
+			anomaly = 1
+			c.flagged++
+		}
+		values = append(values, float32(score.Value), anomaly, float32(score.TailProbability))
+	}
+	c.rows += len(scores)
+	numbers, err := feature.FromMatrix(values, 3, "score", "anomaly", "tail_probability")
+	if !c.explain {
+		return []*feature.Table{numbers}, err
+	}
+	explanations := make([]string, len(scores))
+	for i, score := range scores {
+		explanations[i] = score.Explanation()
+	}
+	return []*feature.Table{numbers, feature.FromText("explanation", explanations)}, err
+}

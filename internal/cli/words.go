@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/evoae/evoae"
+)
+
+// thousands writes a count with commas, as in 1,000,000.
+func thousands[N int | int64](n N) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for at := len(digits) - 3; at > 0; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
+
+// counted writes a count with its noun, as in "1 row" and "1,797 rows".
+func counted[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return thousands(n) + " " + noun
+}
+
+func percent(share float64) string {
+	return fmt.Sprintf("%.4g%%", 100*share)
+}
+
+func roundDuration(d time.Duration) time.Duration {
+	switch {
+	case d >= time.Minute:
+		return d.Round(time.Second)
+	case d >= time.Second:
+		return d.Round(100 * time.Millisecond)
+	}
+	return max(d.Round(time.Millisecond), time.Millisecond)
+}
+
+// describeNetwork gives a model's shape in a line, as in "64-32-64, 4,096 weights".
+func describeNetwork(d evoae.Description) string {
+	widths := []string{strconv.Itoa(d.Inputs)}
+	for _, layer := range d.Layers {
+		if layer.Member == 0 {
+			widths = append(widths, strconv.Itoa(layer.Outputs))
+		}
+	}
+	if len(d.Classes) > 0 {
+		widths = widths[:len(widths)-1] // The classifier comes last, and branches off at the code.
+	}
+	text := "network " + strings.Join(widths, "-")
+	if d.Members > 1 {
+		text += fmt.Sprintf(" and %d more", d.Members-1)
+	}
+	text += ", " + counted(d.Weights, "weight")
+	if d.ZeroWeights > 0 {
+		text += fmt.Sprintf(" (%.3g%% zero)", 100*float64(d.ZeroWeights)/float64(d.Weights))
+	}
+	if len(d.Classes) > 0 {
+		text += fmt.Sprintf(", classifier of %s classes", thousands(len(d.Classes)))
+	}
+	return text
+}
+
+func describeTraining(t evoae.Training) string {
+	text := fmt.Sprintf("%s on %s: %s %.4g", t.Method, counted(t.Rows, "row"), t.Loss, t.BestLoss)
+	switch {
+	case t.Gradients > 0:
+		text += " after " + counted(t.Gradients, "gradient")
+	case t.Evaluations > 0:
+		text += " after " + counted(t.Evaluations, "evaluation")
+	}
+	return text
+}

@@ -216,8 +216,8 @@ type plan struct {
 	firstFreeRegister int // from here on they hold uniforms
 }
 
-// plan interleaves as many vectors as the registers allow, which hides the
-// latency of long chains of steps.
+// plan interleaves two to four vectors, which hides the latency of long chains
+// of steps. It prefers fewer to pushing uniforms out of the registers.
 func (f *formula) plan(registers int) plan {
 	p := plan{slots: f.assignSlots()}
 	extra := 1
@@ -227,7 +227,8 @@ func (f *formula) plan(registers int) plan {
 	if f.sums {
 		extra += len(p.sums)
 	}
-	if p.unroll = min(4, (registers-extra)/p.slots); p.unroll < 2 {
+	p.unroll = min(4, max(2, (registers-extra-len(f.uniforms))/p.slots))
+	if p.unroll*p.slots+extra > registers {
 		panic(f.field + " needs too many registers")
 	}
 	p.scratch = p.slots * p.unroll

@@ -14,9 +14,8 @@ const (
 func exponential(x *value, scale float64) (numerator, denominator *value) {
 	// Adding rounder leaves the nearest integer in the lowest bits.
 	const rounder, even, odd = 1.5 * (1 << 23), 25.0391067, 8.67783884
-	exponent := x.mul(scale * math.Log2E)
-	rounded := exponent.add(rounder)
-	rest := exponent.sub(rounded.sub(rounder))
+	rounded := x.mulAdd(scale*math.Log2E, rounder)
+	rest := x.mulAdd(scale*math.Log2E, rounded.from(rounder))
 	shared := rest.mulAdd(rest, even)
 	return rest.mulAdd(odd, shared).addInt(rounded.left(23)), rest.mulAdd(-odd, shared)
 }

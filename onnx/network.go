@@ -1,0 +1,70 @@
+package onnx
+
+import (
+	"fmt"
+
+	"github.com/evoae/evoae/internal/network"
+)
+
+// Weights with fewer non-zeros than this share are stored as a list of them.
+const sparseShare = 0.4
+
+// network adds every layer of a network that reads rows, and returns their outputs.
+func (g *graph) network(net *network.Network, parameters []float32, rows value) []value {
+	layers := make([]value, len(net.Layers))
+	for i, layer := range net.Layers {
+		sum := constant(g, float32Type, layer.Bias.Of(parameters), layer.Width)
+		for _, c := range layer.Connections {
+			from, weights, transposed := rows, c.Of(parameters), 0
+			if c.From != network.Input {
+				from = layers[c.From]
+			}
+			if c.Shared {
+				transposed = 1
+			} else if _, ok := g.stored[&weights[0]]; !ok {
+				g.stored[&weights[0]] = g.weights(weights, c.Inputs, c.Outputs)
+			}
+			sum = g.op("Gemm", from, g.stored[&weights[0]], sum, intAttribute("transB", transposed))
+		}
+		layers[i] = g.activate(layer.Activation, sum)
+	}
+	return layers
+}
+
+// weights lists a sparse matrix's non-zeros, which a runtime spreads out once
+// when it loads the graph. ONNX's own sparse tensors do not pass for Gemm's input.
+func (g *graph) weights(weights []float32, rows, columns int) value {
+	var at []int
+	var kept []float32
+	for i, w := range weights {
+		if w == 0 {
+			continue
+		}
+		if at, kept = append(at, i), append(kept, w); float64(len(at)) > sparseShare*float64(len(weights)) {
+			return constant(g, float32Type, weights, rows, columns)
+		}
+	}
+	flat := g.typed(float32Type, "ConstantOfShape", g.integers(len(weights)))
+	if len(at) > 0 {
+		flat = g.op("ScatterElements", flat, constant(g, int32Type, at, len(at)), constant(g, float32Type, kept, len(kept)))
+	}
+	return g.op("Reshape", flat, g.integers(rows, columns))
+}
+
+func (g *graph) activate(activation network.Activation, z value) value {
+	switch activation {
+	case network.Linear:
+		return z
+	case network.Sigmoid:
+		return g.op("Sigmoid", z)
+	case network.Tanh:
+		return g.op("Tanh", z)
+	case network.ReLU:
+		return g.op("Relu", z)
+	case network.SiLU:
+		return g.op("Mul", z, g.op("Sigmoid", z))
+	case network.Step:
+		return g.cast(g.test("Greater", z, 0.0), float32Type)
+	}
+	panic(fmt.Sprint("onnx: no operator for the activation ", activation))
+}

@@ -1,0 +1,75 @@
+package onnx
+
+import (
+	"math"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/model"
+)
+
+// largestTerm bounds a weighted squared error, and a score.
+const largestTerm = 1e30
+
+// scoreOutputs gives the anomaly score that [model.Calibration] defines.
+func (g *graph) scoreOutputs(r *model.Runner, in rows) []result {
+	m := r.Model()
+	c, width := m.Calibration, m.Schema.Width()
+	vector := func(numbers []float32) value { return constant(g, float32Type, numbers, len(numbers)) }
+	square := func(x value) value { return g.op("Mul", x, x) }
+
+	clamped := g.op("Min", g.op("Max", in.scaled, vector(c.Low)), vector(c.High))
+	var errors []value
+	for i, net := range r.Networks() {
+		rebuilt := g.network(net, m.Members[i].Parameters, clamped)[net.OutputLayer()]
+		errors = append(errors, g.op("Mul", square(g.op("Sub", in.scaled, rebuilt)), vector(c.Weights[i*width:][:width])))
+	}
+	likelihood := g.op("Log", g.op("Add", g.op("Min", g.fold("Add", errors), largestTerm), 1.0))
+	beyond := square(g.op("Mul", g.op("Sub", in.scaled, clamped), vector(c.Beyond)))
+
+	gaps := g.perFeature(g.op("Or", in.missing, in.unseen), m.Schema)
+	terms := g.where(gaps, g.scalar(float32Type, 0), g.op("Add", likelihood, beyond))
+	prices := g.op("Add", g.op("Mul", g.cast(in.missing, float32Type), vector(c.Missing)),
+		g.op("Mul", g.cast(in.unseen, float32Type), float64(c.Unseen)))
+	score := g.op("Min", g.op("Add", g.sumRows(terms), g.sumRows(prices)), largestTerm)
+
+	exact := g.cast(score, float64Type)
+	return []result{
+		{name: "score", value: score},
+		{name: "anomaly", value: g.test("GreaterOrEqual", exact, c.Tail.Threshold(c.FalseAlarmRate))},
+		{name: "tail_probability", value: g.tailProbability(exact, &c.Tail)},
+	}
+}
+
+// perFeature repeats each column of a matrix for each of its features.
+func (g *graph) perFeature(matrix value, schema *feature.Schema) value {
+	var at []int
+	for i, c := range schema.Inputs() {
+		for range c.Width {
+			at = append(at, i)
+		}
+	}
+	if len(at) == len(schema.Inputs()) {
+		return matrix
+	}
+	return g.columns(matrix, at)
+}
+
+func (g *graph) sumRows(matrix value) value {
+	return g.op("ReduceSum", matrix, g.integers(1), intAttribute("keepdims", 0))
+}
+
+// tailProbability adds up how far the logarithm falls in each stretch between
+// two knots that a score has entered, so that it needs no search.
+func (g *graph) tailProbability(score value, tail *model.Tail) value {
+	knots := len(tail.Scores)
+	lengths, slopes := make([]float64, knots), make([]float64, knots)
+	lengths[knots-1], slopes[knots-1] = largestTerm, -1/tail.Decay
+	for i := range knots - 1 {
+		lengths[i] = float64(tail.Scores[i+1]) - float64(tail.Scores[i])
+		slopes[i] = math.Log(float64(tail.Ranks[i+1])/float64(tail.Ranks[i])) / lengths[i]
+	}
+	past := g.op("Sub", g.asColumn(score), constant(g, float64Type, tail.Scores, knots))
+	covered := g.op("Min", g.op("Max", past, 0.0), constant(g, float64Type, lengths, knots))
+	fall := g.sumRows(g.op("Mul", covered, constant(g, float64Type, slopes, knots)))
+	return g.op("Mul", g.op("Exp", fall), tail.Probability(tail.Scores[0]))
+}

@@ -181,13 +181,16 @@ def csv(file: Path) -> Figures:
     return {"seconds": min(seconds_taken(lambda: pd.read_csv(file)) for _ in range(3))}
 
 
-def infer(model: Path, rows: Path, output: str, threads: int, calls: int) -> Figures:
-    """One output of an exported model in onnxruntime, on raw float32 rows, by the faster of its two ways to call."""
+def infer(model: Path, rows: Path, threads: int, calls: int, bare: bool) -> Figures:
+    """An exported model of one output in onnxruntime, on raw float32 rows, by the faster of its two ways to call."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    # onnxruntime computes every output of a graph, whichever are asked for.
-    needed = onnx.utils.Extractor(onnx.load(model)).extract_model(["input"], [output])
-    session = onnxruntime.InferenceSession(needed.SerializeToString(), options)
+    exported = onnx.load(model)
+    if bare:
+        next(node for node in exported.graph.node if node.op_type == "Gemm").input[0] = "input"
+        exported = onnx.utils.Extractor(exported).extract_model(["input"], [exported.graph.output[0].name])
+    session = onnxruntime.InferenceSession(exported.SerializeToString(), options)
+    output = session.get_outputs()[0].name
     feed = {"input": np.fromfile(rows, "<f4").reshape(-1, session.get_inputs()[0].shape[1])}
     (result,) = session.run([output], feed)
     binding = session.io_binding()
@@ -216,7 +219,7 @@ def main() -> None:
     add(vlc, "folder")
     add(train, "folder", epochs=30)
     add(csv, "file")
-    add(infer, "model", "rows", threads=1, calls=1).add_argument("--output", default="reconstruction")
+    add(infer, "model", "rows", threads=1, calls=1).add_argument("--bare", action="store_true")
 
     arguments = vars(parser.parse_args())
     print(json.dumps(arguments.pop("job")(**arguments)))

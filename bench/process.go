@@ -46,14 +46,14 @@ func (b *bench) evoae(args ...any) (finished, error) {
 type figures map[string]float64
 
 // peer runs the peer's script, and checks that it reported the wanted figure.
-func (b *bench) peer(wanted string, args ...any) (figures, finished, error) {
+func (b *bench) peer(wanted string, args ...any) (figures, error) {
 	process, err := b.execute(b.python, append([]any{b.script}, args...)...)
 	if err != nil {
-		return nil, process, err
+		return nil, err
 	}
 	var reported figures
 	if err := json.Unmarshal(process.output, &reported); err != nil || reported[wanted] <= 0 {
-		return nil, process, fmt.Errorf("the peer printed %q, not a JSON object with %s", process.output, wanted)
+		return nil, fmt.Errorf("the peer printed %q, not a JSON object with %s", process.output, wanted)
 	}
-	return reported, process, nil
+	return reported, nil
 }

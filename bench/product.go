@@ -84,7 +84,7 @@ func (b *bench) raceProducts(shapes []shape) error {
 		if b.python == "" {
 			continue
 		}
-		reported, _, err := b.peer(shapes[0].String(), args...)
+		reported, err := b.peer(shapes[0].String(), args...)
 		if err != nil {
 			return err
 		}

@@ -36,8 +36,8 @@ func (b *bench) processRunner(name string, args ...any) runner {
 // peerRunner takes the peer's own word for its time: scale times the figure of that name.
 func (b *bench) peerRunner(name, figure string, scale float64, args ...any) runner {
 	return runner{name, true, func() (lap, error) {
-		reported, process, err := b.peer(figure, args...)
-		return lap{seconds: scale * reported[figure], peak: process.peak}, err
+		reported, err := b.peer(figure, args...)
+		return lap{seconds: scale * reported[figure]}, err
 	}}
 }
 

@@ -22,8 +22,8 @@ chooses its own network, so compare the times together with the test errors.`,
 		folder := args[0]
 		ours := func() (lap, error) { return b.trainImages(folder, args[1:]) }
 		theirs := func() (lap, error) {
-			reported, process, err := b.peer("seconds", "train", folder, "--epochs", *epochs)
-			return lap{reported["seconds"], process.peak, imageError(reported["squared_error_per_image"])}, err
+			reported, err := b.peer("seconds", "train", folder, "--epochs", *epochs)
+			return lap{seconds: reported["seconds"], remark: imageError(reported["squared_error_per_image"])}, err
 		}
 		return b.race("MNIST to 30 numbers", 0, runner{"evoae", false, ours}, runner{"JAX", true, theirs})
 	})

@@ -29,18 +29,17 @@ type input struct {
 
 // addFormatFlags adds the flags that override what a reader guesses about text.
 func (in *input) addFormatFlags(cmd *cobra.Command) {
-	addWordFlag(cmd, &in.options.Header, "header", "whether the first row names the columns: `auto|yes|no`", "auto", "yes", "no")
-	addWordFlag(cmd, &in.options.Delimiter, "delimiter", "what separates cells: auto, comma, semicolon, tab, space or a `CHAR`",
-		"auto", "comma", "semicolon", "tab", "space")
-	addWordFlag(cmd, &in.options.Decimal, "decimal", "the decimal mark: `auto|point|comma`", "auto", "point", "comma")
-	addWordFlag(cmd, &in.options.Encoding, "encoding", "`NAME` of the text's encoding if it is not UTF-8, such as windows-1252")
+	addWordFlag(cmd, &in.options.Header, "header", "WORD", "whether the first row names the columns", "auto", "yes", "no")
+	addWordFlag(cmd, &in.options.Delimiter, "delimiter", "WORD", "one character between cells, or", "auto", "comma", "semicolon", "tab", "space")
+	addWordFlag(cmd, &in.options.Decimal, "decimal", "WORD", "the decimal mark", "auto", "point", "comma")
+	addWordFlag(cmd, &in.options.Encoding, "encoding", "NAME", "the text's encoding if it is not UTF-8, such as windows-1252")
 	setSection(cmd, readingSection, "header", "delimiter", "decimal", "encoding")
 }
 
 // addImageFlags is for commands without a model, which would store these choices.
 func (in *input) addImageFlags(cmd *cobra.Command) {
-	addWordFlag(cmd, &in.options.ImageSize, "image-size", "resize image files to `SIZE`, such as 32 or 64x48")
-	addWordFlag(cmd, &in.options.Color, "color", "channels of image files: `auto|gray|rgb`", "auto", "gray", "rgb")
+	addWordFlag(cmd, &in.options.ImageSize, "image-size", "SIZE", "resize image files to this, such as 32 or 64x48")
+	addWordFlag(cmd, &in.options.Color, "color", "WORD", "how image files are read", "auto", "gray", "rgb")
 	setSection(cmd, readingSection, "image-size", "color")
 }
 
@@ -50,11 +49,6 @@ func (in *input) addLabelsFlag(cmd *cobra.Command) {
 
 func (in *input) addThreadsFlag(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&in.options.Threads, "threads", 0, "use `N` threads (default all)")
-}
-
-func addWordFlag(cmd *cobra.Command, value *string, name, usage string, suggestions ...string) {
-	cmd.Flags().StringVar(value, name, "", usage)
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(suggestions, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // sources lists what the input reads, for checkOutput.

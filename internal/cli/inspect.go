@@ -157,7 +157,7 @@ func printColumns(w io.Writer, s *feature.Schema) error {
 			i += run - 1
 			row[0], row[1] = fmt.Sprintf("%s-%d", row[0], i+1), c.Name+" to "+s.Columns[i].Name
 			if im != nil {
-				row[4] = fmt.Sprintf("%d×%d pixels of %s; %s", im.Width, im.Height, counted(im.Channels, "channel"), row[4])
+				row[4] = fmt.Sprintf("%d×%d pixels, %s, scale %s", im.Width, im.Height, counted(im.Channels, "channel"), describeScale(s))
 			} else {
 				row[4] = "--json lists each"
 			}
@@ -165,4 +165,11 @@ func printColumns(w io.Writer, s *feature.Schema) error {
 		rows = append(rows, row)
 	}
 	return terminal.Table(w, rows)
+}
+
+func describeScale(s *feature.Schema) string {
+	if first := s.Inputs()[0]; s.Scale == "image" {
+		return fmt.Sprintf("%.6g to %.6g", first.Offset, first.Offset+first.Scale)
+	}
+	return s.Scale
 }

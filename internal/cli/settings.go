@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -14,6 +15,8 @@ import (
 
 // columnSettings are the settings that say how columns are read.
 var columnSettings = []string{"scale", "label", "ignore", "id", "missing", "not-missing", "type"}
+
+var positiveSettings = []string{"code", "evaluations", "generations", "epochs", "time", "population", "false-alarm-rate"}
 
 // addSettings gives cmd a flag for each named setting of config, or for all of
 // them if none is named.
@@ -25,17 +28,39 @@ func addSettings(cmd *cobra.Command, config *train.Config, names ...string) {
 		if setting.Name == "method" {
 			setting.Choices = methodNames()
 		}
-		usage := strings.TrimPrefix(setting.Help, "budget: ")
-		if len(setting.Choices) > 0 {
-			usage += ": " + strings.Join(setting.Choices, ", ")
-		}
-		flag := cmd.Flags().VarPF(&settingFlag{Setting: setting, config: config}, setting.Name, "", usage)
-		if setting.Value == "" {
-			flag.NoOptDefVal = "true"
-			continue
-		}
-		_ = cmd.RegisterFlagCompletionFunc(setting.Name, cobra.FixedCompletions(setting.Choices, cobra.ShellCompDirectiveNoFileComp))
+		addFlag(cmd, &settingFlag{Setting: setting, config: config}, setting.Name, strings.TrimPrefix(setting.Help, "budget: "), setting.Choices)
 	}
+}
+
+// addFlag adds a flag whose value is no file, and shows its choices in help and completion.
+func addFlag(cmd *cobra.Command, value pflag.Value, name, usage string, choices []string) {
+	if len(choices) > 0 {
+		usage += ": " + strings.Join(choices, ", ")
+	}
+	flag := cmd.Flags().VarPF(value, name, "", usage)
+	if value.Type() == "bool" {
+		flag.NoOptDefVal = "true"
+		return
+	}
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func addWordFlag(cmd *cobra.Command, word *string, name, placeholder, usage string, choices ...string) {
+	addFlag(cmd, wordFlag{word, placeholder}, name, usage, choices)
+}
+
+// wordFlag is a string flag with a placeholder of its own in help.
+type wordFlag struct {
+	word        *string
+	placeholder string
+}
+
+func (f wordFlag) String() string { return "" }
+func (f wordFlag) Type() string   { return f.placeholder }
+
+func (f wordFlag) Set(word string) error {
+	*f.word = word
+	return nil
 }
 
 func methodNames() []string {
@@ -52,8 +77,6 @@ type settingFlag struct {
 	config *train.Config
 	items  []string
 }
-
-var _ pflag.Value = (*settingFlag)(nil)
 
 func (f *settingFlag) String() string { return "" }
 
@@ -73,6 +96,13 @@ func (f *settingFlag) Set(text string) error {
 	err := f.config.Assign(f.Name, value)
 	if bad, ok := errors.AsType[*train.SettingError](err); ok {
 		return errors.New(bad.Reason) // pflag names the flag.
+	}
+	// To a Config zero means "choose for me", which nobody means by typing it.
+	if slices.Contains(positiveSettings, f.Name) && f.config.Values()[f.Name] == "" {
+		return errors.New("it must be more than 0; leave the flag out for the default")
+	}
+	if f.Name == "checkpoint-every" {
+		f.config.CheckpointEvery = max(f.config.CheckpointEvery, time.Nanosecond)
 	}
 	return err
 }

@@ -58,7 +58,7 @@ tables and images into codes, anomaly scores and classes.`,
 	addGroup(root, "Train and use a model:", newTrainCommand(), newEncodeCommand(), newDecodeCommand(),
 		newReconstructCommand(), newPredictCommand(), newScoreCommand(), newEvalCommand())
 	addGroup(root, "Look at models and data:", newInspectCommand(), newDataCommand(), newMethodsCommand())
-	addGroup(root, "Compare methods:")
+	addGroup(root, "Compare methods:", newStudyCommand(), newReproduceCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }

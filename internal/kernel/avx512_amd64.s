@@ -11069,7 +11069,7 @@ loop4:
 	VMOVUPS   128(CX), Z2
 	VMOVUPS   Z2, 128(AX)
 	VMOVUPS.Z 192(CX), K1, Z3
-	VMOVUPS   Z3, K1, 192(AX)
+	VMOVUPS   Z3, 192(AX)
 	ADDQ      SI, CX
 	ADDQ      BX, AX
 	DECQ      DX
@@ -11121,7 +11121,7 @@ loop8:
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   Z1, 64(AX)
 	VMOVUPS.Z 128(CX), K1, Z2
-	VMOVUPS   Z2, K1, 128(AX)
+	VMOVUPS   Z2, 128(AX)
 	ADDQ      SI, CX
 	ADDQ      BX, AX
 	DECQ      DX
@@ -11169,7 +11169,7 @@ loop12:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   Z0, (AX)
 	VMOVUPS.Z 64(CX), K1, Z1
-	VMOVUPS   Z1, K1, 64(AX)
+	VMOVUPS   Z1, 64(AX)
 	ADDQ      SI, CX
 	ADDQ      BX, AX
 	DECQ      DX
@@ -11213,7 +11213,7 @@ narrower13:
 
 loop16:
 	VMOVUPS.Z (CX), K1, Z0
-	VMOVUPS   Z0, K1, (AX)
+	VMOVUPS   Z0, (AX)
 	ADDQ      SI, CX
 	ADDQ      BX, AX
 	DECQ      DX

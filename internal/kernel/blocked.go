@@ -2,9 +2,9 @@ package kernel
 
 // Block sizes in floats. A panel of b, blockDepth deep, stays near the
 // registers while a block of a, blockRows high, streams from the second cache.
-var (
-	blockDepth = 256
-	blockRows  = 96
+const (
+	blockDepth = 400
+	blockRows  = 48
 	blockCols  = 512
 )
 
@@ -76,12 +76,21 @@ const tileRows = 6
 func (s *scratch) packRight(panel []float32, b Matrix, paired bool) {
 	width := active.panelWidth
 	if !paired {
-		Copy(Matrix{panel, b.Rows, b.Cols, width, 1}, b)
+		pack(panel, width, b)
 		return
 	}
 	wide := grow(&s.wide, 2*len(panel))
-	Copy(Matrix{wide, b.Rows, b.Cols, width, 1}, b)
+	pack(wide, width, b)
 	active.pairBF16(panel, wide, wide[len(panel):])
+}
+
+// pack copies b into rows of width floats, a whole number of vectors.
+func pack(panel []float32, width int, b Matrix) {
+	if b.ColStride == 1 {
+		active.copyRows(panel[:b.Rows*width], b.Data, b.Rows, b.Cols, width, b.RowStride)
+	} else {
+		Copy(Matrix{panel, b.Rows, b.Cols, width, 1}, b)
+	}
 }
 
 // packLeft returns a as a row-major matrix, copying only if it must.
@@ -116,7 +125,7 @@ func (s *scratch) multiplySparse(o *oriented, firstRow int) {
 		for block, p := 0, 0; p < o.k; block, p = block+1, p+o.sparse.depth {
 			k := min(o.sparse.depth, o.k-p)
 			t.b = grow(&s.b, k*sparseWidth)
-			Copy(Matrix{t.b, k, t.n, sparseWidth, 1}, o.right(p, k, j, t.n))
+			pack(t.b, sparseWidth, o.right(p, k, j, t.n))
 			active.sparsePanel(t, o.sparse.starts[block*o.sparse.rows+firstRow:], o.sparse.entries)
 			t.resume()
 		}

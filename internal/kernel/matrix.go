@@ -70,8 +70,6 @@ func Copy(dst, src Matrix) {
 		dst, src = dst.T(), src.T()
 	}
 	switch {
-	case src.ColStride == 1 && src.Cols <= sparseWidth:
-		active.copyRows(dst.Data, src.Data, src.Rows, src.Cols, dst.RowStride, src.RowStride)
 	case src.ColStride == 1:
 		copyRowsGo(dst.Data, src.Data, src.Rows, src.Cols, dst.RowStride, src.RowStride)
 	case min(src.Rows, src.Cols) >= transposeBlock:

@@ -86,7 +86,8 @@ func sparsePanelGo(t *tile, starts []int32, entries []entry) {
 	}
 }
 
-// copyRowsGo copies a block whose rows are at most sparseWidth long.
+// copyRowsGo copies a block. The SIMD versions take rows of at most sparseWidth,
+// and fill the last vector of each row of dst with zeros.
 func copyRowsGo(dst, src []float32, rows, cols, dstStride, srcStride int) {
 	for i := range rows {
 		copy(dst[i*dstStride:][:cols], src[i*srcStride:])

@@ -27,15 +27,13 @@ type Sparse struct {
 // shape picks blocks whose part of the right factor fits the first cache,
 // unless a row would have too few entries in each to repay coming back to it.
 func (s *Sparse) shape(rows, cols int, density float64) (blocks int) {
-	cachedDepth, fewestEntries := SparseTune, 8.0
+	const cachedDepth, fewestEntries = 112, 8
 	s.rows, s.cols, s.depth = rows, cols, cols
-	if density*float64(cachedDepth) >= fewestEntries {
+	if density*cachedDepth >= fewestEntries {
 		s.depth = evenly(cols, cachedDepth)
 	}
 	return ceilDiv(cols, s.depth)
 }
-
-var SparseTune = 112
 
 // Fill lists the non-zeros of the row-major matrix m, unless a sample of its
 // rows has more than the share maxDensity of them.

@@ -13,7 +13,7 @@ func (x *x86) copyRows() {
 		loop := x.hotLoop()
 		for v := range s.vectors {
 			x.loadVector(x.at(src, v), x.vector(v), s.maskOf(v))
-			x.storeVector(x.vector(v), x.at(dst, v), s.maskOf(v))
+			x.storeVector(x.vector(v), x.at(dst, v), nil)
 		}
 		x.ADDQ(srcStride, src)
 		x.ADDQ(dstStride, dst)

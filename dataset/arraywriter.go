@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -32,6 +31,9 @@ type arrayWriter struct {
 	buffer  []byte
 }
 
+// memberSafe keeps a column name from acting as a path when an archive is unpacked.
+var memberSafe = strings.NewReplacer("/", "%2F", `\`, "%5C", ":", "%3A")
+
 // A textArray is a column of text, spooled as lengths and code points.
 type textArray struct {
 	name    string
@@ -47,7 +49,7 @@ func (w *arrayWriter) start(c *chunk) (err error) {
 	for i, at := range places {
 		switch part := c.parts[at.part]; {
 		case w.zipped && text[i]:
-			array := &textArray{name: url.PathEscape(names[i]), at: at, longest: 1}
+			array := &textArray{name: memberSafe.Replace(names[i]), at: at, longest: 1}
 			if array.spool, err = newSpool(); err != nil {
 				return err
 			}
@@ -59,7 +61,7 @@ func (w *arrayWriter) start(c *chunk) (err error) {
 		}
 	}
 	w.shape = []int{len(w.numbers)}
-	if picture != nil && picture.Height*picture.Width*picture.Channels == len(w.numbers) {
+	if picture != nil && picture.Size() == len(w.numbers) {
 		w.shape = []int{picture.Height, picture.Width, picture.Channels}[:min(3, picture.Channels+1)]
 	}
 	w.values, err = newSpool()

@@ -104,6 +104,12 @@ func (e Entry) Dir() string {
 
 func (e Entry) files() []remoteFile { return slices.Concat(e.parts["train"], e.parts["test"]) }
 
+func isCatalogFile(name string) bool {
+	return slices.ContainsFunc(Catalog(), func(e Entry) bool {
+		return slices.ContainsFunc(e.files(), func(f remoteFile) bool { return f.name == name || f.name == name+".gz" })
+	})
+}
+
 // Cached reports whether the entry can be read without a download.
 func (e Entry) Cached() bool {
 	return !slices.ContainsFunc(e.files(), func(f remoteFile) bool { return f.find(e.Dir()) == "" })

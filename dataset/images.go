@@ -113,7 +113,7 @@ func (s *imageSet) open(name string) (*source, error) {
 	if err := s.chooseShape(); err != nil {
 		return nil, err
 	}
-	width := s.shape.Height * s.shape.Width * s.shape.Channels
+	width := s.shape.Size()
 	if width > MaxColumns {
 		return nil, fmt.Errorf("%s: an image of %d×%d has %d values, and the limit is %d; pass a smaller --image-size, such as 64",
 			name, s.shape.Width, s.shape.Height, width, MaxColumns)
@@ -125,7 +125,7 @@ func (s *imageSet) open(name string) (*source, error) {
 	}
 	g := &s.layout
 	g.Header, g.IsArray, g.Picture, g.Resized, g.SidePaths = cells.Numbered("x", width), true, &s.shape, s.resize, s.paths
-	s.next = s.nextBlock
+	s.next, s.rows = s.nextBlock, len(s.paths)
 	return &s.source, nil
 }
 

@@ -52,10 +52,10 @@ func quickNumber(text string, at int, mark byte) (v float64, end int) {
 	switch exact := mantissa < 1<<53; {
 	case exact && places == 0:
 		v = float64(int64(mantissa))
-	case exact && uint(places) < uint(len(cells.PowersOfTen)):
-		v = float64(int64(mantissa)) / cells.PowersOfTen[places]
-	case exact && uint(-places) < uint(len(cells.PowersOfTen)):
-		v = float64(int64(mantissa)) * cells.PowersOfTen[-places]
+	case exact && uint(places) < uint(len(powersOfTen)):
+		v = float64(int64(mantissa)) / powersOfTen[places]
+	case exact && uint(-places) < uint(len(powersOfTen)):
+		v = float64(int64(mantissa)) * powersOfTen[-places]
 	case mantissa != 0 && uint(places) < uint(len(powersOfFive)):
 		v = divideExactly(mantissa, places)
 	default:
@@ -63,6 +63,10 @@ func quickNumber(text string, at int, mark byte) (v float64, end int) {
 	}
 	return math.Float64frombits(math.Float64bits(v) | sign), at
 }
+
+// powersOfTen holds those that a float64 holds exactly.
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11,
+	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
 
 func readDigits(text string, at int, number uint64) (uint64, int) {
 	for digit := text[at] - '0'; digit <= 9; digit = text[at] - '0' {

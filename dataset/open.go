@@ -19,8 +19,9 @@ type source struct {
 	layout  cells.Grid                   // all but the blocks
 	unnamed []bool                       // columns that had no name, where they may be mere margins
 	next    func() (*cells.Block, error) // io.EOF after the last
-	rows    int                          // of an array, whose header tells
+	rows    int                          // if they are known beforehand
 	sums    []float64                    // of each column so far
+	share   func() float64               // of the table that has been read; nil if unknown
 	closers []io.Closer
 }
 
@@ -38,17 +39,12 @@ func open(path string, options Options) (*source, error) {
 		}
 		return openStream("standard input", stdin, "", options)
 	}
-	info, err := os.Stat(path)
+	file, part, info, err := locate(path)
 	if err == nil && info.IsDir() {
-		return openFolder(path, options)
+		return openFolder(file, options)
 	}
 	if err == nil {
-		return openFile(path, "", options)
-	}
-	for cut := strings.LastIndexByte(path, ':'); cut > 0; cut = strings.LastIndexByte(path[:cut], ':') {
-		if info, err := os.Stat(path[:cut]); err == nil && info.Mode().IsRegular() {
-			return openFile(path[:cut], path[cut+1:], options)
-		}
+		return openFile(file, part, options)
 	}
 	name, part, _ := strings.Cut(path, ":")
 	if entry, ok := findEntry(name); ok {
@@ -58,6 +54,40 @@ func open(path string, options Options) (*source, error) {
 		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
 	}
 	return nil, err
+}
+
+// locate finds the file or folder that a path names, with any part after a colon.
+func locate(path string) (file, part string, info fs.FileInfo, err error) {
+	if info, err = os.Stat(path); err == nil {
+		return path, "", info, nil
+	}
+	for cut := strings.LastIndexByte(path, ':'); cut > 0; cut = strings.LastIndexByte(path[:cut], ':') {
+		if info, err := os.Stat(path[:cut]); err == nil && info.Mode().IsRegular() {
+			return path[:cut], path[cut+1:], info, nil
+		}
+	}
+	return "", "", nil, err
+}
+
+// Reads reports whether reading path would read the existing file, so that a
+// caller can refuse to write over its own input.
+func Reads(path, file string) bool {
+	target, err := os.Stat(file)
+	if err != nil || !target.Mode().IsRegular() {
+		return false
+	}
+	found, _, info, err := locate(path)
+	if err != nil || !info.IsDir() {
+		return err == nil && os.SameFile(info, target)
+	}
+	names, others, _ := listImages(found)
+	if len(names) == 0 {
+		names = slices.DeleteFunc(others, func(name string) bool { return !isCatalogFile(name) })
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		info, err := os.Stat(filepath.Join(found, name))
+		return err == nil && os.SameFile(info, target)
+	})
 }
 
 func openFile(path, part string, options Options) (*source, error) {
@@ -71,6 +101,14 @@ func openFile(path, part string, options Options) (*source, error) {
 		return nil, err
 	}
 	s.closers = append(s.closers, f)
+	if info, err := f.Stat(); s.rows == 0 && err == nil && info.Mode().IsRegular() {
+		s.share = func() float64 {
+			if at, _ := f.Seek(0, io.SeekCurrent); at > inputBuffer { // else it is small, or not read in order
+				return float64(at) / float64(info.Size())
+			}
+			return -1
+		}
+	}
 	return s, nil
 }
 

@@ -9,10 +9,16 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 )
+
+// Check returns a feature.OptionError if an option has a value that no reader takes.
+func (o Options) Check() error { return o.check([]string{""}) }
 
 // check reduces each option to one spelling, with "" for auto.
 func (o *Options) check(paths []string) error {
@@ -23,7 +29,8 @@ func (o *Options) check(paths []string) error {
 		return errors.New("standard input can be read only once")
 	}
 	_, _, sizeErr := o.imageSize()
-	return errors.Join(sizeErr, o.checkDelimiter(),
+	_, encodingErr := o.decoder()
+	return errors.Join(sizeErr, encodingErr, o.checkDelimiter(),
 		choose("--header", &o.Header, "auto, yes or no", map[string]string{"yes": "yes", "true": "yes", "no": "no", "false": "no"}),
 		choose("--decimal", &o.Decimal, "auto, point or comma", map[string]string{"point": ".", ".": ".", "comma": ",", ",": ","}),
 		choose("--color", &o.Color, "auto, gray or rgb", map[string]string{"gray": "gray", "grey": "gray", "rgb": "rgb"}))
@@ -49,6 +56,18 @@ func choose(flag string, value *string, want string, spellings map[string]string
 
 func badOption(flag, given, want string) error {
 	return feature.OptionError(fmt.Sprintf("%s %s: want %s", flag, cells.Quote(given), want))
+}
+
+// decoder turns text into UTF-8.
+func (o *Options) decoder() (transform.Transformer, error) {
+	if o.Encoding == "" {
+		return unicode.BOMOverride(transform.Nop), nil
+	}
+	encoding, err := htmlindex.Get(o.Encoding)
+	if err != nil {
+		return nil, badOption("--encoding", o.Encoding, "a name such as utf-8, windows-1252 or shift_jis")
+	}
+	return unicode.BOMOverride(encoding.NewDecoder()), nil
 }
 
 // imageSize returns zeros if no size is asked for.

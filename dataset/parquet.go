@@ -18,9 +18,9 @@ import (
 // A parquetReader reads the flat columns of a file, a page of each at a time.
 type parquetReader struct {
 	source
-	columns    []*parquetColumn
-	rows, done int
-	values     []parquet.Value
+	columns []*parquetColumn
+	done    int
+	values  []parquet.Value
 }
 
 type parquetColumn struct {

@@ -12,6 +12,7 @@ import (
 // A Reader streams tables in chunks, in constant memory.
 type Reader struct {
 	options Options
+	files   int
 	paths   []string // not yet opened
 	labels  *labelFile
 
@@ -29,7 +30,7 @@ func Open(paths []string, options Options) (*Reader, error) {
 	if err := options.check(paths); err != nil {
 		return nil, err
 	}
-	r := &Reader{options: options, paths: paths}
+	r := &Reader{options: options, files: len(paths), paths: paths}
 	r.options.streaming = true
 	if options.Labels != "" {
 		var err error
@@ -111,6 +112,21 @@ func (r *Reader) chunk() (*feature.Table, error) {
 	}
 	r.sourceRows, r.rows, r.answered = r.sourceRows+n, r.rows+n, true
 	return (*feature.Table)(&g), nil
+}
+
+// Done returns about what share of the input has been read, or -1 if that is unknown.
+func (r *Reader) Done() float64 {
+	share := 1.0
+	switch s := r.source; {
+	case s == nil:
+	case s.rows > 0:
+		share = float64(r.sourceRows) / float64(s.rows)
+	case s.share != nil && s.share() >= 0:
+		share = s.share()
+	default:
+		return -1
+	}
+	return (float64(r.files-len(r.paths)-1) + share) / float64(r.files)
 }
 
 // Close releases the file being read.

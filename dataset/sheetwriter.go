@@ -37,10 +37,9 @@ func (w *sheetWriter) write(c *chunk) error {
 	}
 	g := c.parts[i]
 	w.shape, w.zoom = *g.Picture, (smallestTile-1)/max(g.Picture.Width, g.Picture.Height)+1
-	room, buffer := maxSheetPixels/(w.tile().X*w.tile().Y), make([]float64, len(g.Header))
+	room := maxSheetPixels / (w.tile().X * w.tile().Y)
 	for row := 0; row < c.rows && len(w.images) < room; row++ {
-		b, r := g.Locate(row)
-		w.images = append(w.images, w.draw(b.Row(r, buffer)))
+		w.images = append(w.images, g.RowImage(row))
 	}
 	w.rows += c.rows
 	return nil
@@ -49,27 +48,6 @@ func (w *sheetWriter) write(c *chunk) error {
 // tile returns the room that one image takes, with its gap.
 func (w *sheetWriter) tile() image.Point {
 	return image.Pt(w.shape.Width*w.zoom+tileGap, w.shape.Height*w.zoom+tileGap)
-}
-
-func (w *sheetWriter) draw(values []float64) *image.RGBA {
-	full := w.shape.Max
-	if full <= 0 {
-		full = max(slices.Max(values), 1)
-	}
-	im := image.NewRGBA(image.Rect(0, 0, w.shape.Width, w.shape.Height))
-	for pixel := range w.shape.Width * w.shape.Height {
-		for channel := range 3 {
-			from := pixel * w.shape.Channels
-			if w.shape.Channels >= 3 {
-				from += channel
-			}
-			if v := values[from] / full; v > 0 {
-				im.Pix[4*pixel+channel] = uint8(math.Round(255 * min(v, 1)))
-			}
-		}
-		im.Pix[4*pixel+3] = 255
-	}
-	return im
 }
 
 func (w *sheetWriter) close() error {

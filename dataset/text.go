@@ -9,8 +9,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/evoae/evoae/internal/cells"
@@ -40,15 +38,11 @@ type textReader struct {
 }
 
 func openText(in *input, options Options) (*source, error) {
-	decoder := transform.Transformer(transform.Nop)
-	if options.Encoding != "" {
-		encoding, err := htmlindex.Get(options.Encoding)
-		if err != nil {
-			return nil, badOption("--encoding", options.Encoding, "a name such as utf-8, windows-1252 or shift_jis")
-		}
-		decoder = encoding.NewDecoder()
+	decoder, err := options.decoder()
+	if err != nil {
+		return nil, err
 	}
-	t := &textReader{in: in, options: options, line: 1, decoded: transform.NewReader(in, unicode.BOMOverride(decoder))}
+	t := &textReader{in: in, options: options, line: 1, decoded: transform.NewReader(in, decoder)}
 	t.layout.Name, t.next = in.name, t.nextBlock
 	t.rows.marks = decimalMarks{point: options.Decimal == ".", comma: options.Decimal == ","}
 	for want := pieceBytes; ; want = max(want, 2*len(t.buffer)) {

@@ -30,7 +30,7 @@ type Image struct {
 }
 
 // Size returns the number of values in one image.
-func (im Image) Size() int { return im.Height * im.Width * im.Channels }
+func (im Image) Size() int { return cells.Image(im).Size() }
 
 func (im Image) check(columns int) error {
 	if min(im.Height, im.Width, im.Channels) < 1 || max(im.Height, im.Width, im.Channels) > columns || im.Size() != columns {

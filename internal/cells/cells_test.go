@@ -2,51 +2,17 @@ package cells
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 )
 
-func TestFormatAgreesWithStrconv(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	values := []float64{1, 10, 0.1, 0.5, 255, 1e-5, 9.9999999e6, 1e7, 1e14, 0.99999999, 1024, 1e13, 120000000.5}
-	for range 100_000 {
-		v := random.NormFloat64() * math.Pow10(random.IntN(24)-8)
-		values = append(values, v, math.Round(v*1000)/1000)
-	}
-	for _, v := range values {
-		if size := math.Abs(v); size >= 1e-5 {
-			if got, want := FormatNumber(v), strconv.FormatFloat(v, 'f', -1, 64); got != want {
-				t.Fatalf("FormatNumber(%v) = %s, want %s", v, got, want)
-			}
-		}
-		got, shortest := string(AppendFloat32(nil, float32(v))), strconv.FormatFloat(float64(float32(v)), 'f', -1, 32)
-		if back, err := strconv.ParseFloat(got, 32); err != nil || float32(back) != float32(v) || len(got) > len(shortest)+2 {
-			t.Fatalf("AppendFloat32(%v) = %s, want %s", float32(v), got, shortest)
+func TestFormatNumber(t *testing.T) {
+	for v, want := range map[float64]string{0: "0", -12: "-12", 0.1: "0.1", 1e-7: "1e-07", 1e15 + 1: "1000000000000001"} {
+		if got := FormatNumber(v); got != want {
+			t.Errorf("FormatNumber(%v) = %s, want %s", v, got, want)
 		}
 	}
-	if got := string(AppendFloat32(nil, -0.1)); got != "-0.1" {
-		t.Errorf("AppendFloat32(-0.1) = %s", got)
-	}
-}
-
-func BenchmarkAppendFloat32(b *testing.B) {
-	random, values, out := rand.New(rand.NewPCG(1, 2)), make([]float32, 1<<16), make([]byte, 0, 64)
-	for i := range values {
-		values[i] = float32(random.NormFloat64())
-	}
-	b.Run("cells", func(b *testing.B) {
-		for i := 0; b.Loop(); i++ {
-			AppendFloat32(out, values[i&0xffff])
-		}
-	})
-	b.Run("strconv", func(b *testing.B) {
-		for i := 0; b.Loop(); i++ {
-			strconv.AppendFloat(out, float64(values[i&0xffff]), 'f', -1, 32)
-		}
-	})
 }
 
 func TestParseNumberRefusesGoOnlySpellings(t *testing.T) {

@@ -39,10 +39,10 @@ func newTrainCommand() *cobra.Command {
 A long run keeps a checkpoint in MODEL.checkpoint, which --resume continues.
 Ctrl-C also saves the best model so far as MODEL.partial. Only a finished run
 replaces MODEL.` + dataHelp,
-		Example: `  evoae train digits -o digits.model --code 8 --show
-  evoae train sales.csv -o sales.model --label region --id order
-  evoae train sensors.csv -o sensors.model --task anomaly
-  evoae train digits -o pso.model --method pso --hidden 32 --evaluations 50000`,
+		Example: `  evoae train digits -o digits.evoae --code 8 --show
+  evoae train sales.csv -o sales.evoae --label region --id order
+  evoae train sensors.csv -o sensors.evoae --task anomaly
+  evoae train digits -o pso.evoae --method pso --hidden 32 --evaluations 50000`,
 		Args: arguments("DATA..."),
 		RunE: c.run,
 	}
@@ -96,19 +96,15 @@ func (c *trainCommand) prepare() error {
 	if c.output == "-" {
 		return usageErrorf("a model needs a file name, not -")
 	}
-	if err := train.Check(c.config); err != nil {
-		return asFlagError(err)
+	if atomicfile.Replaceable(c.output) {
+		c.config.Checkpoints = c.checkpoint()
 	}
 	if err := checkOutput(c.output, append(c.sources(), c.from, c.validation)...); err != nil {
 		return err
 	}
-	if !atomicfile.Replaceable(c.output) {
-		if c.config.Resume {
-			return usageErrorf("--resume: %s is no ordinary file, so it has no checkpoint", c.output)
-		}
-		return nil
+	if err := train.Check(c.config); err != nil || c.config.Checkpoints == nil {
+		return asFlagError(err)
 	}
-	c.config.Checkpoints = c.checkpoint()
 	if c.hasCheckpoint() && !c.config.Resume {
 		return fmt.Errorf("%s: %w", c.checkpoint(), evoae.ErrCheckpointExists)
 	}

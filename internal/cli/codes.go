@@ -15,8 +15,8 @@ func newEncodeCommand() *cobra.Command {
 		Use:   "encode MODEL DATA...",
 		Short: "Turn rows into codes",
 		Long:  "Write each row's code, in the columns code1, code2 and so on, after its ids." + dataHelp,
-		Example: `  evoae encode digits.model digits -o codes.csv
-  tail -f -n +1 sales.csv | evoae encode sales.model -`,
+		Example: `  evoae encode digits.evoae digits -o codes.csv
+  tail -f -n +1 sales.csv | evoae encode sales.evoae -`,
 		Args: arguments("MODEL", "DATA..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			model, err := s.open(args)
@@ -37,7 +37,7 @@ func newDecodeCommand() *cobra.Command {
 		Short: "Turn codes back into rows",
 		Long: `Write the row that each code stands for, in the columns and units of the
 training data. CODES is what encode wrote, or any table as wide as a code.`,
-		Example: "  evoae decode digits.model codes.csv -o digits.png",
+		Example: "  evoae decode digits.evoae codes.csv -o digits.png",
 		Args:    arguments("MODEL", "CODES..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			model, err := s.open(args)
@@ -73,8 +73,8 @@ func newReconstructCommand() *cobra.Command {
 		Use:   "reconstruct MODEL DATA...",
 		Short: "Rebuild rows from their codes, filling missing cells",
 		Long:  "Write each row as the model rebuilds it, in its own units and category names.\nMissing cells come back filled." + dataHelp,
-		Example: `  evoae reconstruct sales.model sales.csv -o rebuilt.csv
-  evoae reconstruct digits.model digits --show`,
+		Example: `  evoae reconstruct sales.evoae sales.csv -o rebuilt.csv
+  evoae reconstruct digits.evoae digits --show`,
 		Args: arguments("MODEL", "DATA..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			model, err := s.open(args)

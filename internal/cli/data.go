@@ -32,7 +32,7 @@ $EVOAE_CACHE.`,
 	}, &cobra.Command{
 		Use:       "get NAME",
 		Short:     "Download and verify a data set, and print its folder",
-		Example:   "  evoae data get mnist\n  evoae train mnist -o mnist.model --code 30\n  evoae eval mnist.model mnist:test",
+		Example:   "  evoae data get mnist\n  evoae train mnist -o mnist.evoae --code 30\n  evoae eval mnist.evoae mnist:test",
 		Args:      arguments("NAME"),
 		ValidArgs: dataNames(),
 		RunE:      getData,

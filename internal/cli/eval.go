@@ -28,8 +28,8 @@ func newEvalCommand() *cobra.Command {
 		Long: `Measure how well a model rebuilds rows: mse, mae and rmse are means per value,
 in scaled units. With labels, also measure its classifier, or how well its
 scores tell anomalies from the normal class.` + dataHelp,
-		Example: `  evoae eval digits.model digits
-  evoae eval sensors.model checked.csv --label state --normal ok --json`,
+		Example: `  evoae eval digits.evoae digits
+  evoae eval sensors.evoae checked.csv --label state --normal ok --json`,
 		Args: arguments("MODEL", "DATA..."),
 		RunE: c.run,
 	}
@@ -66,8 +66,7 @@ func (c *evalCommand) evaluate(cmd *cobra.Command, model *evoae.Model) (evoae.Ev
 	if err != nil {
 		return evoae.Evaluation{}, err
 	}
-	count, stop := showRowCount(cmd)
-	defer stop()
+	defer c.showProgress(cmd).Stop()
 	for chunk, err := range c.chunks(cmd) {
 		if err == nil {
 			err = evaluator.Add(chunk)
@@ -75,7 +74,6 @@ func (c *evalCommand) evaluate(cmd *cobra.Command, model *evoae.Model) (evoae.Ev
 		if err != nil {
 			return evoae.Evaluation{}, err
 		}
-		count(chunk.Len())
 	}
 	return evaluator.Result()
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cli/terminal"
 )
 
 // dataHelp ends the help of the commands that read DATA.
@@ -23,8 +24,9 @@ are read as one.`
 
 // input is the data that a command reads, with the flags that say how.
 type input struct {
-	paths   []string
-	options dataset.Options
+	paths    []string
+	options  dataset.Options
+	progress *terminal.Progress
 }
 
 // addFormatFlags adds the flags that override what a reader guesses about text.
@@ -61,6 +63,9 @@ func (in *input) openModel(args []string) (*evoae.Model, error) {
 	if in.options.Threads < 0 {
 		return nil, usageErrorf("--threads: %d is negative", in.options.Threads)
 	}
+	if err := in.options.Check(); err != nil {
+		return nil, err
+	}
 	if in.options.Threads > 0 {
 		runtime.GOMAXPROCS(min(in.options.Threads, runtime.NumCPU()))
 	}
@@ -84,6 +89,12 @@ func (in *input) readAll(cmd *cobra.Command) (table *feature.Table, err error) {
 	return table, err
 }
 
+// showProgress makes chunks show how far it has come, until the display is stopped.
+func (in *input) showProgress(cmd *cobra.Command) *terminal.Progress {
+	in.progress = terminal.StartProgress(cmd.ErrOrStderr(), cmd.Name())
+	return in.progress
+}
+
 // chunks streams the input. It reads the next chunk while the last is in use.
 func (in *input) chunks(cmd *cobra.Command) iter.Seq2[*feature.Table, error] {
 	return ahead(cmd.Context(), func(yield func(*feature.Table, error) bool) {
@@ -93,13 +104,16 @@ func (in *input) chunks(cmd *cobra.Command) iter.Seq2[*feature.Table, error] {
 			return
 		}
 		defer func() { _ = reader.Close() }()
-		for {
+		for rows := 0; ; {
 			chunk, err := reader.Next()
 			if errors.Is(err, io.EOF) {
 				return
 			}
 			if err == nil {
 				printNotes(cmd, chunk.Notes())
+				if rows += chunk.Len(); in.progress != nil && in.progress.Due() {
+					in.progress.Update(reader.Done(), counted(rows, "row"))
+				}
 			}
 			if !yield(chunk, err) {
 				return

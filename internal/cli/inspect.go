@@ -28,7 +28,7 @@ func newInspectCommand() *cobra.Command {
 		Short: "Describe a model, or show how data would be read",
 		Long: `For a model, show its layers with their zeros and sizes, its training and its
 columns. For data, show how train would read each column, under the same flags.` + dataHelp,
-		Example: `  evoae inspect digits.model
+		Example: `  evoae inspect digits.evoae
   evoae inspect sales.csv --label region`,
 		Args: arguments("MODEL|DATA..."),
 		RunE: c.run,

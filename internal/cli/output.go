@@ -5,30 +5,28 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/internal/atomicfile"
 )
 
 // checkOutput refuses, before any work, an output that cannot be written or
 // that would replace one of the command's inputs.
 func checkOutput(path string, inputs ...string) error {
-	if output, err := os.Stat(path); err == nil && output.Mode().IsRegular() {
-		for _, name := range inputs {
-			if input, err := statInput(name); err == nil && os.SameFile(input, output) {
-				return usageErrorf("the output %s would overwrite an input; choose another name", path)
-			}
+	output, err := os.Stat(path)
+	if err == nil && output.Mode().IsRegular() && slices.ContainsFunc(inputs, func(input string) bool {
+		if input == "-" {
+			stdin, err := os.Stdin.Stat()
+			return err == nil && os.SameFile(stdin, output)
 		}
+		return input != "" && dataset.Reads(input, path)
+	}) {
+		return usageErrorf("the output %s would overwrite an input; choose another name", path)
 	}
 	return atomicfile.Check(path)
-}
-
-func statInput(name string) (os.FileInfo, error) {
-	if name == "-" {
-		return os.Stdin.Stat()
-	}
-	return os.Stat(name)
 }
 
 // isStandardOutput reports whether path is another name for it, as /dev/stdout is.

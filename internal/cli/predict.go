@@ -16,7 +16,7 @@ func newPredictCommand() *cobra.Command {
 		Short: "Classify rows",
 		Long: `Write each row's likeliest class in the column label, then the probability of
 each class in a column p_CLASS. The model must have been trained with labels.` + dataHelp,
-		Example: "  evoae predict digits.model digits -o classes.csv",
+		Example: "  evoae predict digits.evoae digits -o classes.csv",
 		Args:    arguments("MODEL", "DATA..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			model, err := s.open(args)

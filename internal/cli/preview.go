@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"image/color"
 	"io"
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/cli/terminal"
 )
 
@@ -17,8 +17,7 @@ var errNotImages = usageError{errors.New("--show draws images, and these rows ar
 // showReconstructions draws the first images of a table beside what the model makes of them.
 func showReconstructions(w io.Writer, model *evoae.Model, table *feature.Table) error {
 	const mostImages, bands = 10, 3
-	shape := model.Schema().Image
-	if shape == nil {
+	if model.Schema().Image == nil {
 		return errNotImages
 	}
 	table = table.Slice(0, min(table.Len(), mostImages))
@@ -26,25 +25,27 @@ func showReconstructions(w io.Writer, model *evoae.Model, table *feature.Table) 
 	if err != nil {
 		return err
 	}
+	// The way through the schema finds the pixels among a table's other columns.
+	scaled, err := model.Schema().Transform(table)
+	if err != nil {
+		return err
+	}
+	originals, err := model.Schema().Inverse(scaled.Values)
+	if err != nil {
+		return err
+	}
 	fmt.Fprintln(w, "Each original stands to the left of its reconstruction.")
-	if err := terminal.Pairs(w, pictures(table, *shape), pictures(rebuilt, *shape), bands); err != nil {
+	if err := terminal.Pairs(w, pictures(originals), pictures(rebuilt), bands); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintln(w)
 	return err
 }
 
-func pictures(table *feature.Table, shape feature.Image) []image.Image {
-	var images []image.Image
-	for row := range table.Len() {
-		picture := image.NewRGBA(image.Rect(0, 0, shape.Width, shape.Height))
-		for pixel := range shape.Width * shape.Height {
-			level := func(channel int) uint8 {
-				return uint8(255 * min(1, max(0, table.Number(row, pixel*shape.Channels+channel%shape.Channels)/shape.Max)))
-			}
-			picture.Set(pixel%shape.Width, pixel/shape.Width, color.RGBA{level(0), level(1), level(2), 255})
-		}
-		images = append(images, picture)
+func pictures(table *feature.Table) []image.Image {
+	images := make([]image.Image, table.Len())
+	for row := range images {
+		images[row] = (*cells.Grid)(table).RowImage(row)
 	}
 	return images
 }

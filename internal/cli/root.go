@@ -47,8 +47,8 @@ func newRoot() *cobra.Command {
 		Short: "Train autoencoders by evolution or by gradients, and put them to work",
 		Long: `evoae trains autoencoders by evolution, by gradients or by both, and turns
 tables and images into codes, anomaly scores and classes.`,
-		Example: `  evoae train digits -o digits.model --code 8
-  evoae encode digits.model digits -o codes.csv`,
+		Example: `  evoae train digits -o digits.evoae --code 8
+  evoae encode digits.evoae digits -o codes.csv`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -33,8 +33,8 @@ func newScoreCommand() *cobra.Command {
 		Long: `Write for each row its score (higher is more unusual), anomaly (1 if it is
 flagged) and tail_probability (the share of normal rows that score as much).
 If far more rows are flagged than should be, name the columns that moved.` + dataHelp,
-		Example: `  evoae score sensors.model today.csv --explain
-  evoae score sensors.model today.csv --false-alarm-rate 0.001 -o scores.parquet`,
+		Example: `  evoae score sensors.evoae today.csv --explain
+  evoae score sensors.evoae today.csv --false-alarm-rate 0.001 -o scores.parquet`,
 		Args: arguments("MODEL", "DATA..."),
 		RunE: c.score,
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/atomicfile"
 	"github.com/evoae/evoae/internal/cells"
-	"github.com/evoae/evoae/internal/cli/terminal"
 )
 
 // An answer gives the output's columns for a chunk of rows, as tables side by side.
@@ -49,22 +48,21 @@ func (s *stream) open(args []string) (*evoae.Model, error) {
 // run writes the answer to every row. A file appears only if all went well.
 func (s *stream) run(cmd *cobra.Command, answer answer) error {
 	if s.output == "" {
-		return s.write(cmd, cmd.OutOrStdout(), answer, func(int) {})
+		return s.write(cmd, cmd.OutOrStdout(), answer)
 	}
 	file, err := atomicfile.Create(s.output)
 	if err != nil {
 		return err
 	}
 	defer file.Discard()
-	count, stop := showRowCount(cmd)
-	defer stop()
-	if err := s.write(cmd, file, answer, count); err != nil {
+	defer s.showProgress(cmd).Stop()
+	if err := s.write(cmd, file, answer); err != nil {
 		return err
 	}
 	return file.Commit()
 }
 
-func (s *stream) write(cmd *cobra.Command, out io.Writer, answer answer, count func(rows int)) error {
+func (s *stream) write(cmd *cobra.Command, out io.Writer, answer answer) error {
 	gate := &struct{ io.Writer }{out}
 	writer, err := dataset.NewWriter(gate, s.output)
 	if err != nil {
@@ -79,7 +77,6 @@ func (s *stream) write(cmd *cobra.Command, out io.Writer, answer answer, count f
 		if err != nil {
 			return err
 		}
-		count(parts[len(parts)-1].Len())
 	}
 	if err := writer.Close(); err != nil {
 		return err
@@ -100,16 +97,6 @@ func (s *stream) answers(cmd *cobra.Command, answer answer) iter.Seq2[[]*feature
 			}
 		}
 	}
-}
-
-// showRowCount shows how many rows a command has been through.
-func showRowCount(cmd *cobra.Command) (count func(rows int), stop func()) {
-	progress, total := terminal.StartProgress(cmd.ErrOrStderr(), cmd.Name()), 0
-	return func(rows int) {
-		if total += rows; progress.Due() {
-			progress.Update(-1, counted(total, "row"))
-		}
-	}, progress.Stop
 }
 
 // withIDs puts the model's id columns, and those of --id, before the answer's.

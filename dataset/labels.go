@@ -32,7 +32,7 @@ func readLabels(options Options) (*labelFile, error) {
 	}
 	if g.HasNames && len(g.Header) == 1 {
 		labels.header = g.Header
-		if options.Schema != nil && slices.Contains(options.Schema.Classes, g.Header[0]) {
+		if first := g.Header[0]; slices.Contains(labels.values, first) || options.Schema != nil && slices.Contains(options.Schema.Classes, first) {
 			labels.values, labels.header = append(labels.header, labels.values...), nil
 		}
 	}

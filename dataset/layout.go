@@ -65,9 +65,19 @@ func (l layout) startsWithUnits(body []record) bool {
 	if len(body) < 2 || body[0].hasNumber() || len(body[0].fields) != l.width {
 		return false
 	}
-	forHeader, against := votes(body[0], body[1:])
-	recurs := slices.ContainsFunc(body[1:], func(r record) bool { return !r.hasNumber() })
-	return forHeader >= 2 && against == 0 && !recurs
+	words := 0
+	for column, field := range body[0].fields {
+		if isMissing(field) {
+			continue
+		}
+		if recurs(body[0], column, body[1:]) || cells.IsDate(field) {
+			return false
+		}
+		if holdsNumbers(body[1:], column) {
+			words++
+		}
+	}
+	return words >= 2
 }
 
 // hasRowNames recognises R's tables, whose header has no field above the
@@ -115,8 +125,10 @@ func (l layout) countTitles(sample []record) int {
 // titleAbove reports whether r, though as wide as a header, is a title above
 // the header next.
 func (l layout) titleAbove(r, next record, body []record) bool {
-	apart := next.line > r.line+1 || r.filled() < next.filled() || len(r.fields) != len(next.fields) ||
-		strings.HasPrefix(r.fields[0], "#") && len(r.fields[0]) > 1
+	apart := next.line > r.line+1 || r.filled() < next.filled() || len(r.fields) != len(next.fields) || r.isComment()
+	if r.isComment() && next.isComment() {
+		return true
+	}
 	if !apart || len(body) == 0 || next.hasNumber() || l.options.Header == "no" {
 		return false
 	}
@@ -136,6 +148,8 @@ func isBareTitle(r record, body []record, width int) bool {
 	}
 	return len(r.fields) == 1 || len(r.fields)*2 < width
 }
+
+func (r record) isComment() bool { return strings.HasPrefix(r.fields[0], "# ") }
 
 func (r record) hasNumber() bool { return slices.ContainsFunc(r.fields, isNumber) }
 
@@ -193,6 +207,8 @@ func schemaVerdict(r record, schema *feature.Schema) (header, known bool) {
 func votes(r record, body []record) (forHeader, against int) {
 	for column, field := range r.fields {
 		switch {
+		case field == "" && column > 0 && holdsNumbers(body, column):
+			against++
 		case isMissing(field):
 		case holdsNumbers(body, column):
 			if isNumber(field) {
@@ -202,13 +218,19 @@ func votes(r record, body []record) (forHeader, against int) {
 			}
 		case isNumber(field) && len(body) == 0, cells.IsDate(field):
 			against++
-		case slices.ContainsFunc(body, func(b record) bool {
-			return column < len(b.fields) && b.fields[column] == field && !slices.Equal(b.fields, r.fields)
-		}):
+		case recurs(r, column, body):
 			against++
 		}
 	}
 	return forHeader, against
+}
+
+// recurs reports whether a cell of r comes again in its column, other than in
+// the header of a file that was joined on.
+func recurs(r record, column int, body []record) bool {
+	return slices.ContainsFunc(body, func(b record) bool {
+		return column < len(b.fields) && b.fields[column] == r.fields[column] && (len(r.fields) == 1 || !slices.Equal(b.fields, r.fields))
+	})
 }
 
 // holdsNumbers reports whether most of a column's first cells are numbers.

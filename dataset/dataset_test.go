@@ -1,0 +1,159 @@
+package dataset
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/color"
+	"image/draw"
+	"image/jpeg"
+	"image/png"
+	"io/fs"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/evoae/evoae/feature"
+)
+
+func TestSeveralFiles(t *testing.T) {
+	dir := t.TempDir()
+	first, swapped := save(t, dir, "1.csv", []byte("a,b\n1,x\n")), save(t, dir, "2.csv", []byte("B;A\ny;2,5\n"))
+	bare, other := save(t, dir, "3.csv", []byte("3,z\n")), save(t, dir, "4.csv", []byte("a,c\n1,x\n"))
+	table, err := ReadAll([]string{first, swapped, bare}, Options{})
+	wantTable(t, table, err, "a|b / 1|x / 2.5|y / 3|z")
+	if got := table.Where(1); got != swapped+", line 2" {
+		t.Errorf("row 1 is from %s", got)
+	}
+	_, err = ReadAll([]string{first, other}, Options{})
+	wantError(t, err, `4.csv lacks the column "b"`)
+	_, err = Read(dir+"/none.csv", Options{})
+	wantError(t, err, "none.csv", fs.ErrNotExist.Error())
+}
+
+func TestLabelFiles(t *testing.T) {
+	dir := t.TempDir()
+	data := save(t, dir, "data.csv", []byte("1,2\n3,4\n5,6\n"))
+	for text, want := range map[string]string{
+		"0\n1\n0\n": "0|1|0", "label\ncat\ndog\ncat\n\n": "cat|dog|cat", "owl\ndog\ncat\n": "owl|dog|cat",
+		"\n1\nNA\n": "|1|", "id,Label\n1,a\n2,b\n3,\n": "a|b|", "big cat\nbig dog\nbig cat\n": "big cat|big dog|big cat",
+	} {
+		table := must(Read(data, Options{Labels: save(t, dir, "labels.txt", []byte(text))}))
+		if got := strings.Join(must(table.Labels(feature.Options{})), "|"); got != want {
+			t.Errorf("%q reads as %s", text, got)
+		}
+	}
+	if _, err := stream([]string{data}, Options{Labels: save(t, dir, "labels.txt", []byte("Au\nFe\nAu\n"))}); err != nil {
+		t.Error(err)
+	}
+	for _, text := range []string{"0\n1\n", "0\n1\n0\n1\n"} {
+		options := Options{Labels: save(t, dir, "labels.txt", []byte(text))}
+		_, err := Read(data, options)
+		wantError(t, err, "data.csv has 3 rows", "labels.txt")
+		_, err = stream([]string{data}, options)
+		wantError(t, err, "data.csv", "labels.txt")
+	}
+}
+
+func TestStreamingGivesTheSameRows(t *testing.T) {
+	var text, labels strings.Builder
+	for i := range 70_000 {
+		fmt.Fprintf(&text, "%d.5,k%d\n", i, i%7)
+		fmt.Fprintln(&labels, i)
+	}
+	dir := t.TempDir()
+	path := save(t, dir, "rows.csv", []byte(text.String()))
+	if got := must(stream([]string{path, path}, Options{})); !slices.Equal(got, showRows(must(ReadAll([]string{path, path}, Options{})))) {
+		t.Errorf("streaming gave %d other rows", len(got))
+	}
+	r := must(Open([]string{path}, Options{Labels: save(t, dir, "labels.txt", []byte(labels.String()))}))
+	for chunk, err := r.Next(); err == nil; chunk, err = r.Next() {
+		if label := must(chunk.Labels(feature.Options{}))[0]; label+".5" != chunk.Text(0, 0) {
+			t.Errorf("the row %s has the label %s", chunk.Text(0, 0), label)
+		}
+	}
+	if r.Done() != 1 {
+		t.Errorf("at the end, Done is %v", r.Done())
+	}
+}
+
+func TestLimits(t *testing.T) {
+	// Gzip members may be joined, which makes a large stream cheaply.
+	rows := bytes.Repeat(gzipped(bytes.Repeat([]byte("12345678.12345678,0.000000000001\n"), 1<<15)), 100)
+	_, err := stream([]string{"-"}, Options{Stdin: bytes.NewReader(bytes.Repeat(gzipped(bytes.Repeat([]byte("1"), 1<<20)), 100))})
+	wantError(t, err, "line 1", "longer than", "limit")
+	for want, text := range map[string]string{
+		"more than 250000 columns":             strings.Repeat("1,", MaxColumns) + "1\n",
+		"line 3, column 2: the cell is longer": "a,b\n1,2\n3," + strings.Repeat("x", MaxCellBytes+1) + "\n",
+		"unpacks to more than":                 string(rows),
+		"250000 columns":                       string(npyFile("|u1", false, "1, 1000, 1000", "")),
+	} {
+		_, err := readText(text, Options{})
+		wantError(t, err, want, "limit")
+	}
+}
+
+func TestWorkbook(t *testing.T) {
+	book := excelize.NewFile()
+	must(book.NewSheet("Data"))
+	noon := time.Date(2024, 1, 31, 12, 30, 0, 0, time.UTC)
+	rows := map[string][]any{"B1": {"A title"}, "B3": {"when", "size", "ok", "code"}, "B4": {noon, 1.23456789, true, "007"}, "B6": {noon, nil, false}}
+	for cell, row := range rows {
+		must(0, book.SetSheetRow("Data", cell, &row))
+	}
+	must(0, book.SetCellStyle("Data", "C4", "C4", must(book.NewStyle(&excelize.Style{NumFmt: 2}))))
+	path := save(t, t.TempDir(), "book.xlsx", must(book.WriteToBuffer()).Bytes())
+	table, err := Read(path, Options{})
+	wantTable(t, table, err, "when|size|ok|code / 2024-01-31 12:30:00|1.23456789|TRUE|007 / 2024-01-31 12:30:00||FALSE|")
+	if got := table.Where(1); got != path+", row 6" {
+		t.Errorf("row 1 is from %s", got)
+	}
+	_, err = Read(path+":Other", Options{})
+	wantError(t, err, `"Sheet1", "Data"`)
+}
+
+func picture(size int, c color.Color) []byte {
+	var im draw.Image = image.NewNRGBA(image.Rect(0, 0, size, size))
+	if _, grey := c.(color.Gray); grey {
+		im = image.NewGray(im.Bounds())
+	}
+	draw.Draw(im, im.Bounds(), image.NewUniform(c), image.Point{}, draw.Src)
+	var out bytes.Buffer
+	must(0, png.Encode(&out, im))
+	return out.Bytes()
+}
+
+func TestImageFolder(t *testing.T) {
+	dir := t.TempDir()
+	var photo bytes.Buffer
+	must(0, jpeg.Encode(&photo, image.NewGray(image.Rect(0, 0, 1, 1)), nil))
+	save(t, dir, "cat/a.PNG", picture(1, color.Gray{Y: 51}))
+	save(t, dir, "dog/deep/b.jpg", photo.Bytes())
+	save(t, dir, "dog/._b.jpg", []byte("not an image"))
+	save(t, dir, "notes.txt", nil)
+	table, err := Read(dir, Options{})
+	wantTable(t, table, err, "x1 / 51 / 0")
+	small := must(feature.Fit(table, feature.Options{}))
+	if got := show(must(small.IDs(table))); got != "path / cat/a.PNG / dog/deep/b.jpg" || !slices.Equal(small.Classes, []string{"cat", "dog"}) {
+		t.Errorf("ids %s and classes %v", got, small.Classes)
+	}
+
+	save(t, dir, "dog/red.png", picture(3, color.NRGBA{R: 255, A: 255}))
+	_, err = Read(dir, Options{})
+	wantError(t, err, "dog/red.png", "3×3", "--image-size")
+	_, err = Read(dir, Options{Schema: small})
+	wantError(t, err, "dog/red.png", "the model takes 1×1")
+	table, err = Read(dir, Options{ImageSize: "1"})
+	wantTable(t, table, err, "x1|x2|x3 / 51|51|51 / 0|0|0 / 255|0|0")
+
+	resizing := must(feature.Fit(must(Read(dir, Options{ImageSize: "2x1", Color: "gray"})), feature.Options{}))
+	table, err = Read(dir+"/dog/red.png", Options{Schema: resizing})
+	wantTable(t, table, err, "x1|x2 / 76|76")
+
+	save(t, dir, "dog/red.png", picture(1, color.Gray{})[:45])
+	_, err = Read(dir, Options{})
+	wantError(t, err, "dog/red.png", "not a whole PNG")
+}

@@ -1,0 +1,80 @@
+package dataset
+
+import (
+	"bytes"
+	"image/png"
+	"math"
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/evoae/evoae/feature"
+)
+
+func outputParts() []*feature.Table {
+	return []*feature.Table{
+		feature.FromText("z id", []string{"007", "=1+1", ""}),
+		nil,
+		must(feature.FromMatrix([]float32{0.5, -2, 1024, 0, float32(math.NaN()), 3}, 2, "b", "a")),
+		must(feature.FromMatrix([]float64{1e15 + 1, 0.1, -1e-9}, 1, "big")),
+	}
+}
+
+func TestWrittenTablesReadBack(t *testing.T) {
+	for _, name := range []string{"", "out.CSV", "out.tsv.gz", "out.parquet"} {
+		var out bytes.Buffer
+		w := must(NewWriter(&out, name))
+		must(0, w.Write(outputParts()...))
+		must(0, w.Write(outputParts()...))
+		must(0, w.Close())
+		const rows = " / 007|0.5|-2|1000000000000001 / =1+1|1024|0|0.1 / ||3|-1e-09"
+		table, err := readText(out.String(), Options{})
+		wantTable(t, table, err, "z id|b|a|big"+rows+rows)
+	}
+	_, err := NewWriter(nil, "out.json")
+	wantError(t, err, "out.json", ".parquet")
+	_, err = encode("out.npy", outputParts()...)
+	wantError(t, err, `"z id" holds text`, ".npz")
+}
+
+func TestSpreadsheetsSeeNoFormula(t *testing.T) {
+	texts := feature.FromText("=head", []string{"=cmd|x", "+a", "-a", "@a", " =a", "'=a", "a;=b", "-1.5", "-", ""})
+	const want = "'=head\n'=cmd|x\n'+a\n'-a\n'@a\n' =a\n''=a\n\"a;=b\"\n-1.5\n-\n\"\"\n"
+	if got := string(must(encode("out.csv", texts))); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	table, err := readText(want, Options{Header: "yes"})
+	wantTable(t, table, err, show(texts))
+}
+
+func TestSheet(t *testing.T) {
+	images := must(feature.FromImages([]uint8{0, 16, 8, 8, 16, 0}, feature.Image{Height: 1, Width: 2, Max: 16}))
+	sheet := must(png.Decode(bytes.NewReader(must(encode("out.png", images)))))
+	// Images are enlarged 12 times, two to a row.
+	for at, want := range map[[2]int]uint32{{2, 2}: 0, {14, 2}: 255, {28, 13}: 128, {2, 16}: 255} {
+		if grey, _, _, _ := sheet.At(at[0], at[1]).RGBA(); grey>>8 != want {
+			t.Errorf("pixel %v is %d, want %d", at, grey>>8, want)
+		}
+	}
+	if back := must(readText(string(must(encode("out.npy", images))), Options{})); back.Image() == nil || show(back) != show(images) {
+		t.Errorf("through npy the images become %s", show(back))
+	}
+	_, err := encode("out.png", outputParts()...)
+	wantError(t, err, "not images")
+}
+
+func TestNumPyReadsOurArrays(t *testing.T) {
+	python := os.Getenv("EVOAE_PYTHON")
+	if python == "" {
+		t.Skip("EVOAE_PYTHON is not set")
+	}
+	dir, parts := t.TempDir(), outputParts()
+	const script = "import sys, numpy as n; a = n.load(sys.argv[1]); z = n.load(sys.argv[2]); " +
+		"print(a.dtype, a.tolist(), z['z id'].tolist(), z['values'][0].tolist())"
+	out, err := exec.CommandContext(t.Context(), python, "-c", script,
+		save(t, dir, "a.npy", must(encode("a.npy", parts[2]))), save(t, dir, "a.npz", must(encode("a.npz", parts...)))).CombinedOutput()
+	const want = "float32 [[0.5, -2.0], [1024.0, 0.0], [nan, 3.0]] ['007', '=1+1', ''] [0.5, -2.0, 1000000000000001.0]\n"
+	if err != nil || string(out) != want {
+		t.Errorf("NumPy says %s (%v)", out, err)
+	}
+}

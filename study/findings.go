@@ -31,13 +31,14 @@ func (r *Results) groupFindings(group string) []string {
 	if group != "" {
 		prefix = "With " + group + ", "
 	}
+	short := func(name string) string { return strings.TrimSuffix(name, " "+group) }
 	findings := []string{fmt.Sprintf("%s%s has the best mean %s, %s.",
-		prefix, leader.Name, r.title(r.Measure), number(leader.Summaries[r.Measure].Mean))}
+		prefix, short(leader.Name), r.title(r.Measure), number(leader.Summaries[r.Measure].Mean))}
 	for _, v := range ranked {
 		others := map[Verdict][]string{}
 		for _, c := range r.Comparisons {
 			if c.Group == group && c.A == v.Name {
-				others[c.Verdict] = append(others[c.Verdict], c.B)
+				others[c.Verdict] = append(others[c.Verdict], short(c.B))
 			}
 		}
 		var clauses []string
@@ -54,7 +55,7 @@ func (r *Results) groupFindings(group string) []string {
 			}
 		}
 		if len(clauses) > 0 {
-			findings = append(findings, v.Name+" "+strings.Join(clauses, "; it ")+".")
+			findings = append(findings, prefix+short(v.Name)+" "+strings.Join(clauses, "; it ")+".")
 		}
 	}
 	return findings

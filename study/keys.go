@@ -49,6 +49,8 @@ func (s *Study) checkKey(path, key string) error {
 		return s.errorAt(path+key, "%s is a field of the Study, not one of its Settings", name)
 	case name == "resume":
 		return s.errorAt(path+key, "a study always resumes: remove this key")
+	case name == "from":
+		return s.errorAt(path+key, "every run of a study starts afresh, since an earlier model may have seen the test rows")
 	case name == "set" && !swept, strings.HasPrefix(name, "set."), slices.Contains(settingKeys(), name):
 		return nil
 	}

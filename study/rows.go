@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,15 +45,15 @@ func (s *Study) readRows() (*rows, error) {
 	}
 	reading := s.Read
 	reading.ID, reading.Threads = shared.ID, s.Threads
-	data, dataUrn, err := s.readTable(s.Table, s.Data, s.Labels, reading, 0)
+	data, dataUrn, err := s.readTable("data", s.Table, s.Data, s.Labels, reading)
 	if err != nil {
-		return nil, s.errorAt("data", "%w", err)
+		return nil, err
 	}
 	r := &rows{name: filepath.Base(cmp.Or(s.Data, "a table in memory")), notes: data.Notes()}
 	test, testUrn := data, (*urn)(nil)
 	if s.Test != "" || s.TestTable != nil {
-		if test, testUrn, err = s.readTable(s.TestTable, s.Test, s.TestLabels, reading, 1); err != nil {
-			return nil, s.errorAt("test", "%w", err)
+		if test, testUrn, err = s.readTable("test", s.TestTable, s.Test, s.TestLabels, reading); err != nil {
+			return nil, err
 		}
 		r.notes = append(r.notes, test.Notes()...)
 	}
@@ -73,22 +72,23 @@ func (s *Study) readRows() (*rows, error) {
 	return r, err
 }
 
-// readTable reads a file unless the table is given, and shuffles its rows.
-func (s *Study) readTable(t *feature.Table, path, labels string, options dataset.Options, stream int) (_ *feature.Table, _ *urn, err error) {
+// readTable reads the file of a key unless the table is given, and shuffles its rows.
+func (s *Study) readTable(key string, t *feature.Table, path, labels string, options dataset.Options) (_ *feature.Table, _ *urn, err error) {
 	if t == nil {
 		options.Labels = labels
 		if t, err = dataset.Read(path, options); err != nil {
-			return nil, nil, err
+			return nil, nil, s.errorAt(key, "%w", err)
 		}
 	}
 	if t.Len() == 0 {
-		return nil, nil, fmt.Errorf("%s has no rows", cmp.Or(path, "the table"))
+		return nil, nil, s.errorAt(key, "%s has no rows", cmp.Or(path, "the table"))
 	}
 	var classes []string
+	stream := slices.Index([]string{"data", "test"}, key)
 	// A test file that is used whole need not have the column.
 	if s.Stratify != "" && (stream == 0 || s.TestRows > 0) {
 		if classes, err = t.Labels(feature.Options{Label: s.Stratify}); err != nil {
-			return nil, nil, errors.New(strings.Replace(err.Error(), "--label", "stratify", 1))
+			return nil, nil, s.errorAt("stratify", "%s", strings.Replace(err.Error(), "--label", "stratify", 1))
 		}
 	}
 	return t, newUrn(t.Len(), classes, random.NewKey(s.Seed).With(stream)), nil

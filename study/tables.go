@@ -37,10 +37,14 @@ func (r *Results) summaryTable() Table {
 
 // mean is a table's cell for the mean of a measure.
 func (v *Variant) mean(m Measure) string {
-	if s, ok := v.Summaries[m]; ok {
-		return number(s.Mean)
+	s, ok := v.Summaries[m]
+	switch {
+	case !ok:
+		return ""
+	case m == Seconds && s.Mean < 1:
+		return fmt.Sprintf("%.3f", s.Mean)
 	}
-	return ""
+	return number(s.Mean)
 }
 
 func (s Summary) interval() string {

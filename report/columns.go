@@ -5,7 +5,7 @@ import (
 	"github.com/evoae/evoae/internal/model"
 )
 
-// columnErrors holds sums for each feature of a scaled row. Gaps do not count.
+// columnErrors holds sums for each feature of a scaled row.
 type columnErrors []featureSums
 
 type featureSums struct {
@@ -13,13 +13,11 @@ type featureSums struct {
 	sum, squares        float64 // of the values themselves
 }
 
-func newColumnErrors(schema *feature.Schema) columnErrors { return make(columnErrors, schema.Width()) }
-
 func (e columnErrors) add(r *model.Runner, t *feature.Table) error {
 	// Blocks are summed in order afterwards, so that threads change no digit.
 	blocks := make([]columnErrors, t.Len()/r.BlockRows()+1)
 	err := r.EachBlock(t, func(b *model.Block, first int) {
-		blocks[first/r.BlockRows()] = blockErrors(r.Model().Schema, b)
+		blocks[first/r.BlockRows()] = blockErrors(b)
 	})
 	for _, block := range blocks {
 		for f, s := range block {
@@ -29,29 +27,19 @@ func (e columnErrors) add(r *model.Runner, t *feature.Table) error {
 	return err
 }
 
-func blockErrors(schema *feature.Schema, b *model.Block) columnErrors {
-	sums, output := newColumnErrors(schema), b.Reconstruct()
+func blockErrors(b *model.Block) columnErrors {
+	sums, output := make(columnErrors, b.Width), b.Reconstruct()
 	for row := range b.Rows {
-		x, y, from := b.Row(row), output[row*b.Width:][:b.Width], 0
-		for _, gap := range b.GapsOf(row) {
-			if column := &schema.Inputs()[gap.Input]; !gap.Unseen {
-				sums[from:column.Start].addRow(x[from:], y[from:])
-				from = column.Start + column.Width
-			}
+		y := output[row*b.Width:]
+		for f, x := range b.Row(row) {
+			s, value, difference := &sums[f], float64(x), float64(x-y[f])
+			s.count++
+			s.squaredError += difference * difference
+			s.sum += value
+			s.squares += value * value
 		}
-		sums[from:].addRow(x[from:], y[from:])
 	}
 	return sums
-}
-
-func (e columnErrors) addRow(x, y []float32) {
-	for f := range e {
-		s, value, difference := &e[f], float64(x[f]), float64(x[f]-y[f])
-		s.count++
-		s.squaredError += difference * difference
-		s.sum += value
-		s.squares += value * value
-	}
 }
 
 // mean is the mean squared error per value.

@@ -65,7 +65,7 @@ type shownRow struct {
 
 // NewModel starts a report on m.
 func NewModel(m *evoae.Model, options ModelOptions) (*Model, error) {
-	r := &Model{model: m, about: m.Describe(), options: options, errors: newColumnErrors(m.Schema())}
+	r := &Model{model: m, about: m.Describe(), options: options, errors: make(columnErrors, m.Schema().Width())}
 	r.sample.size, r.examples.size, r.unusual.size = mostPoints, mostExamples, mostUnusual
 	var err error
 	if r.about.Calibration != nil {

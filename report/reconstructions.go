@@ -30,7 +30,7 @@ func (r *Model) reconstruct(scaled []float32) []float32 {
 }
 
 func (r *Model) reconstructionSection() section {
-	s := section{Title: "Reconstructions", Note: "Errors are means per value, in scaled units. Missing cells do not count."}
+	s := section{Title: "Reconstructions", Note: "Errors are means per value, in scaled units."}
 	if shape, ok := r.shape(); ok {
 		s.Pictures = []picture{
 			{Title: "Random images and their reconstructions", Figure: r.comparison(shape, r.examples.items())},

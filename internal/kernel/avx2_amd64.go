@@ -5,9 +5,10 @@
 package kernel
 
 func newAVX2() *family {
-	f := &family{name: "avx2", lanes: 8, panelWidth: 16}
+	f := &family{name: "avx2", lanes: 8, window: 8, panelWidth: 16}
 	f.panel = panelAVX2
 	f.sparsePanel = sparsePanelAVX2
+	f.windows = windowsAVX2
 	f.copyRows = copyRowsAVX2
 	f.transpose = transposeAVX2
 	f.spin = spinAVX2
@@ -73,6 +74,9 @@ func panelAVX2(t *tile)
 
 //go:noescape
 func sparsePanelAVX2(t *tile, starts []int32, entries []entry)
+
+//go:noescape
+func windowsAVX2(sums, x []float32, steps, offsets []int32, picks []uint8, weights []float32)
 
 //go:noescape
 func copyRowsAVX2(dst, src []float32, rows, cols, dstStride, srcStride int)

@@ -2190,6 +2190,8 @@ TEXT ·sparsePanelAVX2(SB), $0-56
 	MOVQ    96(AX), SI
 	MOVQ    starts_base+8(FP), DI
 	MOVQ    entries_base+32(FP), R8
+	MOVQ    160(AX), R12
+	SHLQ    $0x02, R12
 
 nextRow2:
 	MOVQ       128(AX), R9
@@ -2236,7 +2238,7 @@ started5:
 loop6:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y8
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y8, Y0
 	VFMADD231PS  32(R11), Y8, Y1
@@ -2277,6 +2279,8 @@ narrower1:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow8:
 	MOVQ       128(AX), R9
@@ -2323,7 +2327,7 @@ started11:
 loop12:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y8
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y8, Y0
 	VFMADD231PS  32(R11), Y8, Y1
@@ -2332,7 +2336,8 @@ loop12:
 	VFMADD231PS  128(R11), Y8, Y4
 	VFMADD231PS  160(R11), Y8, Y5
 	VFMADD231PS  192(R11), Y8, Y6
-	VFMADD231PS  224(R11), Y8, Y7
+	VMASKMOVPS   224(R11), Y15, Y9
+	VFMADD231PS  Y9, Y8, Y7
 	INCQ         R9
 	CMPQ         R9, R10
 	JLT          loop12
@@ -2364,6 +2369,8 @@ narrower7:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow14:
 	MOVQ       128(AX), R9
@@ -2408,7 +2415,7 @@ started17:
 loop18:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y7
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y7, Y0
 	VFMADD231PS  32(R11), Y7, Y1
@@ -2447,6 +2454,8 @@ narrower13:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow20:
 	MOVQ       128(AX), R9
@@ -2491,7 +2500,7 @@ started23:
 loop24:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y7
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y7, Y0
 	VFMADD231PS  32(R11), Y7, Y1
@@ -2499,7 +2508,8 @@ loop24:
 	VFMADD231PS  96(R11), Y7, Y3
 	VFMADD231PS  128(R11), Y7, Y4
 	VFMADD231PS  160(R11), Y7, Y5
-	VFMADD231PS  192(R11), Y7, Y6
+	VMASKMOVPS   192(R11), Y15, Y8
+	VFMADD231PS  Y8, Y7, Y6
 	INCQ         R9
 	CMPQ         R9, R10
 	JLT          loop24
@@ -2530,6 +2540,8 @@ narrower19:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow26:
 	MOVQ       128(AX), R9
@@ -2571,7 +2583,7 @@ started29:
 loop30:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y6
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y6, Y0
 	VFMADD231PS  32(R11), Y6, Y1
@@ -2608,6 +2620,8 @@ narrower25:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow32:
 	MOVQ       128(AX), R9
@@ -2649,14 +2663,15 @@ started35:
 loop36:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y6
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y6, Y0
 	VFMADD231PS  32(R11), Y6, Y1
 	VFMADD231PS  64(R11), Y6, Y2
 	VFMADD231PS  96(R11), Y6, Y3
 	VFMADD231PS  128(R11), Y6, Y4
-	VFMADD231PS  160(R11), Y6, Y5
+	VMASKMOVPS   160(R11), Y15, Y7
+	VFMADD231PS  Y7, Y6, Y5
 	INCQ         R9
 	CMPQ         R9, R10
 	JLT          loop36
@@ -2686,6 +2701,8 @@ narrower31:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow38:
 	MOVQ       128(AX), R9
@@ -2725,7 +2742,7 @@ started41:
 loop42:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y5
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y5, Y0
 	VFMADD231PS  32(R11), Y5, Y1
@@ -2760,6 +2777,8 @@ narrower37:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow44:
 	MOVQ       128(AX), R9
@@ -2799,13 +2818,14 @@ started47:
 loop48:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y5
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y5, Y0
 	VFMADD231PS  32(R11), Y5, Y1
 	VFMADD231PS  64(R11), Y5, Y2
 	VFMADD231PS  96(R11), Y5, Y3
-	VFMADD231PS  128(R11), Y5, Y4
+	VMASKMOVPS   128(R11), Y15, Y6
+	VFMADD231PS  Y6, Y5, Y4
 	INCQ         R9
 	CMPQ         R9, R10
 	JLT          loop48
@@ -2834,6 +2854,8 @@ narrower43:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow50:
 	MOVQ       128(AX), R9
@@ -2870,7 +2892,7 @@ started53:
 loop54:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y4
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y4, Y0
 	VFMADD231PS  32(R11), Y4, Y1
@@ -2903,6 +2925,8 @@ narrower49:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow56:
 	MOVQ       128(AX), R9
@@ -2939,12 +2963,13 @@ started59:
 loop60:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y4
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y4, Y0
 	VFMADD231PS  32(R11), Y4, Y1
 	VFMADD231PS  64(R11), Y4, Y2
-	VFMADD231PS  96(R11), Y4, Y3
+	VMASKMOVPS   96(R11), Y15, Y5
+	VFMADD231PS  Y5, Y4, Y3
 	INCQ         R9
 	CMPQ         R9, R10
 	JLT          loop60
@@ -2972,6 +2997,8 @@ narrower55:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow62:
 	MOVQ       128(AX), R9
@@ -3006,7 +3033,7 @@ started65:
 loop66:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y3
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y3, Y0
 	VFMADD231PS  32(R11), Y3, Y1
@@ -3037,6 +3064,8 @@ narrower61:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow68:
 	MOVQ       128(AX), R9
@@ -3071,11 +3100,12 @@ started71:
 loop72:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y3
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y3, Y0
 	VFMADD231PS  32(R11), Y3, Y1
-	VFMADD231PS  64(R11), Y3, Y2
+	VMASKMOVPS   64(R11), Y15, Y4
+	VFMADD231PS  Y4, Y3, Y2
 	INCQ         R9
 	CMPQ         R9, R10
 	JLT          loop72
@@ -3102,6 +3132,8 @@ narrower67:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow74:
 	MOVQ       128(AX), R9
@@ -3133,7 +3165,7 @@ started77:
 loop78:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y2
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y2, Y0
 	VFMADD231PS  32(R11), Y2, Y1
@@ -3162,6 +3194,8 @@ narrower73:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow80:
 	MOVQ       128(AX), R9
@@ -3193,10 +3227,11 @@ started83:
 loop84:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y2
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y2, Y0
-	VFMADD231PS  32(R11), Y2, Y1
+	VMASKMOVPS   32(R11), Y15, Y3
+	VFMADD231PS  Y3, Y2, Y1
 	INCQ         R9
 	CMPQ         R9, R10
 	JLT          loop84
@@ -3222,6 +3257,8 @@ narrower79:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow86:
 	MOVQ       128(AX), R9
@@ -3251,7 +3288,7 @@ started89:
 loop90:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y1
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Y1, Y0
 	INCQ         R9
@@ -3278,6 +3315,8 @@ narrower85:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow92:
 	MOVQ       128(AX), R9
@@ -3307,9 +3346,10 @@ started95:
 loop96:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Y1
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
-	VFMADD231PS  (R11), Y1, Y0
+	VMASKMOVPS   (R11), Y15, Y2
+	VFMADD231PS  Y2, Y1, Y0
 	INCQ         R9
 	CMPQ         R9, R10
 	JLT          loop96
@@ -3326,6 +3366,58 @@ summed93:
 	RET
 
 narrower91:
+	VZEROUPPER
+	RET
+
+// func windowsAVX2(sums []float32, x []float32, steps []int32, offsets []int32, picks []uint8, weights []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·windowsAVX2(SB), $0-144
+	MOVQ sums_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ steps_base+48(FP), DX
+	MOVQ steps_len+56(FP), BX
+	MOVQ offsets_base+72(FP), SI
+	MOVQ picks_base+96(FP), DI
+	MOVQ weights_base+120(FP), R8
+
+nextBundle1:
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	MOVLQSX (DX), R9
+	PCALIGN $0x20
+
+loop2:
+	MOVL        (SI), R10
+	VPMOVZXBD   (DI), Y4
+	VPERMPS     (CX)(R10*4), Y4, Y4
+	VFMADD231PS (R8), Y4, Y0
+	MOVL        4(SI), R10
+	VPMOVZXBD   8(DI), Y4
+	VPERMPS     (CX)(R10*4), Y4, Y4
+	VFMADD231PS 32(R8), Y4, Y1
+	MOVL        8(SI), R10
+	VPMOVZXBD   16(DI), Y4
+	VPERMPS     (CX)(R10*4), Y4, Y4
+	VFMADD231PS 64(R8), Y4, Y2
+	MOVL        12(SI), R10
+	VPMOVZXBD   24(DI), Y4
+	VPERMPS     (CX)(R10*4), Y4, Y4
+	VFMADD231PS 96(R8), Y4, Y3
+	ADDQ        $0x00000010, SI
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000080, R8
+	DECQ        R9
+	JNZ         loop2
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, 32(AX)
+	VMOVUPS     Y2, 64(AX)
+	VMOVUPS     Y3, 96(AX)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x04, DX
+	DECQ        BX
+	JNZ         nextBundle1
 	VZEROUPPER
 	RET
 

@@ -5,10 +5,11 @@
 package kernel
 
 func newAVX512() *family {
-	f := &family{name: "avx512", lanes: 16, panelWidth: 64}
+	f := &family{name: "avx512", lanes: 16, window: 16, panelWidth: 64}
 	f.panel = panelAVX512
 	f.panelBF16 = panelBF16AVX512
 	f.sparsePanel = sparsePanelAVX512
+	f.windows = windowsAVX512
 	f.copyRows = copyRowsAVX512
 	f.transpose = transposeAVX512
 	f.spin = spinAVX512
@@ -77,6 +78,9 @@ func panelBF16AVX512(t *tile)
 
 //go:noescape
 func sparsePanelAVX512(t *tile, starts []int32, entries []entry)
+
+//go:noescape
+func windowsAVX512(sums, x []float32, steps, offsets []int32, picks []uint8, weights []float32)
 
 //go:noescape
 func copyRowsAVX512(dst, src []float32, rows, cols, dstStride, srcStride int)

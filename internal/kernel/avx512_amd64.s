@@ -10510,6 +10510,8 @@ TEXT ·sparsePanelAVX512(SB), $0-56
 	MOVQ  96(AX), SI
 	MOVQ  starts_base+8(FP), DI
 	MOVQ  entries_base+32(FP), R8
+	MOVQ  160(AX), R12
+	SHLQ  $0x02, R12
 
 nextRow2:
 	MOVQ       128(AX), R9
@@ -10548,7 +10550,7 @@ started5:
 loop6:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Z4
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Z4, Z0
 	VFMADD231PS  64(R11), Z4, Z1
@@ -10581,6 +10583,8 @@ narrower1:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow8:
 	MOVQ       128(AX), R9
@@ -10619,12 +10623,13 @@ started11:
 loop12:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Z4
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Z4, Z0
 	VFMADD231PS  64(R11), Z4, Z1
 	VFMADD231PS  128(R11), Z4, Z2
-	VFMADD231PS  192(R11), Z4, Z3
+	VMOVUPS.Z    192(R11), K1, Z5
+	VFMADD231PS  Z5, Z4, Z3
 	INCQ         R9
 	CMPQ         R9, R10
 	JLT          loop12
@@ -10652,6 +10657,8 @@ narrower7:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow14:
 	MOVQ       128(AX), R9
@@ -10687,7 +10694,7 @@ started17:
 loop18:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Z3
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Z3, Z0
 	VFMADD231PS  64(R11), Z3, Z1
@@ -10718,6 +10725,8 @@ narrower13:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow20:
 	MOVQ       128(AX), R9
@@ -10753,11 +10762,12 @@ started23:
 loop24:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Z3
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Z3, Z0
 	VFMADD231PS  64(R11), Z3, Z1
-	VFMADD231PS  128(R11), Z3, Z2
+	VMOVUPS.Z    128(R11), K1, Z4
+	VFMADD231PS  Z4, Z3, Z2
 	INCQ         R9
 	CMPQ         R9, R10
 	JLT          loop24
@@ -10784,6 +10794,8 @@ narrower19:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow26:
 	MOVQ       128(AX), R9
@@ -10816,7 +10828,7 @@ started29:
 loop30:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Z2
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Z2, Z0
 	VFMADD231PS  64(R11), Z2, Z1
@@ -10845,6 +10857,8 @@ narrower25:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow32:
 	MOVQ       128(AX), R9
@@ -10877,10 +10891,11 @@ started35:
 loop36:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Z2
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Z2, Z0
-	VFMADD231PS  64(R11), Z2, Z1
+	VMOVUPS.Z    64(R11), K1, Z3
+	VFMADD231PS  Z3, Z2, Z1
 	INCQ         R9
 	CMPQ         R9, R10
 	JLT          loop36
@@ -10906,6 +10921,8 @@ narrower31:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow38:
 	MOVQ       128(AX), R9
@@ -10935,7 +10952,7 @@ started41:
 loop42:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Z1
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
 	VFMADD231PS  (R11), Z1, Z0
 	INCQ         R9
@@ -10962,6 +10979,8 @@ narrower37:
 	MOVQ 96(AX), SI
 	MOVQ starts_base+8(FP), DI
 	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
 
 nextRow44:
 	MOVQ       128(AX), R9
@@ -10991,9 +11010,10 @@ started47:
 loop48:
 	MOVL         (R8)(R9*8), R11
 	VBROADCASTSS 4(R8)(R9*8), Z1
-	SHLQ         $0x08, R11
+	IMULQ        R12, R11
 	ADDQ         BX, R11
-	VFMADD231PS  (R11), Z1, Z0
+	VMOVUPS.Z    (R11), K1, Z2
+	VFMADD231PS  Z2, Z1, Z0
 	INCQ         R9
 	CMPQ         R9, R10
 	JLT          loop48
@@ -11010,6 +11030,58 @@ summed45:
 	RET
 
 narrower43:
+	VZEROUPPER
+	RET
+
+// func windowsAVX512(sums []float32, x []float32, steps []int32, offsets []int32, picks []uint8, weights []float32)
+// Requires: AVX, AVX512F
+TEXT ·windowsAVX512(SB), $0-144
+	MOVQ sums_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ steps_base+48(FP), DX
+	MOVQ steps_len+56(FP), BX
+	MOVQ offsets_base+72(FP), SI
+	MOVQ picks_base+96(FP), DI
+	MOVQ weights_base+120(FP), R8
+
+nextBundle1:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	MOVLQSX (DX), R9
+	PCALIGN $0x20
+
+loop2:
+	MOVL        (SI), R10
+	VPMOVZXBD   (DI), Z4
+	VPERMPS     (CX)(R10*4), Z4, Z4
+	VFMADD231PS (R8), Z4, Z0
+	MOVL        4(SI), R10
+	VPMOVZXBD   16(DI), Z4
+	VPERMPS     (CX)(R10*4), Z4, Z4
+	VFMADD231PS 64(R8), Z4, Z1
+	MOVL        8(SI), R10
+	VPMOVZXBD   32(DI), Z4
+	VPERMPS     (CX)(R10*4), Z4, Z4
+	VFMADD231PS 128(R8), Z4, Z2
+	MOVL        12(SI), R10
+	VPMOVZXBD   48(DI), Z4
+	VPERMPS     (CX)(R10*4), Z4, Z4
+	VFMADD231PS 192(R8), Z4, Z3
+	ADDQ        $0x00000010, SI
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000100, R8
+	DECQ        R9
+	JNZ         loop2
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     Z1, 64(AX)
+	VMOVUPS     Z2, 128(AX)
+	VMOVUPS     Z3, 192(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x04, DX
+	DECQ        BX
+	JNZ         nextBundle1
 	VZEROUPPER
 	RET
 

@@ -124,8 +124,11 @@ func (s *scratch) multiplySparse(o *oriented, firstRow int) {
 		t.n = min(sparseWidth, o.n-j)
 		for block, p := 0, 0; p < o.k; block, p = block+1, p+o.sparse.depth {
 			k := min(o.sparse.depth, o.k-p)
-			t.b = grow(&s.b, k*sparseWidth)
-			pack(t.b, sparseWidth, o.right(p, k, j, t.n))
+			right := o.right(p, k, j, t.n)
+			if t.b, t.bRow = right.Data, o.bRow; o.bCol != 1 || o.m >= fewRows && o.bRow > sparseWidth {
+				t.b, t.bRow = grow(&s.b, k*sparseWidth), sparseWidth
+				pack(t.b, sparseWidth, right)
+			}
 			active.sparsePanel(t, o.sparse.starts[block*o.sparse.rows+firstRow:], o.sparse.entries)
 			t.resume()
 		}

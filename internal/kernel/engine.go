@@ -30,6 +30,7 @@ type Engine struct {
 	scratch   []scratch
 	job       oriented
 	route     route
+	list      Sparse
 	rowParts  int
 	colParts  int
 	computeFn func(worker, part int)
@@ -49,8 +50,8 @@ const (
 const (
 	// Below this many multiply-adds, a second thread costs more than it saves.
 	threadedWork = 1 << 19
-	// A right factor of this many floats stays in the first cache without packing.
-	cachedFloats = 6 << 10
+	// CachedMatrix is how many floats of a right factor stay in the first cache without packing.
+	CachedMatrix = 6 << 10
 	// SmallMatrix is how many floats a transposed left factor may have and still be read in place.
 	SmallMatrix = 64 << 10
 	// Packing the right factor does not pay for fewer rows than this.
@@ -83,6 +84,13 @@ func (e *Engine) Multiply(p *Product) {
 	if !o.orient(p) {
 		return
 	}
+	if o.m == 1 && o.aCol == 1 && p.PrunedB != nil && p.C.ColStride == 1 {
+		p.PrunedB.multiplyRow(&o.tile, &e.scratch[0])
+		return
+	}
+	if o.sparse == nil && o.isThinAndWide() && e.list.Fill(Matrix{o.a, o.m, o.k, o.aRow, 1}, 1) {
+		o.sparse = &e.list
+	}
 	switch {
 	case o.sparse != nil:
 		e.route = sparse
@@ -101,9 +109,15 @@ func (e *Engine) Multiply(p *Product) {
 	e.pool.Run(e.rowParts*e.colParts, e.computeFn)
 }
 
+// isThinAndWide reports whether there are too few rows to fill a tile. The
+// sparse kernel is wider, so it keeps more sums going, and it skips zeros.
+func (o *oriented) isThinAndWide() bool {
+	return o.m <= 2 && o.aCol == 1 && o.bCol == 1 && o.n >= sparseWidth
+}
+
 // fitsInPlace reports whether packing would cost more than it saves.
 func (o *oriented) fitsInPlace() bool {
-	rightIsCached := o.bRow <= active.panelWidth || o.k*o.bRow <= cachedFloats
+	rightIsCached := o.bRow <= active.panelWidth || o.k*o.bRow <= CachedMatrix
 	leftIsCached := o.aCol == 1 || o.k*o.aCol <= SmallMatrix
 	return o.bCol == 1 && (o.m < fewRows || rightIsCached && leftIsCached)
 }

@@ -10,10 +10,12 @@ import (
 type family struct {
 	name       string
 	lanes      int // floats in a vector
+	window     int // inputs that one slot of windows can pick from
 	panelWidth int // columns in a panel
 
 	panel, panelBF16 func(t *tile) // panelBF16 is nil without the instruction
 	sparsePanel      func(t *tile, starts []int32, entries []entry)
+	windows          func(sums, x []float32, steps, offsets []int32, picks []uint8, weights []float32)
 	copyRows         func(dst, src []float32, rows, cols, dstStride, srcStride int)
 	transpose        func(dst, src []float32, rows, cols, dstStride, srcStride int)
 	spin             func(rounds int) (flops int)

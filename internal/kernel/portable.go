@@ -1,8 +1,9 @@
 package kernel
 
 var portable = family{
-	name: "portable", lanes: 4, panelWidth: portableWidth,
-	panel: panelGo, sparsePanel: sparsePanelGo, copyRows: copyRowsGo, transpose: transposeGo, spin: spinGo,
+	name: "portable", lanes: portableLanes, window: 256, panelWidth: portableWidth,
+	panel: panelGo, sparsePanel: sparsePanelGo, windows: windowsGo,
+	copyRows: copyRowsGo, transpose: transposeGo, spin: spinGo,
 	vectorKernels: portableVectors(),
 }
 
@@ -28,7 +29,7 @@ type tile struct {
 	cRow, startRow, startCol, aRow, aCol, bRow, bPanel int
 }
 
-const portableWidth = 8
+const portableLanes, portableWidth = 4, 8
 
 func panelGo(t *tile) {
 	for j := 0; j < t.n; j += portableWidth {
@@ -71,7 +72,7 @@ func addEight(sum *[8]float32, a, b []float32, k, aStep, bStep int) {
 }
 
 // sparsePanelGo is panelGo with row i of a given by entries[starts[i]:starts[i+1]].
-// n is at most sparseWidth, and all rows of b have that length and stride.
+// n is at most sparseWidth, and b is one panel of that width.
 func sparsePanelGo(t *tile, starts []int32, entries []entry) {
 	for i := range t.m {
 		c := t.c[i*t.cRow:][:t.n]
@@ -79,10 +80,25 @@ func sparsePanelGo(t *tile, starts []int32, entries []entry) {
 			c[j] = t.start[i*t.startRow+j*t.startCol]
 		}
 		for _, e := range entries[starts[i]:starts[i+1]] {
-			for j, b := range t.b[int(e.column)*sparseWidth:][:len(c)] {
+			for j, b := range t.b[int(e.column)*t.bRow:][:len(c)] {
 				c[j] += e.value * b
 			}
 		}
+	}
+}
+
+// windowsGo adds x times a Pruned's weights to sums, whose length is a whole number of bundles.
+func windowsGo(sums, x []float32, steps, offsets []int32, picks []uint8, weights []float32) {
+	const lanes = portableLanes
+	for bundle, count := range steps {
+		for slot := range int(count) * bundleVectors {
+			window, group := x[offsets[slot]:], sums[(bundle*bundleVectors+slot%bundleVectors)*lanes:]
+			for lane := range lanes {
+				group[lane] += window[picks[slot*lanes+lane]] * weights[slot*lanes+lane]
+			}
+		}
+		slots := count * bundleVectors
+		offsets, picks, weights = offsets[slots:], picks[slots*lanes:], weights[slots*lanes:]
 	}
 }
 

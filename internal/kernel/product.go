@@ -8,9 +8,10 @@ type Product struct {
 	Bias []float32
 	// Accumulate adds to C and ignores Bias.
 	Accumulate bool
-	// SparseA, if not nil, lists A's non-zeros; it serves a row-major C.
-	// SparseBT lists those of B's transpose, and serves a column-major C.
-	SparseA, SparseBT *Sparse
+	// SparseA, if not nil, lists A's non-zeros. It serves a row-major C.
+	SparseA *Sparse
+	// PrunedB, if not nil, stands for B. It serves a column-major C, or a single row.
+	PrunedB *Pruned
 }
 
 // oriented is a product whose result is row-major. A column-major one is
@@ -40,8 +41,11 @@ func (o *oriented) orient(p *Product) bool {
 		o.b, o.bRow, o.bCol = b.Data, b.RowStride, b.ColStride
 	} else {
 		o.m, o.n, o.cRow, o.startRow, o.startCol = c.Cols, c.Rows, c.ColStride, 1, 0
-		o.a, o.aRow, o.aCol, o.sparse = b.Data, b.ColStride, b.RowStride, p.SparseBT
+		o.a, o.aRow, o.aCol, o.sparse = b.Data, b.ColStride, b.RowStride, nil
 		o.b, o.bRow, o.bCol = a.Data, a.ColStride, a.RowStride
+		if p.PrunedB != nil {
+			o.sparse = &p.PrunedB.transposed
+		}
 	}
 	o.bPanel = active.panelWidth
 	if o.sparse != nil && (o.sparse.rows != o.m || o.sparse.cols != o.k) {

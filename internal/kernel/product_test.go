@@ -167,9 +167,18 @@ func TestSparseProducts(t *testing.T) {
 			checkProduct(t, e, p, 1e-5)
 
 			listT.FillTransposed(&list)
-			mirrored := randomProduct(t, r, n, 130, 250, r.IntN(forms)|4)
-			mirrored.B, mirrored.SparseBT = p.A, &listT
-			checkProduct(t, e, mirrored, 1e-5)
+			gradient := randomProduct(t, r, 250, 130, n, r.IntN(forms)&^4)
+			gradient.A, gradient.SparseA = p.A.T(), &listT
+			checkProduct(t, e, gradient, 1e-5)
+
+			for rows, form := range map[int]int{1: r.IntN(forms) &^ 5, n + 1: r.IntN(forms) | 4} {
+				pruned := randomProduct(t, r, rows, 130, min(n+16, 250), form)
+				pruned.B = p.A.ColRange(0, pruned.C.Cols)
+				if pruned.PrunedB = kernel.NewPruned(pruned.B); pruned.PrunedB == nil {
+					t.Fatal("a fifth of non-zeros should count as pruned")
+				}
+				checkProduct(t, e, pruned, 1e-5)
+			}
 		}
 	})
 }

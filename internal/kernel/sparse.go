@@ -48,7 +48,11 @@ func (s *Sparse) Fill(m Matrix, maxDensity float64) (filled bool) {
 	if density > maxDensity || m.Rows*m.Cols > math.MaxInt32 {
 		return false
 	}
-	s.starts, s.entries = append(s.starts[:0], 0), s.entries[:0]
+	if s.starts = append(s.starts[:0], 0); m.Rows == 1 { // the sample was all of it
+		s.rows, s.cols, s.depth, s.starts = 1, m.Cols, m.Cols, append(s.starts, int32(len(s.entries)))
+		return true
+	}
+	s.entries = s.entries[:0]
 	for block := range s.shape(m.Rows, m.Cols, density) {
 		for i := range m.Rows {
 			s.entries = appendNonZeros(s.entries, m.Row(i)[block*s.depth:min((block+1)*s.depth, m.Cols)])
@@ -64,10 +68,12 @@ func appendNonZeros(entries []entry, row []float32) []entry {
 	entries = slices.Grow(entries, len(row))[:n+len(row)]
 	for j, x := range row {
 		entries[n] = entry{uint32(j), x}
-		n += int((uint64(math.Float32bits(x)<<1) + math.MaxUint32) >> 32)
+		n += isNonZero(x)
 	}
 	return entries[:n]
 }
+
+func isNonZero(x float32) int { return int((uint64(math.Float32bits(x)<<1) + math.MaxUint32) >> 32) }
 
 // FillTransposed makes s the transpose of from, by a counting sort.
 func (s *Sparse) FillTransposed(from *Sparse) {

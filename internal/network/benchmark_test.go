@@ -48,3 +48,19 @@ func BenchmarkPass(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkEncode(b *testing.B) {
+	for _, kept := range []float32{1, 0.3, 0.2, 0.1, 0.02} {
+		for _, rows := range []int{1, 4, 16, 1024} {
+			b.Run(fmt.Sprintf("weights=%v/rows=%d", kept, rows), func(b *testing.B) {
+				p := newProblem(sigmoidNetwork(784, 500, 250, 30), network.MSE, rows, 0.19, 1)
+				p.prune(kept)
+				predictor, codes := network.NewPredictor(p.net, p.params), make([]float32, 30*rows)
+				for b.Loop() {
+					predictor.Encode(codes, p.rows.Data)
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(rows*b.N), "ns/row")
+			})
+		}
+	}
+}

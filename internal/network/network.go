@@ -83,10 +83,17 @@ type Connection struct {
 
 // Matrix returns the weights within params as an Inputs × Outputs matrix.
 func (c *Connection) Matrix(params []float32) kernel.Matrix {
+	var m kernel.Matrix
+	c.view(&m, params)
+	return m
+}
+
+// view is Matrix without the copy, which would show in a small network's time.
+func (c *Connection) view(m *kernel.Matrix, params []float32) {
+	m.Data, m.Rows, m.Cols, m.RowStride, m.ColStride = c.Of(params), c.Inputs, c.Outputs, c.Outputs, 1
 	if c.Shared {
-		return kernel.View(c.Of(params), c.Outputs, c.Inputs).T()
+		m.RowStride, m.ColStride = 1, c.Inputs
 	}
-	return kernel.View(c.Of(params), c.Inputs, c.Outputs)
 }
 
 // Layer computes Activation(Σ input·weights + bias) over its connections.
@@ -115,6 +122,14 @@ func New(a Architecture) (*Network, error) {
 		return nil, err
 	}
 	a.Hidden = slices.Clone(a.Hidden)
+	n := layOut(a)
+	if n.Size > maxParameters {
+		return nil, fmt.Errorf("the network would have %d parameters; the limit is %d", n.Size, maxParameters)
+	}
+	return n, nil
+}
+
+func layOut(a Architecture) *Network {
 	n := &Network{Architecture: a}
 	depth := len(a.Hidden)
 	for i, width := range a.Hidden {
@@ -133,10 +148,7 @@ func New(a Architecture) (*Network, error) {
 	if a.Classes > 0 {
 		n.addLayer("classifier", Linear, n.connect(n.CodeLayer(), a.Classes))
 	}
-	if n.Size > maxParameters {
-		return nil, fmt.Errorf("the network would have %d parameters; the limit is %d", n.Size, maxParameters)
-	}
-	return n, nil
+	return n
 }
 
 func (a Architecture) check() error {

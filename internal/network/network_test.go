@@ -66,6 +66,7 @@ func TestScorerOfALargeNetwork(t *testing.T) {
 func TestPredictorMatchesReferenceAndIgnoresOtherRows(t *testing.T) {
 	checkEachFamily(t, func(t *rapid.T) {
 		p := drawProblem(t, 300)
+		p.prune(rapid.SampledFrom([]float32{1, 0.1}).Draw(t, "share of weights kept"))
 		predictor, a, rows := network.NewPredictor(p.net, p.params), p.net.Architecture, p.rows.Rows
 		codes, decoded, whole := kernel.NewMatrix(rows, a.Code()), kernel.NewMatrix(rows, a.Inputs), kernel.NewMatrix(rows, a.Inputs)
 		classes := kernel.NewMatrix(rows, a.Classes)

@@ -140,6 +140,10 @@ func newProblem(a network.Architecture, loss network.Loss, rows int, density flo
 	return p
 }
 
+func (p problem) prune(kept float32) {
+	kernel.Blend(p.params, make([]float32, len(p.params)), p.params, 1, kept)
+}
+
 func drawProblem(t *rapid.T, mostRows int) problem {
 	activation := rapid.SampledFrom([]network.Activation{network.Linear, network.Sigmoid, network.Tanh, network.ReLU, network.SiLU})
 	a := network.Architecture{

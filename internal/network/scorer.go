@@ -1,6 +1,10 @@
 package network
 
-import "github.com/evoae/evoae/internal/kernel"
+import (
+	"slices"
+
+	"github.com/evoae/evoae/internal/kernel"
+)
 
 // Scorer gives the loss of many parameter vectors on the same rows. It lays the
 // rows out once, in blocks that go through all layers while they are in cache.
@@ -21,12 +25,8 @@ type block struct {
 // at the end, so that none changes shape.
 type scorerWorker [3]workspace
 
-const (
-	// blockFloats is how many inputs and outputs of a block fit the first cache beside the weights.
-	blockFloats = 3 << 10
-	// largeBlockRows repays the packing of weights that are too large to read in place.
-	largeBlockRows = 256
-)
+// largeBlockRows repays the packing of weights that are too large to read in place.
+const largeBlockRows = 256
 
 // NewScorer prepares to score net on the row-major rows, for workers callers at once.
 func NewScorer(net *Network, rows kernel.Matrix, loss Loss, workers int) *Scorer {
@@ -74,7 +74,7 @@ func (n *Network) isSmall() bool {
 // blocks of nearly equal numbers of vectors.
 func (n *Network) blockHeight(rows int) int {
 	panel, lanes := kernel.PanelWidth(), kernel.Lanes()
-	most := max(1, blockFloats/(n.Inputs+n.units())/panel) * panel
+	most := max(1, kernel.CachedMatrix/max(n.Inputs, slices.Max(n.Hidden))/panel) * panel
 	return lanes * ceilDiv(ceilDiv(rows, lanes), max(1, ceilDiv(rows, most)))
 }
 
@@ -104,7 +104,8 @@ func (s *Scorer) Loss(worker int, params []float32) float64 {
 		b := &s.blocks[i]
 		w := &s.workers[worker][min(len(s.blocks)-1-i, len(scorerWorker{})-1)]
 		w.shape(b.rows.Rows, b.byColumn)
-		*w.at(Input), w.sparseInput = b.rows, b.sparse
+		*w.at(Input) = b.rows
+		w.sparseInput = b.sparse
 		last := w.net.OutputLayer()
 		w.run(0, last-1, params)
 		sum += s.loss.Sum(w.net.OutputActivation, w.weigh(last, params), b.rows.Data)

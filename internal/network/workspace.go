@@ -11,7 +11,9 @@ type workspace struct {
 	room    [][]float32
 	// sparseInput, if not nil, lists the input's non-zeros.
 	sparseInput *kernel.Sparse
-	product     kernel.Product
+	// pruned, if not nil, holds the layers' main weights where they are mostly zero.
+	pruned  []*kernel.Pruned
+	product kernel.Product
 }
 
 func newWorkspace(net *Network, engine *kernel.Engine) workspace {
@@ -50,10 +52,16 @@ func resize(buffer *[]float32, n int) []float32 {
 // weigh sets a layer's output to its weighted inputs plus its bias, before the activation.
 func (w *workspace) weigh(index int, params []float32) []float32 {
 	layer, p := &w.net.Layers[index], &w.product
-	p.C, p.Bias = *w.at(index), layer.Bias.Of(params)
+	p.C = *w.at(index)
+	p.Bias = layer.Bias.Of(params)
 	for i := range layer.Connections {
 		c := &layer.Connections[i]
-		p.A, p.B, p.Accumulate, p.SparseA = *w.at(c.From), c.Matrix(params), i > 0, nil
+		p.A = *w.at(c.From)
+		c.view(&p.B, params)
+		p.Accumulate, p.SparseA, p.PrunedB = i > 0, nil, nil
+		if i == 0 && w.pruned != nil {
+			p.PrunedB = w.pruned[index]
+		}
 		if c.From == Input {
 			p.SparseA = w.sparseInput
 		}

@@ -17,8 +17,8 @@ var targets = []struct {
 	generate func(family) (family, []byte, error)
 	family
 }{
-	{"amd64", generateX86, family{name: "avx2", suffix: "AVX2", lanes: 8, registers: 16, panelVectors: 2}},
-	{"amd64", generateX86, family{name: "avx512", suffix: "AVX512", lanes: 16, registers: 32, panelVectors: 4}},
+	{"amd64", generateX86, family{name: "avx2", suffix: "AVX2", lanes: 8, registers: 16, panelVectors: 2, window: 8}},
+	{"amd64", generateX86, family{name: "avx512", suffix: "AVX512", lanes: 16, registers: 32, panelVectors: 4, window: 16}},
 }
 
 func main() {

@@ -34,6 +34,7 @@ func generateX86(f family) (family, []byte, error) {
 		x.panel("panelBF16", x.dotProductBF16)
 	}
 	x.sparsePanel()
+	x.windows()
 	x.copyRows()
 	x.transpose()
 	x.spin()

@@ -186,38 +186,3 @@ func (x *x86) multiplyTile(s sums, a reg.Register, rows int, multiplyAdd func(..
 	x.JNZ(loop)
 	x.LEAQ(rowOf(a, rows), a)
 }
-
-// sparsePanel emits the kernel for a sparse left factor, one row at a time.
-func (x *x86) sparsePanel() {
-	const entryBytes, rowShift = 8, 8 // a row of b has 1<<rowShift bytes
-	x.function("sparsePanel", "sparsePanel", sparseSignature)
-	x.tile = x.integer("t")
-	x.forEachStrip(x.fromTile("n"), sparseWidth/x.lanes, func(columns strip) {
-		s := sums{x, x.fromTile("c"), x.fromTile("start"), columns}
-		b, left, starts, entries := x.fromTile("b"), x.fromTile("m"), x.pointer("starts"), x.pointer("entries")
-		entry, end, row, factor := x.GP64(), x.GP64(), x.GP64(), x.vector(s.vectors)
-		next, summed := x.newLabel("nextRow"), x.newLabel("summed")
-		x.place(next)
-		s.load(1)
-		x.MOVLQSX(operand.Mem{Base: starts}, entry)
-		x.MOVLQSX(operand.Mem{Base: starts, Disp: 4}, end)
-		x.CMPQ(entry, end)
-		x.JGE(summed)
-		loop := x.hotLoop()
-		x.MOVL(operand.Mem{Base: entries, Index: entry, Scale: entryBytes}, row.As32())
-		x.VBROADCASTSS(operand.Mem{Base: entries, Index: entry, Scale: entryBytes, Disp: 4}, factor)
-		x.SHLQ(operand.U8(rowShift), row)
-		x.ADDQ(b, row)
-		for v := range s.vectors {
-			x.VFMADD231PS(x.at(row, v), factor, s.at(0, v))
-		}
-		x.INCQ(entry)
-		x.CMPQ(entry, end)
-		x.JLT(loop)
-		x.place(summed)
-		s.store(1)
-		x.ADDQ(operand.U8(4), starts)
-		x.DECQ(left)
-		x.JNZ(next)
-	})
-}

@@ -1,0 +1,79 @@
+package main
+
+import "github.com/mmcloughlin/avo/operand"
+
+// sparsePanel emits the kernel for a sparse left factor, one row at a time.
+func (x *x86) sparsePanel() {
+	const entryBytes = 8
+	x.function("sparsePanel", "sparsePanel", sparseSignature)
+	x.tile = x.integer("t")
+	x.forEachStrip(x.fromTile("n"), sparseWidth/x.lanes, func(columns strip) {
+		s := sums{x, x.fromTile("c"), x.fromTile("start"), columns}
+		b, left, starts, entries := x.fromTile("b"), x.fromTile("m"), x.pointer("starts"), x.pointer("entries")
+		entry, end, row, factor := x.GP64(), x.GP64(), x.GP64(), x.vector(s.vectors)
+		bStep := x.inBytes(x.fromTile("bRow"))
+		next, summed := x.newLabel("nextRow"), x.newLabel("summed")
+		x.place(next)
+		s.load(1)
+		x.MOVLQSX(operand.Mem{Base: starts}, entry)
+		x.MOVLQSX(operand.Mem{Base: starts, Disp: 4}, end)
+		x.CMPQ(entry, end)
+		x.JGE(summed)
+		loop := x.hotLoop()
+		x.MOVL(operand.Mem{Base: entries, Index: entry, Scale: entryBytes}, row.As32())
+		x.VBROADCASTSS(operand.Mem{Base: entries, Index: entry, Scale: entryBytes, Disp: 4}, factor)
+		x.IMULQ(bStep, row)
+		x.ADDQ(b, row)
+		for v := range s.vectors {
+			var source operand.Op = x.at(row, v)
+			if mask := s.maskOf(v); mask != nil {
+				source = x.vector(s.vectors + 1)
+				x.loadVector(x.at(row, v), x.vector(s.vectors+1), mask)
+			}
+			x.VFMADD231PS(source, factor, s.at(0, v))
+		}
+		x.INCQ(entry)
+		x.CMPQ(entry, end)
+		x.JLT(loop)
+		x.place(summed)
+		s.store(1)
+		x.ADDQ(operand.U8(4), starts)
+		x.DECQ(left)
+		x.JNZ(next)
+	})
+}
+
+// windows emits the kernel for one row times pruned weights. It permutes a
+// window of the row instead of gathering, which costs a cycle a lane or more.
+func (x *x86) windows() {
+	x.function("windows", "windows", windowsSignature)
+	sums, row, steps, bundles := x.pointer("sums"), x.pointer("x"), x.pointer("steps"), x.Load(x.Param("steps").Len(), x.GP64())
+	offsets, picks, weights := x.pointer("offsets"), x.pointer("picks"), x.pointer("weights")
+	left, offset, picked := x.GP64(), x.GP64(), x.vector(bundleVectors)
+	next := x.newLabel("nextBundle")
+	x.place(next)
+	for v := range bundleVectors {
+		x.VMOVUPS(x.at(sums, v), x.vector(v))
+	}
+	x.MOVLQSX(operand.Mem{Base: steps}, left)
+	loop := x.hotLoop()
+	for v := range bundleVectors {
+		x.MOVL(operand.Mem{Base: offsets, Disp: 4 * v}, offset.As32())
+		x.VPMOVZXBD(operand.Mem{Base: picks, Disp: x.lanes * v}, picked)
+		x.VPERMPS(operand.Mem{Base: row, Index: offset, Scale: 4}, picked, picked)
+		x.VFMADD231PS(x.at(weights, v), picked, x.vector(v))
+	}
+	x.ADDQ(operand.U32(4*bundleVectors), offsets)
+	x.ADDQ(operand.U32(x.lanes*bundleVectors), picks)
+	x.ADDQ(operand.U32(4*x.lanes*bundleVectors), weights)
+	x.DECQ(left)
+	x.JNZ(loop)
+	for v := range bundleVectors {
+		x.VMOVUPS(x.vector(v), x.at(sums, v))
+	}
+	x.ADDQ(operand.U32(4*x.lanes*bundleVectors), sums)
+	x.ADDQ(operand.U8(4), steps)
+	x.DECQ(bundles)
+	x.JNZ(next)
+	x.finish()
+}

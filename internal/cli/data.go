@@ -21,7 +21,7 @@ $EVOAE_CACHE.`,
 		Example: `  evoae data list
   evoae data get mnist`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: showHelp,
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:     "list",

@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
+	"os"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -71,10 +73,27 @@ func (in *input) openModel(args []string) (*evoae.Model, error) {
 	}
 	model, err := evoae.Load(args[0])
 	if err != nil {
+		last := args[len(args)-1]
+		if swapped, _ := loadIfModel(last); swapped != nil {
+			err = fmt.Errorf("%w; put the model, %s, before the data", err, last)
+		}
 		return nil, err
 	}
 	in.paths, in.options.Schema = args[1:], model.Schema()
 	return model, nil
+}
+
+// loadIfModel returns neither model nor error for a path that may be data.
+func loadIfModel(path string) (*evoae.Model, error) {
+	// Trying a pipe would use up its first bytes.
+	if info, _ := os.Stat(path); info == nil || !info.Mode().IsRegular() {
+		return nil, nil
+	}
+	model, err := evoae.Load(path)
+	if errors.Is(err, evoae.ErrNotModel) {
+		return nil, nil
+	}
+	return model, err
 }
 
 // readAll reads the input as one table.

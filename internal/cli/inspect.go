@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 
@@ -43,22 +41,19 @@ columns. For data, show how train would read each column, under the same flags.`
 }
 
 func (c *inspectCommand) run(cmd *cobra.Command, args []string) error {
-	// Trying a pipe as a model would use up its first bytes.
-	if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() {
-		switch model, err := evoae.Load(args[0]); {
-		case errors.Is(err, evoae.ErrNotModel):
-		case err != nil:
-			return err
-		case len(args) > 1:
-			return usageErrorf("inspect takes one model, or data without a model")
-		case c.json:
-			return printJSON(cmd.OutOrStdout(), model.Describe())
-		default:
-			return printModel(cmd.OutOrStdout(), model)
-		}
+	model, err := loadIfModel(args[0])
+	switch {
+	case err != nil:
+		return err
+	case model == nil:
+		c.paths, c.options.ID = args, c.config.ID
+		return c.inspectData(cmd)
+	case len(args) > 1:
+		return usageErrorf("inspect takes one model, or data without a model")
+	case c.json:
+		return printJSON(cmd.OutOrStdout(), model.Describe())
 	}
-	c.paths, c.options.ID = args, c.config.ID
-	return c.inspectData(cmd)
+	return printModel(cmd.OutOrStdout(), model)
 }
 
 // dataDescription is the output of inspect DATA --json.

@@ -24,6 +24,7 @@ func Main() int {
 	root := newRoot()
 	root.SetOut(terminal.Results(os.Stdout))
 	root.SetErr(terminal.Messages(os.Stderr))
+	addBuiltIns(root)
 	return execute(ctx, root)
 }
 
@@ -62,6 +63,28 @@ tables and images into codes, anomaly scores and classes.`,
 	root.AddCommand(newVersionCommand())
 	return root
 }
+
+// addBuiltIns adds cobra's own commands, which would answer a wrong word with
+// their help and success.
+func addBuiltIns(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Example = "  evoae help train"
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		case "completion":
+			cmd.Example, cmd.RunE = "  source <(evoae completion bash)", showHelp
+		}
+	}
+}
+
+// showHelp runs a command that only holds others. With it, cobra checks the arguments.
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title})

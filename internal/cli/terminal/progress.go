@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mattn/go-runewidth"
+	"github.com/vbauerster/cupwriter"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 )
@@ -105,7 +106,7 @@ func (p *Progress) facts() []string {
 }
 
 func (p *Progress) showBar(s *Stream) (stop func()) {
-	container := mpb.New(mpb.WithOutput(s.file), mpb.WithRefreshRate(refreshInterval))
+	container := mpb.New(mpb.WithConsoleWriter(console{cupwriter.New(s.file, false), s.file}), mpb.WithRefreshRate(refreshInterval))
 	bar, err := container.Add(0, mpb.BarFillerFunc(func(w io.Writer, state decor.Statistics) error {
 		_, err := io.WriteString(w, p.barLine(state.AvailableWidth-1))
 		return err
@@ -120,6 +121,17 @@ func (p *Progress) showBar(s *Stream) (stop func()) {
 		bar.Abort(true)
 		container.Wait()
 	}
+}
+
+// console redraws from the start of the line, wherever the echo of ^C has left the cursor.
+type console struct {
+	*cupwriter.Writer
+	screen io.Writer
+}
+
+func (c console) Flush(lines int) error {
+	_, _ = io.WriteString(c.screen, "\r")
+	return c.Writer.Flush(lines)
 }
 
 // barLine keeps the bar's length fixed for a given width, so that it does not

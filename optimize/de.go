@@ -13,7 +13,8 @@ import (
 //
 // The trial takes each coordinate from the mutant with probability crossover,
 // and at least one. It replaces the member unless it is worse. A greed of 0 is
-// DE/rand/1/bin, and 1 is DE/best/1/bin.
+// DE/rand/1/bin, and 1 is DE/best/1/bin. The default lies between, because on
+// thousands of coordinates the first barely moves and the second soon stalls.
 func DE() Method {
 	return Method{
 		Name: "de", Summary: "differential evolution",
@@ -21,7 +22,7 @@ func DE() Method {
 		Settings: []Setting{
 			{Name: "weight", Help: "scale of the difference between two members (F)", Default: 0.5, Max: 2},
 			{Name: "crossover", Help: "chance that a coordinate comes from the mutant (CR)", Default: 0.9, Max: 1},
-			{Name: "greed", Help: "how far the mutant's base moves towards the best member", Default: 0, Max: 1},
+			{Name: "greed", Help: "how far the mutant's base moves towards the best member", Default: 0.25, Max: 1},
 			spreadSetting(),
 		},
 		Vectors: func(p Problem) int { return 2*p.Population + 1 },

@@ -81,7 +81,7 @@ func linearTicks(low, high float64) []plot.Tick {
 	}
 	var ticks []plot.Tick
 	for i := math.Ceil(low / step); i*step <= high; i++ {
-		ticks = append(ticks, tick(i*step))
+		ticks = append(ticks, tick(i*step, high))
 	}
 	return ticks
 }
@@ -97,14 +97,15 @@ func logTicks(low, high float64) []plot.Tick {
 	for e := math.Floor(math.Log10(low)); e <= math.Log10(high); e += math.Ceil(decades / 6.5) {
 		for _, factor := range factors {
 			if value := factor * math.Pow(10, e); low <= value && value <= high {
-				ticks = append(ticks, tick(value))
+				ticks = append(ticks, tick(value, high))
 			}
 		}
 	}
 	return ticks
 }
 
-func tick(value float64) plot.Tick {
+// tick writes thousands as k on an axis that goes up to high.
+func tick(value, high float64) plot.Tick {
 	shown, suffix := value, ""
 	switch size := math.Abs(value); {
 	case size == 0:
@@ -112,7 +113,7 @@ func tick(value float64) plot.Tick {
 	case size >= 1e9:
 	case size >= 1e6:
 		shown, suffix = value/1e6, "M"
-	case size >= 1e4:
+	case size >= 1e3 && high >= 1e4:
 		shown, suffix = value/1e3, "k"
 	}
 	return plot.Tick{Value: value, Label: strconv.FormatFloat(shown, 'g', 7, 64) + suffix}

@@ -43,7 +43,7 @@ func TestTicks(t *testing.T) {
 		{linearTicks(0, 1.03e6), []string{"0", "200k", "400k", "600k", "800k", "1M"}},
 		{linearTicks(-0.12, 0.31), []string{"-0.1", "0", "0.1", "0.2", "0.3"}},
 		{logTicks(0.015, 0.4), []string{"0.02", "0.05", "0.1", "0.2"}},
-		{logTicks(0.9, 2e4), []string{"1", "10", "100", "1000", "10k"}},
+		{logTicks(0.9, 2e4), []string{"1", "10", "100", "1k", "10k"}},
 	} {
 		var got []string
 		for _, tick := range c.ticks {

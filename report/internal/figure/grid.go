@@ -21,19 +21,23 @@ type Strip struct {
 
 // Grid draws strips below one another.
 func Grid(shape Shape, strips []Strip) Figure {
-	const gap, largestCell = 2, 72
+	const gap, largestCell = 4, 72
 	columns, labelWidth := 1, vg.Length(0)
 	labels := make([]string, len(strips))
 	for i, strip := range strips {
 		columns, labels[i] = max(columns, len(strip.Images)), fit(strip.Label, 0.3*width)
 		if labels[i] != "" {
-			labelWidth = max(labelWidth, textWidth(labels[i])+3*gap)
+			labelWidth = max(labelWidth, textWidth(labels[i])+2*gap)
 		}
 	}
-	cellWidth := min((width-2*margin-labelWidth)/vg.Length(columns)-gap, largestCell)
+	largest := vg.Length(largestCell)
+	if columns == 1 && len(strips) == 1 {
+		largest *= 2
+	}
+	cellWidth := min((width-2*margin-labelWidth)/vg.Length(columns)-gap, largest)
 	cell := vg.Point{X: cellWidth, Y: cellWidth * vg.Length(shape.Height) / vg.Length(shape.Width)}
-	if cell.Y > 2*largestCell {
-		cell = cell.Scale(2 * largestCell / cell.Y)
+	if cell.Y > 2*largest {
+		cell = cell.Scale(2 * largest / cell.Y)
 	}
 	pitch := max(cell.Y+gap, lineHeight)
 	style := textStyle()
@@ -43,6 +47,11 @@ func Grid(shape Shape, strips []Strip) Figure {
 		for i, strip := range strips {
 			middle := c.Max.Y - (vg.Length(i)+0.5)*pitch
 			c.FillText(style, vg.Point{X: c.Min.X, Y: middle}, labels[i])
+			// White gaps would run into the images' bright parts.
+			frame := vg.Rectangle{Min: vg.Point{X: c.Min.X + labelWidth - gap/2, Y: middle - (cell.Y+gap)/2}}
+			frame.Max = frame.Min.Add(vg.Point{X: vg.Length(len(strip.Images)) * (cell.X + gap), Y: cell.Y + gap})
+			c.SetColor(ink)
+			c.Fill(frame.Path())
 			for j, values := range strip.Images {
 				corner := vg.Point{X: c.Min.X + labelWidth + vg.Length(j)*(cell.X+gap), Y: middle - cell.Y/2}
 				c.DrawImage(vg.Rectangle{Min: corner, Max: corner.Add(cell)}, shape.resized(shape.image(values)))

@@ -5,7 +5,8 @@
 package kernel
 
 func newAVX2() *family {
-	f := &family{name: "avx2", lanes: 8, window: 8, panelWidth: 16}
+	f := portable // for the kernels not listed here
+	f.name, f.lanes, f.window, f.panelWidth = "avx2", 8, 8, 16
 	f.panel = panelAVX2
 	f.sparsePanel = sparsePanelAVX2
 	f.windows = windowsAVX2
@@ -66,7 +67,7 @@ func newAVX2() *family {
 	f.particle = particleAVX2
 	f.descend = descendAVX2
 	f.adam = adamAVX2
-	return f
+	return &f
 }
 
 //go:noescape

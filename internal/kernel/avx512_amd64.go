@@ -5,7 +5,8 @@
 package kernel
 
 func newAVX512() *family {
-	f := &family{name: "avx512", lanes: 16, window: 16, panelWidth: 64}
+	f := portable // for the kernels not listed here
+	f.name, f.lanes, f.window, f.panelWidth = "avx512", 16, 16, 64
 	f.panel = panelAVX512
 	f.panelBF16 = panelBF16AVX512
 	f.sparsePanel = sparsePanelAVX512
@@ -67,7 +68,7 @@ func newAVX512() *family {
 	f.particle = particleAVX512
 	f.descend = descendAVX512
 	f.adam = adamAVX512
-	return f
+	return &f
 }
 
 //go:noescape

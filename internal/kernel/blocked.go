@@ -116,21 +116,19 @@ func (s *scratch) packLeft(a Matrix, paired bool) Matrix {
 }
 
 // multiplySparse computes a product whose left factor is o.sparse from firstRow on.
-func (s *scratch) multiplySparse(o *oriented, firstRow int) {
-	for j := 0; j < o.n; j += sparseWidth {
-		t := &s.tile
-		*t = o.tile
-		t.skip(0, j)
-		t.n = min(sparseWidth, o.n-j)
-		for block, p := 0, 0; p < o.k; block, p = block+1, p+o.sparse.depth {
-			k := min(o.sparse.depth, o.k-p)
-			right := o.right(p, k, j, t.n)
-			if t.b, t.bRow = right.Data, o.bRow; o.bCol != 1 || o.m >= fewRows && o.bRow > sparseWidth {
-				t.b, t.bRow = grow(&s.b, k*sparseWidth), sparseWidth
+func (s *scratch) multiplySparse(whole *oriented, firstRow int) {
+	list, t := whole.sparse, &s.tile
+	for j := 0; j < whole.n; j += sparseWidth {
+		o := whole.part(0, whole.m, j, min(sparseWidth, whole.n-j))
+		for block, p := 0, 0; p < o.k; block, p = block+1, p+list.depth {
+			right := o.right(p, min(list.depth, o.k-p), 0, o.n)
+			*t = o.tile
+			if t.b = right.Data; o.bCol != 1 || o.m >= fewRows && o.bRow > sparseWidth {
+				t.b, t.bRow = grow(&s.b, right.Rows*sparseWidth), sparseWidth
 				pack(t.b, sparseWidth, right)
 			}
-			active.sparsePanel(t, o.sparse.starts[block*o.sparse.rows+firstRow:], o.sparse.entries)
-			t.resume()
+			active.sparsePanel(t, list.starts[block*list.rows+firstRow:], list.entries)
+			o.resume()
 		}
 	}
 }

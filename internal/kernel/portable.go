@@ -103,7 +103,7 @@ func windowsGo(sums, x []float32, steps, offsets []int32, picks []uint8, weights
 }
 
 // copyRowsGo copies a block. The SIMD versions take rows of at most sparseWidth,
-// and fill the last vector of each row of dst with zeros.
+// and may fill the last vector of each row of dst with zeros.
 func copyRowsGo(dst, src []float32, rows, cols, dstStride, srcStride int) {
 	for i := range rows {
 		copy(dst[i*dstStride:][:cols], src[i*srcStride:])

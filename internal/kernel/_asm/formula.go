@@ -216,9 +216,9 @@ type plan struct {
 	firstFreeRegister int // from here on they hold uniforms
 }
 
-// plan interleaves two to four vectors, which hides the latency of long chains
+// plan interleaves up to four vectors, which hides the latency of long chains
 // of steps. It prefers fewer to pushing uniforms out of the registers.
-func (f *formula) plan(registers int) plan {
+func (f *formula) plan(registers, fewest int) plan {
 	p := plan{slots: f.assignSlots()}
 	extra := 1
 	if f.counter != nil {
@@ -227,7 +227,7 @@ func (f *formula) plan(registers int) plan {
 	if f.sums {
 		extra += len(p.sums)
 	}
-	p.unroll = min(4, max(2, (registers-extra-len(f.uniforms))/p.slots))
+	p.unroll = min(4, max(fewest, (registers-extra-len(f.uniforms))/p.slots))
 	if p.unroll*p.slots+extra > registers {
 		panic(f.field + " needs too many registers")
 	}

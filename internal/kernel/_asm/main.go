@@ -19,6 +19,7 @@ var targets = []struct {
 }{
 	{"amd64", generateX86, family{name: "avx2", suffix: "AVX2", lanes: 8, registers: 16, panelVectors: 2, window: 8}},
 	{"amd64", generateX86, family{name: "avx512", suffix: "AVX512", lanes: 16, registers: 32, panelVectors: 4, window: 16}},
+	{"arm64", generateNEON, family{name: "neon", suffix: "NEON", lanes: 4, registers: 32, panelVectors: 4, window: 256}},
 }
 
 func main() {

@@ -49,7 +49,7 @@ type x86Loop struct {
 
 func (x *x86) vectorLoop(f *formula, c *constants) {
 	x.function(f.field, f.name(), f.signature())
-	l := &x86Loop{x86: x, plan: f.plan(x.registers), formula: f, pointers: map[string]reg.Register{}, position: x.GP64()}
+	l := &x86Loop{x86: x, plan: f.plan(x.registers, 2), formula: f, pointers: map[string]reg.Register{}, position: x.GP64()}
 	if f.counter != nil {
 		l.countStep = f.constant(f.counter.bits * uint32(x.lanes))
 	}

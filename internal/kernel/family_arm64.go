@@ -1,0 +1,6 @@
+//go:build !purego
+
+package kernel
+
+// Every arm64 CPU that Go runs on has NEON.
+func simdFamilies() []*family { return []*family{newNEON()} }

@@ -10,6 +10,7 @@ import (
 type Activation uint8
 
 // The activations. Step is 1 above zero and 0 elsewhere; it has no gradient.
+// Clip limits a value to [0, 1].
 const (
 	Linear Activation = iota
 	Sigmoid
@@ -17,6 +18,7 @@ const (
 	ReLU
 	SiLU
 	Step
+	Clip
 	activations
 )
 
@@ -32,7 +34,7 @@ const (
 )
 
 var (
-	activationNames = []string{"linear", "sigmoid", "tanh", "relu", "silu", "step"}
+	activationNames = []string{"linear", "sigmoid", "tanh", "relu", "silu", "step", "clip"}
 	lossNames       = []string{"mse", "mae", "bce"}
 )
 

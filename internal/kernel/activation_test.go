@@ -18,6 +18,7 @@ var activations = map[kernel.Activation]func(float64) float64{
 	kernel.Tanh:    math.Tanh,
 	kernel.ReLU:    func(z float64) float64 { return max(z, 0) },
 	kernel.SiLU:    func(z float64) float64 { return z * logistic(z) },
+	kernel.Clip:    func(z float64) float64 { return min(max(z, 0), 1) },
 	kernel.Step:    func(z float64) float64 { return math.Ceil(min(max(z, 0), 1)) },
 }
 

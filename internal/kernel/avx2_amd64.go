@@ -51,6 +51,12 @@ func newAVX2() *family {
 	f.outputDelta[Step][MSE] = outputDeltaStepMSEAVX2
 	f.outputError[Step][MAE] = outputErrorStepMAEAVX2
 	f.outputDelta[Step][MAE] = outputDeltaStepMAEAVX2
+	f.activate[Clip] = activateClipAVX2
+	f.backward[Clip] = backwardClipAVX2
+	f.outputError[Clip][MSE] = outputErrorClipMSEAVX2
+	f.outputDelta[Clip][MSE] = outputDeltaClipMSEAVX2
+	f.outputError[Clip][MAE] = outputErrorClipMAEAVX2
+	f.outputDelta[Clip][MAE] = outputDeltaClipMAEAVX2
 	f.combine = combineAVX2
 	f.mulAdd = mulAddAVX2
 	f.mul = mulAVX2
@@ -201,6 +207,24 @@ func outputErrorStepMAEAVX2(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaStepMAEAVX2(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func activateClipAVX2(y []float32, z []float32)
+
+//go:noescape
+func backwardClipAVX2(delta []float32, at []float32)
+
+//go:noescape
+func outputErrorClipMSEAVX2(z []float32, target []float32) float32
+
+//go:noescape
+func outputDeltaClipMSEAVX2(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputErrorClipMAEAVX2(z []float32, target []float32) float32
+
+//go:noescape
+func outputDeltaClipMAEAVX2(z []float32, target []float32, scale float32) float32
 
 //go:noescape
 func combineAVX2(dst []float32, x []float32, y []float32, a float32, b float32)

@@ -9022,6 +9022,610 @@ done1:
 	VZEROUPPER
 	RET
 
+// func activateClipAVX2(y []float32, z []float32)
+// Requires: AVX
+TEXT ·activateClipAVX2(SB), $0-48
+	VBROADCASTSS constantsAVX2<>+0(SB), Y5
+	VBROADCASTSS constantsAVX2<>+36(SB), Y6
+	MOVQ         y_base+0(FP), CX
+	MOVQ         z_base+24(FP), DX
+	MOVQ         y_len+8(FP), BX
+	XORQ         AX, AX
+	CMPQ         BX, $0x20
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS 32(DX)(AX*4), Y1
+	VMOVUPS 64(DX)(AX*4), Y2
+	VMOVUPS 96(DX)(AX*4), Y3
+	VMAXPS  Y0, Y5, Y0
+	VMAXPS  Y1, Y5, Y1
+	VMAXPS  Y2, Y5, Y2
+	VMAXPS  Y3, Y5, Y3
+	VMINPS  Y0, Y6, Y0
+	VMINPS  Y1, Y6, Y1
+	VMINPS  Y2, Y6, Y2
+	VMINPS  Y3, Y6, Y3
+	VMOVUPS Y0, (CX)(AX*4)
+	VMOVUPS Y1, 32(CX)(AX*4)
+	VMOVUPS Y2, 64(CX)(AX*4)
+	VMOVUPS Y3, 96(CX)(AX*4)
+	ADDQ    $0x20, AX
+	SUBQ    $0x20, BX
+	CMPQ    BX, $0x20
+	JGE     loop3
+
+fewer2:
+	CMPQ    BX, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS (DX)(AX*4), Y0
+	VMAXPS  Y0, Y5, Y0
+	VMINPS  Y0, Y6, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     loop5
+
+fewer4:
+	TESTQ      BX, BX
+	JZ         done1
+	MOVQ       BX, SI
+	LEAQ       laneMasks<>+32(SB), BX
+	NEGQ       SI
+	VMOVUPS    (BX)(SI*4), Y1
+	VMASKMOVPS (DX)(AX*4), Y1, Y0
+	VMAXPS     Y0, Y5, Y0
+	VMINPS     Y0, Y6, Y0
+	VMASKMOVPS Y0, Y1, (CX)(AX*4)
+
+done1:
+	VZEROUPPER
+	RET
+
+// func backwardClipAVX2(delta []float32, at []float32)
+// Requires: AVX
+TEXT ·backwardClipAVX2(SB), $0-48
+	VBROADCASTSS constantsAVX2<>+0(SB), Y13
+	VBROADCASTSS constantsAVX2<>+36(SB), Y14
+	MOVQ         delta_base+0(FP), CX
+	MOVQ         at_base+24(FP), DX
+	MOVQ         delta_len+8(FP), BX
+	XORQ         AX, AX
+	CMPQ         BX, $0x20
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS (CX)(AX*4), Y0
+	VMOVUPS 32(CX)(AX*4), Y3
+	VMOVUPS 64(CX)(AX*4), Y6
+	VMOVUPS 96(CX)(AX*4), Y9
+	VMOVUPS (DX)(AX*4), Y1
+	VMOVUPS 32(DX)(AX*4), Y4
+	VMOVUPS 64(DX)(AX*4), Y7
+	VMOVUPS 96(DX)(AX*4), Y10
+	VCMPPS  $0x01, Y1, Y13, Y2
+	VCMPPS  $0x01, Y4, Y13, Y5
+	VCMPPS  $0x01, Y7, Y13, Y8
+	VCMPPS  $0x01, Y10, Y13, Y11
+	VANDPS  Y2, Y0, Y2
+	VANDPS  Y5, Y3, Y5
+	VANDPS  Y8, Y6, Y8
+	VANDPS  Y11, Y9, Y11
+	VCMPPS  $0x01, Y14, Y1, Y1
+	VCMPPS  $0x01, Y14, Y4, Y4
+	VCMPPS  $0x01, Y14, Y7, Y7
+	VCMPPS  $0x01, Y14, Y10, Y10
+	VANDPS  Y1, Y2, Y1
+	VANDPS  Y4, Y5, Y4
+	VANDPS  Y7, Y8, Y7
+	VANDPS  Y10, Y11, Y10
+	VMOVUPS Y1, (CX)(AX*4)
+	VMOVUPS Y4, 32(CX)(AX*4)
+	VMOVUPS Y7, 64(CX)(AX*4)
+	VMOVUPS Y10, 96(CX)(AX*4)
+	ADDQ    $0x20, AX
+	SUBQ    $0x20, BX
+	CMPQ    BX, $0x20
+	JGE     loop3
+
+fewer2:
+	CMPQ    BX, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS (CX)(AX*4), Y0
+	VMOVUPS (DX)(AX*4), Y1
+	VCMPPS  $0x01, Y1, Y13, Y2
+	VANDPS  Y2, Y0, Y2
+	VCMPPS  $0x01, Y14, Y1, Y1
+	VANDPS  Y1, Y2, Y1
+	VMOVUPS Y1, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     loop5
+
+fewer4:
+	TESTQ      BX, BX
+	JZ         done1
+	MOVQ       BX, SI
+	LEAQ       laneMasks<>+32(SB), BX
+	NEGQ       SI
+	VMOVUPS    (BX)(SI*4), Y3
+	VMASKMOVPS (CX)(AX*4), Y3, Y0
+	VMASKMOVPS (DX)(AX*4), Y3, Y1
+	VCMPPS     $0x01, Y1, Y13, Y2
+	VANDPS     Y2, Y0, Y2
+	VCMPPS     $0x01, Y14, Y1, Y1
+	VANDPS     Y1, Y2, Y1
+	VMASKMOVPS Y1, Y3, (CX)(AX*4)
+
+done1:
+	VZEROUPPER
+	RET
+
+// func outputErrorClipMSEAVX2(z []float32, target []float32) float32
+// Requires: AVX
+TEXT ·outputErrorClipMSEAVX2(SB), $0-52
+	VBROADCASTSS constantsAVX2<>+0(SB), Y11
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	MOVQ         z_base+0(FP), CX
+	MOVQ         target_base+24(FP), DX
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y9, Y9, Y9
+	MOVQ         z_len+8(FP), BX
+	XORQ         AX, AX
+	CMPQ         BX, $0x20
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS (CX)(AX*4), Y0
+	VMOVUPS 32(CX)(AX*4), Y2
+	VMOVUPS 64(CX)(AX*4), Y4
+	VMOVUPS 96(CX)(AX*4), Y6
+	VMAXPS  Y0, Y11, Y0
+	VMAXPS  Y2, Y11, Y2
+	VMAXPS  Y4, Y11, Y4
+	VMAXPS  Y6, Y11, Y6
+	VMINPS  Y0, Y12, Y0
+	VMINPS  Y2, Y12, Y2
+	VMINPS  Y4, Y12, Y4
+	VMINPS  Y6, Y12, Y6
+	VMOVUPS (DX)(AX*4), Y1
+	VMOVUPS 32(DX)(AX*4), Y3
+	VMOVUPS 64(DX)(AX*4), Y5
+	VMOVUPS 96(DX)(AX*4), Y7
+	VSUBPS  Y1, Y0, Y1
+	VSUBPS  Y3, Y2, Y3
+	VSUBPS  Y5, Y4, Y5
+	VSUBPS  Y7, Y6, Y7
+	VMULPS  Y1, Y1, Y1
+	VMULPS  Y3, Y3, Y3
+	VMULPS  Y5, Y5, Y5
+	VMULPS  Y7, Y7, Y7
+	VADDPS  Y1, Y10, Y10
+	VADDPS  Y3, Y9, Y9
+	VADDPS  Y5, Y10, Y10
+	VADDPS  Y7, Y9, Y9
+	ADDQ    $0x20, AX
+	SUBQ    $0x20, BX
+	CMPQ    BX, $0x20
+	JGE     loop3
+
+fewer2:
+	CMPQ    BX, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS (CX)(AX*4), Y0
+	VMAXPS  Y0, Y11, Y0
+	VMINPS  Y0, Y12, Y0
+	VMOVUPS (DX)(AX*4), Y1
+	VSUBPS  Y1, Y0, Y1
+	VMULPS  Y1, Y1, Y1
+	VADDPS  Y1, Y10, Y10
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     loop5
+
+fewer4:
+	TESTQ      BX, BX
+	JZ         done1
+	MOVQ       BX, SI
+	LEAQ       laneMasks<>+32(SB), BX
+	NEGQ       SI
+	VMOVUPS    (BX)(SI*4), Y2
+	VMASKMOVPS (CX)(AX*4), Y2, Y0
+	VMAXPS     Y0, Y11, Y0
+	VMINPS     Y0, Y12, Y0
+	VMASKMOVPS (DX)(AX*4), Y2, Y1
+	VSUBPS     Y1, Y0, Y1
+	VMULPS     Y1, Y1, Y1
+	VANDPS     Y1, Y2, Y8
+	VADDPS     Y8, Y10, Y10
+
+done1:
+	VADDPS       Y10, Y9, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VMOVSS       X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func outputDeltaClipMSEAVX2(z []float32, target []float32, scale float32) float32
+// Requires: AVX
+TEXT ·outputDeltaClipMSEAVX2(SB), $0-60
+	VBROADCASTSS constantsAVX2<>+0(SB), Y12
+	VBROADCASTSS constantsAVX2<>+36(SB), Y13
+	LEAQ         scale+48(FP), AX
+	VBROADCASTSS (AX), Y14
+	MOVQ         z_base+0(FP), CX
+	MOVQ         target_base+24(FP), DX
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y10, Y10, Y10
+	MOVQ         z_len+8(FP), BX
+	XORQ         AX, AX
+	CMPQ         BX, $0x18
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS (CX)(AX*4), Y0
+	VMOVUPS 32(CX)(AX*4), Y3
+	VMOVUPS 64(CX)(AX*4), Y6
+	VMAXPS  Y0, Y12, Y0
+	VMAXPS  Y3, Y12, Y3
+	VMAXPS  Y6, Y12, Y6
+	VMINPS  Y0, Y13, Y0
+	VMINPS  Y3, Y13, Y3
+	VMINPS  Y6, Y13, Y6
+	VMOVUPS (DX)(AX*4), Y1
+	VMOVUPS 32(DX)(AX*4), Y4
+	VMOVUPS 64(DX)(AX*4), Y7
+	VSUBPS  Y1, Y0, Y1
+	VSUBPS  Y4, Y3, Y4
+	VSUBPS  Y7, Y6, Y7
+	VMULPS  Y1, Y1, Y2
+	VMULPS  Y4, Y4, Y5
+	VMULPS  Y7, Y7, Y8
+	VADDPS  Y2, Y11, Y11
+	VADDPS  Y5, Y10, Y10
+	VADDPS  Y8, Y11, Y11
+	VADDPS  Y1, Y1, Y1
+	VADDPS  Y4, Y4, Y4
+	VADDPS  Y7, Y7, Y7
+	VCMPPS  $0x01, Y0, Y12, Y2
+	VCMPPS  $0x01, Y3, Y12, Y5
+	VCMPPS  $0x01, Y6, Y12, Y8
+	VANDPS  Y2, Y1, Y2
+	VANDPS  Y5, Y4, Y5
+	VANDPS  Y8, Y7, Y8
+	VCMPPS  $0x01, Y13, Y0, Y0
+	VCMPPS  $0x01, Y13, Y3, Y3
+	VCMPPS  $0x01, Y13, Y6, Y6
+	VANDPS  Y0, Y2, Y0
+	VANDPS  Y3, Y5, Y3
+	VANDPS  Y6, Y8, Y6
+	VMULPS  Y14, Y0, Y0
+	VMULPS  Y14, Y3, Y3
+	VMULPS  Y14, Y6, Y6
+	VMOVUPS Y0, (CX)(AX*4)
+	VMOVUPS Y3, 32(CX)(AX*4)
+	VMOVUPS Y6, 64(CX)(AX*4)
+	ADDQ    $0x18, AX
+	SUBQ    $0x18, BX
+	CMPQ    BX, $0x18
+	JGE     loop3
+
+fewer2:
+	CMPQ    BX, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS (CX)(AX*4), Y0
+	VMAXPS  Y0, Y12, Y0
+	VMINPS  Y0, Y13, Y0
+	VMOVUPS (DX)(AX*4), Y1
+	VSUBPS  Y1, Y0, Y1
+	VMULPS  Y1, Y1, Y2
+	VADDPS  Y2, Y11, Y11
+	VADDPS  Y1, Y1, Y1
+	VCMPPS  $0x01, Y0, Y12, Y2
+	VANDPS  Y2, Y1, Y2
+	VCMPPS  $0x01, Y13, Y0, Y0
+	VANDPS  Y0, Y2, Y0
+	VMULPS  Y14, Y0, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     loop5
+
+fewer4:
+	TESTQ      BX, BX
+	JZ         done1
+	MOVQ       BX, SI
+	LEAQ       laneMasks<>+32(SB), BX
+	NEGQ       SI
+	VMOVUPS    (BX)(SI*4), Y3
+	VMASKMOVPS (CX)(AX*4), Y3, Y0
+	VMAXPS     Y0, Y12, Y0
+	VMINPS     Y0, Y13, Y0
+	VMASKMOVPS (DX)(AX*4), Y3, Y1
+	VSUBPS     Y1, Y0, Y1
+	VMULPS     Y1, Y1, Y2
+	VANDPS     Y2, Y3, Y9
+	VADDPS     Y9, Y11, Y11
+	VADDPS     Y1, Y1, Y1
+	VCMPPS     $0x01, Y0, Y12, Y2
+	VANDPS     Y2, Y1, Y2
+	VCMPPS     $0x01, Y13, Y0, Y0
+	VANDPS     Y0, Y2, Y0
+	VMULPS     Y14, Y0, Y0
+	VMASKMOVPS Y0, Y3, (CX)(AX*4)
+
+done1:
+	VADDPS       Y11, Y10, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VMOVSS       X0, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func outputErrorClipMAEAVX2(z []float32, target []float32) float32
+// Requires: AVX
+TEXT ·outputErrorClipMAEAVX2(SB), $0-52
+	VBROADCASTSS constantsAVX2<>+0(SB), Y11
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VBROADCASTSS constantsAVX2<>+32(SB), Y13
+	MOVQ         z_base+0(FP), CX
+	MOVQ         target_base+24(FP), DX
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y9, Y9, Y9
+	MOVQ         z_len+8(FP), BX
+	XORQ         AX, AX
+	CMPQ         BX, $0x20
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS (CX)(AX*4), Y0
+	VMOVUPS 32(CX)(AX*4), Y2
+	VMOVUPS 64(CX)(AX*4), Y4
+	VMOVUPS 96(CX)(AX*4), Y6
+	VMAXPS  Y0, Y11, Y0
+	VMAXPS  Y2, Y11, Y2
+	VMAXPS  Y4, Y11, Y4
+	VMAXPS  Y6, Y11, Y6
+	VMINPS  Y0, Y12, Y0
+	VMINPS  Y2, Y12, Y2
+	VMINPS  Y4, Y12, Y4
+	VMINPS  Y6, Y12, Y6
+	VMOVUPS (DX)(AX*4), Y1
+	VMOVUPS 32(DX)(AX*4), Y3
+	VMOVUPS 64(DX)(AX*4), Y5
+	VMOVUPS 96(DX)(AX*4), Y7
+	VSUBPS  Y1, Y0, Y1
+	VSUBPS  Y3, Y2, Y3
+	VSUBPS  Y5, Y4, Y5
+	VSUBPS  Y7, Y6, Y7
+	VANDPS  Y13, Y1, Y1
+	VANDPS  Y13, Y3, Y3
+	VANDPS  Y13, Y5, Y5
+	VANDPS  Y13, Y7, Y7
+	VADDPS  Y1, Y10, Y10
+	VADDPS  Y3, Y9, Y9
+	VADDPS  Y5, Y10, Y10
+	VADDPS  Y7, Y9, Y9
+	ADDQ    $0x20, AX
+	SUBQ    $0x20, BX
+	CMPQ    BX, $0x20
+	JGE     loop3
+
+fewer2:
+	CMPQ    BX, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS (CX)(AX*4), Y0
+	VMAXPS  Y0, Y11, Y0
+	VMINPS  Y0, Y12, Y0
+	VMOVUPS (DX)(AX*4), Y1
+	VSUBPS  Y1, Y0, Y1
+	VANDPS  Y13, Y1, Y1
+	VADDPS  Y1, Y10, Y10
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     loop5
+
+fewer4:
+	TESTQ      BX, BX
+	JZ         done1
+	MOVQ       BX, SI
+	LEAQ       laneMasks<>+32(SB), BX
+	NEGQ       SI
+	VMOVUPS    (BX)(SI*4), Y2
+	VMASKMOVPS (CX)(AX*4), Y2, Y0
+	VMAXPS     Y0, Y11, Y0
+	VMINPS     Y0, Y12, Y0
+	VMASKMOVPS (DX)(AX*4), Y2, Y1
+	VSUBPS     Y1, Y0, Y1
+	VANDPS     Y13, Y1, Y1
+	VANDPS     Y1, Y2, Y8
+	VADDPS     Y8, Y10, Y10
+
+done1:
+	VADDPS       Y10, Y9, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VMOVSS       X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func outputDeltaClipMAEAVX2(z []float32, target []float32, scale float32) float32
+// Requires: AVX
+TEXT ·outputDeltaClipMAEAVX2(SB), $0-60
+	VBROADCASTSS constantsAVX2<>+0(SB), Y12
+	VBROADCASTSS constantsAVX2<>+36(SB), Y13
+	VBROADCASTSS constantsAVX2<>+32(SB), Y14
+	LEAQ         scale+48(FP), AX
+	VBROADCASTSS (AX), Y15
+	MOVQ         z_base+0(FP), CX
+	MOVQ         target_base+24(FP), DX
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y10, Y10, Y10
+	MOVQ         z_len+8(FP), BX
+	XORQ         AX, AX
+	CMPQ         BX, $0x18
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS (CX)(AX*4), Y0
+	VMOVUPS 32(CX)(AX*4), Y3
+	VMOVUPS 64(CX)(AX*4), Y6
+	VMAXPS  Y0, Y12, Y0
+	VMAXPS  Y3, Y12, Y3
+	VMAXPS  Y6, Y12, Y6
+	VMINPS  Y0, Y13, Y0
+	VMINPS  Y3, Y13, Y3
+	VMINPS  Y6, Y13, Y6
+	VMOVUPS (DX)(AX*4), Y1
+	VMOVUPS 32(DX)(AX*4), Y4
+	VMOVUPS 64(DX)(AX*4), Y7
+	VSUBPS  Y1, Y0, Y1
+	VSUBPS  Y4, Y3, Y4
+	VSUBPS  Y7, Y6, Y7
+	VANDPS  Y14, Y1, Y2
+	VANDPS  Y14, Y4, Y5
+	VANDPS  Y14, Y7, Y8
+	VADDPS  Y2, Y11, Y11
+	VADDPS  Y5, Y10, Y10
+	VADDPS  Y8, Y11, Y11
+	VCMPPS  $0x01, Y1, Y12, Y2
+	VCMPPS  $0x01, Y4, Y12, Y5
+	VCMPPS  $0x01, Y7, Y12, Y8
+	VANDPS  Y13, Y2, Y2
+	VANDPS  Y13, Y5, Y5
+	VANDPS  Y13, Y8, Y8
+	VCMPPS  $0x01, Y12, Y1, Y1
+	VCMPPS  $0x01, Y12, Y4, Y4
+	VCMPPS  $0x01, Y12, Y7, Y7
+	VANDPS  Y13, Y1, Y1
+	VANDPS  Y13, Y4, Y4
+	VANDPS  Y13, Y7, Y7
+	VSUBPS  Y1, Y2, Y1
+	VSUBPS  Y4, Y5, Y4
+	VSUBPS  Y7, Y8, Y7
+	VCMPPS  $0x01, Y0, Y12, Y2
+	VCMPPS  $0x01, Y3, Y12, Y5
+	VCMPPS  $0x01, Y6, Y12, Y8
+	VANDPS  Y2, Y1, Y2
+	VANDPS  Y5, Y4, Y5
+	VANDPS  Y8, Y7, Y8
+	VCMPPS  $0x01, Y13, Y0, Y0
+	VCMPPS  $0x01, Y13, Y3, Y3
+	VCMPPS  $0x01, Y13, Y6, Y6
+	VANDPS  Y0, Y2, Y0
+	VANDPS  Y3, Y5, Y3
+	VANDPS  Y6, Y8, Y6
+	VMULPS  Y15, Y0, Y0
+	VMULPS  Y15, Y3, Y3
+	VMULPS  Y15, Y6, Y6
+	VMOVUPS Y0, (CX)(AX*4)
+	VMOVUPS Y3, 32(CX)(AX*4)
+	VMOVUPS Y6, 64(CX)(AX*4)
+	ADDQ    $0x18, AX
+	SUBQ    $0x18, BX
+	CMPQ    BX, $0x18
+	JGE     loop3
+
+fewer2:
+	CMPQ    BX, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS (CX)(AX*4), Y0
+	VMAXPS  Y0, Y12, Y0
+	VMINPS  Y0, Y13, Y0
+	VMOVUPS (DX)(AX*4), Y1
+	VSUBPS  Y1, Y0, Y1
+	VANDPS  Y14, Y1, Y2
+	VADDPS  Y2, Y11, Y11
+	VCMPPS  $0x01, Y1, Y12, Y2
+	VANDPS  Y13, Y2, Y2
+	VCMPPS  $0x01, Y12, Y1, Y1
+	VANDPS  Y13, Y1, Y1
+	VSUBPS  Y1, Y2, Y1
+	VCMPPS  $0x01, Y0, Y12, Y2
+	VANDPS  Y2, Y1, Y2
+	VCMPPS  $0x01, Y13, Y0, Y0
+	VANDPS  Y0, Y2, Y0
+	VMULPS  Y15, Y0, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     loop5
+
+fewer4:
+	TESTQ      BX, BX
+	JZ         done1
+	MOVQ       BX, SI
+	LEAQ       laneMasks<>+32(SB), BX
+	NEGQ       SI
+	VMOVUPS    (BX)(SI*4), Y3
+	VMASKMOVPS (CX)(AX*4), Y3, Y0
+	VMAXPS     Y0, Y12, Y0
+	VMINPS     Y0, Y13, Y0
+	VMASKMOVPS (DX)(AX*4), Y3, Y1
+	VSUBPS     Y1, Y0, Y1
+	VANDPS     Y14, Y1, Y2
+	VANDPS     Y2, Y3, Y9
+	VADDPS     Y9, Y11, Y11
+	VCMPPS     $0x01, Y1, Y12, Y2
+	VANDPS     Y13, Y2, Y2
+	VCMPPS     $0x01, Y12, Y1, Y1
+	VANDPS     Y13, Y1, Y1
+	VSUBPS     Y1, Y2, Y1
+	VCMPPS     $0x01, Y0, Y12, Y2
+	VANDPS     Y2, Y1, Y2
+	VCMPPS     $0x01, Y13, Y0, Y0
+	VANDPS     Y0, Y2, Y0
+	VMULPS     Y15, Y0, Y0
+	VMASKMOVPS Y0, Y3, (CX)(AX*4)
+
+done1:
+	VADDPS       Y11, Y10, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VMOVSS       X0, ret+56(FP)
+	VZEROUPPER
+	RET
+
 // func combineAVX2(dst []float32, x []float32, y []float32, a float32, b float32)
 // Requires: AVX, FMA3
 TEXT ·combineAVX2(SB), $0-80

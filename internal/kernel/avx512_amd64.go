@@ -52,6 +52,12 @@ func newAVX512() *family {
 	f.outputDelta[Step][MSE] = outputDeltaStepMSEAVX512
 	f.outputError[Step][MAE] = outputErrorStepMAEAVX512
 	f.outputDelta[Step][MAE] = outputDeltaStepMAEAVX512
+	f.activate[Clip] = activateClipAVX512
+	f.backward[Clip] = backwardClipAVX512
+	f.outputError[Clip][MSE] = outputErrorClipMSEAVX512
+	f.outputDelta[Clip][MSE] = outputDeltaClipMSEAVX512
+	f.outputError[Clip][MAE] = outputErrorClipMAEAVX512
+	f.outputDelta[Clip][MAE] = outputDeltaClipMAEAVX512
 	f.combine = combineAVX512
 	f.mulAdd = mulAddAVX512
 	f.mul = mulAVX512
@@ -205,6 +211,24 @@ func outputErrorStepMAEAVX512(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaStepMAEAVX512(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func activateClipAVX512(y []float32, z []float32)
+
+//go:noescape
+func backwardClipAVX512(delta []float32, at []float32)
+
+//go:noescape
+func outputErrorClipMSEAVX512(z []float32, target []float32) float32
+
+//go:noescape
+func outputDeltaClipMSEAVX512(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputErrorClipMAEAVX512(z []float32, target []float32) float32
+
+//go:noescape
+func outputDeltaClipMAEAVX512(z []float32, target []float32, scale float32) float32
 
 //go:noescape
 func combineAVX512(dst []float32, x []float32, y []float32, a float32, b float32)

@@ -49,6 +49,12 @@ func newNEON() *family {
 	f.outputDelta[Step][MSE] = outputDeltaStepMSENEON
 	f.outputError[Step][MAE] = outputErrorStepMAENEON
 	f.outputDelta[Step][MAE] = outputDeltaStepMAENEON
+	f.activate[Clip] = activateClipNEON
+	f.backward[Clip] = backwardClipNEON
+	f.outputError[Clip][MSE] = outputErrorClipMSENEON
+	f.outputDelta[Clip][MSE] = outputDeltaClipMSENEON
+	f.outputError[Clip][MAE] = outputErrorClipMAENEON
+	f.outputDelta[Clip][MAE] = outputDeltaClipMAENEON
 	f.combine = combineNEON
 	f.mulAdd = mulAddNEON
 	f.mul = mulNEON
@@ -193,6 +199,24 @@ func outputErrorStepMAENEON(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaStepMAENEON(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func activateClipNEON(y []float32, z []float32)
+
+//go:noescape
+func backwardClipNEON(delta []float32, at []float32)
+
+//go:noescape
+func outputErrorClipMSENEON(z []float32, target []float32) float32
+
+//go:noescape
+func outputDeltaClipMSENEON(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputErrorClipMAENEON(z []float32, target []float32) float32
+
+//go:noescape
+func outputDeltaClipMAENEON(z []float32, target []float32, scale float32) float32
 
 //go:noescape
 func combineNEON(dst []float32, x []float32, y []float32, a float32, b float32)

@@ -7651,6 +7651,548 @@ fewer6:
 	FMOVS F10, ret+56(FP)
 	RET
 
+TEXT ·activateClipNEON(SB), $0-48
+	MOVD $0, R1
+	VDUP R1, V5.S4
+	MOVD $1065353216, R1
+	VDUP R1, V6.S4
+	MOVD y_base+0(FP), R2
+	MOVD z_base+24(FP), R3
+	MOVD y_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4e25f421 // fmax v1, v1, v5
+	WORD $0x4e25f442 // fmax v2, v2, v5
+	WORD $0x4e25f463 // fmax v3, v3, v5
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	WORD $0x4ea6f421 // fmin v1, v1, v6
+	WORD $0x4ea6f442 // fmin v2, v2, v6
+	WORD $0x4ea6f463 // fmin v3, v3, v6
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R3), F0
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	FMOVQ F0, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R3), F0
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	FMOVS F0, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
+TEXT ·backwardClipNEON(SB), $0-48
+	MOVD $0, R1
+	VDUP R1, V13.S4
+	MOVD $1065353216, R1
+	VDUP R1, V14.S4
+	MOVD delta_base+0(FP), R2
+	MOVD at_base+24(FP), R3
+	MOVD delta_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x6eade422 // fcmgt v2, v1, v13
+	WORD $0x6eade485 // fcmgt v5, v4, v13
+	WORD $0x6eade4e8 // fcmgt v8, v7, v13
+	WORD $0x6eade54b // fcmgt v11, v10, v13
+	WORD $0x4e221c02 // and v2, v0, v2
+	WORD $0x4e251c65 // and v5, v3, v5
+	WORD $0x4e281cc8 // and v8, v6, v8
+	WORD $0x4e2b1d2b // and v11, v9, v11
+	WORD $0x6ea1e5c1 // fcmgt v1, v14, v1
+	WORD $0x6ea4e5c4 // fcmgt v4, v14, v4
+	WORD $0x6ea7e5c7 // fcmgt v7, v14, v7
+	WORD $0x6eaae5ca // fcmgt v10, v14, v10
+	WORD $0x4e211c41 // and v1, v2, v1
+	WORD $0x4e241ca4 // and v4, v5, v4
+	WORD $0x4e271d07 // and v7, v8, v7
+	WORD $0x4e2a1d6a // and v10, v11, v10
+	FMOVQ F1, 0(R2)
+	FMOVQ F4, 16(R2)
+	FMOVQ F7, 32(R2)
+	FMOVQ F10, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	FMOVQ 0(R3), F1
+	WORD $0x6eade422 // fcmgt v2, v1, v13
+	WORD $0x4e221c02 // and v2, v0, v2
+	WORD $0x6ea1e5c1 // fcmgt v1, v14, v1
+	WORD $0x4e211c41 // and v1, v2, v1
+	FMOVQ F1, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	FMOVS 0(R3), F1
+	WORD $0x6eade422 // fcmgt v2, v1, v13
+	WORD $0x4e221c02 // and v2, v0, v2
+	WORD $0x6ea1e5c1 // fcmgt v1, v14, v1
+	WORD $0x4e211c41 // and v1, v2, v1
+	FMOVS F1, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
+TEXT ·outputErrorClipMSENEON(SB), $0-52
+	MOVD $0, R1
+	VDUP R1, V11.S4
+	MOVD $1065353216, R1
+	VDUP R1, V12.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+	WORD $0x6e2a1d4a // eor v10, v10, v10
+	WORD $0x6e291d29 // eor v9, v9, v9
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F4
+	FMOVQ 48(R2), F6
+	WORD $0x4e2bf400 // fmax v0, v0, v11
+	WORD $0x4e2bf442 // fmax v2, v2, v11
+	WORD $0x4e2bf484 // fmax v4, v4, v11
+	WORD $0x4e2bf4c6 // fmax v6, v6, v11
+	WORD $0x4eacf400 // fmin v0, v0, v12
+	WORD $0x4eacf442 // fmin v2, v2, v12
+	WORD $0x4eacf484 // fmin v4, v4, v12
+	WORD $0x4eacf4c6 // fmin v6, v6, v12
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F5
+	FMOVQ 48(R3), F7
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	WORD $0x4ea5d485 // fsub v5, v4, v5
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e23dc63 // fmul v3, v3, v3
+	WORD $0x6e25dca5 // fmul v5, v5, v5
+	WORD $0x6e27dce7 // fmul v7, v7, v7
+	WORD $0x4e21d54a // fadd v10, v10, v1
+	WORD $0x4e23d529 // fadd v9, v9, v3
+	WORD $0x4e25d54a // fadd v10, v10, v5
+	WORD $0x4e27d529 // fadd v9, v9, v7
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e2bf400 // fmax v0, v0, v11
+	WORD $0x4eacf400 // fmin v0, v0, v12
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x4e21d54a // fadd v10, v10, v1
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+	WORD $0x4e29d54a // fadd v10, v10, v9
+	WORD $0x6e2ad54a // faddp v10, v10, v10
+	WORD $0x6e2ad54a // faddp v10, v10, v10
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e2bf400 // fmax v0, v0, v11
+	WORD $0x4eacf400 // fmin v0, v0, v12
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x4e21d54a // fadd v10, v10, v1
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	FMOVS F10, ret+48(FP)
+	RET
+
+TEXT ·outputDeltaClipMSENEON(SB), $0-60
+	MOVD $0, R1
+	VDUP R1, V15.S4
+	MOVD $1065353216, R1
+	VDUP R1, V16.S4
+	MOVWU scale+48(FP), R1
+	VDUP R1, V17.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+	WORD $0x6e2e1dce // eor v14, v14, v14
+	WORD $0x6e2d1dad // eor v13, v13, v13
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4e2ff400 // fmax v0, v0, v15
+	WORD $0x4e2ff463 // fmax v3, v3, v15
+	WORD $0x4e2ff4c6 // fmax v6, v6, v15
+	WORD $0x4e2ff529 // fmax v9, v9, v15
+	WORD $0x4eb0f400 // fmin v0, v0, v16
+	WORD $0x4eb0f463 // fmin v3, v3, v16
+	WORD $0x4eb0f4c6 // fmin v6, v6, v16
+	WORD $0x4eb0f529 // fmin v9, v9, v16
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	WORD $0x4eaad52a // fsub v10, v9, v10
+	WORD $0x6e21dc22 // fmul v2, v1, v1
+	WORD $0x6e24dc85 // fmul v5, v4, v4
+	WORD $0x6e27dce8 // fmul v8, v7, v7
+	WORD $0x6e2add4b // fmul v11, v10, v10
+	WORD $0x4e22d5ce // fadd v14, v14, v2
+	WORD $0x4e25d5ad // fadd v13, v13, v5
+	WORD $0x4e28d5ce // fadd v14, v14, v8
+	WORD $0x4e2bd5ad // fadd v13, v13, v11
+	WORD $0x4e21d421 // fadd v1, v1, v1
+	WORD $0x4e24d484 // fadd v4, v4, v4
+	WORD $0x4e27d4e7 // fadd v7, v7, v7
+	WORD $0x4e2ad54a // fadd v10, v10, v10
+	WORD $0x6eafe402 // fcmgt v2, v0, v15
+	WORD $0x6eafe465 // fcmgt v5, v3, v15
+	WORD $0x6eafe4c8 // fcmgt v8, v6, v15
+	WORD $0x6eafe52b // fcmgt v11, v9, v15
+	WORD $0x4e221c22 // and v2, v1, v2
+	WORD $0x4e251c85 // and v5, v4, v5
+	WORD $0x4e281ce8 // and v8, v7, v8
+	WORD $0x4e2b1d4b // and v11, v10, v11
+	WORD $0x6ea0e600 // fcmgt v0, v16, v0
+	WORD $0x6ea3e603 // fcmgt v3, v16, v3
+	WORD $0x6ea6e606 // fcmgt v6, v16, v6
+	WORD $0x6ea9e609 // fcmgt v9, v16, v9
+	WORD $0x4e201c40 // and v0, v2, v0
+	WORD $0x4e231ca3 // and v3, v5, v3
+	WORD $0x4e261d06 // and v6, v8, v6
+	WORD $0x4e291d69 // and v9, v11, v9
+	WORD $0x6e31dc00 // fmul v0, v0, v17
+	WORD $0x6e31dc63 // fmul v3, v3, v17
+	WORD $0x6e31dcc6 // fmul v6, v6, v17
+	WORD $0x6e31dd29 // fmul v9, v9, v17
+	FMOVQ F0, 0(R2)
+	FMOVQ F3, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F9, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e2ff400 // fmax v0, v0, v15
+	WORD $0x4eb0f400 // fmin v0, v0, v16
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e21dc22 // fmul v2, v1, v1
+	WORD $0x4e22d5ce // fadd v14, v14, v2
+	WORD $0x4e21d421 // fadd v1, v1, v1
+	WORD $0x6eafe402 // fcmgt v2, v0, v15
+	WORD $0x4e221c22 // and v2, v1, v2
+	WORD $0x6ea0e600 // fcmgt v0, v16, v0
+	WORD $0x4e201c40 // and v0, v2, v0
+	WORD $0x6e31dc00 // fmul v0, v0, v17
+	FMOVQ F0, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+	WORD $0x4e2dd5ce // fadd v14, v14, v13
+	WORD $0x6e2ed5ce // faddp v14, v14, v14
+	WORD $0x6e2ed5ce // faddp v14, v14, v14
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e2ff400 // fmax v0, v0, v15
+	WORD $0x4eb0f400 // fmin v0, v0, v16
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e21dc22 // fmul v2, v1, v1
+	WORD $0x4e22d5ce // fadd v14, v14, v2
+	WORD $0x4e21d421 // fadd v1, v1, v1
+	WORD $0x6eafe402 // fcmgt v2, v0, v15
+	WORD $0x4e221c22 // and v2, v1, v2
+	WORD $0x6ea0e600 // fcmgt v0, v16, v0
+	WORD $0x4e201c40 // and v0, v2, v0
+	WORD $0x6e31dc00 // fmul v0, v0, v17
+	FMOVS F0, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	FMOVS F14, ret+56(FP)
+	RET
+
+TEXT ·outputErrorClipMAENEON(SB), $0-52
+	MOVD $0, R1
+	VDUP R1, V11.S4
+	MOVD $1065353216, R1
+	VDUP R1, V12.S4
+	MOVD $2147483647, R1
+	VDUP R1, V13.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+	WORD $0x6e2a1d4a // eor v10, v10, v10
+	WORD $0x6e291d29 // eor v9, v9, v9
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F4
+	FMOVQ 48(R2), F6
+	WORD $0x4e2bf400 // fmax v0, v0, v11
+	WORD $0x4e2bf442 // fmax v2, v2, v11
+	WORD $0x4e2bf484 // fmax v4, v4, v11
+	WORD $0x4e2bf4c6 // fmax v6, v6, v11
+	WORD $0x4eacf400 // fmin v0, v0, v12
+	WORD $0x4eacf442 // fmin v2, v2, v12
+	WORD $0x4eacf484 // fmin v4, v4, v12
+	WORD $0x4eacf4c6 // fmin v6, v6, v12
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F5
+	FMOVQ 48(R3), F7
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	WORD $0x4ea5d485 // fsub v5, v4, v5
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	WORD $0x4e2d1c21 // and v1, v1, v13
+	WORD $0x4e2d1c63 // and v3, v3, v13
+	WORD $0x4e2d1ca5 // and v5, v5, v13
+	WORD $0x4e2d1ce7 // and v7, v7, v13
+	WORD $0x4e21d54a // fadd v10, v10, v1
+	WORD $0x4e23d529 // fadd v9, v9, v3
+	WORD $0x4e25d54a // fadd v10, v10, v5
+	WORD $0x4e27d529 // fadd v9, v9, v7
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e2bf400 // fmax v0, v0, v11
+	WORD $0x4eacf400 // fmin v0, v0, v12
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e2d1c21 // and v1, v1, v13
+	WORD $0x4e21d54a // fadd v10, v10, v1
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+	WORD $0x4e29d54a // fadd v10, v10, v9
+	WORD $0x6e2ad54a // faddp v10, v10, v10
+	WORD $0x6e2ad54a // faddp v10, v10, v10
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e2bf400 // fmax v0, v0, v11
+	WORD $0x4eacf400 // fmin v0, v0, v12
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e2d1c21 // and v1, v1, v13
+	WORD $0x4e21d54a // fadd v10, v10, v1
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	FMOVS F10, ret+48(FP)
+	RET
+
+TEXT ·outputDeltaClipMAENEON(SB), $0-60
+	MOVD $0, R1
+	VDUP R1, V15.S4
+	MOVD $1065353216, R1
+	VDUP R1, V16.S4
+	MOVD $2147483647, R1
+	VDUP R1, V17.S4
+	MOVWU scale+48(FP), R1
+	VDUP R1, V18.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+	WORD $0x6e2e1dce // eor v14, v14, v14
+	WORD $0x6e2d1dad // eor v13, v13, v13
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4e2ff400 // fmax v0, v0, v15
+	WORD $0x4e2ff463 // fmax v3, v3, v15
+	WORD $0x4e2ff4c6 // fmax v6, v6, v15
+	WORD $0x4e2ff529 // fmax v9, v9, v15
+	WORD $0x4eb0f400 // fmin v0, v0, v16
+	WORD $0x4eb0f463 // fmin v3, v3, v16
+	WORD $0x4eb0f4c6 // fmin v6, v6, v16
+	WORD $0x4eb0f529 // fmin v9, v9, v16
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	WORD $0x4eaad52a // fsub v10, v9, v10
+	WORD $0x4e311c22 // and v2, v1, v17
+	WORD $0x4e311c85 // and v5, v4, v17
+	WORD $0x4e311ce8 // and v8, v7, v17
+	WORD $0x4e311d4b // and v11, v10, v17
+	WORD $0x4e22d5ce // fadd v14, v14, v2
+	WORD $0x4e25d5ad // fadd v13, v13, v5
+	WORD $0x4e28d5ce // fadd v14, v14, v8
+	WORD $0x4e2bd5ad // fadd v13, v13, v11
+	WORD $0x6eafe422 // fcmgt v2, v1, v15
+	WORD $0x6eafe485 // fcmgt v5, v4, v15
+	WORD $0x6eafe4e8 // fcmgt v8, v7, v15
+	WORD $0x6eafe54b // fcmgt v11, v10, v15
+	WORD $0x4e301c42 // and v2, v2, v16
+	WORD $0x4e301ca5 // and v5, v5, v16
+	WORD $0x4e301d08 // and v8, v8, v16
+	WORD $0x4e301d6b // and v11, v11, v16
+	WORD $0x6ea1e5e1 // fcmgt v1, v15, v1
+	WORD $0x6ea4e5e4 // fcmgt v4, v15, v4
+	WORD $0x6ea7e5e7 // fcmgt v7, v15, v7
+	WORD $0x6eaae5ea // fcmgt v10, v15, v10
+	WORD $0x4e301c21 // and v1, v1, v16
+	WORD $0x4e301c84 // and v4, v4, v16
+	WORD $0x4e301ce7 // and v7, v7, v16
+	WORD $0x4e301d4a // and v10, v10, v16
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x4ea4d4a4 // fsub v4, v5, v4
+	WORD $0x4ea7d507 // fsub v7, v8, v7
+	WORD $0x4eaad56a // fsub v10, v11, v10
+	WORD $0x6eafe402 // fcmgt v2, v0, v15
+	WORD $0x6eafe465 // fcmgt v5, v3, v15
+	WORD $0x6eafe4c8 // fcmgt v8, v6, v15
+	WORD $0x6eafe52b // fcmgt v11, v9, v15
+	WORD $0x4e221c22 // and v2, v1, v2
+	WORD $0x4e251c85 // and v5, v4, v5
+	WORD $0x4e281ce8 // and v8, v7, v8
+	WORD $0x4e2b1d4b // and v11, v10, v11
+	WORD $0x6ea0e600 // fcmgt v0, v16, v0
+	WORD $0x6ea3e603 // fcmgt v3, v16, v3
+	WORD $0x6ea6e606 // fcmgt v6, v16, v6
+	WORD $0x6ea9e609 // fcmgt v9, v16, v9
+	WORD $0x4e201c40 // and v0, v2, v0
+	WORD $0x4e231ca3 // and v3, v5, v3
+	WORD $0x4e261d06 // and v6, v8, v6
+	WORD $0x4e291d69 // and v9, v11, v9
+	WORD $0x6e32dc00 // fmul v0, v0, v18
+	WORD $0x6e32dc63 // fmul v3, v3, v18
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dd29 // fmul v9, v9, v18
+	FMOVQ F0, 0(R2)
+	FMOVQ F3, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F9, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e2ff400 // fmax v0, v0, v15
+	WORD $0x4eb0f400 // fmin v0, v0, v16
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e311c22 // and v2, v1, v17
+	WORD $0x4e22d5ce // fadd v14, v14, v2
+	WORD $0x6eafe422 // fcmgt v2, v1, v15
+	WORD $0x4e301c42 // and v2, v2, v16
+	WORD $0x6ea1e5e1 // fcmgt v1, v15, v1
+	WORD $0x4e301c21 // and v1, v1, v16
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x6eafe402 // fcmgt v2, v0, v15
+	WORD $0x4e221c22 // and v2, v1, v2
+	WORD $0x6ea0e600 // fcmgt v0, v16, v0
+	WORD $0x4e201c40 // and v0, v2, v0
+	WORD $0x6e32dc00 // fmul v0, v0, v18
+	FMOVQ F0, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+	WORD $0x4e2dd5ce // fadd v14, v14, v13
+	WORD $0x6e2ed5ce // faddp v14, v14, v14
+	WORD $0x6e2ed5ce // faddp v14, v14, v14
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e2ff400 // fmax v0, v0, v15
+	WORD $0x4eb0f400 // fmin v0, v0, v16
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e311c22 // and v2, v1, v17
+	WORD $0x4e22d5ce // fadd v14, v14, v2
+	WORD $0x6eafe422 // fcmgt v2, v1, v15
+	WORD $0x4e301c42 // and v2, v2, v16
+	WORD $0x6ea1e5e1 // fcmgt v1, v15, v1
+	WORD $0x4e301c21 // and v1, v1, v16
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x6eafe402 // fcmgt v2, v0, v15
+	WORD $0x4e221c22 // and v2, v1, v2
+	WORD $0x6ea0e600 // fcmgt v0, v16, v0
+	WORD $0x4e201c40 // and v0, v2, v0
+	WORD $0x6e32dc00 // fmul v0, v0, v18
+	FMOVS F0, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	FMOVS F14, ret+56(FP)
+	RET
+
 TEXT ·combineNEON(SB), $0-80
 	MOVWU a+72(FP), R1
 	VDUP R1, V9.S4

@@ -61,6 +61,8 @@ func (a Activation) value(z float32) float32 {
 		return z * sigmoid(z)
 	case Step:
 		return above(z, 0)
+	case Clip:
+		return min(max(z, 0), 1)
 	default:
 		return z
 	}
@@ -79,6 +81,8 @@ func (a Activation) slope(at float32) float32 {
 		return s + at*s*(1-s)
 	case Step:
 		return 0
+	case Clip:
+		return above(at, 0) * above(1, at)
 	default:
 		return 1
 	}

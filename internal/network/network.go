@@ -28,6 +28,7 @@ const (
 	ReLU    = kernel.ReLU
 	SiLU    = kernel.SiLU
 	Step    = kernel.Step
+	Clip    = kernel.Clip
 
 	MSE = kernel.MSE
 	MAE = kernel.MAE

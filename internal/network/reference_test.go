@@ -17,7 +17,7 @@ func activate(a network.Activation, z []float64) []float64 {
 		s := 1 / (1 + math.Exp(-x))
 		z[i] = [...]float64{
 			network.Linear: x, network.Sigmoid: s, network.Tanh: math.Tanh(x),
-			network.ReLU: max(x, 0), network.SiLU: x * s, network.Step: math.Ceil(min(max(x, 0), 1)),
+			network.ReLU: max(x, 0), network.SiLU: x * s, network.Clip: min(max(x, 0), 1),
 		}[a]
 	}
 	return z
@@ -145,7 +145,7 @@ func (p problem) prune(kept float32) {
 }
 
 func drawProblem(t *rapid.T, mostRows int) problem {
-	activation := rapid.SampledFrom([]network.Activation{network.Linear, network.Sigmoid, network.Tanh, network.ReLU, network.SiLU})
+	activation := rapid.SampledFrom([]network.Activation{network.Linear, network.Sigmoid, network.Tanh, network.ReLU, network.SiLU, network.Clip})
 	a := network.Architecture{
 		Inputs:     rapid.IntRange(1, 20).Draw(t, "inputs"),
 		Hidden:     rapid.SliceOfN(rapid.SampledFrom([]int{1, 2, 5, 11, 16, 50}), 1, 3).Draw(t, "hidden"),

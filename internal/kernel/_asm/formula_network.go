@@ -28,6 +28,7 @@ var activations = []activation{
 		},
 	},
 	{"Step", func(z *value) *value { return z.above(0).and(1) }, func(g, _ *value) *value { return g.and(0) }},
+	{"Clip", func(z *value) *value { return z.max(0).min(1) }, func(g, y *value) *value { return g.and(y.above(0)).and(y.below(1)) }},
 }
 
 func networkFormulas() (all []*formula) {

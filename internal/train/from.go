@@ -24,13 +24,13 @@ func (j *job) readFrom() error {
 	}
 	// Repeating the earlier command line is fine; changing how columns are read is not.
 	given := j.cfg.Values()
-	for _, name := range []string{"scale", "label", "ignore", "id", "missing", "not-missing", "type"} {
+	for _, name := range []string{"scale", "ignore", "id", "missing", "not-missing", "type"} {
 		if value := given[name]; value != "" && value != j.fromSetting(name) && (name != "scale" || value != j.from.Schema.Scale) {
 			return badSetting(name, "the model of --from decides how columns are read and scaled; leave --%s out", name)
 		}
 	}
-	j.schema = j.from.Schema
-	return nil
+	j.schema, err = j.from.Schema.WithLabels(j.table, j.cfg.Label)
+	return err
 }
 
 // fromSetting returns one of the earlier model's training settings, or "".

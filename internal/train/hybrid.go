@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -49,7 +50,7 @@ func (h hybrid) newLoop(r *run, t *target) *hybridLoop {
 	set, size, batch := r.cfg.Set, r.cfg.chromosomes(), r.batchRows()
 	l := &hybridLoop{
 		hybrid: h, run: r, target: t, survivors: size - int(set["drop"]), mutation: set["mutation"],
-		update:  kernel.Update{Rate: float32(set["rate"]), Decay: float32(set["decay"]), KeepZeros: set["regrow"] == 0},
+		update:  kernel.Update{Rate: float32(cmp.Or(set["rate"], safeRate(t))), Decay: float32(set["decay"]), KeepZeros: set["regrow"] == 0},
 		weights: t.net.Weights(),
 	}
 	l.descendTask, l.breedTask = l.descend, l.breed

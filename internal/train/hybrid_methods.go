@@ -60,7 +60,7 @@ const (
 
 func (h hybrid) method(name, summary string, own ...optimize.Setting) *method {
 	shared := []optimize.Setting{
-		{Name: "rate", Help: "size of a gradient step; lowered by default outside the paper's sigmoid network", Default: khanRate, Max: 1e6},
+		{Name: "rate", Help: "size of a gradient step; 0, the default outside the paper's sigmoid network, picks a stable one for each layer", Default: khanRate, Max: 1e6},
 		{Name: "decay", Help: "weight decay", Default: 0.003, Max: 1e6},
 		{Name: "batch", Help: "rows in each generation; 0 takes all", Max: 1e15, Whole: true},
 	}
@@ -88,8 +88,8 @@ func (h hybrid) resolve(j *job) error {
 	if h.population > 1 {
 		c.Population = cmp.Or(c.Population, h.population)
 	}
-	if _, given := c.Set["rate"]; !given {
-		c.Set["rate"] = safeRate(j.net, c.loss())
+	if slices.ContainsFunc(j.targets(), func(t *target) bool { return safeRate(t) != khanRate }) {
+		j.fillSet([]optimize.Setting{{Name: "rate", Default: 0}})
 	}
 	j.fillSet(j.method.settings)
 	if drop := int(c.Set["drop"]); drop >= c.chromosomes() {
@@ -111,15 +111,24 @@ func (c *Config) chromosomes() int { return max(c.Population, 1) }
 // safeRate is the paper's rate for the paper's kind of network, whose outputs
 // saturate. Elsewhere the loss curves about as steeply as the squared length of
 // a layer's input, and steps of more than twice its inverse diverge.
-func safeRate(net *network.Network, loss network.Loss) float64 {
-	widest := float64(max(net.Inputs, slices.Max(net.Hidden)))
-	switch sigmoid := net.Activation == network.Sigmoid && net.CodeActivation == network.Sigmoid; {
-	case sigmoid && net.OutputActivation == network.Sigmoid && loss == network.MSE:
+func safeRate(t *target) float64 {
+	net := t.net
+	saturates := net.OutputActivation == network.Sigmoid
+	curvature := float64(max(net.Inputs, slices.Max(net.Hidden)))
+	switch {
+	case net.Activation != net.CodeActivation:
+		curvature *= 4
+	case net.Activation == network.Sigmoid && saturates && t.loss == network.MSE:
 		return khanRate
-	case sigmoid:
-		return 1 / (2 + widest/4)
+	case net.Activation == network.Sigmoid:
+		curvature /= 4
+	case net.Activation != network.Tanh:
+		curvature *= 4
 	}
-	return 1 / (2 + widest)
+	if saturates {
+		curvature /= 4
+	}
+	return 1 / (2 + curvature)
 }
 
 // batchRows is the number of rows that a generation sees, at most.

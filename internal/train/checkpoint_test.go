@@ -1,0 +1,165 @@
+package train
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/evoae/evoae/feature"
+)
+
+func smallStack() Config {
+	return Config{Method: "vlc-ga", Scale: "none", Hidden: []int{3, 2}, Generations: 3, Threads: 1}
+}
+
+func TestAFreshRunLeavesACheckpointAlone(t *testing.T) {
+	table, c := wavesTable(t, 9, 4), smallStack()
+	path := filepath.Join(t.TempDir(), "run.checkpoint")
+	c.Checkpoints, c.CheckpointEvery = FileStore(path), 1
+	mustTrain(t, table, c)
+	before := must(os.ReadFile(path))(t)
+	if _, err := Train(t.Context(), table, c); !errors.Is(err, ErrCheckpointExists) || !strings.Contains(err.Error(), path) {
+		t.Errorf("a second run gives %v", err)
+	}
+	if !slices.Equal(must(os.ReadFile(path))(t), before) {
+		t.Error("the checkpoint changed")
+	}
+	for range 2 {
+		if err := FileStore(path).Remove(); err != nil {
+			t.Error(err)
+		}
+	}
+	c.Resume = true // with nothing to resume
+	mustTrain(t, table, c)
+}
+
+func TestResumingNamesWhatDiffers(t *testing.T) {
+	values, labels := waves(9, 4, 1)
+	tableOf := func(values []float32, labels []string, names ...string) *feature.Table {
+		return must(must(feature.FromMatrix(values, 4, names...))(t).WithLabels(labels))(t)
+	}
+	table, changed, relabelled := tableOf(values, labels), slices.Clone(values), slices.Clone(labels)
+	changed[17] += 1e-6
+	slices.Reverse(relabelled)
+	_, checkpoints := everyCheckpoint(t, table, smallStack())
+	for _, test := range []struct {
+		table  *feature.Table
+		change func(*Config)
+		want   string
+	}{
+		{table, func(c *Config) { c.Seed = 5 }, `seed was unset and is now "5"`},
+		{table, func(c *Config) { c.Generations = 4 }, `generations was "3" and is now "4"`},
+		{table, func(c *Config) { c.Set = map[string]float64{"decay": 0} }, `set.decay was "0.003" and is now "0"`},
+		{table, func(c *Config) { c.Method = "pso" }, `another run: method was "vlc-ga" and is now "pso"`},
+		{table, func(c *Config) { c.Validation = table }, "validation rows differ"},
+		{table.Slice(0, 8), nil, "had 9 rows of 4 values and now has 8 of 4"},
+		{tableOf(changed, labels), nil, "values differ"},
+		{tableOf(values, relabelled), nil, "labels differ"},
+		{tableOf(values, labels, "a", "b", "c", "d"), nil, "columns"},
+	} {
+		c := resuming(smallStack(), checkpoints[1])
+		if test.change != nil {
+			test.change(&c)
+		}
+		if _, err := Train(t.Context(), test.table, c); !errors.Is(err, ErrCheckpointDiffers) || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("got %v, want %s", err, test.want)
+		}
+	}
+}
+
+func TestEveryCutAndEveryChangedByteIsRefused(t *testing.T) {
+	table := wavesTable(t, 5, 4)
+	pso := Config{Method: "pso", Scale: "none", Code: 1, Population: 2, Generations: 2, Threads: 1}
+	for _, c := range []Config{smallStack(), pso} {
+		_, checkpoints := everyCheckpoint(t, table, c)
+		whole := checkpoints[len(checkpoints)-1]
+		for i := range whole {
+			if m, err := Train(t.Context(), table, resuming(c, whole[:i])); m != nil || !errors.Is(err, ErrCheckpointDamaged) || !strings.Contains(err.Error(), "cut short") {
+				t.Fatalf("%s, cut to %d of %d bytes: %v", c.Method, i, len(whole), err)
+			}
+			changed := slices.Clone(whole)
+			changed[i] ^= 0x10
+			if m, err := Train(t.Context(), table, resuming(c, changed)); m != nil || err == nil {
+				t.Fatalf("%s: a change of byte %d goes unnoticed", c.Method, i)
+			}
+		}
+	}
+}
+
+func TestANewerCheckpointIsRefused(t *testing.T) {
+	table := wavesTable(t, 5, 4)
+	_, checkpoints := everyCheckpoint(t, table, smallStack())
+	binary.LittleEndian.PutUint32(checkpoints[0][len(checkpointMagic):], 2)
+	if _, err := Train(t.Context(), table, resuming(smallStack(), checkpoints[0])); err == nil || !strings.Contains(err.Error(), "format version 2") {
+		t.Error(err)
+	}
+}
+
+var errFull = errors.New("no space left on device")
+
+// fillingDisk fails in the middle of every checkpoint after the first few.
+type fillingDisk struct {
+	FileStore
+	room int
+}
+
+func (d *fillingDisk) Save(ctx context.Context, write func(io.Writer) error) error {
+	if d.room--; d.room >= 0 {
+		return d.FileStore.Save(ctx, write)
+	}
+	return d.FileStore.Save(ctx, func(w io.Writer) error { return errors.Join(write(w), errFull) })
+}
+
+func TestAFullDiskStopsTheRunAndLeavesTheLastCheckpoint(t *testing.T) {
+	table, c := wavesTable(t, 9, 4), smallStack()
+	want := fileOf(t, mustTrain(t, table, c))
+	file := FileStore(filepath.Join(t.TempDir(), "run.checkpoint"))
+	c.Checkpoints, c.CheckpointEvery = &fillingDisk{file, 5}, 1
+	if _, err := Train(t.Context(), table, c); !errors.Is(err, errFull) {
+		t.Fatal(err)
+	}
+	var notes []string
+	c.Checkpoints, c.Resume, c.Progress = file, true, func(p Progress) { notes = append(notes, p.Note) }
+	if !slices.Equal(fileOf(t, mustTrain(t, table, c)), want) || !slices.Contains(notes, "resuming layer 2 of 2 after step 1") {
+		t.Errorf("the resumed run differs, or went on from elsewhere: %q", notes)
+	}
+}
+
+// heapWatcher notes the largest live heap while bytes pass through it.
+type heapWatcher struct {
+	written, nextLook int
+	largest           uint64
+}
+
+func (h *heapWatcher) Write(p []byte) (int, error) {
+	if h.written += len(p); h.written >= h.nextLook {
+		h.largest, h.nextLook = max(h.largest, liveHeap()+uint64(len(p))), h.written+4<<20
+	}
+	return len(p), nil
+}
+
+func liveHeap() uint64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return stats.HeapAlloc
+}
+
+func TestSavingNeedsNoSecondCopy(t *testing.T) {
+	state := make([]float32, 4<<20)
+	before, watcher := liveHeap(), &heapWatcher{}
+	if err := writeCheckpoint(watcher, &header{}, nil, []any{state}); err != nil || watcher.written < 4*len(state) {
+		t.Fatal(err, watcher.written)
+	}
+	if watcher.largest > before+2<<20 {
+		t.Errorf("saving 16 MB took the heap from %d to %d bytes", before, watcher.largest)
+	}
+	runtime.KeepAlive(state)
+}

@@ -25,7 +25,7 @@ func ExampleTrain() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	result, err := model.Evaluate(table)
+	result, err := model.Evaluate(table, evoae.EvalOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}

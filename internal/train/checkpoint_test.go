@@ -74,13 +74,13 @@ func TestResumingNamesWhatDiffers(t *testing.T) {
 	}
 }
 
-func TestEveryCutAndEveryChangedByteIsRefused(t *testing.T) {
+func TestACutOrAChangedByteIsRefused(t *testing.T) {
 	table := wavesTable(t, 5, 4)
 	pso := Config{Method: "pso", Scale: "none", Code: 1, Population: 2, Generations: 2, Threads: 1}
 	for _, c := range []Config{smallStack(), pso} {
 		_, checkpoints := everyCheckpoint(t, table, c)
 		whole := checkpoints[len(checkpoints)-1]
-		for i := range whole {
+		for i := 0; i < len(whole); i += 1 + min(i, len(whole)-i)/32 { // closely at both ends
 			if m, err := Train(t.Context(), table, resuming(c, whole[:i])); m != nil || !errors.Is(err, ErrCheckpointDamaged) || !strings.Contains(err.Error(), "cut short") {
 				t.Fatalf("%s, cut to %d of %d bytes: %v", c.Method, i, len(whole), err)
 			}

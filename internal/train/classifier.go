@@ -12,11 +12,13 @@ import (
 
 // classifierSettings belong to every method, and need labels.
 var classifierSettings = []optimize.Setting{
-	{Name: "classifier-steps", Help: "L-BFGS iterations of the softmax classifier", Default: 100, Min: 1, Max: 1e6, Whole: true},
-	{Name: "classifier-decay", Help: "penalty on the classifier's squared weights, against the summed cross-entropy", Default: 1, Max: 1e9},
+	{Name: "classifier-steps", Help: "L-BFGS iterations of the softmax classifier", Default: classifierSteps, Min: 1, Max: 1e6, Whole: true},
+	{Name: "classifier-decay", Help: "penalty on the classifier's squared weights, against the summed cross-entropy", Default: classifierDecay, Max: 1e9},
 }
 
 const (
+	classifierSteps = 100
+	classifierDecay = 1
 	classifierShare = 0.01
 	// hurriedRows is how many rows the classifier of an interrupted run sees.
 	hurriedRows = 2000

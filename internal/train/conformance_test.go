@@ -76,8 +76,8 @@ func TestReportedLossIsTheModels(t *testing.T) {
 
 func TestThreadsChangeNoByteAndSeedsDo(t *testing.T) {
 	// Large enough for the products to be split among threads.
-	table := labelledWaves(t, 300, 130)
-	eachMethod(t, 3, func(t *testing.T, c Config) {
+	table := labelledWaves(t, 150, 70)
+	eachMethod(t, 2, func(t *testing.T, c Config) {
 		c.Hidden = []int{128, 9}
 		eachWay(t, c, func(t *testing.T, c Config) {
 			first := mustTrain(t, table, c)

@@ -64,15 +64,14 @@ func TestATimeBudgetCountsTimeBeforeAResume(t *testing.T) {
 
 func TestLayersShareATimeBudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		// Only checkpoints take time here: a second for every two steps.
-		store := &memoryStore{onSave: func() error { time.Sleep(time.Second); return nil }}
-		c := Config{Method: "sgd", Hidden: []int{6, 2}, Threads: 1, Time: 100 * time.Second, Checkpoints: store, CheckpointEvery: 1}
+		c := Config{Method: "sgd", Hidden: []int{6, 2}, Threads: 1, Time: 100 * time.Second}
+		c.Progress = func(Progress) { time.Sleep(time.Second) } // after every step
 		steps := map[int]int{}
 		for _, point := range mustTrain(t, wavesTable(t, 9, 8), c).Training.Curve {
 			steps[point.Stage] = point.Generation
 		}
 		// The layers have 62 and 20 parameters.
-		if steps[0]/10 != 2*100*62/82/10 || steps[1]/10 != 2*100*20/82/10 {
+		if steps[0] < 74 || steps[0] > 78 || steps[1] < 22 || steps[1] > 26 {
 			t.Errorf("the layers took %v steps", steps)
 		}
 	})

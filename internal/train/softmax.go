@@ -9,7 +9,16 @@ import (
 
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/network"
+	"github.com/evoae/evoae/internal/parallel"
 )
+
+// FitSoftmax fits the default classifier to any codes, which it overwrites, and
+// returns the codes.Cols × classes weights followed by the biases. Every row needs a label.
+func FitSoftmax(ctx context.Context, pool *parallel.Pool, codes kernel.Matrix, labels []int32, classes int) ([]float32, error) {
+	layer := make([]float32, (codes.Cols+1)*classes)
+	_, err := newSoftmax(kernel.NewEngine(pool, kernel.Float32), codes, labels, classes, classifierDecay).fit(ctx, layer, classifierSteps)
+	return layer, err
+}
 
 // softmax is multinomial logistic regression. It works on codes that are
 // centred and scaled to a mean variance of 1, so that its penalty means the

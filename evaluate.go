@@ -72,13 +72,13 @@ type Evaluator struct {
 	model   *Model
 	options EvalOptions
 
-	rows               int
-	squared, absolute  float64
-	sawLabels          bool
-	classes, normality *feature.LabelMatcher // nil where that is not measured
-	classification     Classification
-	right              int
-	normal, anomalous  []float32 // scores
+	rows              int
+	squared, absolute float64
+	sawLabels         bool
+	classes           *feature.LabelMatcher // nil without a classifier
+	classification    Classification
+	right             int
+	normal, anomalous []float32 // scores
 }
 
 // NewEvaluator returns an evaluator that has seen no rows.
@@ -98,51 +98,45 @@ func (m *Model) NewEvaluator(options EvalOptions) (e *Evaluator, err error) {
 		if _, err := m.newJudge(ScoreOptions{}); err != nil {
 			return nil, err
 		}
-		if e.normality, err = model.NormalMatcher(m.Schema(), options.Normal, options.MapLabels); err != nil {
-			return nil, err
-		}
 	}
 	return e, nil
 }
 
 // Add takes in a table's rows.
 func (e *Evaluator) Add(t *feature.Table) error {
-	t, labelled, err := e.attachLabels(t)
+	t, labels, err := e.attachLabels(t)
 	if err != nil {
 		return err
 	}
 	var predicted []int
 	var scores []float32
-	if labelled && e.classes != nil {
+	if labels != nil && e.classes != nil {
 		predicted = make([]int, t.Len())
 	}
-	if labelled && e.normality != nil {
+	if labels != nil && e.options.Normal != "" {
 		scores = make([]float32, t.Len())
 	}
 	if err := e.measure(t, predicted, scores); err != nil {
 		return err
 	}
-	e.sawLabels = e.sawLabels || labelled
+	e.sawLabels = e.sawLabels || labels != nil
 	if err := e.countClasses(t, predicted); err != nil {
 		return err
 	}
-	return e.keepScores(t, scores)
+	return e.keepScores(labels, scores)
 }
 
-// attachLabels returns t with the column of the Label option as its labels.
-func (e *Evaluator) attachLabels(t *feature.Table) (_ *feature.Table, labelled bool, err error) {
-	labels, err := e.model.Schema().LabelTexts(t)
-	if err != nil || labels != nil && e.options.Label == "" {
-		return t, labels != nil, err
-	}
-	if e.options.Label == "" && t.SideLabels == nil && t.OwnLabel == "" {
-		return t, false, nil
+// attachLabels returns t with the column of the Label option as its labels, and
+// those labels, or nil if it has none.
+func (e *Evaluator) attachLabels(t *feature.Table) (_ *feature.Table, labels []string, err error) {
+	if labels, err = e.model.Schema().LabelTexts(t); err != nil || labels != nil && e.options.Label == "" {
+		return t, labels, err
 	}
 	if labels, err = t.Labels(feature.Options{Label: e.options.Label}); err != nil || labels == nil {
-		return t, false, err
+		return t, nil, err
 	}
 	t, err = t.WithLabels(labels)
-	return t, true, err
+	return t, labels, err
 }
 
 // measure adds up the errors, and fills predicted and scores unless they are nil.
@@ -197,17 +191,16 @@ func (e *Evaluator) countClasses(t *feature.Table, predicted []int) error {
 	return err
 }
 
-func (e *Evaluator) keepScores(t *feature.Table, scores []float32) error {
+func (e *Evaluator) keepScores(labels []string, scores []float32) error {
 	if scores == nil {
 		return nil
 	}
-	truth, err := e.normality.Match(t)
-	for row, class := range truth {
-		if class == model.NormalClass {
-			e.normal = append(e.normal, scores[row])
-		} else if class != feature.Unlabelled {
-			e.anomalous = append(e.anomalous, scores[row])
-		}
+	normals, others, err := model.SplitNormal(labels, e.options.Normal, e.options.MapLabels)
+	for _, row := range normals {
+		e.normal = append(e.normal, scores[row])
+	}
+	for _, row := range others {
+		e.anomalous = append(e.anomalous, scores[row])
 	}
 	return err
 }
@@ -243,9 +236,9 @@ func (e *Evaluator) Result() (Evaluation, error) {
 func (e *Evaluator) whyNoDetection() string {
 	normal := cells.Quote(e.options.Normal)
 	switch {
-	case e.normality == nil && e.sawLabels && e.model.data().Training.Task == "anomaly":
+	case e.options.Normal == "" && e.sawLabels && e.model.data().Training.Task == "anomaly":
 		return "ROC-AUC needs the class of normal rows; name it with --normal"
-	case e.normality == nil:
+	case e.options.Normal == "":
 		return ""
 	case len(e.normal) > 0:
 		return fmt.Sprintf("no ROC-AUC, as every label is the normal class %s", normal)

@@ -146,7 +146,7 @@ func (j judge) explain(scores []Score, b *model.Block, seen func(row, input int)
 		for _, blame := range blames[i] {
 			c := &inputs[blame.Input]
 			reason := Reason{Column: c.Name, Expected: j.model.spell(c, expected[i*b.Width:]), Excess: blame.Excess}
-			if !slices.Contains(b.GapsOf(row), feature.Gap{Row: int32(row), Input: int32(blame.Input)}) {
+			if !slices.Contains(model.GapsOf(b.Gaps, row), feature.Gap{Row: int32(row), Input: int32(blame.Input)}) {
 				reason.Seen = seen(row, blame.Input)
 			}
 			scores[row].Reasons = append(scores[row].Reasons, reason)

@@ -5,51 +5,16 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/parallel"
 )
 
-// A Sample is some rows of a matrix.
-type Sample struct {
-	Matrix *feature.Matrix
-	// Rows lists them; nil stands for all.
-	Rows []int
-}
-
-// Len returns the number of rows.
-func (s Sample) Len() int {
-	switch {
-	case s.Matrix == nil:
-		return 0
-	case s.Rows == nil:
-		return s.Matrix.Rows
-	}
-	return len(s.Rows)
-}
-
-func (s Sample) row(i int) int {
-	if s.Rows == nil {
-		return i
-	}
-	return s.Rows[i]
-}
-
-// thinned returns at most limit rows, spread over the sample by the golden
-// ratio, which no period in the data can keep step with.
-func (s Sample) thinned(limit int) Sample {
-	if s.Len() <= limit {
-		return s
-	}
-	rows := make([]int, limit)
-	for i := range rows {
-		from, to := i*s.Len()/limit, (i+1)*s.Len()/limit
-		_, place := math.Modf(float64(i) * math.Phi)
-		rows[i] = s.row(from + int(place*float64(to-from)))
-	}
-	return Sample{s.Matrix, rows}
+// A Panel is some networks, the rows that they were trained on, and normal rows that they were not.
+type Panel struct {
+	Members        []Member
+	Trained, Fresh Sample
 }
 
 // Evidence is what a calibration is made from.
@@ -57,19 +22,28 @@ type Evidence struct {
 	// Trained is the rows that the model was trained on. They give each
 	// feature's range and the usual size of its error.
 	Trained Sample
-	// Fresh is normal rows that the model was not trained on, and Source says
-	// where they came from. Without any, Trained has to serve.
-	Fresh  Sample
+	// Fresh is normal rows that the model was not trained on.
+	Fresh Sample
+	// StandIns were trained like the model, each without some rows. Their scores
+	// for those rows count like the model's own for Fresh, so that a small table
+	// can be used whole both for training and for the threshold.
+	StandIns []Panel
+	// Source says where the fresh rows came from. Without any, Trained has to serve.
 	Source string
+	// Units, if not nil, holds each feature's natural unit. Nil means 1.
+	Units []float32
 	// FalseAlarmRate is the rate to store; zero means the default.
 	FalseAlarmRate float64
 }
 
 const (
 	// Past these counts, more rows would change the estimates too little to repay their time.
-	maxScaleRows = 4096
-	maxTailRows  = 1 << 17
-	// tailProducts bounds rows × parameters for the tail, down to maxScaleRows rows.
+	scaleRows   = 2048
+	minTailRows = 4096
+	maxTailRows = 1 << 17
+	// For wide tables and large networks, rows × features is kept to about
+	// scaleValues, and rows × parameters to tailProducts.
+	scaleValues  = 1 << 20
 	tailProducts = 1 << 33
 
 	// errorFloor is the share of the mean error over all features that is added to each
@@ -83,33 +57,25 @@ const (
 
 // Calibrate sets the model's calibration. The result does not depend on the pool's size.
 func (m *Model) Calibrate(pool *parallel.Pool, e Evidence) error {
-	if e.Trained.Len() == 0 {
-		return errors.New("there are no rows to calibrate on")
-	}
-	if e.Fresh.Len() == 0 {
+	if e.Fresh.Len() == 0 && len(e.StandIns) == 0 {
 		e.Fresh, e.Source = e.Trained, Trained
 	}
-	draft := *m
-	draft.Calibration = nil
-	r, err := NewRunner(&draft)
+	own, err := newCalibrator(pool, m.Schema, Panel{m.Members, e.Trained, e.Fresh}, e.Units)
 	if err != nil {
 		return err
 	}
-	c := &Calibration{Source: e.Source, FalseAlarmRate: cmp.Or(e.FalseAlarmRate, DefaultFalseAlarmRate)}
-	draft.Calibration = c
-	k := calibrator{r, c, pool}
-	k.findRanges(e.Trained)
-	trained := e.Trained.thinned(maxScaleRows)
-	k.weighErrors(trained)
-	k.priceSurprises(trained)
-
-	parameters := 0
-	for _, net := range r.nets {
-		parameters += net.Size
+	scores := own.freshScores(e.Fresh)
+	for _, panel := range e.StandIns {
+		standIn, err := newCalibrator(pool, m.Schema, panel, e.Units)
+		if err != nil {
+			return err
+		}
+		scores = append(scores, standIn.freshScores(panel.Fresh)...)
 	}
-	fresh := e.Fresh.thinned(min(maxTailRows, max(maxScaleRows, tailProducts/parameters)))
-	c.Rows, c.Tail = fresh.Len(), newTail(k.scores(fresh, nil))
-	k.priceNovelty()
+	c := own.Calibration
+	c.Source, c.Rows, c.Tail = e.Source, len(scores), newTail(scores)
+	c.FalseAlarmRate = cmp.Or(e.FalseAlarmRate, DefaultFalseAlarmRate)
+	own.priceNovelty()
 	if err := c.check(m); err != nil {
 		return err
 	}
@@ -117,155 +83,193 @@ func (m *Model) Calibrate(pool *parallel.Pool, e Evidence) error {
 	return nil
 }
 
+// A calibrator defines a panel's score from the rows that it was trained on.
 type calibrator struct {
 	*Runner
 	*Calibration
 	pool *parallel.Pool
 }
 
-// each calls visit with every block of a sample and the block's number.
-func (k calibrator) each(s Sample, visit func(b *Block, index int)) {
-	size := k.BlockRows()
-	k.pool.Run(k.count(s), func(_, index int) {
+func newCalibrator(pool *parallel.Pool, schema *feature.Schema, p Panel, units []float32) (calibrator, error) {
+	if p.Trained.Len() == 0 {
+		return calibrator{}, errors.New("there are no rows to calibrate on")
+	}
+	draft := &Model{Schema: schema, Members: p.Members}
+	r, err := NewRunner(draft)
+	if err != nil {
+		return calibrator{}, err
+	}
+	draft.Calibration = &Calibration{}
+	k := calibrator{r, draft.Calibration, pool}
+	if units == nil {
+		units = slices.Repeat([]float32{1}, schema.Width())
+	}
+	k.findRanges(p.Trained)
+	trained := p.Trained.Thinned(min(scaleRows, max(128, scaleValues/schema.Width())))
+	k.weighErrors(trained, units)
+	k.priceSurprises(trained, units)
+	return k, nil
+}
+
+func (k calibrator) freshScores(fresh Sample) []float32 {
+	parameters := 0
+	for _, net := range k.nets {
+		parameters += net.Size
+	}
+	return k.scores(fresh.Thinned(min(maxTailRows, max(minTailRows, tailProducts/parameters))), nil)
+}
+
+// each calls visit with every block of a sample and the index of its first row.
+func (k calibrator) each(s Sample, visit func(b *Block, first int)) {
+	k.pool.Run(k.blockCount(s), func(_, index int) {
 		b := k.Block()
 		defer b.Release()
-		b.Reset(min(size, s.Len()-index*size))
-		for i := range b.Rows {
-			row, gaps := s.row(index*size+i), s.Matrix.Gaps
-			copy(b.Row(i), s.Matrix.Row(row))
-			for _, gap := range gaps[sort.Search(len(gaps), func(g int) bool { return int(gaps[g].Row) >= row }):] {
-				if int(gap.Row) != row {
-					break
-				}
-				gap.Row = int32(i)
-				b.Gaps = append(b.Gaps, gap)
-			}
-		}
-		visit(b, index)
+		b.gather(s, index*k.BlockRows())
+		visit(b, index*k.BlockRows())
 	})
 }
 
-func (k calibrator) count(s Sample) int { return (s.Len() + k.BlockRows() - 1) / k.BlockRows() }
+func (k calibrator) blockCount(s Sample) int { return (s.Len() + k.BlockRows() - 1) / k.BlockRows() }
+
+// scores returns the scores of a sample. It calls also, if not nil, after scoring each block.
+func (k calibrator) scores(s Sample, also func(b *Block, first int)) []float32 {
+	scores := make([]float32, s.Len())
+	k.each(s, func(b *Block, first int) {
+		if copy(scores[first:], b.Score()); also != nil {
+			also(b, first)
+		}
+	})
+	return scores
+}
 
 func (k calibrator) findRanges(s Sample) {
-	k.Low, k.High = slices.Clone(s.Matrix.Row(s.row(0))), slices.Clone(s.Matrix.Row(s.row(0)))
+	low, high := slices.Clone(s.Row(0)), slices.Clone(s.Row(0))
 	for i := range s.Len() {
-		for f, x := range s.Matrix.Row(s.row(i)) {
-			if x < k.Low[f] {
-				k.Low[f] = x
-			} else if x > k.High[f] {
-				k.High[f] = x
+		for f, x := range s.Row(i) {
+			if x < low[f] {
+				low[f] = x
+			} else if x > high[f] {
+				high[f] = x
 			}
 		}
 	}
 	for _, c := range k.model.Schema.Inputs() {
 		for f := c.Start; f < c.Start+c.Width && c.Kind != feature.Number; f++ {
-			k.Low[f], k.High[f] = 0, 1
+			low[f], high[f] = 0, 1
 		}
 	}
+	k.Low, k.High = low, high
 }
 
 // weighErrors sets the weights, so that each member's error in each feature
 // counts by how it compares with that member's usual error there.
-func (k calibrator) weighErrors(s Sample) {
-	width, inputs := s.Matrix.Width, k.model.Schema.Inputs()
-	present := k.countPresent(s)
+func (k calibrator) weighErrors(s Sample, units []float32) {
+	errs, usual := kernel.NewMatrix(len(units), s.Len()), make([]float64, len(units))
 	for m := range k.members {
-		sums := make([][]float32, k.count(s))
-		k.each(s, func(b *Block, index int) {
-			b.clamp()
-			residuals := b.residuals(m)
-			for _, gap := range b.Gaps {
-				clear(residuals[int(gap.Row)*width+inputs[gap.Input].Start:][:inputs[gap.Input].Width])
-			}
-			sums[index] = make([]float32, width)
-			for row := range slices.Chunk(residuals, width) {
-				for f, residual := range row {
-					sums[index][f] += max(residual, -residual)
-				}
-			}
-		})
-		usual, overall := sumInOrder(sums), 0.0
-		for i, c := range inputs {
-			for f := c.Start; f < c.Start+c.Width; f++ {
-				usual[f] /= present[i]
-				overall += float64(usual[f]) / float64(width)
-			}
+		k.each(s, func(b *Block, first int) { b.listErrors(errs.ColRange(first, first+b.Rows), m) })
+		k.pool.Run(len(usual), func(_, f int) { usual[f] = usualSize(errs.Row(f)) })
+		overall := 0.0
+		for f, size := range usual {
+			overall += size / float64(units[f]) / float64(len(units))
 		}
-		for _, size := range usual {
-			scale := max(1e-6, min(float64(size)+errorFloor*overall, feature.MaxScaled))
+		for f, size := range usual {
+			scale := max(1e-12, min(size+max(errorFloor*overall, 1e-4)*float64(units[f]), feature.MaxScaled))
 			k.Weights = append(k.Weights, float32(1/(2*scale*scale*float64(len(k.members)))))
 		}
 	}
 	k.tileWeights()
 }
 
-// countPresent returns, for each input, how many rows have a value, but at least one.
-func (k calibrator) countPresent(s Sample) []float32 {
-	present := slices.Repeat([]float32{float32(s.Len())}, len(k.model.Schema.Inputs()))
-	serial := calibrator{Runner: k.Runner}
-	serial.each(s, func(b *Block, _ int) {
-		for _, gap := range b.Gaps {
-			present[gap.Input] = max(present[gap.Input]-1, 1)
-		}
-	})
-	return present
-}
+// noError marks a gap among the sizes of errors.
+const noError = -1
 
-func sumInOrder(parts [][]float32) []float32 {
-	for _, part := range parts[1:] {
-		kernel.Axpy(parts[0], 1, part)
+// listErrors fills a row for each feature with the sizes of a member's errors.
+func (b *Block) listErrors(sizes kernel.Matrix, member int) {
+	b.clamp()
+	residuals, inputs := b.residuals(member), b.runner.model.Schema.Inputs()
+	for i, residual := range residuals {
+		residuals[i] = math.Float32frombits(math.Float32bits(residual) &^ (1 << 31))
 	}
-	return parts[0]
+	for _, gap := range b.Gaps {
+		c := &inputs[gap.Input]
+		for f := c.Start; f < c.Start+c.Width; f++ {
+			residuals[int(gap.Row)*b.Width+f] = noError
+		}
+	}
+	kernel.Copy(sizes, kernel.View(residuals, b.Rows, b.Width).T())
 }
 
-// scores returns the scores of a sample. It calls also, if not nil, after scoring each block.
-func (k calibrator) scores(s Sample, also func(b *Block, index int)) []float32 {
-	scores := make([]float32, s.Len())
-	k.each(s, func(b *Block, index int) {
-		if copy(scores[index*k.BlockRows():], b.Score()); also != nil {
-			also(b, index)
+// usualSize returns the mean of the sizes, each capped at a few times that mean,
+// so that anomalies among the training rows cannot blunt their column.
+func usualSize(sizes []float32) float64 {
+	const reach, rounds = 2.5, 6
+	mean := math.Inf(1)
+	for range rounds {
+		limit, sum, count := float32(reach*mean), 0.0, 0
+		for _, size := range sizes {
+			if size != noError {
+				sum, count = sum+float64(min(size, limit)), count+1
+			}
 		}
-	})
-	return scores
+		mean = sum / float64(max(count, 1))
+	}
+	return mean
 }
 
 // priceSurprises sets what gaps and values outside the training range add to a
 // score. Their unit is an alarm: the way from a usual score to a flagged one.
-func (k calibrator) priceSurprises(s Sample) {
+func (k calibrator) priceSurprises(s Sample, units []float32) {
 	schema := k.model.Schema
 	inputs := schema.Inputs()
-	k.Beyond, k.Missing = make([]float32, schema.Width()), make([]float32, len(inputs))
-	sums := make([][]float32, k.count(s))
-	scores := k.scores(s, func(b *Block, index int) {
-		sums[index] = make([]float32, len(inputs))
+	k.Beyond, k.Missing, k.Typical = make([]float32, len(units)), make([]float32, len(inputs)), make([]float32, len(inputs))
+	sums := kernel.NewMatrix(k.blockCount(s), len(inputs))
+	scores := k.scores(s, func(b *Block, first int) {
 		for row := range b.Rows {
-			kernel.Axpy(sums[index], 1, b.Terms(row))
+			kernel.Axpy(sums.Row(first/k.BlockRows()), 1, b.Terms(row))
 		}
 	})
+	for i := range sums.Rows {
+		kernel.Axpy(k.Typical, 1, sums.Row(i))
+	}
 	slices.Sort(scores)
 	alarm := max(1, float64(scores[len(scores)*99/100]-scores[len(scores)/2]))
 
-	k.Typical = sumInOrder(sums)
-	for i, present := range k.countPresent(s) {
-		k.Typical[i] /= present
+	for i, gaps := range countGaps(s, len(inputs)) {
+		k.Typical[i] /= float32(max(s.Len()-gaps, 1))
 		rarity := max(0, 1-float64(inputs[i].Gaps)/(usualGaps*float64(max(schema.Rows, 1))))
 		k.Missing[i] = k.Typical[i] + float32(alarm*rarity)
 	}
 	k.Unseen = float32(alarm)
+	k.priceExcess(alarm, units)
+}
 
-	// Half a range beyond the range makes one alarm. A feature that hardly
-	// varied borrows the others' range.
-	meanRange := 0.0
-	for f := range k.Beyond {
-		meanRange += float64(k.High[f]-k.Low[f]) / float64(len(k.Beyond))
-	}
-	for f := range k.Beyond {
-		span := float64(k.High[f] - k.Low[f])
-		if span <= 1e-6*meanRange {
-			span = cmp.Or(meanRange, 1)
+func countGaps(s Sample, inputs int) []int {
+	counts := make([]int, inputs)
+	for i := range s.Len() {
+		for _, gap := range GapsOf(s.Matrix.Gaps, s.Index(i)) {
+			counts[gap.Input]++
 		}
-		k.Beyond[f] = float32(min(2*math.Sqrt(alarm)/span, maxTerm))
+	}
+	return counts
+}
+
+// priceExcess makes half a range beyond the range one alarm. A feature that
+// hardly varied borrows the median range.
+func (k calibrator) priceExcess(alarm float64, units []float32) {
+	spans := make([]float64, len(units))
+	for f := range spans {
+		spans[f] = float64(k.High[f]-k.Low[f]) / float64(units[f])
+	}
+	varied := slices.DeleteFunc(slices.Sorted(slices.Values(spans)), func(span float64) bool { return span < 1e-6 })
+	borrowed := 1.0
+	if len(varied) > 0 {
+		borrowed = varied[len(varied)/2]
+	}
+	for f, span := range spans {
+		if span < 1e-6 {
+			span = borrowed
+		}
+		k.Beyond[f] = float32(min(2*math.Sqrt(alarm)/(span*float64(units[f])), maxTerm))
 	}
 }
 

@@ -3,9 +3,7 @@ package model
 import (
 	"math"
 	"slices"
-	"sort"
 
-	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 )
 
@@ -67,7 +65,7 @@ func (b *Block) sumTerms() []float32 {
 	resize(&b.scores, b.Rows)
 	for row := range b.Rows {
 		var sum float64
-		if len(b.GapsOf(row)) == 0 {
+		if len(GapsOf(b.Gaps, row)) == 0 {
 			sum = b.term(row, 0, b.Width)
 		} else {
 			for _, term := range b.Terms(row) {
@@ -109,21 +107,11 @@ func (b *Block) Terms(row int) []float32 {
 	for i := range inputs {
 		b.terms[i] = float32(min(b.term(row, inputs[i].Start, inputs[i].Width), maxTerm))
 	}
-	for _, gap := range b.GapsOf(row) {
+	for _, gap := range GapsOf(b.Gaps, row) {
 		b.terms[gap.Input] = c.Missing[gap.Input]
 		if gap.Unseen {
 			b.terms[gap.Input] = c.Unseen
 		}
 	}
 	return b.terms
-}
-
-// GapsOf returns the gaps of one row.
-func (b *Block) GapsOf(row int) []feature.Gap {
-	from := sort.Search(len(b.Gaps), func(i int) bool { return int(b.Gaps[i].Row) >= row })
-	to := from
-	for to < len(b.Gaps) && int(b.Gaps[to].Row) == row {
-		to++
-	}
-	return b.Gaps[from:to]
 }

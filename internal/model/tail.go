@@ -21,8 +21,8 @@ type Tail struct {
 const (
 	// Knots lie this share of their rank apart, so all of the highest ranks are kept.
 	knotSpacing = 0.04
-	// decayRows is the number of highest scores whose mean excess estimates the decay.
-	decayRows = 20
+	// decayRank is the highest rank that the estimate of the decay rests on.
+	decayRank = 8
 )
 
 // newTail sorts scores, of which there is at least one.
@@ -37,12 +37,13 @@ func newTail(scores []float32) Tail {
 			t.Scores, t.Ranks = append(t.Scores, score), append(t.Ranks, n-first)
 		}
 	}
-	top := scores[n-1-min(decayRows, n/2):]
-	for _, score := range top[1:] {
-		t.Decay += float64(score-top[0]) / float64(len(top)-1)
+	// The probability falls to a quarter between rank 4k and rank k. Unlike a mean excess,
+	// this estimate survives a few gross errors among the rows.
+	if k := min(decayRank, n/4); k > 0 {
+		t.Decay = float64(scores[n-k]-scores[n-4*k]) / math.Log(4)
 	}
 	// Rows that all score alike must not be flagged for a rounding error.
-	t.Decay = max(t.Decay, 0.01, 1e-4*float64(scores[n-1]))
+	t.Decay = max(t.Decay, 0.01, 1e-4*float64(scores[n/2]))
 	return t
 }
 

@@ -21,6 +21,9 @@ type job struct {
 	method *method
 	table  *feature.Table // the training rows
 	schema *feature.Schema
+	// aside holds the rows that are kept for the anomaly threshold, chosen as asideSource says.
+	aside       *feature.Table
+	asideSource string
 	// labelled says that the table has a label column.
 	labelled bool
 	// from is Config.From as a model, and fromDigest identifies it.
@@ -67,6 +70,8 @@ func (c *Config) check() (*method, error) {
 		return nil, badSetting("sparsity", "%v is not a share below 1, such as 0.9", c.Sparsity)
 	case c.FalseAlarmRate >= 1:
 		return nil, badSetting("false-alarm-rate", "%v is not a share below 1, such as 0.01", c.FalseAlarmRate)
+	case c.Normal != "" && c.Task != anomalyTask:
+		return nil, badSetting("normal", "needs --task anomaly")
 	case c.LossFunc != nil && c.Loss != "":
 		return nil, badSetting("loss", "%s is set beside a LossFunc; set one of them", c.Loss)
 	case c.Threads > maxThreads:
@@ -112,9 +117,17 @@ func newJob(t *feature.Table, c Config) (*job, error) {
 
 func (j *job) fitSchema() (err error) {
 	if j.cfg.From != nil {
-		return j.readFrom()
+		err = j.readFrom()
 	}
-	j.schema, err = feature.Fit(j.table, j.cfg.FeatureOptions())
+	if err == nil {
+		err = j.keepNormalRows()
+	}
+	if err == nil && j.schema == nil {
+		j.schema, err = feature.Fit(j.table, j.cfg.FeatureOptions())
+	}
+	if err == nil {
+		j.setAside()
+	}
 	return err
 }
 

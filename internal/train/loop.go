@@ -35,6 +35,10 @@ type run struct {
 	current         *phase
 	// loss is the finished model's training loss. The method sets it.
 	loss float64
+	// heldOut lists the rows of data that the finished model was not trained on,
+	// and evidence what else the method has for calibrating anomaly scores.
+	heldOut  []int
+	evidence model.Evidence
 
 	started    time.Time // moved back on resuming, by the time already spent
 	lastReport time.Duration

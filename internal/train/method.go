@@ -26,6 +26,8 @@ type method struct {
 	settings      []optimize.Setting
 	// refuses names the fields of Config that mean nothing to the method.
 	refuses []string
+	// calibrates says that the method itself keeps rows back for the anomaly threshold.
+	calibrates bool
 
 	// resolve fills in the method's defaults, and refuses what cannot work, be it
 	// for lack of memory. It allocates nothing large. Resolving a resolved Config
@@ -84,6 +86,9 @@ func chooseMethod(c *Config) (*method, error) {
 		}
 		return blackBox(*c.Optimizer), nil
 	}
+	if c.Task == anomalyTask && (c.Method == "" || strings.EqualFold(c.Method, "auto")) {
+		return anomalyRecipe(), nil
+	}
 	var names []string
 	for _, m := range table() {
 		if strings.EqualFold(m.name, c.Method) {
@@ -101,7 +106,7 @@ func (m *method) check(c *Config) error {
 			return badSetting(f.Name, "does not apply to the method %s", m.name)
 		}
 	}
-	for _, name := range []string{"finetune", "normal", "false-alarm-rate"} {
+	for _, name := range []string{"finetune"} {
 		if c.Values()[name] != "" {
 			return badSetting(name, "does not apply to the method %s", m.name)
 		}

@@ -34,6 +34,9 @@ func Train(ctx context.Context, t *feature.Table, c Config) (*model.Model, error
 		return nil, err
 	}
 	m := r.newModel(members, err != nil)
+	if err := r.calibrate(m); err != nil {
+		return nil, err
+	}
 	if err == nil {
 		r.tell("done", r.cfg.lossName(), r.loss, r.Steps, 1)
 	}
@@ -45,7 +48,7 @@ func (r *run) prepare() (err error) {
 		return err
 	}
 	if r.cfg.Validation != nil {
-		if r.validation, err = r.scale(r.cfg.Validation); err != nil {
+		if r.validation, err = r.scaleValidation(); err != nil {
 			return fmt.Errorf("the validation rows: %w", err)
 		}
 	}

@@ -1,0 +1,74 @@
+package model
+
+import (
+	"math"
+	"sort"
+
+	"github.com/evoae/evoae/feature"
+)
+
+// A Sample is some rows of a matrix.
+type Sample struct {
+	Matrix *feature.Matrix
+	// Rows lists them; nil stands for all.
+	Rows []int
+}
+
+// Len returns the number of rows.
+func (s Sample) Len() int {
+	switch {
+	case s.Matrix == nil:
+		return 0
+	case s.Rows == nil:
+		return s.Matrix.Rows
+	}
+	return len(s.Rows)
+}
+
+// Index returns the place in the matrix of the sample's row i.
+func (s Sample) Index(i int) int {
+	if s.Rows == nil {
+		return i
+	}
+	return s.Rows[i]
+}
+
+// Thinned returns at most limit rows, spread over the sample by the golden
+// ratio, which no period in the data can keep step with.
+func (s Sample) Thinned(limit int) Sample {
+	if s.Len() <= limit {
+		return s
+	}
+	rows := make([]int, limit)
+	for i := range rows {
+		from, to := i*s.Len()/limit, (i+1)*s.Len()/limit
+		_, place := math.Modf(float64(i) * math.Phi)
+		rows[i] = s.Index(from + int(place*float64(to-from)))
+	}
+	return Sample{s.Matrix, rows}
+}
+
+// Row returns the sample's row i.
+func (s Sample) Row(i int) []float32 { return s.Matrix.Row(s.Index(i)) }
+
+// GapsOf returns one row's part of a matrix's gaps.
+func GapsOf(gaps []feature.Gap, row int) []feature.Gap {
+	from := sort.Search(len(gaps), func(i int) bool { return int(gaps[i].Row) >= row })
+	to := from
+	for to < len(gaps) && int(gaps[to].Row) == row {
+		to++
+	}
+	return gaps[from:to]
+}
+
+// gather fills the block with the rows of a sample from first on.
+func (b *Block) gather(s Sample, first int) {
+	b.Reset(min(b.runner.BlockRows(), s.Len()-first))
+	for i := range b.Rows {
+		copy(b.Row(i), s.Row(first+i))
+		for _, gap := range GapsOf(s.Matrix.Gaps, s.Index(first+i)) {
+			gap.Row = int32(i)
+			b.Gaps = append(b.Gaps, gap)
+		}
+	}
+}

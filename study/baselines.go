@@ -45,9 +45,9 @@ func (e *entry) needsAdam(entries, added []*entry) bool {
 // baselineSettings gives a baseline the rows and the size of e. Adam also gets its network,
 // and its budget if that is in epochs or time: evaluations and generations mean nothing to it.
 func (s *Study) baselineSettings(name string, e *entry) Settings {
-	kept := sharedKeys
+	kept := slices.Concat(sharedKeys, []string{"task"})
 	if name == adamBaseline {
-		kept = slices.Concat(kept, []string{"task", "loss", "epochs", "time", "precision", "finetune", "checkpoint-every"})
+		kept = slices.Concat(kept, []string{"loss", "epochs", "time", "precision", "finetune", "checkpoint-every"})
 	}
 	settings := Settings{}
 	for key, value := range e.settings {

@@ -18,7 +18,7 @@ type Plan struct {
 	rows     *rows
 	variants []Variant // Their runs hold only an ID.
 	jobs     []*job
-	outcomes map[string]*Outcome // by ID
+	outcomes map[string]*Outcome // by ID; nil for a job that is still to do
 	notes    []string
 }
 
@@ -81,7 +81,12 @@ func (p *Plan) add(e *entry) error {
 		if err != nil {
 			return err
 		}
-		e.Runs, p.jobs = append(e.Runs, Outcome{ID: j.ID}), append(p.jobs, j)
+		e.Runs = append(e.Runs, Outcome{ID: j.ID})
+		// A study-wide sweep that a method ignores gives it the same run in every group.
+		if _, planned := p.outcomes[j.ID]; planned {
+			continue
+		}
+		p.jobs = append(p.jobs, j)
 		if e.problem != nil {
 			p.outcomes[j.ID] = j.failed(e.problem)
 		} else if p.outcomes[j.ID], err = p.folder.load(j); err != nil {

@@ -82,6 +82,11 @@ func TestChangesAreNeverMixedIn(t *testing.T) {
 	}
 }
 
+func TestARunThatTwoGroupsShareIsDoneOnce(t *testing.T) {
+	s := load(t, "sweep.population = [10, 20]\n"+small+"[[method]]\nname = \"pso\"\n[[method]]\nname = \"sgd\"")
+	wantMissing(t, s, t.TempDir(), 4+2+2, "sgd has no population")
+}
+
 func TestANewerFormatIsRefused(t *testing.T) {
 	s, dir := load(t, small+twoMethods), t.TempDir()
 	id := run(t, s, dir).Variants[0].Runs[0].ID
@@ -208,6 +213,8 @@ func TestBaselinesOnKnownRows(t *testing.T) {
 	// The rows lie on a line, so one component holds them. The mean training row is (2, 4).
 	train, _ := feature.FromRows([][]float64{{0, 0}, {1, 2}, {3, 6}, {4, 8}})
 	test, _ := feature.FromRows([][]float64{{5, 10}})
+	train, _ = train.WithLabels([]string{"low", "low", "", "high"})
+	test, _ = test.WithLabels([]string{"high"})
 	s := &Study{
 		Table: train, TestTable: test, Runs: 1, Metric: "mae", Baselines: []string{"mean", "pca"},
 		Settings: Settings{"scale": "none", "code": 1, "generations": 1}, Methods: []Method{{Name: "pso"}},
@@ -215,6 +222,9 @@ func TestBaselinesOnKnownRows(t *testing.T) {
 	r := run(t, s, t.TempDir())
 	mean, pca := r.Variants[1].Runs[0].Measures, r.Variants[2].Runs[0].Measures
 	if mean[TrainError] != 2.25 || mean[TestError] != 4.5 || math.Abs(pca[TestError]) > 1e-5 {
+		t.Errorf("the mean row has %v, and PCA %v", mean, pca)
+	}
+	if mean[TrainAccuracy] != 2.0/3 || mean[TestAccuracy] != 0 || pca[TestAccuracy] != 1 {
 		t.Errorf("the mean row has %v, and PCA %v", mean, pca)
 	}
 }

@@ -37,7 +37,7 @@ func (p *Plan) reconstruct(v *Variant, originals *feature.Matrix) ([]float32, er
 		if err != nil {
 			return nil, err
 		}
-		return l.reconstruct(nil, originals), nil
+		return l.reconstruct(originals), nil
 	}
 	m, err := evoae.Load(p.folder.runFile(v.bestRun().ID, ".model"))
 	if err != nil {

@@ -2,8 +2,11 @@ package train
 
 import (
 	"cmp"
+	"math"
 	"runtime"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/network"
@@ -120,7 +123,9 @@ func (b blackBoxMethod) fit(r *run, t *target) (filled bool, err error) {
 			}
 		}
 		search, err := optimize.NewSearch(b.Method, problem)
-		return &searchLoop{search, newScore(r, t), t}, err
+		l := &searchLoop{run: r, target: t, search: search, loss: newScore(r, t)}
+		l.scoreTask = l.score
+		return l, err
 	}
 	return r.drive(p)
 }
@@ -157,14 +162,34 @@ func rowSlices(room [][]float32, m kernel.Matrix) [][]float32 {
 	return room
 }
 
+// patience is how long a generation may last and still be finished after a
+// cancellation. A longer one is given up, and the last checkpoint stands.
+const patience = time.Second
+
 type searchLoop struct {
-	search *optimize.Search
-	score  func(worker int, genome []float32) float64
-	target *target
+	run             *run
+	target          *target
+	search          *optimize.Search
+	loss, scoreTask func(worker int, genome []float32) float64
+
+	began  time.Time
+	gaveUp atomic.Bool
+}
+
+func (l *searchLoop) score(worker int, genome []float32) float64 {
+	if l.run.ctx.Err() != nil && time.Since(l.began) > patience {
+		l.gaveUp.Store(true)
+		return math.Inf(1)
+	}
+	return l.loss(worker, genome)
 }
 
 func (l *searchLoop) step() (report, error) {
-	err := l.search.Step(l.score)
+	l.began = time.Now()
+	err := l.search.Step(l.scoreTask)
+	if l.run.spoilt = l.gaveUp.Load(); l.run.spoilt {
+		err = l.run.ctx.Err()
+	}
 	_, best := l.search.Best()
 	return report{loss: best, evaluations: l.search.Population()}, err
 }
@@ -173,6 +198,9 @@ func (l *searchLoop) state() []any { return []any{l.search} }
 
 func (l *searchLoop) finish(bool) (report, error) {
 	best, loss := l.search.Best()
+	if !finite(loss) {
+		return report{}, optimize.ErrNoFiniteLoss
+	}
 	copy(l.target.params, best)
 	l.target.best = loss
 	return report{}, nil

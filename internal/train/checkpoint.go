@@ -77,6 +77,12 @@ func (r *run) openCheckpoint() error {
 // sameRun names what differs between this run and the one that wrote h.
 func (r *run) sameRun(h *header) error {
 	now, then := r.cfg.Values(), h.Settings
+	// A setting that is newer than the checkpoint was at its default.
+	for _, s := range r.method.allSettings() {
+		if name := "set." + s.Name; then[name] == "" && r.cfg.Set[s.Name] == s.Default {
+			delete(now, name)
+		}
+	}
 	all := maps.Clone(now)
 	maps.Copy(all, then)
 	var differences []string

@@ -3,7 +3,6 @@ package train
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"math"
 
@@ -142,10 +141,14 @@ type identity struct {
 // identity reads all the data, so it waits until a checkpoint needs it.
 func (r *run) identity() identity {
 	if r.known == nil {
-		schema, _ := json.Marshal(r.schema) // It holds only finite numbers and text.
+		// Scaling counts in float32, since its last bits may differ between CPUs.
+		columns := fmt.Appendf(nil, "%q", r.schema.Classes)
+		for _, c := range r.schema.Inputs() {
+			columns = fmt.Appendf(columns, "%q %q %v %v", c.Name, c.Categories, float32(c.Offset), float32(c.Scale))
+		}
 		r.known = &identity{
 			Rows: r.data.rows.Rows, Width: r.data.rows.Cols,
-			Values: digest(r.data.rows.Data), Labels: digest(r.data.labels), Schema: digest(schema),
+			Values: digest(r.data.rows.Data), Labels: digest(r.data.labels), Schema: digest(columns),
 			Validation: digest(r.validation.rows.Data, r.validation.labels), From: r.fromDigest,
 		}
 	}

@@ -33,6 +33,8 @@ type run struct {
 	// divide among themselves, and behind the share that earlier phases took.
 	portion, behind float64
 	current         *phase
+	// spoilt says that a step was given up halfway, so that its state cannot be saved.
+	spoilt bool
 	// loss is the finished model's training loss. The method sets it.
 	loss float64
 	// heldOut lists the rows of data that the finished model was not trained on,
@@ -77,7 +79,7 @@ type phase struct {
 // A loop is a phase under way.
 type loop interface {
 	// step takes step number run.Step, counted from 0. A long step may give up
-	// with the context's error, provided that it has left its state unchanged.
+	// with the context's error. It then leaves its state unchanged, or sets run.spoilt.
 	step() (report, error)
 	// state lists everything that steps change, in the forms that writeState takes.
 	state() []any
@@ -203,11 +205,13 @@ func (r *run) leave(last, closing report) error {
 
 // interrupt saves the phase for a resume, and then takes its best so far.
 func (r *run) interrupt(l loop) (filled bool, err error) {
-	if err := r.save(l); err != nil {
-		// The model so far matters more than the checkpoint.
-		r.say("%v", err)
+	// A checkpoint of no work would only stand in the way of a fresh start.
+	if !r.spoilt && r.Phase+r.Step > 0 {
+		if err := r.save(l); err != nil {
+			r.say("%v", err) // The model so far matters more.
+		}
 	}
-	if r.Step > 0 {
+	if r.Step > 0 || r.spoilt {
 		_, err = l.finish(true)
 		filled = err == nil
 	}

@@ -126,9 +126,32 @@ func TestGenerationsAllocateNothing(t *testing.T) {
 func TestCancellingBeforeTheFirstStepGivesNoModel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if m, err := Train(ctx, wavesTable(t, 9, 4), smallStack()); m != nil || !errors.Is(err, context.Canceled) {
-		t.Errorf("model %v, error %v", m != nil, err)
+	c, store := smallStack(), &memoryStore{}
+	c.Checkpoints = store
+	if m, err := Train(ctx, wavesTable(t, 9, 4), c); m != nil || !errors.Is(err, context.Canceled) || store.saved != nil {
+		t.Errorf("model %v, error %v, %d checkpoints", m != nil, err, len(store.saved))
 	}
+}
+
+func TestALongGenerationIsGivenUpAndSpoilsNoCheckpoint(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		table, c := wavesTable(t, 9, 4), slowly(Config{Generations: 3})
+		c.Population = 400 // 100 seconds a generation
+		want := fileOf(t, mustTrain(t, table, c))
+		for _, patience := range []time.Duration{50 * time.Second, 150 * time.Second} {
+			c.Checkpoints, c.Resume = &memoryStore{}, true
+			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			start := time.Now()
+			m, err := Train(ctx, table, c)
+			cancel()
+			if took := time.Since(start); m == nil || !errors.Is(err, context.DeadlineExceeded) || took > patience+time.Second {
+				t.Errorf("model %v and error %v after %v", m != nil, err, took)
+			}
+			if !slices.Equal(fileOf(t, mustTrain(t, table, c)), want) {
+				t.Error("resuming gives other bytes")
+			}
+		}
+	})
 }
 
 func TestCancellingMidStackGivesTheTrainedLayers(t *testing.T) {

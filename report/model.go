@@ -202,7 +202,7 @@ func (r *Model) facts() []fact {
 func (r *Model) findings() []string {
 	var findings []string
 	if baseline := r.errors.meanOfMeanRow(); baseline > 0 {
-		findings = append(findings, fmt.Sprintf("The squared error is %s of that of always answering with the mean of these rows.",
+		findings = append(findings, fmt.Sprintf("The model's squared error is %s of the error of answering every row with the mean row.",
 			percent(r.errors.mean()/baseline)))
 	}
 	if c := r.about.Calibration; c != nil {

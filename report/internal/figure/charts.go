@@ -1,11 +1,13 @@
 package figure
 
 import (
+	"image/color"
 	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -64,7 +66,35 @@ func Scatter(x, y Axis, series []Series) Figure {
 			keys = append(keys, key{s.Name, []plot.Thumbnailer{&plotter.Scatter{GlyphStyle: glyphOf(s.Style, 4)}}})
 		}
 	}
+	if len(series) > len(shapes) {
+		clouds = append(clouds, tags(series))
+	}
 	return withLegend(newPlot(x, y, clouds...), 1.25*chartHeight, keys)
+}
+
+// tags writes short names in the middle of their clouds, where there are too
+// many to tell by shape.
+type tags []Series
+
+func (t tags) Plot(c draw.Canvas, p *plot.Plot) {
+	toX, toY := p.Transforms(&c)
+	style := textStyle()
+	style.XAlign, style.YAlign = text.XCenter, text.YCenter
+	for _, s := range t {
+		points, name := finitePoints(s.X, s.Y), fit(s.Name, width)
+		if half := (vg.Point{X: textWidth(name)/2 + 2, Y: fontSize/2 + 1}); len(points) > 0 && half.X < fontSize {
+			middle := vg.Point{X: toX(median(plotter.XValues{XYer: points})), Y: toY(median(plotter.YValues{XYer: points}))}
+			c.SetColor(color.NRGBA{0xff, 0xff, 0xff, 0xd8})
+			c.Fill(vg.Rectangle{Min: middle.Sub(half), Max: middle.Add(half)}.Path())
+			c.FillText(style, middle.Add(vg.Point{Y: 1}), name)
+		}
+	}
+}
+
+func median(finite plotter.Valuer) float64 {
+	values, _ := plotter.CopyValues(finite) // it fails on none, or on values that are not finite
+	slices.Sort(values)
+	return values[len(values)/2]
 }
 
 // Boxes draws the X of each series as a box plot, with a dot for every value.

@@ -2,6 +2,7 @@ package figure
 
 import (
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -15,7 +16,13 @@ type key struct {
 
 // withLegend lays keys out in rows below the plot, where they cover no data.
 func withLegend(p *plot.Plot, height vg.Length, keys []key) Figure {
-	const sampleWidth, gap, room = 24, 4, width - 2*margin
+	const gap, room = 4, width - 2*margin
+	sampleWidth := vg.Length(10)
+	if len(keys) > 0 {
+		if _, line := keys[0].samples[0].(*plotter.Line); line {
+			sampleWidth = 24 // room for its dashes
+		}
+	}
 	corners := make([]vg.Point, len(keys)) // from the legend's top left
 	var x, legendHeight vg.Length = room, 0
 	for i := range keys {
@@ -39,7 +46,7 @@ func withLegend(p *plot.Plot, height vg.Length, keys []key) Figure {
 			for _, sample := range k.samples {
 				sample.Thumbnail(&box)
 			}
-			c.FillText(style, vg.Point{X: box.Max.X + gap, Y: box.Center().Y}, k.name)
+			c.FillText(style, vg.Point{X: box.Max.X + gap, Y: box.Center().Y + 1}, k.name)
 		}
 	}}
 }

@@ -30,8 +30,25 @@ var (
 
 	// Series differ in dashes or shape too, so that none depends on colour alone.
 	dashes = [][]vg.Length{nil, {7, 3}, {2, 2}, {7, 2, 2, 2}, {12, 3}}
-	shapes = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.PyramidGlyph{}, draw.BoxGlyph{}, draw.CrossGlyph{}, draw.PlusGlyph{}}
+	shapes = []draw.GlyphDrawer{
+		draw.CircleGlyph{},
+		polygonGlyph{{Y: 1.3}, {X: 1.2, Y: -0.9}, {X: -1.2, Y: -0.9}},
+		draw.BoxGlyph{},
+		polygonGlyph{{Y: 1.3}, {X: 1.1}, {Y: -1.3}, {X: -1.1}},
+		polygonGlyph{{Y: -1.3}, {X: 1.2, Y: 0.9}, {X: -1.2, Y: 0.9}},
+	}
 )
+
+// A polygonGlyph is a filled shape, with corners in radii from its centre.
+type polygonGlyph []vg.Point
+
+func (g polygonGlyph) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, centre vg.Point) {
+	corners := make([]vg.Point, len(g))
+	for i, corner := range g {
+		corners[i] = centre.Add(corner.Scale(style.Radius))
+	}
+	c.FillPolygon(style.Color, corners)
+}
 
 func colorOf(series int) color.NRGBA { return palette[series%len(palette)] }
 

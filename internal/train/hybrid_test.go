@@ -27,8 +27,9 @@ func startHybrid(t testing.TB, h hybrid, table *feature.Table, c Config) *hybrid
 
 // khanObjective is the paper's objective for a tied sigmoid layer, in float64:
 // half the squared error summed over outputs and averaged over rows, plus λ/2 ‖W‖².
-func khanObjective(p []float64, rows kernel.Matrix, hidden int, decay float64) (objective float64) {
+func khanObjective(p []float64, rows kernel.Matrix, decay float64) (objective float64) {
 	n := rows.Cols
+	hidden := (len(p) - n) / (n + 1)
 	w, b, c := p[:n*hidden], p[n*hidden:][:hidden], p[n*hidden+hidden:]
 	sigmoid := func(z float64) float64 { return 1 / (1 + math.Exp(-z)) }
 	for r := range rows.Rows {
@@ -72,7 +73,7 @@ func TestAGenerationFollowsThePaper(t *testing.T) {
 	rows := l.target.rows
 	order := []int{0, 1, 2, 3, 4, 5, 6, 7}
 	slices.SortStableFunc(order, func(a, b int) int {
-		return int(math.Copysign(1, khanObjective(before[a], rows, hidden, 0)-khanObjective(before[b], rows, hidden, 0)))
+		return int(math.Copysign(1, khanObjective(before[a], rows, 0)-khanObjective(before[b], rows, 0)))
 	})
 	must(l.step())(t)
 
@@ -81,9 +82,9 @@ func TestAGenerationFollowsThePaper(t *testing.T) {
 		for g, was := range p {
 			const h = 1e-5
 			p[g] = was + h
-			above := khanObjective(p, rows, hidden, 0.003)
+			above := khanObjective(p, rows, 0.003)
 			p[g] = was - h
-			below := khanObjective(p, rows, hidden, 0.003)
+			below := khanObjective(p, rows, 0.003)
 			p[g] = was
 			want := was - 0.5*(above-below)/(2*h)
 			if got := float64(l.chromosomes[i][g]); g < weights && was == 0 && got != 0 || (g >= weights || was != 0) && math.Abs(got-want) > 2e-6 {
@@ -183,7 +184,7 @@ func TestKeptPassesChangeNoResult(t *testing.T) {
 
 func TestBlocksAddUpToTheFullBatch(t *testing.T) {
 	// Repeating the rows changes neither the mean loss nor its gradient.
-	values, _ := waves(700, 6, 1)
+	values, _ := waves(700, 6, 2)
 	c := Config{Method: "sgd", Scale: "none", Code: 4, Generations: 5}
 	once := mustTrain(t, must(feature.FromMatrix(values, 6))(t), c).Members[0].Parameters
 	for i, w := range mustTrain(t, must(feature.FromMatrix(slices.Repeat(values, 4), 6))(t), c).Members[0].Parameters {

@@ -180,7 +180,7 @@ func parseInto(v reflect.Value, value any) error {
 		if source.Kind() != reflect.Slice {
 			words := []string{text(source)}
 			// A column's name or a marker such as -200,0 may hold a comma of its own.
-			if v.Type() != reflect.TypeOf(words) {
+			if v.Type() != reflect.TypeFor[[]string]() {
 				words = strings.Split(words[0], ",")
 			}
 			source = reflect.ValueOf(words)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/pca"
 	"github.com/evoae/evoae/report/internal/figure"
@@ -44,6 +45,9 @@ func (r *Model) codeMap() (picture, error) {
 		y = figure.Axis{Names: []string{""}}
 		p.Note = "The code is one number; the points are spread upwards only to part them. "
 	}
+	if column := cmp.Or(append([]string{r.options.Label}, r.model.Schema().Names(feature.Label)...)...); column != "" && labelled(points) {
+		p.Note += fmt.Sprintf("Coloured by the column %q. ", clip(column))
+	}
 	if len(points) < r.rows {
 		p.Note += fmt.Sprintf("A random %s of the %s rows.", count(len(points)), count(r.rows))
 	}
@@ -51,15 +55,18 @@ func (r *Model) codeMap() (picture, error) {
 	return p, nil
 }
 
+func labelled(points []mapPoint) bool {
+	return slices.ContainsFunc(points, func(p mapPoint) bool { return p.label != "" })
+}
+
 // clouds parts the points by label, or without labels by whether they are flagged.
 func clouds(points []mapPoint, plane kernel.Matrix) []figure.Series {
 	const mostClouds = 12
-	labelled := slices.ContainsFunc(points, func(p mapPoint) bool { return p.label != "" })
-	index := map[string]int{}
+	byLabel, index := labelled(points), map[string]int{}
 	var series []figure.Series
 	for i, point := range points {
 		name := cmp.Or(point.label, "no label")
-		if !labelled {
+		if !byLabel {
 			name = map[bool]string{false: "usual", true: "flagged"}[point.flagged]
 		}
 		if _, ok := index[name]; !ok {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 
 	"github.com/evoae/evoae"
@@ -161,7 +162,8 @@ func (c chunk) shownRows(rows []int) ([]shownRow, error) {
 	}
 	shown := make([]shownRow, len(rows))
 	for i := range shown {
-		shown[i] = shownRow{where: clip(t.Where(i)), label: labels[i], scaled: slices.Clone(scaled.Row(i)), score: scores[i]}
+		// A page gets passed on, so it names a row's file but not the folders above.
+		shown[i] = shownRow{where: clip(filepath.Base(t.Where(i))), label: labels[i], scaled: slices.Clone(scaled.Row(i)), score: scores[i]}
 		if ids != nil {
 			shown[i].where = clip(ids.Text(i, 0))
 		}

@@ -23,6 +23,7 @@ func studyPage(r *study.Results) *page {
 	p := &page{Title: cmp.Or(r.Title, "Study of "+r.Data.Name), Facts: studyFacts(r), Findings: r.Findings, Links: true}
 	p.Footer = fmt.Sprintf("evoae %s. SHA-256 of the rows: %s", r.Version, r.Data.Checksum)
 	results := section{Title: "Results"}
+	figures := section{Title: "Figures"}
 	curves := section{Title: "Learning curves", Note: curvesNote}
 	pictures := section{Title: "Reconstructions"}
 	details := section{Title: "Details"}
@@ -30,7 +31,7 @@ func studyPage(r *study.Results) *page {
 	styles := styles{}
 	groups := groupVariants(r.Variants)
 	if len(groups) > mostGroups {
-		results.Note = fmt.Sprintf("Box plots and curves show the first %d of %d swept settings; the tables show all.", mostGroups, len(groups))
+		figures.Note = fmt.Sprintf("Box plots and curves show the first %d of %d swept settings; the tables show all.", mostGroups, len(groups))
 		groups = groups[:mostGroups]
 	}
 	var boxes []picture
@@ -39,9 +40,9 @@ func studyPage(r *study.Results) *page {
 		curves.Pictures = append(curves.Pictures, curvePictures(group, styles)...)
 	}
 	for _, chart := range r.Charts {
-		results.Pictures = append(results.Pictures, chartPicture(chart, styles))
+		figures.Pictures = append(figures.Pictures, chartPicture(chart, styles))
 	}
-	results.Pictures = append(results.Pictures, boxes...)
+	figures.Pictures = append(figures.Pictures, boxes...)
 	for _, sheet := range r.Sheets {
 		pictures.Pictures = append(pictures.Pictures, sheetPicture(sheet))
 	}
@@ -52,7 +53,7 @@ func studyPage(r *study.Results) *page {
 			details.Tables = append(details.Tables, table(t))
 		}
 	}
-	for _, s := range []section{results, curves, pictures, details} {
+	for _, s := range []section{results, figures, curves, pictures, details} {
 		p.add(s)
 	}
 	return p

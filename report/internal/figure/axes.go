@@ -70,12 +70,12 @@ func padded(low, high float64) (float64, float64) {
 	return low - pad, high + pad
 }
 
-// linearTicks marks up to six multiples of 1, 2 or 5 times a power of ten.
+// linearTicks marks up to seven multiples of 1, 2 or 5 times a power of ten.
 func linearTicks(low, high float64) []plot.Tick {
-	power := math.Pow(10, math.Floor(math.Log10((high-low)/6)))
+	power := math.Pow(10, math.Floor(math.Log10((high-low)/7)))
 	step := power
 	for _, factor := range []float64{2, 5, 10} {
-		if (high-low)/step >= 6 {
+		if (high-low)/step >= 7 {
 			step = factor * power
 		}
 	}

@@ -1,0 +1,78 @@
+package report
+
+import (
+	"bytes"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/feature"
+)
+
+func TestModelReportAgreesWithTheModel(t *testing.T) {
+	table := sampleTable(t)
+	m := trained(t, table, evoae.Config{Code: 2, Label: "class"})
+	r, page := modelPage(t, m, table)
+
+	evaluation, err := m.Evaluate(table, evoae.EvalOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := r.errors.mean(); math.Abs(got-evaluation.MSE) > 1e-6*got {
+		t.Errorf("mean squared error %v, but Evaluate gives %v", got, evaluation.MSE)
+	}
+	scores, err := m.Score(table, evoae.ScoreOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := len(slices.DeleteFunc(scores, func(s evoae.Score) bool { return !s.Anomaly })); r.flagged != want {
+		t.Errorf("%d rows flagged, but Score flags %d", r.flagged, want)
+	}
+	top := r.unusualTable(true).Rows[0]
+	if top[0] != table.Where(outlierRow) || !strings.HasPrefix(top[len(top)-1], latexName+" is 40") {
+		t.Errorf("the most unusual row is %q", top)
+	}
+	if bytes.Contains(page, []byte(scriptName)) {
+		t.Error("a name became markup")
+	}
+
+	_, chunked := modelPage(t, m, table.Slice(0, 1), table.Slice(1, 1), table.Slice(1, 2700), table.Slice(2700, sampleRows))
+	if !bytes.Equal(page, chunked) {
+		t.Error("the page depends on how the rows were chunked")
+	}
+}
+
+func TestModelReportOnOddData(t *testing.T) {
+	table := sampleTable(t)
+	m := trained(t, table, evoae.Config{Code: 1, Ignore: []string{"class"}})
+	for name, rows := range map[string][]int{"one row": {3}, "a gap": {7}, "equal rows": {5, 5, 5}, "the outlier": {outlierRow}} {
+		if _, page := modelPage(t, m, table.Select(rows)); bytes.Contains(page, []byte("NaN")) {
+			t.Errorf("%s: the page shows NaN", name)
+		}
+	}
+	r, err := NewModel(m, ModelOptions{Label: "class"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := r.Write(io.Discard); err == nil {
+		t.Error("a report on no rows was written")
+	}
+	if err := r.Add(digitsTable(t)); err == nil {
+		t.Error("rows with other columns were accepted")
+	}
+	if err := r.Add(table); err != nil || r.sample.items()[0].label == "" {
+		t.Errorf("the label column does not colour the map: %v", err)
+	}
+}
+
+func TestAMillionRowsMakeASmallPage(t *testing.T) {
+	table := sampleTable(t)
+	m := trained(t, table, evoae.Config{Code: 3, Label: "class"})
+	r, page := modelPage(t, m, slices.Repeat([]*feature.Table{table}, 1_000_000/sampleRows+1)...)
+	if r.rows < 1_000_000 || len(page) > 1<<20 {
+		t.Errorf("%d rows make a page of %d bytes", r.rows, len(page))
+	}
+}

@@ -63,6 +63,8 @@ func (g *graph) activate(activation network.Activation, z value) value {
 		return g.op("Relu", z)
 	case network.SiLU:
 		return g.op("Mul", z, g.op("Sigmoid", z))
+	case network.Clip:
+		return g.op("Clip", z, 0.0, 1.0)
 	case network.Step:
 		return g.cast(g.test("Greater", z, 0.0), float32Type)
 	}

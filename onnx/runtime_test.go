@@ -8,13 +8,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/network"
 )
 
-func TestRuntimeAgreesOnMadeUpModels(t *testing.T) {
+func TestRuntimeAgreesOnMadeUpTables(t *testing.T) {
 	needPython(t)
-	compareWithRuntime(t, slices.Concat(networkTrials(t), numberTrials(t), textTrials(t)))
+	compareWithRuntime(t, slices.Concat(networkTrials(t), numberTrials(t), textTrials(t), trainedTrials(t)))
 }
 
 func networkTrials(t *testing.T) (trials []trial) {
@@ -26,18 +28,26 @@ func networkTrials(t *testing.T) (trials []trial) {
 
 	type shape = network.Architecture
 	deep := []int{11, 7, 3}
-	for name, designs := range map[string][]design{
-		"sigmoid":     {{Architecture: shape{Hidden: []int{3}, CodeActivation: network.Sigmoid, OutputActivation: network.Sigmoid}}},
+	kinds := map[string][]design{
 		"tied stack":  {{Architecture: shape{Hidden: deep, Activation: network.Tanh, Tied: true}}},
 		"tied square": {{Architecture: shape{Hidden: []int{5, 5}, Activation: network.Sigmoid, Tied: true}}},
 		"bypass":      {{Architecture: shape{Hidden: deep, Activation: network.ReLU, Bypass: true}}},
 		"tied bypass": {{Architecture: shape{Hidden: deep, Activation: network.SiLU, Bypass: true, Tied: true}}},
-		"binary code": {{Architecture: shape{Hidden: deep, Activation: network.Step, CodeActivation: network.Step}}},
 		"one number":  {{Architecture: shape{Hidden: []int{1}}}},
 		"sparse":      {{shape{Hidden: []int{40, 30}, Activation: network.SiLU, Tied: true}, 0.8}},
 		"all zero":    {{shape{Hidden: []int{2}}, 1}},
 		"population":  {plain, {shape{Hidden: deep, Activation: network.Tanh}, 0.7}, {Architecture: shape{Hidden: []int{2}}}},
-	} {
+	}
+	// The error lists every activation, so a new one is tested without a word here.
+	var a network.Activation
+	_, names, _ := strings.Cut(a.UnmarshalText(nil).Error(), "choose from ")
+	for name := range strings.SplitSeq(names, ", ") {
+		if err := a.UnmarshalText([]byte(name)); err != nil {
+			t.Fatal(err)
+		}
+		kinds[name] = []design{{Architecture: shape{Hidden: []int{4, 3}, Activation: a, CodeActivation: a, OutputActivation: a}}}
+	}
+	for name, designs := range kinds {
 		trials = append(trials, trial{name: name, model: untrained(t, training, feature.Options{Label: "class"}, designs...), Data: later})
 	}
 	return trials
@@ -95,6 +105,21 @@ func textTrials(t *testing.T) (trials []trial) {
 
 	add("NA is Namibia", header, feature.Options{NotMissing: []string{"NA"}}, 300, words("NA", "DE"), words("NA", "DE", "na", ""))
 	trials[len(trials)-1].ReadCSV = map[string]any{"keep_default_na": false}
+	return trials
+}
+
+func trainedTrials(t *testing.T) (trials []trial) {
+	const header = "a,b,c,d,class"
+	columns := []maker{numbers(0, 1), numbers(50, 9).sometimes(""), words("x", "y", "z"), words("yes", "no"), words("p", "q")}
+	table, later := must(dataset.Read(writeCSV(t, 300, header, columns...), dataset.Options{})), writeCSV(t, 200, header, columns...)
+	for name, config := range map[string]evoae.Config{
+		"evolved binary code": {Method: "pso", Code: 3, Activation: "step", Generations: 5},
+		"masked stack":        {Method: "vlc-ga", Hidden: []int{5, 3}, Generations: 5},
+		"anomaly population":  {Task: "anomaly", Normal: "p", Epochs: 2},
+	} {
+		config.Label, config.Threads = "class", 1
+		trials = append(trials, trial{name: name, model: must(evoae.Train(t.Context(), table, config)), Data: later})
+	}
 	return trials
 }
 

@@ -57,7 +57,7 @@ tables and images into codes, anomaly scores and classes.`,
 	useSections(root)
 	root.SetVersionTemplate("evoae {{.Version}}\n")
 	addGroup(root, "Train and use a model:", newTrainCommand(), newEncodeCommand(), newDecodeCommand(),
-		newReconstructCommand(), newPredictCommand(), newScoreCommand(), newEvalCommand())
+		newReconstructCommand(), newPredictCommand(), newScoreCommand(), newEvalCommand(), newExportCommand())
 	addGroup(root, "Look at models and data:", newInspectCommand(), newReportCommand(), newDataCommand(), newMethodsCommand())
 	addGroup(root, "Compare methods:", newStudyCommand(), newReproduceCommand())
 	root.AddCommand(newVersionCommand())

@@ -70,6 +70,9 @@ func (p *Pass) Forward(params []float32, b *Batch, objective Objective) (totals 
 // the output layer. Scaling a row of it weighs that row in Backward.
 func (p *Pass) OutputDelta() kernel.Matrix { return *p.at(p.net.OutputLayer()) }
 
+// Input returns, after Forward, the values that a connection reads.
+func (p *Pass) Input(c *Connection) kernel.Matrix { return *p.at(c.From) }
+
 // Outputs runs b through the network instead of Forward, and returns matrices
 // that last until the pass is next used.
 func (p *Pass) Outputs(params []float32, b *Batch) (code, reconstruction kernel.Matrix) {

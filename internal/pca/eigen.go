@@ -75,7 +75,7 @@ func iterate(ctx context.Context, engine *kernel.Engine, multiply operator, side
 	kernel.Normal(basis.Data, random.NewKey(0))
 	var explained, shift float64
 	for pass := 1; ; pass++ {
-		orthonormalise(basis)
+		Orthonormalise(basis)
 		if err := multiply(ctx, image, basis); err != nil {
 			return eigenpairs{}, err
 		}
@@ -112,9 +112,9 @@ func project(engine *kernel.Engine, basis, image kernel.Matrix) (eigenpairs, err
 	return decompose(symmetric, n)
 }
 
-// orthonormalise applies Gram–Schmidt to the rows. One that depends on those
+// Orthonormalise applies Gram–Schmidt to the rows. One that depends on those
 // above it is replaced by a random direction.
-func orthonormalise(m kernel.Matrix) {
+func Orthonormalise(m kernel.Matrix) {
 	for i := range m.Rows {
 		for attempt := 0; !orthonormaliseRow(m, i); attempt++ {
 			kernel.Normal(m.Row(i), random.NewKey(1).With(i, attempt))

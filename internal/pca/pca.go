@@ -43,7 +43,7 @@ func Fit(ctx context.Context, pool *parallel.Pool, x kernel.Matrix, k int) (*PCA
 	if err := p.solve(ctx, data); err != nil {
 		return nil, err
 	}
-	orthonormalise(p.Components)
+	Orthonormalise(p.Components)
 	for i := range k {
 		fixSign(p.Components.Row(i))
 	}

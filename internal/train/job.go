@@ -112,6 +112,9 @@ func newJob(t *feature.Table, c Config) (*job, error) {
 		return nil, err
 	}
 	j.fillSet(m.settings)
+	if err := j.resolveFinetune(); err != nil {
+		return nil, err
+	}
 	return j, nil
 }
 

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,7 +13,7 @@ import (
 
 // table lists the methods. A new one needs a file of its own and an entry here.
 func table() []*method {
-	var methods []*method
+	methods := []*method{auto(), adam()}
 	for _, m := range optimize.Methods() {
 		methods = append(methods, blackBox(m))
 	}
@@ -72,7 +73,7 @@ func Methods() []Method {
 }
 
 func (m *method) allSettings() []optimize.Setting {
-	return slices.Concat(m.settings, classifierSettings)
+	return slices.Concat(m.settings, classifierSettings, finetuneSettings)
 }
 
 // chooseMethod finds the method that c asks for.
@@ -91,7 +92,7 @@ func chooseMethod(c *Config) (*method, error) {
 	}
 	var names []string
 	for _, m := range table() {
-		if strings.EqualFold(m.name, c.Method) {
+		if strings.EqualFold(m.name, cmp.Or(c.Method, "auto")) {
 			return m, nil
 		}
 		names = append(names, m.name)
@@ -104,11 +105,6 @@ func (m *method) check(c *Config) error {
 	for _, f := range c.fields() {
 		if !f.value.IsZero() && slices.Contains(m.refuses, f.Name) {
 			return badSetting(f.Name, "does not apply to the method %s", m.name)
-		}
-	}
-	for _, name := range []string{"finetune"} {
-		if c.Values()[name] != "" {
-			return badSetting(name, "does not apply to the method %s", m.name)
 		}
 	}
 	if m.gradient && c.LossFunc != nil {

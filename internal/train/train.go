@@ -64,7 +64,7 @@ func (r *run) prepare() (err error) {
 // trainMembers runs the method, and then what follows any method.
 func (r *run) trainMembers() (members []model.Member, err error) {
 	if r.classifies() {
-		r.portion -= classifierShare
+		r.portion -= classifierShare + r.finetuneShare()
 	}
 	if r.method.train != nil {
 		members, err = r.method.train(r)
@@ -80,6 +80,9 @@ func (r *run) trainMembers() (members []model.Member, err error) {
 	r.portion = 1
 	if r.classifies() && members[0].Architecture.Classes == 0 {
 		err = r.addClassifier(&members[0], err)
+	}
+	if r.cfg.Finetune && err == nil {
+		err = r.finetune(members[0])
 	}
 	return members, err
 }

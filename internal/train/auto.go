@@ -1,0 +1,132 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/network"
+	"github.com/evoae/evoae/internal/pca"
+	"github.com/evoae/evoae/optimize"
+)
+
+// auto trains one network or a few by AdamW on whitened gradients, takes the
+// best on held-out rows, and answers with PCA where that is as good.
+func auto() *method {
+	whitening := optimize.Setting{Name: "whitening", Help: "how far each layer's gradient is whitened, from 0 (plain AdamW) to 1", Default: 0.65, Max: 1}
+	return &method{
+		name: "auto", summary: "chooses a network and trains it fast; falls back on PCA where that is as good", gradient: true,
+		settings: append(descentSettings(1e-2), whitening), refuses: []string{"layerwise", "sparsity"},
+		resolve: resolveAuto, train: trainAuto,
+	}
+}
+
+func resolveAuto(j *job) error {
+	if err := j.resolveDescent("linear"); err != nil {
+		return err
+	}
+	c, population := &j.cfg, 1
+	if j.net.Size <= smallNetwork {
+		population = 2
+	}
+	c.Population = cmp.Or(c.Population, population)
+	return j.resolveBudget()
+}
+
+func trainAuto(r *run) ([]model.Member, error) {
+	rows := r.split()
+	linear, err := r.fitPCA(rows.trained)
+	if err != nil {
+		return nil, err
+	}
+	r.notePlan()
+	best, err := r.descend(rows, r.nominate(linear))
+	if best == nil {
+		return nil, err
+	}
+	if !r.yieldsToPCA(best, r.pcaCandidate(linear), rows) {
+		return r.deliver(best, rows.heldOut), err
+	}
+	linear, failure := r.fitPCA(nil)
+	if failure != nil {
+		return nil, failure
+	}
+	return r.deliver(r.pcaCandidate(linear), nil), err
+}
+
+// admitsPCA reports whether the settings leave room for a network that computes PCA.
+func (r *run) admitsPCA() bool {
+	return r.from == nil && r.cfg.loss() != network.BCE && r.net.CodeActivation == network.Linear
+}
+
+// nominate returns the candidates. They start in turn from PCA and from random
+// weights, the more promising first, and each further pair tries another rate.
+func (r *run) nominate(linear *pca.PCA) []*candidate {
+	rates := []float64{1, 0.5, 2, 0.25}
+	pcaTurn := 0
+	if saturated(r.net, r.data.rows) {
+		pcaTurn = 1
+	}
+	candidates := make([]*candidate, r.cfg.Population)
+	for i := range candidates {
+		c := &candidate{name: "random weights", net: r.net, recipe: r.recipe(), key: r.key.With(i)}
+		c.recipe.rate *= rates[i/2%len(rates)]
+		switch {
+		case r.admitsPCA() && i%2 == pcaTurn:
+			c.name, c.net = "PCA", besidePCA(r.net)
+			c.startAtPCA(linear)
+		case r.from != nil:
+			c.name = "the earlier model"
+			fallthrough
+		default:
+			c.start(r)
+		}
+		candidates[i] = c
+	}
+	return candidates
+}
+
+func (r *run) notePlan() {
+	c := &r.cfg
+	networks := "a network"
+	if c.Population > 1 {
+		networks = fmt.Sprint(c.Population, " networks")
+	}
+	widths := strings.ReplaceAll(strings.Trim(fmt.Sprint(c.Hidden), "[]"), " ", "-")
+	plan := fmt.Sprintf("training %s of %d-%s with %s units on %s, by whitened AdamW at a rate of %.2g", networks, r.net.Inputs, widths, r.net.Activation, c.Loss, c.Set["rate"])
+	if c.Epochs > 0 {
+		plan += fmt.Sprintf(", for up to %d epochs", c.Epochs)
+	}
+	if shift := c.Set["shift"]; shift > 0 {
+		plan += fmt.Sprintf(", with %.0f%% of the images moved by a pixel", 100*shift)
+	}
+	r.note("%s", plan)
+}
+
+// yieldsToPCA sets the best network's error beside PCA's, and reports whether PCA should take its place.
+func (r *run) yieldsToPCA(best, linear *candidate, rows split) bool {
+	judge, where := rows.judge, rows.describe()
+	if !rows.judged() {
+		judge, where = r.data.rows, "the training rows, as none is held out"
+	}
+	loss := r.cfg.loss()
+	if loss == network.BCE {
+		loss = network.MSE
+	}
+	ours, theirs := r.rowLosses(best, loss, judge), r.rowLosses(linear, loss, judge)
+	error, baseline := stat.Mean(ours, nil), stat.Mean(theirs, nil)
+	verdict := fmt.Sprintf("%s on %s: %.4g for the network that started from %s, and %.4g for PCA", loss, where, error, best.name, baseline)
+	if ratio := error / baseline; ratio < math.MaxInt16 {
+		verdict += fmt.Sprintf(" (%.2f times PCA's)", ratio)
+	}
+	r.note("%s", verdict)
+	if !r.admitsPCA() || clearlyBetter(ours, theirs) {
+		return false
+	}
+	r.note("the network is not clearly better, so the model is PCA, fitted to all rows")
+	return true
+}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/snapshot"
 )
 
 const defaultCheckpointInterval = 30 * time.Second
@@ -151,7 +152,7 @@ func (r *run) keepResult() error {
 		return nil
 	}
 	var result bytes.Buffer
-	err := writeState(&result, r.current.result)
+	err := snapshot.Write(&result, r.current.result...)
 	r.results = append(r.results, result.Bytes())
 	return err
 }

@@ -3,14 +3,14 @@ package train
 import (
 	"bufio"
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"hash"
 	"hash/crc32"
 	"io"
-	"slices"
+
+	"github.com/evoae/evoae/internal/snapshot"
 )
 
 // A checkpoint is the magic line, the format version and a row of sections,
@@ -20,45 +20,7 @@ import (
 const (
 	checkpointMagic   = "evoae checkpoint\n"
 	checkpointVersion = 1
-	// Vectors pass through in pieces, so that saving needs no second copy of them.
-	floatsAtOnce = 16 << 10
 )
-
-// A saver is state that writes and reads itself, such as an optimize.Search.
-type saver interface {
-	Save(io.Writer) error
-	Restore(io.Reader) error
-}
-
-// writeState writes values, each a saver, a slice of fixed-size numbers or a
-// pointer to such a number (int64, not int) or to a struct of them.
-func writeState(w io.Writer, values []any) error {
-	return eachPiece(values, func(s saver) error { return s.Save(w) }, func(piece any) error {
-		return binary.Write(w, binary.LittleEndian, piece)
-	})
-}
-
-func eachPiece(values []any, own func(saver) error, plain func(any) error) error {
-	for _, value := range values {
-		var err error
-		switch value := value.(type) {
-		case saver:
-			err = own(value)
-		case []float32:
-			for piece := range slices.Chunk(value, floatsAtOnce) {
-				if err = plain(piece); err != nil {
-					break
-				}
-			}
-		default:
-			err = plain(value)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 func writeCheckpoint(to io.Writer, h *header, results [][]byte, state []any) error {
 	text, err := json.Marshal(h)
@@ -72,10 +34,10 @@ func writeCheckpoint(to io.Writer, h *header, results [][]byte, state []any) err
 	sum := crc32.NewIEEE()
 	w := io.MultiWriter(to, sum)
 	for _, section := range append(sections, state) {
-		if err := writeState(w, section); err != nil {
+		if err := snapshot.Write(w, section...); err != nil {
 			return err
 		}
-		if err := binary.Write(w, binary.LittleEndian, sum.Sum32()); err != nil {
+		if err := snapshot.Write(w, sum.Sum32()); err != nil {
 			return err
 		}
 	}
@@ -98,7 +60,7 @@ func (s *sectionReader) readHeader(h *header) error {
 		Magic           [len(checkpointMagic)]byte
 		Version, Length uint32
 	}
-	if err := s.read(&start); err != nil {
+	if err := snapshot.Read(s, &start); err != nil {
 		return damaged(err)
 	}
 	if string(start.Magic[:]) != checkpointMagic {
@@ -120,17 +82,15 @@ func (s *sectionReader) readHeader(h *header) error {
 
 // readState overwrites values with the next section. After an error they hold anything.
 func (s *sectionReader) readState(values []any) error {
-	if err := eachPiece(values, func(own saver) error { return own.Restore(s) }, s.read); err != nil {
+	if err := snapshot.Read(s, values...); err != nil {
 		return damaged(err)
 	}
 	return s.endSection()
 }
 
-func (s *sectionReader) read(value any) error { return binary.Read(s, binary.LittleEndian, value) }
-
 func (s *sectionReader) endSection() error {
 	want, got := s.sum.Sum32(), uint32(0)
-	if err := s.read(&got); err != nil {
+	if err := snapshot.Read(s, &got); err != nil {
 		return damaged(err)
 	}
 	if got != want {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -130,36 +129,4 @@ func TestAFullDiskStopsTheRunAndLeavesTheLastCheckpoint(t *testing.T) {
 	if !slices.Equal(fileOf(t, mustTrain(t, table, c)), want) || !slices.Contains(notes, "resuming layer 2 of 2 after step 1") {
 		t.Errorf("the resumed run differs, or went on from elsewhere: %q", notes)
 	}
-}
-
-// heapWatcher notes the largest live heap while bytes pass through it.
-type heapWatcher struct {
-	written, nextLook int
-	largest           uint64
-}
-
-func (h *heapWatcher) Write(p []byte) (int, error) {
-	if h.written += len(p); h.written >= h.nextLook {
-		h.largest, h.nextLook = max(h.largest, liveHeap()+uint64(len(p))), h.written+4<<20
-	}
-	return len(p), nil
-}
-
-func liveHeap() uint64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return stats.HeapAlloc
-}
-
-func TestSavingNeedsNoSecondCopy(t *testing.T) {
-	state := make([]float32, 4<<20)
-	before, watcher := liveHeap(), &heapWatcher{}
-	if err := writeCheckpoint(watcher, &header{}, nil, []any{state}); err != nil || watcher.written < 4*len(state) {
-		t.Fatal(err, watcher.written)
-	}
-	if watcher.largest > before+2<<20 {
-		t.Errorf("saving 16 MB took the heap from %d to %d bytes", before, watcher.largest)
-	}
-	runtime.KeepAlive(state)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/parallel"
 	"github.com/evoae/evoae/internal/random"
+	"github.com/evoae/evoae/internal/snapshot"
 )
 
 // A sample is scaled rows, which nothing may change.
@@ -157,7 +158,7 @@ func (r *run) identity() identity {
 
 func digest(values ...any) string {
 	sum := sha256.New()
-	_ = writeState(sum, values) // A hash takes all bytes.
+	_ = snapshot.Write(sum, values...) // A hash takes all bytes.
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 

@@ -69,7 +69,7 @@ type phase struct {
 	limit    limit
 	// aside marks a phase that is no part of the learning curve or the budget.
 	aside bool
-	// result lists what outlives the phase, in the forms that writeState takes.
+	// result lists what outlives the phase, in the forms that snapshot.Write takes.
 	result []any
 	// start allocates the loop. It is not called for a phase that a checkpoint
 	// holds as finished.
@@ -81,7 +81,7 @@ type loop interface {
 	// step takes step number run.Step, counted from 0. A long step may give up
 	// with the context's error. It then leaves its state unchanged, or sets run.spoilt.
 	step() (report, error)
-	// state lists everything that steps change, in the forms that writeState takes.
+	// state lists everything that steps change, in the forms that snapshot.Write takes.
 	state() []any
 	// finish fills the phase's result with the best so far. It follows at least
 	// one step. Like step it may give up, and is then called again in a hurry,

@@ -75,7 +75,7 @@ func standings(runners []runner, laps [][]lap, flops, ceiling float64) [][]strin
 	if flops > 0 {
 		header = append(header, "GFLOP/s", "of ceiling")
 	}
-	rows := [][]string{append(header, "peak memory", "")}
+	rows := [][]string{append(header, "")}
 	for i, r := range runners {
 		best, worst := laps[i][0], laps[i][len(laps[i])-1]
 		row := []string{r.name, duration(best.seconds), duration(worst.seconds)}
@@ -85,7 +85,7 @@ func standings(runners []runner, laps [][]lap, flops, ceiling float64) [][]strin
 		if flops > 0 {
 			row = append(row, speed(flops, best.seconds, ceiling)...)
 		}
-		rows = append(rows, append(row, peak(laps[i]), best.remark))
+		rows = append(rows, append(row, strings.TrimSpace(peak(laps[i])+"  "+best.remark)))
 	}
 	return rows
 }
@@ -98,9 +98,9 @@ func speed(flops, seconds, ceiling float64) []string {
 
 func peak(laps []lap) string {
 	if most := slices.MaxFunc(laps, func(a, b lap) int { return cmp.Compare(a.peak, b.peak) }).peak; most > 0 {
-		return memory.Format(most)
+		return memory.Format(most) + " at peak"
 	}
-	return "-"
+	return ""
 }
 
 func duration(seconds float64) string {
@@ -115,7 +115,7 @@ func duration(seconds float64) string {
 
 func (b *bench) printTable(title string, rows [][]string) error {
 	table := tabwriter.NewWriter(b.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "\n%s\n%s kernels, %d processors", title, b.family, threads())
+	fmt.Fprintf(table, "\n%s\n%s kernels, threads: %d", title, b.family, threads())
 	if b.ceiling > 0 {
 		fmt.Fprintf(table, ", float32 ceiling %.0f GFLOP/s", b.ceiling)
 	}

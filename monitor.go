@@ -47,7 +47,7 @@ func (m *Monitor) observe(scores []Score, b *model.Block) {
 	var blamed []int
 	for row, score := range scores {
 		if score.Anomaly {
-			blamed = append(blamed, b.Blames(row, 1, true)[0].Input)
+			blamed = append(blamed, b.Worst(row))
 		}
 	}
 	inputs := m.judge.model.Schema().Inputs()

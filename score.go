@@ -43,7 +43,7 @@ type Reason struct {
 	// that would fit the row's other columns.
 	Seen     string `json:"seen"`
 	Expected string `json:"expected"`
-	// Excess is what the column adds to the score beyond its usual part.
+	// Excess is how much lower the score would be with the expected value.
 	Excess float64 `json:"excess"`
 }
 
@@ -131,21 +131,11 @@ func (j judge) score(scores []Score, b *model.Block, seen func(row, input int) s
 }
 
 func (j judge) explain(scores []Score, b *model.Block, seen func(row, input int) string) {
-	var rows []int
-	var blames [][]model.Blame
-	for row, score := range scores {
-		if list := b.Blames(row, j.Explain, score.Anomaly); len(list) > 0 {
-			rows, blames = append(rows, row), append(blames, list)
-		}
-	}
-	if rows == nil {
-		return
-	}
-	inputs, expected := j.model.Schema().Inputs(), b.Expect(rows, blames)
-	for i, row := range rows {
-		for _, blame := range blames[i] {
+	inputs := j.model.Schema().Inputs()
+	for row, blames := range b.Explain(j.Explain, func(row int) bool { return scores[row].Anomaly }) {
+		for _, blame := range blames {
 			c := &inputs[blame.Input]
-			reason := Reason{Column: c.Name, Expected: j.model.spell(c, expected[i*b.Width:]), Excess: blame.Excess}
+			reason := Reason{Column: c.Name, Expected: j.model.spell(c, blame.Expected), Excess: blame.Excess}
 			if !slices.Contains(model.GapsOf(b.Gaps, row), feature.Gap{Row: int32(row), Input: int32(blame.Input)}) {
 				reason.Seen = seen(row, blame.Input)
 			}

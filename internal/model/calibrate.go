@@ -24,9 +24,9 @@ type Evidence struct {
 	Trained Sample
 	// Fresh is normal rows that the model was not trained on.
 	Fresh Sample
-	// StandIns were trained like the model, each without some rows. Their scores
-	// for those rows count like the model's own for Fresh, so that a small table
-	// can be used whole both for training and for the threshold.
+	// StandIns have the model's shape and were trained like it, each without some
+	// rows. Their scores for those rows count like the model's own for Fresh, so
+	// that a small table can serve whole both for training and for the threshold.
 	StandIns []Panel
 	// Source says where the fresh rows came from. Without any, Trained has to serve.
 	Source string
@@ -64,14 +64,11 @@ func (m *Model) Calibrate(pool *parallel.Pool, e Evidence) error {
 	if err != nil {
 		return err
 	}
-	scores := own.freshScores(e.Fresh)
-	for _, panel := range e.StandIns {
-		standIn, err := newCalibrator(pool, m.Schema, panel, e.Units)
-		if err != nil {
-			return err
-		}
-		scores = append(scores, standIn.freshScores(panel.Fresh)...)
+	scores, err := own.standInScores(e.StandIns, e.Units)
+	if err != nil {
+		return err
 	}
+	scores = append(scores, own.freshScores(e.Fresh)...)
 	c := own.Calibration
 	c.Source, c.Rows, c.Tail = e.Source, len(scores), newTail(scores)
 	c.FalseAlarmRate = cmp.Or(e.FalseAlarmRate, DefaultFalseAlarmRate)
@@ -119,13 +116,34 @@ func (k calibrator) freshScores(fresh Sample) []float32 {
 	return k.scores(fresh.Thinned(min(maxTailRows, max(minTailRows, tailProducts/parameters))), nil)
 }
 
+// standInScores pools the stand-ins' scores. Rank for rank they are raised to the
+// model's own for the same rows, which it has seen, and so cannot overrate. Else,
+// on a table of few distinct rows, a common row could score just above all of them.
+func (k calibrator) standInScores(panels []Panel, units []float32) (scores []float32, err error) {
+	var own []float32
+	for _, panel := range panels {
+		standIn, err := newCalibrator(k.pool, k.model.Schema, panel, units)
+		if err != nil {
+			return nil, err
+		}
+		scores, own = append(scores, standIn.freshScores(panel.Fresh)...), append(own, k.freshScores(panel.Fresh)...)
+	}
+	slices.Sort(scores)
+	slices.Sort(own)
+	for i := range scores {
+		scores[i] = max(scores[i], own[i])
+	}
+	return scores, nil
+}
+
 // each calls visit with every block of a sample and the index of its first row.
 func (k calibrator) each(s Sample, visit func(b *Block, first int)) {
 	k.pool.Run(k.blockCount(s), func(_, index int) {
 		b := k.Block()
 		defer b.Release()
-		b.gather(s, index*k.BlockRows())
-		visit(b, index*k.BlockRows())
+		first := index * k.BlockRows()
+		b.gather(s, first, min(first+k.BlockRows(), s.Len()))
+		visit(b, first)
 	})
 }
 

@@ -61,9 +61,9 @@ func GapsOf(gaps []feature.Gap, row int) []feature.Gap {
 	return gaps[from:to]
 }
 
-// gather fills the block with the rows of a sample from first on.
-func (b *Block) gather(s Sample, first int) {
-	b.Reset(min(b.runner.BlockRows(), s.Len()-first))
+// gather fills the block with a sample's rows from first up to end.
+func (b *Block) gather(s Sample, first, end int) {
+	b.Reset(end - first)
 	for i := range b.Rows {
 		copy(b.Row(i), s.Row(first+i))
 		for _, gap := range GapsOf(s.Matrix.Gaps, s.Index(first+i)) {

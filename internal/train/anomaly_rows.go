@@ -142,7 +142,7 @@ func (r *run) calibrate(m *model.Model) error {
 		return err
 	}
 	r.noteThreshold(m.Calibration)
-	m.Training.Notes = r.Notes
+	m.Training.Notes, m.Training.Rows = r.Notes, e.Trained.Len()
 	return nil
 }
 

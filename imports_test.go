@@ -1,0 +1,78 @@
+package evoae_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/evoae/evoae"
+
+// layers is the order of docs/architecture.md. A package imports only from later
+// layers, and from the packages inside it or around it.
+var layers = [][]string{
+	{"/cmd", "/bench"},
+	{"/internal/cli"},
+	{"/report"},
+	{"/study"},
+	{"/onnx", "/dataset", "/internal/stats"},
+	{""},
+	{"/internal/train"},
+	{"/internal/model"},
+	{"/feature"},
+	{"/optimize"},
+	{"/internal/network", "/internal/pca"},
+	{"/internal/kernel"},
+	{"/internal/parallel", "/internal/random", "/internal/cells", "/internal/memory", "/internal/atomicfile"},
+}
+
+func place(t *testing.T, path string) (layer int, family string) {
+	path = strings.TrimPrefix(path, module)
+	for layer, families := range layers {
+		for _, family := range families {
+			if path == family || family != "" && strings.HasPrefix(path, family+"/") {
+				return layer, family
+			}
+		}
+	}
+	t.Fatalf("the package %s has no place among the layers", path)
+	return 0, ""
+}
+
+func goList(t *testing.T, args ...string) []string {
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("there is no go command")
+	}
+	output := must(exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output())(t)
+	return strings.Split(strings.TrimSpace(string(output)), "\n")
+}
+
+func TestImportsPointDown(t *testing.T) {
+	// These know nothing of what stands below them.
+	strangers := map[string][]string{
+		"/feature": {"/optimize", "/internal/network"}, "/optimize": {"/internal/network"},
+		"/dataset": {"", "/internal/train"}, "/onnx": {"/internal/train"}, "/report": {"/internal/train"},
+	}
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
+		paths := strings.Fields(line)
+		layer, family := place(t, paths[0])
+		for _, path := range paths[1:] {
+			if !strings.HasPrefix(path, module) {
+				continue
+			}
+			if below, other := place(t, path); other != family && below <= layer || slices.Contains(strangers[family], other) {
+				t.Errorf("%s imports %s", paths[0], path)
+			}
+		}
+	}
+}
+
+func TestAServiceLinksLittle(t *testing.T) {
+	heavy := []string{"plot", "cobra", "pflag", "mpb", "parquet", "excelize", "npyio", "protobuf", "net/http", "html/template", "image/png"}
+	for _, path := range goList(t, "-deps", ".") {
+		if slices.ContainsFunc(heavy, func(name string) bool { return strings.Contains(path, name) }) {
+			t.Errorf("the root package links %s", path)
+		}
+	}
+}

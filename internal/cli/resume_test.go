@@ -26,6 +26,8 @@ func everyRecipe() map[string]string {
 		recipes[method.Name] = flags
 	}
 	recipes["layerwise"] = recipes["pso"] + " --layerwise"
+	recipes["finetune"] = recipes["adam"] + " --finetune --set finetune-epochs=10"
+	recipes["anomaly"] = "--task anomaly --ignore state --epochs 10"
 	return recipes
 }
 

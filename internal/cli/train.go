@@ -140,7 +140,8 @@ func (c *trainCommand) load(cmd *cobra.Command) (*feature.Table, error) {
 }
 
 func (c *trainCommand) train(cmd *cobra.Command, table *feature.Table) (model *evoae.Model, elapsed time.Duration, err error) {
-	progress := terminal.StartProgress(cmd.ErrOrStderr(), "training")
+	const activity = "training"
+	progress := terminal.StartProgress(cmd.ErrOrStderr(), activity)
 	defer progress.Stop()
 	c.config.Progress = func(p evoae.Progress) {
 		if p.Note != "" {
@@ -152,7 +153,7 @@ func (c *trainCommand) train(cmd *cobra.Command, table *feature.Table) (model *e
 			return
 		}
 		status := fmt.Sprintf("%s %.4g", p.LossName, p.Loss)
-		if p.Phase != "" {
+		if p.Phase != "" && p.Phase != activity {
 			status += ", " + p.Phase
 		}
 		progress.Update(p.Done, status)

@@ -56,7 +56,7 @@ func describeNetwork(d evoae.Description) string {
 		text += fmt.Sprintf(" and %d more", d.Members-1)
 	}
 	text += ", " + counted(d.Weights, "weight")
-	if d.ZeroWeights > 0 {
+	if 100*d.ZeroWeights >= d.Weights {
 		text += fmt.Sprintf(" (%.3g%% zero)", 100*float64(d.ZeroWeights)/float64(d.Weights))
 	}
 	if len(d.Classes) > 0 {

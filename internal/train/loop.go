@@ -271,7 +271,7 @@ func (r *run) say(format string, args ...any) {
 // engine returns a new engine at the run's precision, for training steps.
 // Reported errors come from a float32 engine.
 func (r *run) engine() *kernel.Engine {
-	if r.cfg.Precision == "f32" {
+	if r.cfg.Precision == "f32" || !kernel.PrefersBFloat16() {
 		return kernel.NewEngine(r.pool, kernel.Float32)
 	}
 	return kernel.NewEngine(r.pool, kernel.BFloat16)

@@ -88,11 +88,28 @@ func TestReconstructionsAreInTheDatasOwnTerms(t *testing.T) {
 	}
 }
 
+func TestImageRowsAreScaledExactlyAsTables(t *testing.T) {
+	pixels := make([]float32, 16*16)
+	for i := range pixels {
+		pixels[i] = float32(i)
+	}
+	images := func() *feature.Table { return must(feature.FromImages(pixels, feature.Image{Height: 4, Width: 4}))(t) }
+	m := must(evoae.Train(t.Context(), images(), evoae.Config{Method: "es", Code: 2, Generations: 1}))(t)
+	for _, pixels[5] = range []float32{0.3, float32(math.NaN()), 1e30} {
+		rebuilt := make([]float32, len(pixels))
+		if err := m.ReconstructRows(rebuilt, pixels); err != nil || !slices.Equal(rebuilt, numbersOf(must(m.Reconstruct(images()))(t))) {
+			t.Errorf("with a pixel of %v: other values, or the error %v", pixels[5], err)
+		}
+	}
+}
+
 func TestRowsAllocateNothing(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the race detector, which runs the short tests, empties pools at random")
 	}
 	m, population := classifier(t), detector(t)
+	switches := must(feature.FromRecords([]string{"level", "on"}, [][]string{{"1", "true"}, {"2", "false"}, {"4", "true"}}))(t)
+	switched, switchRow := must(evoae.Train(t.Context(), switches, evoae.Config{Method: "es", Code: 1, Generations: 1}))(t), []float32{3, 1}
 	for _, rows := range []int{1, 700} {
 		values := sensorRows(rows, 2)
 		values[1] = float32(math.NaN())
@@ -100,7 +117,7 @@ func TestRowsAllocateNothing(t *testing.T) {
 		var err error
 		allocations := testing.AllocsPerRun(20, func() {
 			err = errors.Join(m.EncodeRows(codes, values), m.DecodeRows(out, codes), m.ReconstructRows(out, values),
-				m.PredictRows(probabilities, values), population.ScoreRows(scores, values, evoae.ScoreOptions{}))
+				m.PredictRows(probabilities, values), population.ScoreRows(scores, values, evoae.ScoreOptions{}), switched.EncodeRows(codes[:1], switchRow))
 		})
 		if allocations > 0 || err != nil {
 			t.Errorf("%d rows: %v allocations, error %v", rows, allocations, err)

@@ -21,9 +21,12 @@ type Monitor struct {
 
 	mutex         sync.Mutex
 	rows, flagged int
-	blamed, gaps  []int     // for each input
-	sums          []float64 // for each feature, over the rows that have a value
+	columns       []columnTally // for each input
+	sums          []float64     // for each feature, over the rows that have a value
 }
+
+// columnTally counts the rows in which a column was a gap, was blamed, and was both.
+type columnTally struct{ gaps, blamed, blamedGaps int }
 
 // NewMonitor returns a monitor that scores under options.
 func (m *Model) NewMonitor(options ScoreOptions) (*Monitor, error) {
@@ -31,8 +34,7 @@ func (m *Model) NewMonitor(options ScoreOptions) (*Monitor, error) {
 	if err != nil {
 		return nil, err
 	}
-	inputs := len(m.Schema().Inputs())
-	monitor := &Monitor{judge: judge, blamed: make([]int, inputs), gaps: make([]int, inputs), sums: make([]float64, m.Schema().Width())}
+	monitor := &Monitor{judge: judge, columns: make([]columnTally, len(m.Schema().Inputs())), sums: make([]float64, m.Schema().Width())}
 	monitor.judge.monitor = monitor
 	return monitor, nil
 }
@@ -44,18 +46,21 @@ func (m *Monitor) Score(t *feature.Table) ([]Score, error) { return m.judge.scor
 func (m *Monitor) ScoreRecord(record Record) (Score, error) { return m.judge.scoreRecord(record) }
 
 func (m *Monitor) observe(scores []Score, b *model.Block) {
-	var blamed []int
+	var blamed []feature.Gap // the row and the input
 	for row, score := range scores {
 		if score.Anomaly {
-			blamed = append(blamed, b.Worst(row))
+			blamed = append(blamed, feature.Gap{Row: int32(row), Input: int32(b.Worst(row))})
 		}
 	}
 	inputs := m.judge.model.Schema().Inputs()
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	m.rows, m.flagged = m.rows+len(scores), m.flagged+len(blamed)
-	for _, input := range blamed {
-		m.blamed[input]++
+	for _, cell := range blamed {
+		m.columns[cell.Input].blamed++
+		if slices.ContainsFunc(model.GapsOf(b.Gaps, int(cell.Row)), func(g feature.Gap) bool { return g.Input == cell.Input }) {
+			m.columns[cell.Input].blamedGaps++
+		}
 	}
 	for row := range b.Rows {
 		for f, x := range b.Row(row) {
@@ -65,7 +70,7 @@ func (m *Monitor) observe(scores []Score, b *model.Block) {
 	for _, gap := range b.Gaps {
 		start := inputs[gap.Input].Start
 		m.sums[start] -= float64(b.Row(int(gap.Row))[start])
-		m.gaps[gap.Input]++
+		m.columns[gap.Input].gaps++
 	}
 }
 
@@ -123,17 +128,16 @@ func (m *Monitor) Drift() *Drift {
 	if !m.drifted() {
 		return nil
 	}
-	var order []int
-	most := slices.Max(m.blamed)
-	for input, count := range m.blamed {
-		if float64(count) >= driftShare*float64(most) {
-			order = append(order, input)
-		}
+	order := make([]int, len(m.columns))
+	for input := range order {
+		order[input] = input
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(m.blamed[b], m.blamed[a]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(m.columns[b].blamed, m.columns[a].blamed) })
 	drift := &Drift{Rows: m.rows, Flagged: m.flagged, FalseAlarmRate: m.judge.FalseAlarmRate}
 	for _, input := range order[:min(len(order), driftColumns)] {
-		drift.Columns = append(drift.Columns, Shift{m.judge.model.Schema().Inputs()[input].Name, m.blamed[input], m.change(input)})
+		if blamed := m.columns[input].blamed; float64(blamed) >= driftShare*float64(m.columns[order[0]].blamed) {
+			drift.Columns = append(drift.Columns, Shift{m.judge.model.Schema().Inputs()[input].Name, blamed, m.change(input)})
+		}
 	}
 	return drift
 }
@@ -151,13 +155,13 @@ func (m *Monitor) drifted() bool {
 
 func (m *Monitor) change(input int) string {
 	owner := m.judge.model
-	c, gaps := &owner.Schema().Inputs()[input], m.gaps[input]
-	now, before := float64(gaps)/float64(m.rows), float64(c.Gaps)/float64(max(owner.Schema().Rows, 1))
+	c, tally := &owner.Schema().Inputs()[input], m.columns[input]
 	switch {
-	case now > 2*before && 2*gaps >= m.blamed[input] || gaps == m.rows:
+	case 2*tally.blamedGaps >= tally.blamed:
+		now, before := float64(tally.gaps)/float64(m.rows), float64(c.Gaps)/float64(max(owner.Schema().Rows, 1))
 		return fmt.Sprintf("%.3g%% missing or unknown, %.3g%% in training", 100*now, 100*before)
 	case c.Kind == feature.Number:
-		mean := m.sums[c.Start]/float64(m.rows-gaps)*c.Scale + c.Offset
+		mean := m.sums[c.Start]/float64(m.rows-tally.gaps)*c.Scale + c.Offset
 		return fmt.Sprintf("mean %s, %s in training", owner.spellNumber(c, mean), owner.spellNumber(c, c.Fill))
 	}
 	return ""

@@ -37,7 +37,7 @@ func (m *Model) DecodeRows(rows, codes []float32) error {
 		return fmt.Errorf("row %d: %v is not a value of a code", i/m.CodeSize()+1, codes[i])
 	}
 	m.runner().First().Decode(rows, codes)
-	m.unscale(rows)
+	m.runner().Unscale(rows)
 	return nil
 }
 
@@ -48,17 +48,8 @@ func (m *Model) ReconstructRows(rebuilt, rows []float32) error {
 	return m.eachBlockOfRows(rows, len(rebuilt), width, func(b *model.Block, first int) {
 		part := rebuilt[first*width:][:len(b.Values)]
 		m.runner().First().Reconstruct(part, b.Values)
-		m.unscale(part)
+		m.runner().Unscale(part)
 	})
-}
-
-func (m *Model) unscale(rows []float32) {
-	inputs := m.Schema().Inputs()
-	for ; len(rows) > 0; rows = rows[len(inputs):] {
-		for i := range inputs {
-			rows[i] = float32(inputs[i].Raw(rows))
-		}
-	}
 }
 
 // PredictRows fills probabilities with a value for each row and each of

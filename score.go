@@ -32,7 +32,6 @@ type Score struct {
 	// Anomaly reports that TailProbability is at most the false-alarm rate.
 	Anomaly bool `json:"anomaly"`
 	// Reasons lists, if asked for, the columns that stand out, the worst first.
-	// An anomaly has at least one.
 	Reasons []Reason `json:"reasons,omitempty"`
 }
 

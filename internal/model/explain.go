@@ -21,6 +21,8 @@ const (
 	// A term stands out at this much above its typical value: for a number, an
 	// error some seven times the usual size.
 	notableExcess = 3
+	// leastGain is how much a column after the first must lower the score.
+	leastGain = 1
 	// suspects is the number of columns that are tried for each blame.
 	suspects = 4
 	// imputeRounds is how often a guess for a column is fed back.
@@ -50,8 +52,8 @@ func (b *Block) Worst(row int) (input int) {
 // A trial is a row with one column replaced by its expected value.
 type trial struct{ row, input int }
 
-// Explain lists, after Score, up to most columns for each row that has a term
-// that stands out, and at least one for each row that is flagged.
+// Explain lists, after Score, up to most columns for each row that is flagged or
+// has a term that stands out.
 //
 // One wrong value also raises the terms of the columns that are inferred from
 // it. So the blame goes to the column whose repair lowers the score most, and
@@ -74,8 +76,8 @@ func (b *Block) Explain(most int, flagged func(row int) bool) [][]Blame {
 		var kept, keptRows []int
 		for _, best := range bestTrials(trials, repaired.scores) {
 			t := trials[best]
-			if gain := current.scores[t.row] - repaired.scores[best]; round == 0 || gain > 0 {
-				blames[rows[t.row]] = append(blames[rows[t.row]], Blame{t.input, slices.Clone(repaired.Row(best)), float64(max(gain, 0))})
+			if gain := current.scores[t.row] - repaired.scores[best]; gain > leastGain*float32(min(round, 1)) {
+				blames[rows[t.row]] = append(blames[rows[t.row]], Blame{t.input, slices.Clone(repaired.Row(best)), float64(gain)})
 				kept, keptRows = append(kept, best), append(keptRows, rows[t.row])
 			}
 		}

@@ -21,6 +21,7 @@ type Runner struct {
 	// that narrow tables fill a kernel's vectors too.
 	tiles      [][]float32
 	categories bool
+	divisors   []float32
 	blocks     sync.Pool
 }
 
@@ -33,7 +34,7 @@ func NewRunner(m *Model) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{model: m, nets: nets}
+	r := &Runner{model: m, nets: nets, divisors: findDivisors(m.Schema)}
 	r.categories = slices.ContainsFunc(m.Schema.Inputs(), func(c feature.Column) bool { return c.Kind == feature.Category })
 	for i, net := range nets {
 		r.members = append(r.members, network.NewPredictor(net, m.Members[i].Parameters))
@@ -116,24 +117,6 @@ func (b *Block) Release() { b.runner.blocks.Put(b) }
 func (b *Block) Reset(rows int) {
 	b.Rows, b.Width, b.Gaps = rows, b.runner.model.Schema.Width(), b.Gaps[:0]
 	resize(&b.Values, rows*b.Width)
-}
-
-// ScaleRows fills the block from raw rows of one value for each input. On an
-// error it returns the index of the row at fault.
-func (b *Block) ScaleRows(raw []float32) (row int, err error) {
-	schema := b.runner.model.Schema
-	columns := len(schema.Inputs())
-	b.Reset(len(raw) / columns)
-	for row := range b.Rows {
-		known := len(b.Gaps)
-		if b.Gaps, err = feature.ScaleRow(schema, b.Row(row), raw[row*columns:][:columns], b.Gaps); err != nil {
-			return row, err
-		}
-		for i := known; i < len(b.Gaps); i++ {
-			b.Gaps[i].Row = int32(row)
-		}
-	}
-	return 0, nil
 }
 
 // Reconstruct returns the rows' reconstructions, in scaled units.

@@ -18,9 +18,18 @@ const (
 	defaultEvaluations = 1_000_000
 	// Okada's genes stay within ±5.
 	defaultBound = 5
-	// warmSpread scatters a first generation closely around an earlier model.
-	warmSpread = 0.02
 )
+
+// warmSettings keep a search close to an earlier model. With their usual steps,
+// which suit a random start, the methods find nothing better than that model.
+var warmSettings = map[string]map[string]float64{
+	"pso":     {"spread": 0.005, "velocity": 0.005},
+	"es":      {"spread": 0.005, "step": 0.005},
+	"ga":      {"spread": 0.02},
+	"de":      {"spread": 0.02},
+	"snes":    {"sigma": 0.005},
+	"open-es": {"sigma": 0.01, "rate": 0.002},
+}
 
 // blackBox makes a training method of an optimiser that sees only losses.
 // Its defaults are the set-up of Okada (2020).
@@ -68,8 +77,10 @@ func (b blackBoxMethod) resolve(j *job) error {
 
 // resolveWarmStart keeps the search near the earlier model, and its bounds around it.
 func (b blackBoxMethod) resolveWarmStart(j *job) {
-	if slices.ContainsFunc(b.Settings, func(s optimize.Setting) bool { return s.Name == "spread" }) {
-		j.fillSet([]optimize.Setting{{Name: "spread", Default: warmSpread}})
+	for _, s := range b.Settings {
+		if value, ok := warmSettings[b.Name][s.Name]; ok {
+			j.fillSet([]optimize.Setting{{Name: s.Name, Default: value}})
+		}
 	}
 	j.fillSet(j.method.settings)
 	params, bound := j.inheritedParameters(), j.cfg.Set["bound"]

@@ -114,3 +114,15 @@ func TestACallersOwnOptimiserTrainsAndResumes(t *testing.T) {
 		t.Error("resuming gives other bytes")
 	}
 }
+
+func TestEvolutionImprovesAnEarlierModelOnAnotherLoss(t *testing.T) {
+	table := wavesTable(t, 40, 8)
+	earlier := mustTrain(t, table, Config{Method: "sgd", Activation: "linear", Code: 2, Generations: 2000})
+	_, before := errorsOf(t, earlier, table)
+	for _, m := range optimize.Methods() {
+		c := Config{Method: m.Name, From: earlier, Loss: "mae", Population: 30, Generations: 60, Threads: 1}
+		if _, after := errorsOf(t, mustTrain(t, table, c), table); after > 0.99*before {
+			t.Errorf("%s took the error from %.4g to %.4g", m.Name, before, after)
+		}
+	}
+}

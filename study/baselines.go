@@ -43,11 +43,11 @@ func (e *entry) needsAdam(entries, added []*entry) bool {
 }
 
 // baselineSettings gives a baseline the rows and the size of e. Adam also gets its network,
-// and its budget if that is in epochs or time: evaluations and generations mean nothing to it.
+// and its budget unless that is in generations: a few hundred batches would handicap it.
 func (s *Study) baselineSettings(name string, e *entry) Settings {
 	kept := slices.Concat(sharedKeys, []string{"task"})
 	if name == adamBaseline {
-		kept = slices.Concat(kept, []string{"loss", "epochs", "time", "precision", "finetune", "checkpoint-every"})
+		kept = slices.Concat(kept, []string{"loss", "evaluations", "epochs", "time", "precision", "finetune", "checkpoint-every"})
 	}
 	settings := Settings{}
 	for key, value := range e.settings {

@@ -31,6 +31,9 @@ func costOf(c evoae.Config, rows, inputs int) cost {
 	population := float64(max(c.Population, 1))
 	pass := 2 * weights * float64(rows)
 	evaluation := pass
+	if batch := c.Set["batch"]; batch > 0 {
+		evaluation *= min(1, batch/float64(rows))
+	}
 	if describeMethod(c.Method).Gradient {
 		// A backward pass costs two forward ones, and about half of a population takes it.
 		evaluation *= 2

@@ -2,7 +2,6 @@ package study
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/evoae/evoae"
 )
@@ -18,7 +17,7 @@ const lapGrowth = 1.02
 
 func (s *stopwatch) record(p evoae.Progress) {
 	s.last = p
-	work := float64(p.Evaluations + p.Gradients)
+	work := float64(p.Evaluations)
 	n := len(s.work)
 	if n > 0 && work <= s.work[n-1] {
 		return
@@ -42,18 +41,13 @@ func (s *stopwatch) at(work float64) float64 {
 	return fromSeconds + (s.seconds[i]-fromSeconds)*(work-fromWork)/max(1, s.work[i]-fromWork)
 }
 
-// curve gives a model's learning curve the axes that all methods share.
-func (j *job) curve(m *evoae.Model, clock *stopwatch, rows int) []Point {
-	// A gradient on a batch counts as that share of a pass over the rows.
-	share := 1.0
-	if batch, err := strconv.ParseFloat(j.Resolved["set.batch"], 64); err == nil && batch > 0 {
-		share = min(1, batch/float64(rows))
-	}
+// curve adds the times to a model's learning curve.
+func (s *stopwatch) curve(m *evoae.Model) []Point {
 	var curve []Point
 	for _, p := range m.Describe().Training.Curve {
 		curve = append(curve, Point{
-			Evaluations: float64(p.Evaluations) + share*float64(p.Gradients),
-			Seconds:     clock.at(float64(p.Evaluations + p.Gradients)),
+			Evaluations: float64(p.Evaluations),
+			Seconds:     s.at(float64(p.Evaluations)),
 			Loss:        p.Loss, Layer: p.Stage,
 		})
 	}

@@ -150,7 +150,7 @@ func (j *job) execute(ctx context.Context, rows *rows, at site) (outcome *Outcom
 	if model, err = trainOrRestart(ctx, rows, config); err != nil {
 		return nil, nil, err
 	}
-	outcome.Curve = j.curve(model, &clock, rows.train.Len())
+	outcome.Curve = clock.curve(model)
 	outcome.Measures, err = measureModel(rows, model, j.Metric, clock.last)
 	return outcome, model, err
 }

@@ -209,6 +209,19 @@ func TestARunIsPlainTrainingOnTheSavedSplit(t *testing.T) {
 	}
 }
 
+func TestAnomalyModelsAndBaselinesShareTheirUnits(t *testing.T) {
+	text := strings.Replace(small, `ignore = ["class"]`, "label = \"class\"\ntask = \"anomaly\"\nnormal = \"up\"", 1)
+	s, dir := load(t, text+twoMethods), t.TempDir()
+	r := run(t, s, dir)
+	m, err := evoae.Load(folder(dir).runFile(r.Variants[0].Runs[0].ID, ".model"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slices.Equal(digest(m.Schema()), digest(plan(t, s, dir).rows.schema)) || r.Data.TestRows >= 12 {
+		t.Errorf("the model's schema is not the study's, or anomalies are tested on: %+v", r.Data)
+	}
+}
+
 func TestBaselinesOnKnownRows(t *testing.T) {
 	// The rows lie on a line, so one component holds them. The mean training row is (2, 4).
 	train, _ := feature.FromRows([][]float64{{0, 0}, {1, 2}, {3, 6}, {4, 8}})

@@ -98,7 +98,7 @@ type Outcome struct {
 
 // A Point is one step of a learning curve.
 type Point struct {
-	// Evaluations counts passes over the training rows since the start of the run.
+	// Evaluations counts the networks scored so far. A gradient step scores one, on its batch.
 	Evaluations float64 `json:"evaluations"`
 	Seconds     float64 `json:"seconds"`
 	Loss        float64 `json:"loss"`

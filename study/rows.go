@@ -7,13 +7,16 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/random"
 )
 
@@ -60,6 +63,11 @@ func (s *Study) readRows() (*rows, error) {
 	if r.split, err = s.split(dataUrn, testUrn); err != nil {
 		return nil, err
 	}
+	if shared.Normal != "" {
+		if err := r.keepNormal(shared, data, test); err != nil {
+			return nil, s.errorAt("normal", "%w", err)
+		}
+	}
 	r.train, r.validation, r.test = data.Select(r.split.Train), data.Select(r.split.Validation), test.Select(r.split.Test)
 	if r.schema, err = feature.Fit(r.train, shared.FeatureOptions()); err != nil {
 		return nil, s.errorAt("", "%w", err)
@@ -92,6 +100,30 @@ func (s *Study) readTable(key string, t *feature.Table, path, labels string, opt
 		}
 	}
 	return t, newUrn(t.Len(), classes, random.NewKey(s.Seed).With(stream)), nil
+}
+
+// keepNormal narrows the split to the class that anomaly models train on. Their scaling
+// follows those rows alone, and the baselines need the same units.
+func (r *rows) keepNormal(shared evoae.Config, data, test *feature.Table) error {
+	for i, part := range []*[]int{&r.split.Train, &r.split.Validation, &r.split.Test} {
+		if len(*part) == 0 {
+			continue
+		}
+		labels, err := []*feature.Table{data, data, test}[i].Select(*part).Labels(shared.FeatureOptions())
+		if err != nil {
+			return err
+		}
+		normal, _, err := model.SplitNormal(labels, shared.Normal, nil)
+		if len(normal) == 0 {
+			return cmp.Or(err, fmt.Errorf("a part of the split has no row with the label %q", shared.Normal))
+		}
+		for k, row := range normal {
+			normal[k] = (*part)[row]
+		}
+		*part = normal
+	}
+	r.notes = append(r.notes, fmt.Sprintf("training and testing only on the rows whose label is %q", shared.Normal))
+	return nil
 }
 
 func (r *rows) testsClasses() bool {

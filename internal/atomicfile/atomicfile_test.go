@@ -28,9 +28,9 @@ func wantContent(t *testing.T, path, want string) {
 	}
 }
 
-func wantFiles(t *testing.T, folder string, want ...string) {
+func wantFiles(t *testing.T, want ...string) {
 	t.Helper()
-	entries, err := os.ReadDir(folder)
+	entries, err := os.ReadDir(".")
 	must(t, err)
 	var got []string
 	for _, entry := range entries {
@@ -47,7 +47,7 @@ func TestWriteReplaces(t *testing.T) {
 		must(t, atomicfile.WriteFile(name, []byte("first")))
 		must(t, atomicfile.WriteFile(name, []byte("2nd")))
 		wantContent(t, name, "2nd")
-		wantFiles(t, ".", name)
+		wantFiles(t, name)
 	}
 }
 
@@ -65,7 +65,7 @@ func TestErrorLeavesOldFile(t *testing.T) {
 		t.Errorf("got %v, want the writer's error", err)
 	}
 	wantContent(t, "out", "old")
-	wantFiles(t, ".", "out")
+	wantFiles(t, "out")
 }
 
 func TestCheck(t *testing.T) {
@@ -87,7 +87,7 @@ func TestCheck(t *testing.T) {
 	if err := atomicfile.Check("absent/out"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("%v is not fs.ErrNotExist", err)
 	}
-	wantFiles(t, ".", "folder", "locked")
+	wantFiles(t, "folder", "locked")
 }
 
 func TestRemoveLeftovers(t *testing.T) {
@@ -101,6 +101,6 @@ func TestRemoveLeftovers(t *testing.T) {
 	atomicfile.RemoveLeftovers("out")
 	must(t, other.Commit())
 	if os.PathSeparator == '/' { // Windows cannot remove the file while this process holds it.
-		wantFiles(t, ".", ".out.notes.tmp", "out.other")
+		wantFiles(t, ".out.notes.tmp", "out.other")
 	}
 }

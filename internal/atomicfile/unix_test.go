@@ -70,5 +70,5 @@ func TestIgnoredWriteErrorFailsCommit(t *testing.T) {
 		t.Errorf("Commit gave %v, want the write's error", err)
 	}
 	wantContent(t, "out", "old")
-	wantFiles(t, ".", "out")
+	wantFiles(t, "out")
 }

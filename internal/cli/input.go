@@ -62,14 +62,8 @@ func (in *input) sources() []string {
 
 // openModel takes the arguments MODEL DATA... and makes the input suit the model.
 func (in *input) openModel(args []string) (*evoae.Model, error) {
-	if in.options.Threads < 0 {
-		return nil, usageErrorf("--threads: %d is negative", in.options.Threads)
-	}
-	if err := in.options.Check(); err != nil {
+	if err := errors.Join(limitThreads(in.options.Threads), in.options.Check()); err != nil {
 		return nil, err
-	}
-	if in.options.Threads > 0 {
-		runtime.GOMAXPROCS(min(in.options.Threads, runtime.NumCPU()))
 	}
 	model, err := evoae.Load(args[0])
 	if err != nil {
@@ -81,6 +75,17 @@ func (in *input) openModel(args []string) (*evoae.Model, error) {
 	}
 	in.paths, in.options.Schema = args[1:], model.Schema()
 	return model, nil
+}
+
+// limitThreads holds the whole process to --threads, where 0 means all.
+func limitThreads(threads int) error {
+	if threads < 0 {
+		return usageErrorf("--threads: %d is negative", threads)
+	}
+	if threads > 0 {
+		runtime.GOMAXPROCS(min(threads, runtime.GOMAXPROCS(0)))
+	}
+	return nil
 }
 
 // loadIfModel returns neither model nor error for a path that may be data.

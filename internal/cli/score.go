@@ -11,8 +11,10 @@ import (
 
 const (
 	explainedColumns = 3
-	// driftInterval is how often an endless stream is judged, and told of drift.
+	// An endless stream is judged for drift at this interval.
 	driftInterval = time.Minute
+	// It is judged afresh after this many rows, so that a calm past cannot hide a change.
+	driftRows = 10_000
 )
 
 type scoreCommand struct {
@@ -20,9 +22,7 @@ type scoreCommand struct {
 	falseAlarmRate float64
 	explain        bool
 
-	monitor       *evoae.Monitor
 	rows, flagged int
-	judged        time.Time
 }
 
 func newScoreCommand() *cobra.Command {
@@ -56,18 +56,23 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 	if c.explain {
 		options.Explain = explainedColumns
 	}
-	if c.monitor, err = model.NewMonitor(options); err != nil {
+	watch := &driftWatch{
+		newMonitor: func() (*evoae.Monitor, error) { return model.NewMonitor(options) },
+		tell:       func(drift *evoae.Drift) { notef(cmd, "%s", drift) },
+		interval:   driftInterval,
+	}
+	if err := watch.restart(); err != nil {
 		return err
 	}
 	if calibration := model.Describe().Calibration; calibration != nil && calibration.Source == "training" {
 		notef(cmd, "the threshold was set on the training rows, so new rows are flagged more often than stated; train with --task anomaly or --validation")
 	}
-	c.judged = time.Now()
 	err = c.run(cmd, c.withIDs(model, func(chunk *feature.Table) ([]*feature.Table, error) {
-		if time.Since(c.judged) >= driftInterval {
-			c.reportDrift(cmd)
+		scores, err := watch.score(chunk)
+		if err != nil {
+			return nil, err
 		}
-		return c.scores(chunk)
+		return c.columns(scores)
 	}))
 	if err != nil {
 		return err
@@ -75,22 +80,10 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 	if c.output != "" {
 		notef(cmd, "flagged %s of %s", thousands(c.flagged), counted(c.rows, "row"))
 	}
-	c.reportDrift(cmd)
-	return nil
+	return watch.judge()
 }
 
-func (c *scoreCommand) reportDrift(cmd *cobra.Command) {
-	c.judged = time.Now()
-	if drift := c.monitor.Drift(); drift != nil {
-		notef(cmd, "%s", drift)
-	}
-}
-
-func (c *scoreCommand) scores(chunk *feature.Table) ([]*feature.Table, error) {
-	scores, err := c.monitor.Score(chunk)
-	if err != nil {
-		return nil, err
-	}
+func (c *scoreCommand) columns(scores []evoae.Score) ([]*feature.Table, error) {
 	values := make([]float32, 0, 3*len(scores))
 	for _, score := range scores {
 		var anomaly float32
@@ -110,4 +103,40 @@ func (c *scoreCommand) scores(chunk *feature.Table) ([]*feature.Table, error) {
 		explanations[i] = score.Explanation()
 	}
 	return []*feature.Table{numbers, feature.FromText("explanation", explanations)}, err
+}
+
+// driftWatch scores rows, and tells of drift also on a stream that never ends.
+type driftWatch struct {
+	newMonitor func() (*evoae.Monitor, error)
+	tell       func(*evoae.Drift)
+	interval   time.Duration
+
+	monitor *evoae.Monitor
+	rows    int
+	judged  time.Time
+}
+
+func (w *driftWatch) restart() (err error) {
+	w.rows, w.judged = 0, time.Now()
+	w.monitor, err = w.newMonitor()
+	return err
+}
+
+func (w *driftWatch) score(chunk *feature.Table) ([]evoae.Score, error) {
+	scores, err := w.monitor.Score(chunk)
+	w.rows += len(scores)
+	if err == nil && time.Since(w.judged) >= w.interval {
+		err = w.judge()
+	}
+	return scores, err
+}
+
+func (w *driftWatch) judge() error {
+	w.judged = time.Now()
+	if drift := w.monitor.Drift(); drift != nil {
+		w.tell(drift)
+	} else if w.rows < driftRows {
+		return nil
+	}
+	return w.restart()
 }

@@ -16,16 +16,16 @@ import (
 
 func TestUsersTextReachesNoTerminalWithItsControlCharacters(t *testing.T) {
 	f := newFolder(t)
-	const clear = "\x1b[2J\u009b2J\a"
+	const escapes = "\x1b[2J\u009b2J\a"
 	table := f.read("rows.csv")
 	for _, word := range []string{"heat", "idle"} {
-		table = strings.ReplaceAll(table, word, word+clear)
+		table = strings.ReplaceAll(table, word, word+escapes)
 	}
 	f.write("rows.csv", table)
-	f.write("bad.csv", table+"oops"+clear+",1,1,1,1,busy\n")
+	f.write("bad.csv", table+"oops"+escapes+",1,1,1,1,busy\n")
 	for _, line := range []string{
 		quickTraining, "inspect rows.csv --label state", "inspect m", "eval m rows.csv",
-		"eval m bad.csv", "inspect bad.csv", "encode m absent" + clear, "inspect rows.csv --ignore absent",
+		"eval m bad.csv", "inspect bad.csv", "encode m absent" + escapes, "inspect rows.csv --ignore absent",
 	} {
 		p := f.evoae(line)
 		results, _ := p.Output()

@@ -96,6 +96,9 @@ func (c *trainCommand) prepare() error {
 	if c.output == "-" {
 		return usageErrorf("a model needs a file name, not -")
 	}
+	if err := limitThreads(c.config.Threads); err != nil {
+		return err
+	}
 	if atomicfile.Replaceable(c.output) {
 		c.config.Checkpoints = c.checkpoint()
 	}
@@ -107,6 +110,9 @@ func (c *trainCommand) prepare() error {
 	}
 	if c.hasCheckpoint() && !c.config.Resume {
 		return fmt.Errorf("%s: %w", c.checkpoint(), evoae.ErrCheckpointExists)
+	}
+	if c.config.Resume {
+		atomicfile.RemoveLeftovers(string(c.checkpoint())) // Each kill may have left one of full size.
 	}
 	return checkOutput(string(c.checkpoint()))
 }

@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 
 	"golang.org/x/image/draw"
@@ -27,7 +28,7 @@ func Pairs(w io.Writer, left, right []image.Image, bands int) error {
 		return nil
 	}
 	out, render := w, shadedLines
-	if s := screen(w); s != nil && os.Getenv("NO_COLOR") == "" {
+	if s := screen(w); s != nil && wantsColour() {
 		out, render = s.file, colouredLines
 	}
 	side := min(largestSide, max(1, (Width(w)-1)/2))
@@ -47,6 +48,11 @@ func Pairs(w io.Writer, left, right []image.Image, bands int) error {
 	}
 	_, err := io.WriteString(out, text.String())
 	return err
+}
+
+// wantsColour leaves out the old Windows console, which would print the escape sequences.
+func wantsColour() bool {
+	return os.Getenv("NO_COLOR") == "" && (runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")
 }
 
 func beside(left []string, gap string, right []string) []string {

@@ -12,6 +12,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -99,7 +100,7 @@ func readWhole(path string, options Options) (*cells.Grid, error) {
 		return nil, err
 	}
 	defer s.close()
-	g := s.layout
+	g, budget := s.layout, memoryBudget{}
 	for {
 		b, err := s.next()
 		if errors.Is(err, io.EOF) {
@@ -109,7 +110,7 @@ func readWhole(path string, options Options) (*cells.Grid, error) {
 			return nil, err
 		}
 		g.Append(b)
-		if err := checkCells(g.Name, g.Len(), len(g.Header)); err != nil {
+		if err := cmp.Or(checkCells(g.Name, g.Len(), len(g.Header)), budget.add(g.Name, b)); err != nil {
 			return nil, err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/xuri/excelize/v2"
@@ -80,6 +81,18 @@ func TestStreamingGivesTheSameRows(t *testing.T) {
 	}
 }
 
+func TestAStreamNotesAnUnseenCategoryOnce(t *testing.T) {
+	schema := must(feature.Fit(must(readText("k,v\ncafé,1\ntea,2\n", Options{})), feature.Options{}))
+	r := must(Open([]string{"-"}, Options{Schema: schema, Stdin: iotest.OneByteReader(strings.NewReader("k,v\nCafe\u0301,1\n,1\nmilk,1\nsoda,1\n"))}))
+	var notes []string
+	for chunk, err := r.Next(); err == nil; chunk, err = r.Next() {
+		notes = append(notes, chunk.Notes()...)
+	}
+	if len(notes) != 1 || !strings.Contains(notes[0], `line 4, column 1 ("k"): "milk"`) {
+		t.Errorf("the notes are %q", notes)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	// Gzip members may be joined, which makes a large stream cheaply.
 	rows := bytes.Repeat(gzipped(bytes.Repeat([]byte("12345678.12345678,0.000000000001\n"), 1<<15)), 100)
@@ -88,6 +101,7 @@ func TestLimits(t *testing.T) {
 	for want, text := range map[string]string{
 		"more than 250000 columns":             strings.Repeat("1,", MaxColumns) + "1\n",
 		"line 3, column 2: the cell is longer": "a,b\n1,2\n3," + strings.Repeat("x", MaxCellBytes+1) + "\n",
+		"leave out more empty cells":           "a,b" + strings.Repeat(",", 5000) + "\n" + strings.Repeat("1,2\n", 1000),
 		"unpacks to more than":                 string(rows),
 		"250000 columns":                       string(npyFile("|u1", false, "1, 1000, 1000", "")),
 	} {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/memory"
 )
 
 // Limits on input. Past them a file is refused before it can fill the memory.
@@ -27,6 +28,10 @@ const (
 // chunkCells is about how many cells a block or a streamed chunk holds.
 const chunkCells = 1 << 18
 
+// maxPadding limits the empty cells that a block's rows may leave unwritten,
+// which take memory but no room in the file.
+const maxPadding = 8 * chunkCells
+
 func chunkRows(width int) int { return max(1, chunkCells/width) }
 
 func checkColumns(name string, columns int) error {
@@ -39,6 +44,22 @@ func checkColumns(name string, columns int) error {
 func checkCells(name string, rows, columns int) error {
 	if rows > MaxCells/max(columns, 1) {
 		return fmt.Errorf("%s has more than %d cells, which is the limit for a table that is read whole", name, MaxCells)
+	}
+	return nil
+}
+
+// A memoryBudget stops the reading of a whole table before the memory runs out.
+type memoryBudget struct{ bytes, checked int64 }
+
+func (m *memoryBudget) add(name string, b *cells.Block) error {
+	const step, wordBytes = 32 << 20, 32
+	m.bytes += int64(len(b.Bytes) + 4*len(b.Singles) + 8*len(b.Doubles) + wordBytes*len(b.Words))
+	if m.bytes < m.checked+step {
+		return nil
+	}
+	m.checked = m.bytes
+	if err := memory.Check(m.bytes * 3 / 2); err != nil { // whoever reads it will scale it too
+		return fmt.Errorf("%s is too large to read whole: a part of it already %w; train on a sample of it", name, err)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
@@ -15,6 +16,8 @@ type Reader struct {
 	files   int
 	paths   []string // not yet opened
 	labels  *labelFile
+
+	unseen map[string]bool // columns whose new values have been noted
 
 	source     *source
 	rest       *cells.Block // of the block being handed out
@@ -30,7 +33,7 @@ func Open(paths []string, options Options) (*Reader, error) {
 	if err := options.check(paths); err != nil {
 		return nil, err
 	}
-	r := &Reader{options: options, files: len(paths), paths: paths}
+	r := &Reader{options: options, files: len(paths), paths: paths, unseen: map[string]bool{}}
 	r.options.streaming = true
 	if options.Labels != "" {
 		var err error
@@ -109,6 +112,9 @@ func (r *Reader) chunk() (*feature.Table, error) {
 			return nil, fmt.Errorf("%s has more rows than the %d labels in %s", g.Name, len(r.labels.values), r.labels.name)
 		}
 		g.SideLabels = r.labels.values[r.rows:][:n]
+	}
+	if schema := r.options.Schema; schema != nil {
+		g.Remarks = slices.Concat(g.Remarks, schema.Unseen((*feature.Table)(&g), r.unseen))
 	}
 	r.sourceRows, r.rows, r.answered = r.sourceRows+n, r.rows+n, true
 	return (*feature.Table)(&g), nil

@@ -35,9 +35,10 @@ type rowBuilder struct {
 	marks decimalMarks
 	spelt []bool
 
-	block cells.Block
-	start int // of the row being built, in block.Doubles
-	extra int // fields beyond the table's width, up to the last that is not empty
+	block   cells.Block
+	padding int // empty cells added to short rows
+	start   int // of the row being built, in block.Doubles
+	extra   int // fields beyond the table's width, up to the last that is not empty
 }
 
 // add adds a field to the row being built.
@@ -76,6 +77,9 @@ func (b *rowBuilder) endRow(line int, meant bool) *rowError {
 			above = "the header has"
 		}
 		return &rowError{line: line, cause: fmt.Errorf("the row has %s, but %s %d", count(fields, "column"), above, b.width)}
+	}
+	if b.padding += b.width - len(row); b.padding > maxPadding {
+		return &rowError{line: line, cause: fmt.Errorf("the table is %d columns wide, and its rows leave out more empty cells than the limit allows", b.width)}
 	}
 	for range b.width - len(row) {
 		b.block.Doubles = append(b.block.Doubles, cells.Empty())

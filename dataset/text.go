@@ -119,11 +119,13 @@ func (t *textReader) findTable() (bool, error) {
 }
 
 // isClear reports whether more text is unlikely to change the layout. A stream
-// goes on as soon as it has a row that could suit its schema.
+// goes on as soon as it has a row that could suit its schema, or numbers under names.
 func (t *textReader) isClear(l layout, sample []record) bool {
-	if schema := t.options.Schema; t.options.streaming && schema != nil && t.in.live &&
-		l.firstRow() < len(sample) && l.width >= len(schema.Inputs()) && len(sample[l.firstRow()].fields) >= l.fewest {
-		return true
+	if t.options.streaming && t.in.live && l.firstRow() < len(sample) && len(sample[l.firstRow()].fields) >= l.fewest {
+		schema := t.options.Schema
+		if schema != nil && l.width >= len(schema.Inputs()) || l.header != nil && l.width > 1 && sample[l.firstRow()].allNumbers() {
+			return true
+		}
 	}
 	return sampleFull(sample) || len(sample) >= 8 && len(t.buffer) >= pieceBytes || l.width > MaxColumns
 }

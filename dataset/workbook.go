@@ -17,13 +17,14 @@ import (
 // learns from how the first rows are shown which columns are dates or booleans.
 type sheetReader struct {
 	source
-	book     *excelize.File
-	raw      *excelize.Rows
-	line     int      // rows taken from raw
-	pending  []record // the sample's rows, not yet handed out
-	shown    map[int]string
-	date1904 bool
-	builder  rowBuilder
+	book        *excelize.File
+	raw         *excelize.Rows
+	line        int      // rows taken from raw
+	pending     []record // the sample's rows, not yet handed out
+	shown       map[int]string
+	size, cells int64 // of the file, and handed out
+	date1904    bool
+	builder     rowBuilder
 }
 
 // What a number in a sheet may stand for, besides a date's layout.
@@ -32,7 +33,7 @@ const shownAsBoolean = "boolean"
 var shownAsTime = cells.LazyPattern(`(?i)\d:\d\d|\d[-/.]\d+[-/.]\d|\d[-/ ]+[a-z]{3}|^[a-z]{3,9}[-/ ]\d`)
 
 func openWorkbook(name string, file *io.SectionReader, part string, options Options) (*source, error) {
-	s := &sheetReader{shown: map[int]string{}}
+	s := &sheetReader{shown: map[int]string{}, size: file.Size()}
 	s.layout.Name = name
 	s.next = func() (b *cells.Block, err error) {
 		err = guard(func() error {
@@ -201,6 +202,11 @@ func (s *sheetReader) nextBlock() (*cells.Block, error) {
 	}
 	if b.block.Rows == 0 {
 		return nil, io.EOF
+	}
+	if s.cells += int64(len(b.block.Doubles)); !b.options.streaming { // a few far-flung cells can span a vast table
+		if err := checkUnpacked(s.size, 4*s.cells); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.layout.Name, err)
+		}
 	}
 	b.block.File = s.layout.Name
 	s.dropTotals(&b.block, columnSums(&b.block, b.width))

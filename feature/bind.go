@@ -22,13 +22,25 @@ func (s *Schema) bind(t *Table) ([]int, error) {
 		switch {
 		case c.Role == Label && t.SideLabels != nil:
 			at[i] = sideLabels
-		case c.Role == Label && t.OwnLabel != "":
-			at[i] = slices.Index(t.Header, t.OwnLabel)
+		case c.Role == Label && s.declaredLabel(t) >= 0:
+			at[i] = s.declaredLabel(t)
 		case c.Role == ID && c.Attached && t.SidePaths != nil:
 			at[i] = sidePaths
 		}
 	}
 	return at, nil
+}
+
+// declaredLabel returns the column that t itself calls its label, or absent. A
+// mere name counts only where the training table had none to compare it with.
+func (s *Schema) declaredLabel(t *Table) int {
+	switch {
+	case t.OwnLabel != "":
+		return slices.Index(t.Header, t.OwnLabel)
+	case t.HasNames && !s.Named && len(t.Header) > len(s.inputs):
+		return slices.Index(t.Header, labelName)
+	}
+	return absent
 }
 
 func (s *Schema) bindCells(t *Table) ([]int, error) {
@@ -62,8 +74,9 @@ func (s *Schema) bindByName(t *Table) (at []int, lacking []string) {
 // be a spreadsheet's margins.
 func (s *Schema) bindByPosition(t *Table) ([]int, error) {
 	var positions []int
-	for i, name := range t.Header {
-		if t.OwnLabel == "" || name != t.OwnLabel {
+	label := s.declaredLabel(t)
+	for i := range t.Header {
+		if i != label {
 			positions = append(positions, i)
 		}
 	}

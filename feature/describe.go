@@ -2,6 +2,7 @@ package feature
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/evoae/evoae/internal/cells"
 )
@@ -40,6 +41,8 @@ func (s *Schema) Describe(i int) string {
 		return "copied to every output"
 	case c.Role == Label:
 		text = fmt.Sprintf("%d classes: %s", len(s.Classes), cells.QuoteList(s.Classes))
+	case c.Kind == Category && len(c.Categories) == 1:
+		text = "always " + cells.Quote(c.Categories[0])
 	case c.Kind == Category:
 		text = fmt.Sprintf("%d categories: %s", len(c.Categories), cells.QuoteList(c.Categories))
 	case c.Kind == Boolean:
@@ -64,4 +67,29 @@ func (im Image) describe() string {
 		return fmt.Sprintf("%d×%d grey pixels", im.Width, im.Height)
 	}
 	return fmt.Sprintf("%d×%d pixels with %d channels", im.Width, im.Height, im.Channels)
+}
+
+// Unseen returns a note on the first value in t that training never saw, for
+// each input column that is not yet in noted, and adds those columns to noted.
+func (s *Schema) Unseen(t *Table, noted map[string]bool) (notes []string) {
+	if !slices.ContainsFunc(s.inputs, notNumberInput) {
+		return nil
+	}
+	at, _ := s.bindInputs(t) // Transform reports a table that does not fit
+	for i, column := range at {
+		c := &s.inputs[i]
+		if c.Kind == Number || noted[c.Name] {
+			continue
+		}
+		for row := range t.Len() {
+			v := valueOf(t.grid().Cell(row, column))
+			if _, seen := c.find(v); !seen && !s.markers.gap(v) {
+				noted[c.Name] = true
+				notes = append(notes, fmt.Sprintf("%s: %s was never seen in training, which had %s; such values count as unusual",
+					t.grid().WhereCell(row, column), cells.Quote(v.text()), cells.QuoteList(c.Categories)))
+				break
+			}
+		}
+	}
+	return notes
 }

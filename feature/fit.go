@@ -145,7 +145,7 @@ func (f *fitter) checkNumbers(i int) error {
 		return nil
 	}
 	word := cells.Quote(g.Text(s.firstWord, i))
-	err := fmt.Errorf("%s: %s is not a number, in a column of numbers; correct it, or pass --missing %s if it marks a gap, or --type %s",
+	err := fmt.Errorf("%s: %s is not a number, in a column of numbers; correct it, or pass --missing %s if it marks a gap, or --type %s, or --ignore the column",
 		g.WhereCell(s.firstWord, i), word, word, cells.Quote(g.Header[i]+"=category"))
 	if s.numbers == 0 {
 		return err
@@ -185,7 +185,7 @@ func (counts tally) merged() tally {
 	for _, word := range words {
 		key := word
 		if len(word) > 2 {
-			key = strings.ToLower(word)
+			key = foldWord(word)
 		}
 		spelling[key] = cmp.Or(spelling[key], word)
 		merged[spelling[key]] += counts[word]

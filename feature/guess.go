@@ -30,6 +30,8 @@ func (f *fitter) guess(i int, counts tally) (Kind, string) {
 		return Number, ""
 	case s.words == 0:
 		return s.guessNumbers(name)
+	case s.hasStrayWords(counts) && !s.fractional && idName().MatchString(name):
+		return Identifier, "an id"
 	case s.hasStrayWords(counts):
 		return Number, ""
 	}

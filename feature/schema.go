@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/evoae/evoae/internal/cells"
 )
 
@@ -196,10 +198,13 @@ type vocabulary struct {
 	numbers       map[float64]int
 }
 
+// foldWord also joins accents to their letters, which macOS stores apart.
+func foldWord(word string) string { return strings.ToLower(norm.NFC.String(word)) }
+
 func newVocabulary(values []string) *vocabulary {
 	v := &vocabulary{words: map[string]int{}, folded: map[string]int{}, numbers: map[float64]int{}}
 	for i, word := range slices.Backward(values) {
-		v.words[word], v.folded[strings.ToLower(word)] = i, i
+		v.words[word], v.folded[foldWord(word)] = i, i
 		if number, ok := cells.ParseNumber(word); ok {
 			v.numbers[number], v.numbers[float64(float32(number))] = i, i
 		}
@@ -220,6 +225,6 @@ func (v *vocabulary) find(cell value) (int, bool) {
 		i, ok := v.numbers[number]
 		return i, ok
 	}
-	i, ok := v.folded[strings.ToLower(cell.word)]
+	i, ok := v.folded[foldWord(cell.word)]
 	return i, ok
 }

@@ -122,19 +122,12 @@ func (s *Schema) scaleValue(out []float32, input int, v value, row int, gaps []G
 	switch {
 	case missing:
 		gaps = append(gaps, gap)
-	case c.Kind == Category:
-		if i, ok := c.lookup.find(v); ok {
+	case c.Kind != Number:
+		if i, seen := c.find(v); !seen {
+			gap.Unseen = true
+			gaps = append(gaps, gap)
+		} else if number = float64(i); c.Kind == Category {
 			out[c.Start+i] = 1
-		} else {
-			gap.Unseen = true
-			gaps = append(gaps, gap)
-		}
-	case c.Kind == Boolean:
-		if truth, _, ok := parseBoolean(v.text()); ok {
-			number = float64(truth)
-		} else {
-			gap.Unseen = true
-			gaps = append(gaps, gap)
 		}
 	default:
 		var ok bool
@@ -149,6 +142,15 @@ func (s *Schema) scaleValue(out []float32, input int, v value, row int, gaps []G
 		out[c.Start] = float32(max(-MaxScaled, min((number-c.Offset)/c.Scale, MaxScaled)))
 	}
 	return gaps, nil
+}
+
+// find returns the index in Categories of a category's or a boolean's value.
+func (c *Column) find(v value) (int, bool) {
+	if c.Kind == Category {
+		return c.lookup.find(v)
+	}
+	truth, _, ok := parseBoolean(v.text())
+	return truth, ok
 }
 
 // IDs returns the columns of t that are carried to every output: the schema's

@@ -48,6 +48,14 @@ func TestLaterTablesAreMatched(t *testing.T) {
 	wantError(t, err, `id column "tag"`)
 }
 
+func TestANamedLabelIsFoundBesideUnnamedInputs(t *testing.T) {
+	s := must(Fit(must(parse(" / 0,1 / 2,3").WithLabels([]string{"a", "b"})), Options{}))
+	table := parse("label,p,q / b,2,1")
+	if got := must(s.Transform(table)).Values; !slices.Equal(got, []float32{1, -1}) || must(s.Labels(table))[0] != 1 {
+		t.Errorf("scaled to %v", got)
+	}
+}
+
 func TestGapsAndUnseenValuesAreReported(t *testing.T) {
 	s := animalSchema()
 	m := must(s.Transform(parse(" / ?,scales,maybe / 1,,")))

@@ -607,6 +607,8 @@ loop28:
 	JMP          nextTile3
 
 done4:
+	SUBQ   $0x00000010, 104(AX)
+	JEQ    lastPanel29
 	MOVQ   136(AX), CX
 	IMUL3Q $0x00000040, CX, CX
 	ADDQ   CX, 24(AX)
@@ -614,46 +616,47 @@ done4:
 	SHLQ   $0x02, CX
 	ADDQ   CX, 72(AX)
 	ADDQ   $0x00000040, (AX)
-	SUBQ   $0x00000010, 104(AX)
-	JGT    nextPanel1
+	JMP    nextPanel1
+
+lastPanel29:
 	VZEROUPPER
 	RET
 
 narrower2:
 	CMPQ CX, $0x00000009
-	JLT  narrower29
+	JLT  narrower30
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile30:
+nextTile31:
 	CMPQ SI, $0x0b
-	JGE  tile37
+	JGE  tile38
 	CMPQ SI, $0x09
-	JGE  tile36
-	CMPQ SI, $0x07
-	JGE  tile35
-	CMPQ SI, $0x06
 	JGE  tile37
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile36
+	CMPQ SI, $0x06
+	JGE  tile38
+	CMPQ SI, $0x05
+	JGE  tile37
 	CMPQ SI, $0x04
-	JGE  tile35
+	JGE  tile36
 	CMPQ SI, $0x03
-	JGE  tile34
+	JGE  tile35
 	CMPQ SI, $0x02
-	JGE  tile33
+	JGE  tile34
 	CMPQ SI, $0x01
-	JGE  tile32
-	JMP  done31
+	JGE  tile33
+	JMP  done32
 
-tile37:
+tile38:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow38
+	JEQ        oneValueARow39
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS 32(DX), Y15, Y1
 	ADDQ       DI, DX
@@ -691,9 +694,9 @@ tile37:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started39
+	JMP        started40
 
-oneValueARow38:
+oneValueARow39:
 	VBROADCASTSS (DX), Y0
 	VBROADCASTSS (DX), Y1
 	ADDQ         DI, DX
@@ -713,7 +716,7 @@ oneValueARow38:
 	VBROADCASTSS (DX), Y11
 	ADDQ         DI, DX
 
-started39:
+started40:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -727,7 +730,7 @@ started39:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop40:
+loop41:
 	VMOVUPS      (R11), Y12
 	VMASKMOVPS   32(R11), Y15, Y13
 	VBROADCASTSS (R10), Y14
@@ -751,7 +754,7 @@ loop40:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop40
+	JNZ          loop41
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -774,14 +777,14 @@ loop40:
 	VMASKMOVPS   Y11, Y15, 32(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile36:
+tile37:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow41
+	JEQ        oneValueARow42
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS 32(DX), Y15, Y1
 	ADDQ       DI, DX
@@ -813,9 +816,9 @@ tile36:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started42
+	JMP        started43
 
-oneValueARow41:
+oneValueARow42:
 	VBROADCASTSS (DX), Y0
 	VBROADCASTSS (DX), Y1
 	ADDQ         DI, DX
@@ -832,7 +835,7 @@ oneValueARow41:
 	VBROADCASTSS (DX), Y9
 	ADDQ         DI, DX
 
-started42:
+started43:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -846,7 +849,7 @@ started42:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop43:
+loop44:
 	VMOVUPS      (R11), Y12
 	VMASKMOVPS   32(R11), Y15, Y13
 	VBROADCASTSS (R10), Y14
@@ -867,7 +870,7 @@ loop43:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop43
+	JNZ          loop44
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -887,14 +890,14 @@ loop43:
 	VMASKMOVPS   Y9, Y15, 32(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile35:
+tile36:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow44
+	JEQ        oneValueARow45
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS 32(DX), Y15, Y1
 	ADDQ       DI, DX
@@ -920,9 +923,9 @@ tile35:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started45
+	JMP        started46
 
-oneValueARow44:
+oneValueARow45:
 	VBROADCASTSS (DX), Y0
 	VBROADCASTSS (DX), Y1
 	ADDQ         DI, DX
@@ -936,7 +939,7 @@ oneValueARow44:
 	VBROADCASTSS (DX), Y7
 	ADDQ         DI, DX
 
-started45:
+started46:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -950,7 +953,7 @@ started45:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop46:
+loop47:
 	VMOVUPS      (R10), Y12
 	VMASKMOVPS   32(R10), Y15, Y13
 	VBROADCASTSS (R9), Y14
@@ -968,7 +971,7 @@ loop46:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop46
+	JNZ          loop47
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -985,14 +988,14 @@ loop46:
 	VMASKMOVPS   Y7, Y15, 32(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile34:
+tile35:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow47
+	JEQ        oneValueARow48
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS 32(DX), Y15, Y1
 	ADDQ       DI, DX
@@ -1012,9 +1015,9 @@ tile34:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started48
+	JMP        started49
 
-oneValueARow47:
+oneValueARow48:
 	VBROADCASTSS (DX), Y0
 	VBROADCASTSS (DX), Y1
 	ADDQ         DI, DX
@@ -1025,7 +1028,7 @@ oneValueARow47:
 	VBROADCASTSS (DX), Y5
 	ADDQ         DI, DX
 
-started48:
+started49:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1039,7 +1042,7 @@ started48:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop49:
+loop50:
 	VMOVUPS      (R10), Y12
 	VMASKMOVPS   32(R10), Y15, Y13
 	VBROADCASTSS (R9), Y14
@@ -1054,7 +1057,7 @@ loop49:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop49
+	JNZ          loop50
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1068,14 +1071,14 @@ loop49:
 	VMASKMOVPS   Y5, Y15, 32(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile33:
+tile34:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow50
+	JEQ        oneValueARow51
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS 32(DX), Y15, Y1
 	ADDQ       DI, DX
@@ -1089,9 +1092,9 @@ tile33:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started51
+	JMP        started52
 
-oneValueARow50:
+oneValueARow51:
 	VBROADCASTSS (DX), Y0
 	VBROADCASTSS (DX), Y1
 	ADDQ         DI, DX
@@ -1099,7 +1102,7 @@ oneValueARow50:
 	VBROADCASTSS (DX), Y3
 	ADDQ         DI, DX
 
-started51:
+started52:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1113,7 +1116,7 @@ started51:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop52:
+loop53:
 	VMOVUPS      (R9), Y12
 	VMASKMOVPS   32(R9), Y15, Y13
 	VBROADCASTSS (R8), Y14
@@ -1125,7 +1128,7 @@ loop52:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop52
+	JNZ          loop53
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1136,14 +1139,14 @@ loop52:
 	VMASKMOVPS   Y3, Y15, 32(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile32:
+tile33:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow53
+	JEQ        oneValueARow54
 	VMOVUPS    (DX), Y0
 	VMASKMOVPS 32(DX), Y15, Y1
 	ADDQ       DI, DX
@@ -1151,14 +1154,14 @@ tile32:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started54
+	JMP        started55
 
-oneValueARow53:
+oneValueARow54:
 	VBROADCASTSS (DX), Y0
 	VBROADCASTSS (DX), Y1
 	ADDQ         DI, DX
 
-started54:
+started55:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1172,7 +1175,7 @@ started54:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop55:
+loop56:
 	VMOVUPS      (R9), Y12
 	VMASKMOVPS   32(R9), Y15, Y13
 	VBROADCASTSS (R8), Y14
@@ -1181,7 +1184,7 @@ loop55:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop55
+	JNZ          loop56
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1189,47 +1192,47 @@ loop55:
 	VMASKMOVPS   Y1, Y15, 32(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-done31:
+done32:
 	VZEROUPPER
 	RET
 
-narrower29:
+narrower30:
 	CMPQ CX, $0x00000008
-	JLT  narrower56
+	JLT  narrower57
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile57:
+nextTile58:
 	CMPQ SI, $0x0b
-	JGE  tile64
+	JGE  tile65
 	CMPQ SI, $0x09
-	JGE  tile63
-	CMPQ SI, $0x07
-	JGE  tile62
-	CMPQ SI, $0x06
 	JGE  tile64
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile63
+	CMPQ SI, $0x06
+	JGE  tile65
+	CMPQ SI, $0x05
+	JGE  tile64
 	CMPQ SI, $0x04
-	JGE  tile62
+	JGE  tile63
 	CMPQ SI, $0x03
-	JGE  tile61
+	JGE  tile62
 	CMPQ SI, $0x02
-	JGE  tile60
+	JGE  tile61
 	CMPQ SI, $0x01
-	JGE  tile59
-	JMP  done58
+	JGE  tile60
+	JMP  done59
 
-tile64:
+tile65:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow65
+	JEQ        oneValueARow66
 	VMOVUPS    (DX), Y0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Y1
@@ -1261,9 +1264,9 @@ tile64:
 	PREFETCHT0 (R8)
 	PREFETCHT0 31(R8)
 	ADDQ       DI, R8
-	JMP        started66
+	JMP        started67
 
-oneValueARow65:
+oneValueARow66:
 	VBROADCASTSS (DX), Y0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Y1
@@ -1277,7 +1280,7 @@ oneValueARow65:
 	VBROADCASTSS (DX), Y5
 	ADDQ         DI, DX
 
-started66:
+started67:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1291,7 +1294,7 @@ started66:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop67:
+loop68:
 	VMOVUPS      (R11), Y12
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -1308,7 +1311,7 @@ loop67:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop67
+	JNZ          loop68
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1325,14 +1328,14 @@ loop67:
 	VMOVUPS      Y5, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile63:
+tile64:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow68
+	JEQ        oneValueARow69
 	VMOVUPS    (DX), Y0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Y1
@@ -1359,9 +1362,9 @@ tile63:
 	PREFETCHT0 (R8)
 	PREFETCHT0 31(R8)
 	ADDQ       DI, R8
-	JMP        started69
+	JMP        started70
 
-oneValueARow68:
+oneValueARow69:
 	VBROADCASTSS (DX), Y0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Y1
@@ -1373,7 +1376,7 @@ oneValueARow68:
 	VBROADCASTSS (DX), Y4
 	ADDQ         DI, DX
 
-started69:
+started70:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1387,7 +1390,7 @@ started69:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop70:
+loop71:
 	VMOVUPS      (R11), Y12
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -1402,7 +1405,7 @@ loop70:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop70
+	JNZ          loop71
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1417,14 +1420,14 @@ loop70:
 	VMOVUPS      Y4, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile62:
+tile63:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow71
+	JEQ        oneValueARow72
 	VMOVUPS    (DX), Y0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Y1
@@ -1446,9 +1449,9 @@ tile62:
 	PREFETCHT0 (R8)
 	PREFETCHT0 31(R8)
 	ADDQ       DI, R8
-	JMP        started72
+	JMP        started73
 
-oneValueARow71:
+oneValueARow72:
 	VBROADCASTSS (DX), Y0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Y1
@@ -1458,7 +1461,7 @@ oneValueARow71:
 	VBROADCASTSS (DX), Y3
 	ADDQ         DI, DX
 
-started72:
+started73:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1472,7 +1475,7 @@ started72:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop73:
+loop74:
 	VMOVUPS      (R10), Y12
 	VBROADCASTSS (R9), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -1485,7 +1488,7 @@ loop73:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop73
+	JNZ          loop74
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1498,14 +1501,14 @@ loop73:
 	VMOVUPS      Y3, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile61:
+tile62:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow74
+	JEQ        oneValueARow75
 	VMOVUPS    (DX), Y0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Y1
@@ -1522,9 +1525,9 @@ tile61:
 	PREFETCHT0 (R8)
 	PREFETCHT0 31(R8)
 	ADDQ       DI, R8
-	JMP        started75
+	JMP        started76
 
-oneValueARow74:
+oneValueARow75:
 	VBROADCASTSS (DX), Y0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Y1
@@ -1532,7 +1535,7 @@ oneValueARow74:
 	VBROADCASTSS (DX), Y2
 	ADDQ         DI, DX
 
-started75:
+started76:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1546,7 +1549,7 @@ started75:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop76:
+loop77:
 	VMOVUPS      (R10), Y12
 	VBROADCASTSS (R9), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -1557,7 +1560,7 @@ loop76:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop76
+	JNZ          loop77
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1568,14 +1571,14 @@ loop76:
 	VMOVUPS      Y2, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile60:
+tile61:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow77
+	JEQ        oneValueARow78
 	VMOVUPS    (DX), Y0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Y1
@@ -1587,15 +1590,15 @@ tile60:
 	PREFETCHT0 (R8)
 	PREFETCHT0 31(R8)
 	ADDQ       DI, R8
-	JMP        started78
+	JMP        started79
 
-oneValueARow77:
+oneValueARow78:
 	VBROADCASTSS (DX), Y0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Y1
 	ADDQ         DI, DX
 
-started78:
+started79:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1609,7 +1612,7 @@ started78:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop79:
+loop80:
 	VMOVUPS      (R9), Y12
 	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -1618,7 +1621,7 @@ loop79:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop79
+	JNZ          loop80
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1627,27 +1630,27 @@ loop79:
 	VMOVUPS      Y1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile59:
+tile60:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow80
+	JEQ        oneValueARow81
 	VMOVUPS    (DX), Y0
 	ADDQ       DI, DX
 	MOVQ       DX, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 31(R8)
 	ADDQ       DI, R8
-	JMP        started81
+	JMP        started82
 
-oneValueARow80:
+oneValueARow81:
 	VBROADCASTSS (DX), Y0
 	ADDQ         DI, DX
 
-started81:
+started82:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1661,61 +1664,61 @@ started81:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop82:
+loop83:
 	VMOVUPS      (R9), Y12
 	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop82
+	JNZ          loop83
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Y0, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-done58:
+done59:
 	VZEROUPPER
 	RET
 
-narrower56:
+narrower57:
 	CMPQ CX, $0x00000001
-	JLT  narrower83
+	JLT  narrower84
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile84:
+nextTile85:
 	CMPQ SI, $0x0b
-	JGE  tile91
+	JGE  tile92
 	CMPQ SI, $0x09
-	JGE  tile90
-	CMPQ SI, $0x07
-	JGE  tile89
-	CMPQ SI, $0x06
 	JGE  tile91
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile90
+	CMPQ SI, $0x06
+	JGE  tile92
+	CMPQ SI, $0x05
+	JGE  tile91
 	CMPQ SI, $0x04
-	JGE  tile89
+	JGE  tile90
 	CMPQ SI, $0x03
-	JGE  tile88
+	JGE  tile89
 	CMPQ SI, $0x02
-	JGE  tile87
+	JGE  tile88
 	CMPQ SI, $0x01
-	JGE  tile86
-	JMP  done85
+	JGE  tile87
+	JMP  done86
 
-tile91:
+tile92:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow92
+	JEQ        oneValueARow93
 	VMASKMOVPS (DX), Y15, Y0
 	ADDQ       DI, DX
 	VMASKMOVPS (DX), Y15, Y1
@@ -1747,9 +1750,9 @@ tile91:
 	PREFETCHT0 (R8)
 	PREFETCHT0 31(R8)
 	ADDQ       DI, R8
-	JMP        started93
+	JMP        started94
 
-oneValueARow92:
+oneValueARow93:
 	VBROADCASTSS (DX), Y0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Y1
@@ -1763,7 +1766,7 @@ oneValueARow92:
 	VBROADCASTSS (DX), Y5
 	ADDQ         DI, DX
 
-started93:
+started94:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1777,7 +1780,7 @@ started93:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop94:
+loop95:
 	VMASKMOVPS   (R11), Y15, Y12
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -1794,7 +1797,7 @@ loop94:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop94
+	JNZ          loop95
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1811,14 +1814,14 @@ loop94:
 	VMASKMOVPS   Y5, Y15, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile90:
+tile91:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow95
+	JEQ        oneValueARow96
 	VMASKMOVPS (DX), Y15, Y0
 	ADDQ       DI, DX
 	VMASKMOVPS (DX), Y15, Y1
@@ -1845,9 +1848,9 @@ tile90:
 	PREFETCHT0 (R8)
 	PREFETCHT0 31(R8)
 	ADDQ       DI, R8
-	JMP        started96
+	JMP        started97
 
-oneValueARow95:
+oneValueARow96:
 	VBROADCASTSS (DX), Y0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Y1
@@ -1859,7 +1862,7 @@ oneValueARow95:
 	VBROADCASTSS (DX), Y4
 	ADDQ         DI, DX
 
-started96:
+started97:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1873,7 +1876,7 @@ started96:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop97:
+loop98:
 	VMASKMOVPS   (R11), Y15, Y12
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -1888,7 +1891,7 @@ loop97:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop97
+	JNZ          loop98
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1903,14 +1906,14 @@ loop97:
 	VMASKMOVPS   Y4, Y15, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile89:
+tile90:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow98
+	JEQ        oneValueARow99
 	VMASKMOVPS (DX), Y15, Y0
 	ADDQ       DI, DX
 	VMASKMOVPS (DX), Y15, Y1
@@ -1932,9 +1935,9 @@ tile89:
 	PREFETCHT0 (R8)
 	PREFETCHT0 31(R8)
 	ADDQ       DI, R8
-	JMP        started99
+	JMP        started100
 
-oneValueARow98:
+oneValueARow99:
 	VBROADCASTSS (DX), Y0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Y1
@@ -1944,7 +1947,7 @@ oneValueARow98:
 	VBROADCASTSS (DX), Y3
 	ADDQ         DI, DX
 
-started99:
+started100:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1958,7 +1961,7 @@ started99:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop100:
+loop101:
 	VMASKMOVPS   (R10), Y15, Y12
 	VBROADCASTSS (R9), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -1971,7 +1974,7 @@ loop100:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop100
+	JNZ          loop101
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1984,14 +1987,14 @@ loop100:
 	VMASKMOVPS   Y3, Y15, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile88:
+tile89:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow101
+	JEQ        oneValueARow102
 	VMASKMOVPS (DX), Y15, Y0
 	ADDQ       DI, DX
 	VMASKMOVPS (DX), Y15, Y1
@@ -2008,9 +2011,9 @@ tile88:
 	PREFETCHT0 (R8)
 	PREFETCHT0 31(R8)
 	ADDQ       DI, R8
-	JMP        started102
+	JMP        started103
 
-oneValueARow101:
+oneValueARow102:
 	VBROADCASTSS (DX), Y0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Y1
@@ -2018,7 +2021,7 @@ oneValueARow101:
 	VBROADCASTSS (DX), Y2
 	ADDQ         DI, DX
 
-started102:
+started103:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -2032,7 +2035,7 @@ started102:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop103:
+loop104:
 	VMASKMOVPS   (R10), Y15, Y12
 	VBROADCASTSS (R9), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -2043,7 +2046,7 @@ loop103:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop103
+	JNZ          loop104
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -2054,14 +2057,14 @@ loop103:
 	VMASKMOVPS   Y2, Y15, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile87:
+tile88:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow104
+	JEQ        oneValueARow105
 	VMASKMOVPS (DX), Y15, Y0
 	ADDQ       DI, DX
 	VMASKMOVPS (DX), Y15, Y1
@@ -2073,15 +2076,15 @@ tile87:
 	PREFETCHT0 (R8)
 	PREFETCHT0 31(R8)
 	ADDQ       DI, R8
-	JMP        started105
+	JMP        started106
 
-oneValueARow104:
+oneValueARow105:
 	VBROADCASTSS (DX), Y0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Y1
 	ADDQ         DI, DX
 
-started105:
+started106:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -2095,7 +2098,7 @@ started105:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop106:
+loop107:
 	VMASKMOVPS   (R9), Y15, Y12
 	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y12, Y14, Y0
@@ -2104,7 +2107,7 @@ loop106:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop106
+	JNZ          loop107
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -2113,27 +2116,27 @@ loop106:
 	VMASKMOVPS   Y1, Y15, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile86:
+tile87:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow107
+	JEQ        oneValueARow108
 	VMASKMOVPS (DX), Y15, Y0
 	ADDQ       DI, DX
 	MOVQ       DX, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 31(R8)
 	ADDQ       DI, R8
-	JMP        started108
+	JMP        started109
 
-oneValueARow107:
+oneValueARow108:
 	VBROADCASTSS (DX), Y0
 	ADDQ         DI, DX
 
-started108:
+started109:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -2147,27 +2150,27 @@ started108:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop109:
+loop110:
 	VMASKMOVPS   (R9), Y15, Y12
 	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop109
+	JNZ          loop110
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
 	VMASKMOVPS   Y0, Y15, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-done85:
+done86:
 	VZEROUPPER
 	RET
 
-narrower83:
+narrower84:
 	VZEROUPPER
 	RET
 

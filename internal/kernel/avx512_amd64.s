@@ -831,6 +831,8 @@ loop28:
 	JMP          nextTile3
 
 done4:
+	SUBQ   $0x00000040, 104(AX)
+	JEQ    lastPanel29
 	MOVQ   136(AX), CX
 	IMUL3Q $0x00000100, CX, CX
 	ADDQ   CX, 24(AX)
@@ -838,46 +840,47 @@ done4:
 	SHLQ   $0x02, CX
 	ADDQ   CX, 72(AX)
 	ADDQ   $0x00000100, (AX)
-	SUBQ   $0x00000040, 104(AX)
-	JGT    nextPanel1
+	JMP    nextPanel1
+
+lastPanel29:
 	VZEROUPPER
 	RET
 
 narrower2:
 	CMPQ CX, $0x00000031
-	JLT  narrower29
+	JLT  narrower30
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile30:
+nextTile31:
 	CMPQ SI, $0x0b
-	JGE  tile37
+	JGE  tile38
 	CMPQ SI, $0x09
-	JGE  tile36
-	CMPQ SI, $0x07
-	JGE  tile35
-	CMPQ SI, $0x06
 	JGE  tile37
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile36
+	CMPQ SI, $0x06
+	JGE  tile38
+	CMPQ SI, $0x05
+	JGE  tile37
 	CMPQ SI, $0x04
-	JGE  tile35
+	JGE  tile36
 	CMPQ SI, $0x03
-	JGE  tile34
+	JGE  tile35
 	CMPQ SI, $0x02
-	JGE  tile33
+	JGE  tile34
 	CMPQ SI, $0x01
-	JGE  tile32
-	JMP  done31
+	JGE  tile33
+	JMP  done32
 
-tile37:
+tile38:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow38
+	JEQ        oneValueARow39
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -945,9 +948,9 @@ tile37:
 	PREFETCHT0 192(R8)
 	PREFETCHT0 255(R8)
 	ADDQ       DI, R8
-	JMP        started39
+	JMP        started40
 
-oneValueARow38:
+oneValueARow39:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -979,7 +982,7 @@ oneValueARow38:
 	VBROADCASTSS (DX), Z23
 	ADDQ         DI, DX
 
-started39:
+started40:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -993,7 +996,7 @@ started39:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop40:
+loop41:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -1031,7 +1034,7 @@ loop40:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop40
+	JNZ          loop41
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1066,14 +1069,14 @@ loop40:
 	VMOVUPS      Z23, K1, 192(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile36:
+tile37:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow41
+	JEQ        oneValueARow42
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -1130,9 +1133,9 @@ tile36:
 	PREFETCHT0 192(R8)
 	PREFETCHT0 255(R8)
 	ADDQ       DI, R8
-	JMP        started42
+	JMP        started43
 
-oneValueARow41:
+oneValueARow42:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -1159,7 +1162,7 @@ oneValueARow41:
 	VBROADCASTSS (DX), Z19
 	ADDQ         DI, DX
 
-started42:
+started43:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1173,7 +1176,7 @@ started42:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop43:
+loop44:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -1206,7 +1209,7 @@ loop43:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop43
+	JNZ          loop44
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1236,14 +1239,14 @@ loop43:
 	VMOVUPS      Z19, K1, 192(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile35:
+tile36:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow44
+	JEQ        oneValueARow45
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -1289,9 +1292,9 @@ tile35:
 	PREFETCHT0 192(R8)
 	PREFETCHT0 255(R8)
 	ADDQ       DI, R8
-	JMP        started45
+	JMP        started46
 
-oneValueARow44:
+oneValueARow45:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -1313,7 +1316,7 @@ oneValueARow44:
 	VBROADCASTSS (DX), Z15
 	ADDQ         DI, DX
 
-started45:
+started46:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1327,7 +1330,7 @@ started45:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop46:
+loop47:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -1355,7 +1358,7 @@ loop46:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop46
+	JNZ          loop47
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1380,14 +1383,14 @@ loop46:
 	VMOVUPS      Z15, K1, 192(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile34:
+tile35:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow47
+	JEQ        oneValueARow48
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -1422,9 +1425,9 @@ tile34:
 	PREFETCHT0 192(R8)
 	PREFETCHT0 255(R8)
 	ADDQ       DI, R8
-	JMP        started48
+	JMP        started49
 
-oneValueARow47:
+oneValueARow48:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -1441,7 +1444,7 @@ oneValueARow47:
 	VBROADCASTSS (DX), Z11
 	ADDQ         DI, DX
 
-started48:
+started49:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1455,7 +1458,7 @@ started48:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop49:
+loop50:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -1478,7 +1481,7 @@ loop49:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop49
+	JNZ          loop50
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1498,14 +1501,14 @@ loop49:
 	VMOVUPS      Z11, K1, 192(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile33:
+tile34:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow50
+	JEQ        oneValueARow51
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -1529,9 +1532,9 @@ tile33:
 	PREFETCHT0 192(R8)
 	PREFETCHT0 255(R8)
 	ADDQ       DI, R8
-	JMP        started51
+	JMP        started52
 
-oneValueARow50:
+oneValueARow51:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -1543,7 +1546,7 @@ oneValueARow50:
 	VBROADCASTSS (DX), Z7
 	ADDQ         DI, DX
 
-started51:
+started52:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1557,7 +1560,7 @@ started51:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop52:
+loop53:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -1575,7 +1578,7 @@ loop52:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop52
+	JNZ          loop53
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1590,14 +1593,14 @@ loop52:
 	VMOVUPS      Z7, K1, 192(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile32:
+tile33:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow53
+	JEQ        oneValueARow54
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -1610,16 +1613,16 @@ tile32:
 	PREFETCHT0 192(R8)
 	PREFETCHT0 255(R8)
 	ADDQ       DI, R8
-	JMP        started54
+	JMP        started55
 
-oneValueARow53:
+oneValueARow54:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
 	VBROADCASTSS (DX), Z3
 	ADDQ         DI, DX
 
-started54:
+started55:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1633,7 +1636,7 @@ started54:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop55:
+loop56:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -1646,7 +1649,7 @@ loop55:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop55
+	JNZ          loop56
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1656,47 +1659,47 @@ loop55:
 	VMOVUPS      Z3, K1, 192(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-done31:
+done32:
 	VZEROUPPER
 	RET
 
-narrower29:
+narrower30:
 	CMPQ CX, $0x00000030
-	JLT  narrower56
+	JLT  narrower57
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile57:
+nextTile58:
 	CMPQ SI, $0x0b
-	JGE  tile64
+	JGE  tile65
 	CMPQ SI, $0x09
-	JGE  tile63
-	CMPQ SI, $0x07
-	JGE  tile62
-	CMPQ SI, $0x06
 	JGE  tile64
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile63
+	CMPQ SI, $0x06
+	JGE  tile65
+	CMPQ SI, $0x05
+	JGE  tile64
 	CMPQ SI, $0x04
-	JGE  tile62
+	JGE  tile63
 	CMPQ SI, $0x03
-	JGE  tile61
+	JGE  tile62
 	CMPQ SI, $0x02
-	JGE  tile60
+	JGE  tile61
 	CMPQ SI, $0x01
-	JGE  tile59
-	JMP  done58
+	JGE  tile60
+	JMP  done59
 
-tile64:
+tile65:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow65
+	JEQ        oneValueARow66
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -1752,9 +1755,9 @@ tile64:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started66
+	JMP        started67
 
-oneValueARow65:
+oneValueARow66:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -1780,7 +1783,7 @@ oneValueARow65:
 	VBROADCASTSS (DX), Z17
 	ADDQ         DI, DX
 
-started66:
+started67:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1794,7 +1797,7 @@ started66:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop67:
+loop68:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -1825,7 +1828,7 @@ loop67:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop67
+	JNZ          loop68
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1854,14 +1857,14 @@ loop67:
 	VMOVUPS      Z17, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile63:
+tile64:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow68
+	JEQ        oneValueARow69
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -1908,9 +1911,9 @@ tile63:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started69
+	JMP        started70
 
-oneValueARow68:
+oneValueARow69:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -1932,7 +1935,7 @@ oneValueARow68:
 	VBROADCASTSS (DX), Z14
 	ADDQ         DI, DX
 
-started69:
+started70:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -1946,7 +1949,7 @@ started69:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop70:
+loop71:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -1973,7 +1976,7 @@ loop70:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop70
+	JNZ          loop71
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -1998,14 +2001,14 @@ loop70:
 	VMOVUPS      Z14, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile62:
+tile63:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow71
+	JEQ        oneValueARow72
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -2043,9 +2046,9 @@ tile62:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started72
+	JMP        started73
 
-oneValueARow71:
+oneValueARow72:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -2063,7 +2066,7 @@ oneValueARow71:
 	VBROADCASTSS (DX), Z11
 	ADDQ         DI, DX
 
-started72:
+started73:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -2077,7 +2080,7 @@ started72:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop73:
+loop74:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -2100,7 +2103,7 @@ loop73:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop73
+	JNZ          loop74
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -2121,14 +2124,14 @@ loop73:
 	VMOVUPS      Z11, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile61:
+tile62:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow74
+	JEQ        oneValueARow75
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -2157,9 +2160,9 @@ tile61:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started75
+	JMP        started76
 
-oneValueARow74:
+oneValueARow75:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -2173,7 +2176,7 @@ oneValueARow74:
 	VBROADCASTSS (DX), Z8
 	ADDQ         DI, DX
 
-started75:
+started76:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -2187,7 +2190,7 @@ started75:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop76:
+loop77:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -2206,7 +2209,7 @@ loop76:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop76
+	JNZ          loop77
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -2223,14 +2226,14 @@ loop76:
 	VMOVUPS      Z8, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile60:
+tile61:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow77
+	JEQ        oneValueARow78
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -2250,9 +2253,9 @@ tile60:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started78
+	JMP        started79
 
-oneValueARow77:
+oneValueARow78:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -2262,7 +2265,7 @@ oneValueARow77:
 	VBROADCASTSS (DX), Z5
 	ADDQ         DI, DX
 
-started78:
+started79:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -2276,7 +2279,7 @@ started78:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop79:
+loop80:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -2291,7 +2294,7 @@ loop79:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop79
+	JNZ          loop80
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -2304,14 +2307,14 @@ loop79:
 	VMOVUPS      Z5, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile59:
+tile60:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow80
+	JEQ        oneValueARow81
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -2322,15 +2325,15 @@ tile59:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started81
+	JMP        started82
 
-oneValueARow80:
+oneValueARow81:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
 	ADDQ         DI, DX
 
-started81:
+started82:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -2344,7 +2347,7 @@ started81:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop82:
+loop83:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -2355,7 +2358,7 @@ loop82:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop82
+	JNZ          loop83
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -2364,47 +2367,47 @@ loop82:
 	VMOVUPS      Z2, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-done58:
+done59:
 	VZEROUPPER
 	RET
 
-narrower56:
+narrower57:
 	CMPQ CX, $0x00000021
-	JLT  narrower83
+	JLT  narrower84
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile84:
+nextTile85:
 	CMPQ SI, $0x0b
-	JGE  tile91
+	JGE  tile92
 	CMPQ SI, $0x09
-	JGE  tile90
-	CMPQ SI, $0x07
-	JGE  tile89
-	CMPQ SI, $0x06
 	JGE  tile91
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile90
+	CMPQ SI, $0x06
+	JGE  tile92
+	CMPQ SI, $0x05
+	JGE  tile91
 	CMPQ SI, $0x04
-	JGE  tile89
+	JGE  tile90
 	CMPQ SI, $0x03
-	JGE  tile88
+	JGE  tile89
 	CMPQ SI, $0x02
-	JGE  tile87
+	JGE  tile88
 	CMPQ SI, $0x01
-	JGE  tile86
-	JMP  done85
+	JGE  tile87
+	JMP  done86
 
-tile91:
+tile92:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow92
+	JEQ        oneValueARow93
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS.Z  128(DX), K1, Z2
@@ -2460,9 +2463,9 @@ tile91:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started93
+	JMP        started94
 
-oneValueARow92:
+oneValueARow93:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -2488,7 +2491,7 @@ oneValueARow92:
 	VBROADCASTSS (DX), Z17
 	ADDQ         DI, DX
 
-started93:
+started94:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -2502,7 +2505,7 @@ started93:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop94:
+loop95:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS.Z    128(R11), K1, Z26
@@ -2533,7 +2536,7 @@ loop94:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop94
+	JNZ          loop95
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -2562,14 +2565,14 @@ loop94:
 	VMOVUPS      Z17, K1, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile90:
+tile91:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow95
+	JEQ        oneValueARow96
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS.Z  128(DX), K1, Z2
@@ -2616,9 +2619,9 @@ tile90:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started96
+	JMP        started97
 
-oneValueARow95:
+oneValueARow96:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -2640,7 +2643,7 @@ oneValueARow95:
 	VBROADCASTSS (DX), Z14
 	ADDQ         DI, DX
 
-started96:
+started97:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -2654,7 +2657,7 @@ started96:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop97:
+loop98:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS.Z    128(R11), K1, Z26
@@ -2681,7 +2684,7 @@ loop97:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop97
+	JNZ          loop98
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -2706,14 +2709,14 @@ loop97:
 	VMOVUPS      Z14, K1, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile89:
+tile90:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow98
+	JEQ        oneValueARow99
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS.Z  128(DX), K1, Z2
@@ -2751,9 +2754,9 @@ tile89:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started99
+	JMP        started100
 
-oneValueARow98:
+oneValueARow99:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -2771,7 +2774,7 @@ oneValueARow98:
 	VBROADCASTSS (DX), Z11
 	ADDQ         DI, DX
 
-started99:
+started100:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -2785,7 +2788,7 @@ started99:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop100:
+loop101:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS.Z    128(R10), K1, Z26
@@ -2808,7 +2811,7 @@ loop100:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop100
+	JNZ          loop101
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -2829,14 +2832,14 @@ loop100:
 	VMOVUPS      Z11, K1, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile88:
+tile89:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow101
+	JEQ        oneValueARow102
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS.Z  128(DX), K1, Z2
@@ -2865,9 +2868,9 @@ tile88:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started102
+	JMP        started103
 
-oneValueARow101:
+oneValueARow102:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -2881,7 +2884,7 @@ oneValueARow101:
 	VBROADCASTSS (DX), Z8
 	ADDQ         DI, DX
 
-started102:
+started103:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -2895,7 +2898,7 @@ started102:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop103:
+loop104:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS.Z    128(R10), K1, Z26
@@ -2914,7 +2917,7 @@ loop103:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop103
+	JNZ          loop104
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -2931,14 +2934,14 @@ loop103:
 	VMOVUPS      Z8, K1, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile87:
+tile88:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow104
+	JEQ        oneValueARow105
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS.Z  128(DX), K1, Z2
@@ -2958,9 +2961,9 @@ tile87:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started105
+	JMP        started106
 
-oneValueARow104:
+oneValueARow105:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -2970,7 +2973,7 @@ oneValueARow104:
 	VBROADCASTSS (DX), Z5
 	ADDQ         DI, DX
 
-started105:
+started106:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -2984,7 +2987,7 @@ started105:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop106:
+loop107:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS.Z    128(R9), K1, Z26
@@ -2999,7 +3002,7 @@ loop106:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop106
+	JNZ          loop107
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -3012,14 +3015,14 @@ loop106:
 	VMOVUPS      Z5, K1, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile86:
+tile87:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow107
+	JEQ        oneValueARow108
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS.Z  128(DX), K1, Z2
@@ -3030,15 +3033,15 @@ tile86:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started108
+	JMP        started109
 
-oneValueARow107:
+oneValueARow108:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
 	ADDQ         DI, DX
 
-started108:
+started109:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -3052,7 +3055,7 @@ started108:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop109:
+loop110:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS.Z    128(R9), K1, Z26
@@ -3063,7 +3066,7 @@ loop109:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop109
+	JNZ          loop110
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -3072,47 +3075,47 @@ loop109:
 	VMOVUPS      Z2, K1, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-done85:
+done86:
 	VZEROUPPER
 	RET
 
-narrower83:
+narrower84:
 	CMPQ CX, $0x00000020
-	JLT  narrower110
+	JLT  narrower111
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile111:
+nextTile112:
 	CMPQ SI, $0x0b
-	JGE  tile118
+	JGE  tile119
 	CMPQ SI, $0x09
-	JGE  tile117
-	CMPQ SI, $0x07
-	JGE  tile116
-	CMPQ SI, $0x06
 	JGE  tile118
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile117
+	CMPQ SI, $0x06
+	JGE  tile119
+	CMPQ SI, $0x05
+	JGE  tile118
 	CMPQ SI, $0x04
-	JGE  tile116
+	JGE  tile117
 	CMPQ SI, $0x03
-	JGE  tile115
+	JGE  tile116
 	CMPQ SI, $0x02
-	JGE  tile114
+	JGE  tile115
 	CMPQ SI, $0x01
-	JGE  tile113
-	JMP  done112
+	JGE  tile114
+	JMP  done113
 
-tile118:
+tile119:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow119
+	JEQ        oneValueARow120
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	ADDQ       DI, DX
@@ -3156,9 +3159,9 @@ tile118:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started120
+	JMP        started121
 
-oneValueARow119:
+oneValueARow120:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -3178,7 +3181,7 @@ oneValueARow119:
 	VBROADCASTSS (DX), Z11
 	ADDQ         DI, DX
 
-started120:
+started121:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -3192,7 +3195,7 @@ started120:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop121:
+loop122:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VBROADCASTSS (R10), Z28
@@ -3216,7 +3219,7 @@ loop121:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop121
+	JNZ          loop122
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -3239,14 +3242,14 @@ loop121:
 	VMOVUPS      Z11, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile111
+	JMP          nextTile112
 
-tile117:
+tile118:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow122
+	JEQ        oneValueARow123
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	ADDQ       DI, DX
@@ -3283,9 +3286,9 @@ tile117:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started123
+	JMP        started124
 
-oneValueARow122:
+oneValueARow123:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -3302,7 +3305,7 @@ oneValueARow122:
 	VBROADCASTSS (DX), Z9
 	ADDQ         DI, DX
 
-started123:
+started124:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -3316,7 +3319,7 @@ started123:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop124:
+loop125:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VBROADCASTSS (R10), Z28
@@ -3337,7 +3340,7 @@ loop124:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop124
+	JNZ          loop125
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -3357,14 +3360,14 @@ loop124:
 	VMOVUPS      Z9, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile111
+	JMP          nextTile112
 
-tile116:
+tile117:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow125
+	JEQ        oneValueARow126
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	ADDQ       DI, DX
@@ -3394,9 +3397,9 @@ tile116:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started126
+	JMP        started127
 
-oneValueARow125:
+oneValueARow126:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -3410,7 +3413,7 @@ oneValueARow125:
 	VBROADCASTSS (DX), Z7
 	ADDQ         DI, DX
 
-started126:
+started127:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -3424,7 +3427,7 @@ started126:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop127:
+loop128:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VBROADCASTSS (R9), Z28
@@ -3442,7 +3445,7 @@ loop127:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop127
+	JNZ          loop128
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -3459,14 +3462,14 @@ loop127:
 	VMOVUPS      Z7, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile111
+	JMP          nextTile112
 
-tile115:
+tile116:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow128
+	JEQ        oneValueARow129
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	ADDQ       DI, DX
@@ -3489,9 +3492,9 @@ tile115:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started129
+	JMP        started130
 
-oneValueARow128:
+oneValueARow129:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -3502,7 +3505,7 @@ oneValueARow128:
 	VBROADCASTSS (DX), Z5
 	ADDQ         DI, DX
 
-started129:
+started130:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -3516,7 +3519,7 @@ started129:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop130:
+loop131:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VBROADCASTSS (R9), Z28
@@ -3531,7 +3534,7 @@ loop130:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop130
+	JNZ          loop131
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -3545,14 +3548,14 @@ loop130:
 	VMOVUPS      Z5, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile111
+	JMP          nextTile112
 
-tile114:
+tile115:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow131
+	JEQ        oneValueARow132
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	ADDQ       DI, DX
@@ -3568,9 +3571,9 @@ tile114:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started132
+	JMP        started133
 
-oneValueARow131:
+oneValueARow132:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -3578,7 +3581,7 @@ oneValueARow131:
 	VBROADCASTSS (DX), Z3
 	ADDQ         DI, DX
 
-started132:
+started133:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -3592,7 +3595,7 @@ started132:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop133:
+loop134:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VBROADCASTSS (R8), Z28
@@ -3604,7 +3607,7 @@ loop133:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop133
+	JNZ          loop134
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -3615,14 +3618,14 @@ loop133:
 	VMOVUPS      Z3, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile111
+	JMP          nextTile112
 
-tile113:
+tile114:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow134
+	JEQ        oneValueARow135
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	ADDQ       DI, DX
@@ -3631,14 +3634,14 @@ tile113:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started135
+	JMP        started136
 
-oneValueARow134:
+oneValueARow135:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
 
-started135:
+started136:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -3652,7 +3655,7 @@ started135:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop136:
+loop137:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VBROADCASTSS (R8), Z28
@@ -3661,7 +3664,7 @@ loop136:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop136
+	JNZ          loop137
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -3669,47 +3672,47 @@ loop136:
 	VMOVUPS      Z1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile111
+	JMP          nextTile112
 
-done112:
+done113:
 	VZEROUPPER
 	RET
 
-narrower110:
+narrower111:
 	CMPQ CX, $0x00000011
-	JLT  narrower137
+	JLT  narrower138
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile138:
+nextTile139:
 	CMPQ SI, $0x0b
-	JGE  tile145
+	JGE  tile146
 	CMPQ SI, $0x09
-	JGE  tile144
-	CMPQ SI, $0x07
-	JGE  tile143
-	CMPQ SI, $0x06
 	JGE  tile145
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile144
+	CMPQ SI, $0x06
+	JGE  tile146
+	CMPQ SI, $0x05
+	JGE  tile145
 	CMPQ SI, $0x04
-	JGE  tile143
+	JGE  tile144
 	CMPQ SI, $0x03
-	JGE  tile142
+	JGE  tile143
 	CMPQ SI, $0x02
-	JGE  tile141
+	JGE  tile142
 	CMPQ SI, $0x01
-	JGE  tile140
-	JMP  done139
+	JGE  tile141
+	JMP  done140
 
-tile145:
+tile146:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow146
+	JEQ        oneValueARow147
 	VMOVUPS    (DX), Z0
 	VMOVUPS.Z  64(DX), K1, Z1
 	ADDQ       DI, DX
@@ -3753,9 +3756,9 @@ tile145:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started147
+	JMP        started148
 
-oneValueARow146:
+oneValueARow147:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -3775,7 +3778,7 @@ oneValueARow146:
 	VBROADCASTSS (DX), Z11
 	ADDQ         DI, DX
 
-started147:
+started148:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -3789,7 +3792,7 @@ started147:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop148:
+loop149:
 	VMOVUPS      (R11), Z24
 	VMOVUPS.Z    64(R11), K1, Z25
 	VBROADCASTSS (R10), Z28
@@ -3813,7 +3816,7 @@ loop148:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop148
+	JNZ          loop149
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -3836,14 +3839,14 @@ loop148:
 	VMOVUPS      Z11, K1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile138
+	JMP          nextTile139
 
-tile144:
+tile145:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow149
+	JEQ        oneValueARow150
 	VMOVUPS    (DX), Z0
 	VMOVUPS.Z  64(DX), K1, Z1
 	ADDQ       DI, DX
@@ -3880,9 +3883,9 @@ tile144:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started150
+	JMP        started151
 
-oneValueARow149:
+oneValueARow150:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -3899,7 +3902,7 @@ oneValueARow149:
 	VBROADCASTSS (DX), Z9
 	ADDQ         DI, DX
 
-started150:
+started151:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -3913,7 +3916,7 @@ started150:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop151:
+loop152:
 	VMOVUPS      (R11), Z24
 	VMOVUPS.Z    64(R11), K1, Z25
 	VBROADCASTSS (R10), Z28
@@ -3934,7 +3937,7 @@ loop151:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop151
+	JNZ          loop152
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -3954,14 +3957,14 @@ loop151:
 	VMOVUPS      Z9, K1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile138
+	JMP          nextTile139
 
-tile143:
+tile144:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow152
+	JEQ        oneValueARow153
 	VMOVUPS    (DX), Z0
 	VMOVUPS.Z  64(DX), K1, Z1
 	ADDQ       DI, DX
@@ -3991,9 +3994,9 @@ tile143:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started153
+	JMP        started154
 
-oneValueARow152:
+oneValueARow153:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -4007,7 +4010,7 @@ oneValueARow152:
 	VBROADCASTSS (DX), Z7
 	ADDQ         DI, DX
 
-started153:
+started154:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -4021,7 +4024,7 @@ started153:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop154:
+loop155:
 	VMOVUPS      (R10), Z24
 	VMOVUPS.Z    64(R10), K1, Z25
 	VBROADCASTSS (R9), Z28
@@ -4039,7 +4042,7 @@ loop154:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop154
+	JNZ          loop155
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -4056,14 +4059,14 @@ loop154:
 	VMOVUPS      Z7, K1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile138
+	JMP          nextTile139
 
-tile142:
+tile143:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow155
+	JEQ        oneValueARow156
 	VMOVUPS    (DX), Z0
 	VMOVUPS.Z  64(DX), K1, Z1
 	ADDQ       DI, DX
@@ -4086,9 +4089,9 @@ tile142:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started156
+	JMP        started157
 
-oneValueARow155:
+oneValueARow156:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -4099,7 +4102,7 @@ oneValueARow155:
 	VBROADCASTSS (DX), Z5
 	ADDQ         DI, DX
 
-started156:
+started157:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -4113,7 +4116,7 @@ started156:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop157:
+loop158:
 	VMOVUPS      (R10), Z24
 	VMOVUPS.Z    64(R10), K1, Z25
 	VBROADCASTSS (R9), Z28
@@ -4128,7 +4131,7 @@ loop157:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop157
+	JNZ          loop158
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -4142,14 +4145,14 @@ loop157:
 	VMOVUPS      Z5, K1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile138
+	JMP          nextTile139
 
-tile141:
+tile142:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow158
+	JEQ        oneValueARow159
 	VMOVUPS    (DX), Z0
 	VMOVUPS.Z  64(DX), K1, Z1
 	ADDQ       DI, DX
@@ -4165,9 +4168,9 @@ tile141:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started159
+	JMP        started160
 
-oneValueARow158:
+oneValueARow159:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -4175,7 +4178,7 @@ oneValueARow158:
 	VBROADCASTSS (DX), Z3
 	ADDQ         DI, DX
 
-started159:
+started160:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -4189,7 +4192,7 @@ started159:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop160:
+loop161:
 	VMOVUPS      (R9), Z24
 	VMOVUPS.Z    64(R9), K1, Z25
 	VBROADCASTSS (R8), Z28
@@ -4201,7 +4204,7 @@ loop160:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop160
+	JNZ          loop161
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -4212,14 +4215,14 @@ loop160:
 	VMOVUPS      Z3, K1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile138
+	JMP          nextTile139
 
-tile140:
+tile141:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow161
+	JEQ        oneValueARow162
 	VMOVUPS    (DX), Z0
 	VMOVUPS.Z  64(DX), K1, Z1
 	ADDQ       DI, DX
@@ -4228,14 +4231,14 @@ tile140:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started162
+	JMP        started163
 
-oneValueARow161:
+oneValueARow162:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
 
-started162:
+started163:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -4249,7 +4252,7 @@ started162:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop163:
+loop164:
 	VMOVUPS      (R9), Z24
 	VMOVUPS.Z    64(R9), K1, Z25
 	VBROADCASTSS (R8), Z28
@@ -4258,7 +4261,7 @@ loop163:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop163
+	JNZ          loop164
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -4266,47 +4269,47 @@ loop163:
 	VMOVUPS      Z1, K1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile138
+	JMP          nextTile139
 
-done139:
+done140:
 	VZEROUPPER
 	RET
 
-narrower137:
+narrower138:
 	CMPQ CX, $0x00000010
-	JLT  narrower164
+	JLT  narrower165
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile165:
+nextTile166:
 	CMPQ SI, $0x0b
-	JGE  tile172
+	JGE  tile173
 	CMPQ SI, $0x09
-	JGE  tile171
-	CMPQ SI, $0x07
-	JGE  tile170
-	CMPQ SI, $0x06
 	JGE  tile172
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile171
+	CMPQ SI, $0x06
+	JGE  tile173
+	CMPQ SI, $0x05
+	JGE  tile172
 	CMPQ SI, $0x04
-	JGE  tile170
+	JGE  tile171
 	CMPQ SI, $0x03
-	JGE  tile169
+	JGE  tile170
 	CMPQ SI, $0x02
-	JGE  tile168
+	JGE  tile169
 	CMPQ SI, $0x01
-	JGE  tile167
-	JMP  done166
+	JGE  tile168
+	JMP  done167
 
-tile172:
+tile173:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow173
+	JEQ        oneValueARow174
 	VMOVUPS    (DX), Z0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Z1
@@ -4338,9 +4341,9 @@ tile172:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started174
+	JMP        started175
 
-oneValueARow173:
+oneValueARow174:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -4354,7 +4357,7 @@ oneValueARow173:
 	VBROADCASTSS (DX), Z5
 	ADDQ         DI, DX
 
-started174:
+started175:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -4368,7 +4371,7 @@ started174:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop175:
+loop176:
 	VMOVUPS      (R11), Z24
 	VBROADCASTSS (R10), Z28
 	VFMADD231PS  Z24, Z28, Z0
@@ -4385,7 +4388,7 @@ loop175:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop175
+	JNZ          loop176
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -4402,14 +4405,14 @@ loop175:
 	VMOVUPS      Z5, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile165
+	JMP          nextTile166
 
-tile171:
+tile172:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow176
+	JEQ        oneValueARow177
 	VMOVUPS    (DX), Z0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Z1
@@ -4436,9 +4439,9 @@ tile171:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started177
+	JMP        started178
 
-oneValueARow176:
+oneValueARow177:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -4450,7 +4453,7 @@ oneValueARow176:
 	VBROADCASTSS (DX), Z4
 	ADDQ         DI, DX
 
-started177:
+started178:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -4464,7 +4467,7 @@ started177:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop178:
+loop179:
 	VMOVUPS      (R11), Z24
 	VBROADCASTSS (R10), Z28
 	VFMADD231PS  Z24, Z28, Z0
@@ -4479,7 +4482,7 @@ loop178:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop178
+	JNZ          loop179
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -4494,14 +4497,14 @@ loop178:
 	VMOVUPS      Z4, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile165
+	JMP          nextTile166
 
-tile170:
+tile171:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow179
+	JEQ        oneValueARow180
 	VMOVUPS    (DX), Z0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Z1
@@ -4523,9 +4526,9 @@ tile170:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started180
+	JMP        started181
 
-oneValueARow179:
+oneValueARow180:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -4535,7 +4538,7 @@ oneValueARow179:
 	VBROADCASTSS (DX), Z3
 	ADDQ         DI, DX
 
-started180:
+started181:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -4549,7 +4552,7 @@ started180:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop181:
+loop182:
 	VMOVUPS      (R10), Z24
 	VBROADCASTSS (R9), Z28
 	VFMADD231PS  Z24, Z28, Z0
@@ -4562,7 +4565,7 @@ loop181:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop181
+	JNZ          loop182
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -4575,14 +4578,14 @@ loop181:
 	VMOVUPS      Z3, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile165
+	JMP          nextTile166
 
-tile169:
+tile170:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow182
+	JEQ        oneValueARow183
 	VMOVUPS    (DX), Z0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Z1
@@ -4599,9 +4602,9 @@ tile169:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started183
+	JMP        started184
 
-oneValueARow182:
+oneValueARow183:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -4609,7 +4612,7 @@ oneValueARow182:
 	VBROADCASTSS (DX), Z2
 	ADDQ         DI, DX
 
-started183:
+started184:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -4623,7 +4626,7 @@ started183:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop184:
+loop185:
 	VMOVUPS      (R10), Z24
 	VBROADCASTSS (R9), Z28
 	VFMADD231PS  Z24, Z28, Z0
@@ -4634,7 +4637,7 @@ loop184:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop184
+	JNZ          loop185
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -4645,14 +4648,14 @@ loop184:
 	VMOVUPS      Z2, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile165
+	JMP          nextTile166
 
-tile168:
+tile169:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow185
+	JEQ        oneValueARow186
 	VMOVUPS    (DX), Z0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Z1
@@ -4664,15 +4667,15 @@ tile168:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started186
+	JMP        started187
 
-oneValueARow185:
+oneValueARow186:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
 
-started186:
+started187:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -4686,7 +4689,7 @@ started186:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop187:
+loop188:
 	VMOVUPS      (R9), Z24
 	VBROADCASTSS (R8), Z28
 	VFMADD231PS  Z24, Z28, Z0
@@ -4695,7 +4698,7 @@ loop187:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop187
+	JNZ          loop188
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -4704,27 +4707,27 @@ loop187:
 	VMOVUPS      Z1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile165
+	JMP          nextTile166
 
-tile167:
+tile168:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow188
+	JEQ        oneValueARow189
 	VMOVUPS    (DX), Z0
 	ADDQ       DI, DX
 	MOVQ       DX, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started189
+	JMP        started190
 
-oneValueARow188:
+oneValueARow189:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 
-started189:
+started190:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -4738,61 +4741,61 @@ started189:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop190:
+loop191:
 	VMOVUPS      (R9), Z24
 	VBROADCASTSS (R8), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop190
+	JNZ          loop191
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile165
+	JMP          nextTile166
 
-done166:
+done167:
 	VZEROUPPER
 	RET
 
-narrower164:
+narrower165:
 	CMPQ CX, $0x00000001
-	JLT  narrower191
+	JLT  narrower192
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile192:
+nextTile193:
 	CMPQ SI, $0x0b
-	JGE  tile199
+	JGE  tile200
 	CMPQ SI, $0x09
-	JGE  tile198
-	CMPQ SI, $0x07
-	JGE  tile197
-	CMPQ SI, $0x06
 	JGE  tile199
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile198
+	CMPQ SI, $0x06
+	JGE  tile200
+	CMPQ SI, $0x05
+	JGE  tile199
 	CMPQ SI, $0x04
-	JGE  tile197
+	JGE  tile198
 	CMPQ SI, $0x03
-	JGE  tile196
+	JGE  tile197
 	CMPQ SI, $0x02
-	JGE  tile195
+	JGE  tile196
 	CMPQ SI, $0x01
-	JGE  tile194
-	JMP  done193
+	JGE  tile195
+	JMP  done194
 
-tile199:
+tile200:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow200
+	JEQ        oneValueARow201
 	VMOVUPS.Z  (DX), K1, Z0
 	ADDQ       DI, DX
 	VMOVUPS.Z  (DX), K1, Z1
@@ -4824,9 +4827,9 @@ tile199:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started201
+	JMP        started202
 
-oneValueARow200:
+oneValueARow201:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -4840,7 +4843,7 @@ oneValueARow200:
 	VBROADCASTSS (DX), Z5
 	ADDQ         DI, DX
 
-started201:
+started202:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -4854,7 +4857,7 @@ started201:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop202:
+loop203:
 	VMOVUPS.Z    (R11), K1, Z24
 	VBROADCASTSS (R10), Z28
 	VFMADD231PS  Z24, Z28, Z0
@@ -4871,7 +4874,7 @@ loop202:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop202
+	JNZ          loop203
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -4888,14 +4891,14 @@ loop202:
 	VMOVUPS      Z5, K1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile192
+	JMP          nextTile193
 
-tile198:
+tile199:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow203
+	JEQ        oneValueARow204
 	VMOVUPS.Z  (DX), K1, Z0
 	ADDQ       DI, DX
 	VMOVUPS.Z  (DX), K1, Z1
@@ -4922,9 +4925,9 @@ tile198:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started204
+	JMP        started205
 
-oneValueARow203:
+oneValueARow204:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -4936,7 +4939,7 @@ oneValueARow203:
 	VBROADCASTSS (DX), Z4
 	ADDQ         DI, DX
 
-started204:
+started205:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -4950,7 +4953,7 @@ started204:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop205:
+loop206:
 	VMOVUPS.Z    (R11), K1, Z24
 	VBROADCASTSS (R10), Z28
 	VFMADD231PS  Z24, Z28, Z0
@@ -4965,7 +4968,7 @@ loop205:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop205
+	JNZ          loop206
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -4980,14 +4983,14 @@ loop205:
 	VMOVUPS      Z4, K1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile192
+	JMP          nextTile193
 
-tile197:
+tile198:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow206
+	JEQ        oneValueARow207
 	VMOVUPS.Z  (DX), K1, Z0
 	ADDQ       DI, DX
 	VMOVUPS.Z  (DX), K1, Z1
@@ -5009,9 +5012,9 @@ tile197:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started207
+	JMP        started208
 
-oneValueARow206:
+oneValueARow207:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -5021,7 +5024,7 @@ oneValueARow206:
 	VBROADCASTSS (DX), Z3
 	ADDQ         DI, DX
 
-started207:
+started208:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -5035,7 +5038,7 @@ started207:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop208:
+loop209:
 	VMOVUPS.Z    (R10), K1, Z24
 	VBROADCASTSS (R9), Z28
 	VFMADD231PS  Z24, Z28, Z0
@@ -5048,7 +5051,7 @@ loop208:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop208
+	JNZ          loop209
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -5061,14 +5064,14 @@ loop208:
 	VMOVUPS      Z3, K1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile192
+	JMP          nextTile193
 
-tile196:
+tile197:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow209
+	JEQ        oneValueARow210
 	VMOVUPS.Z  (DX), K1, Z0
 	ADDQ       DI, DX
 	VMOVUPS.Z  (DX), K1, Z1
@@ -5085,9 +5088,9 @@ tile196:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started210
+	JMP        started211
 
-oneValueARow209:
+oneValueARow210:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -5095,7 +5098,7 @@ oneValueARow209:
 	VBROADCASTSS (DX), Z2
 	ADDQ         DI, DX
 
-started210:
+started211:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -5109,7 +5112,7 @@ started210:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop211:
+loop212:
 	VMOVUPS.Z    (R10), K1, Z24
 	VBROADCASTSS (R9), Z28
 	VFMADD231PS  Z24, Z28, Z0
@@ -5120,7 +5123,7 @@ loop211:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop211
+	JNZ          loop212
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -5131,14 +5134,14 @@ loop211:
 	VMOVUPS      Z2, K1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile192
+	JMP          nextTile193
 
-tile195:
+tile196:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow212
+	JEQ        oneValueARow213
 	VMOVUPS.Z  (DX), K1, Z0
 	ADDQ       DI, DX
 	VMOVUPS.Z  (DX), K1, Z1
@@ -5150,15 +5153,15 @@ tile195:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started213
+	JMP        started214
 
-oneValueARow212:
+oneValueARow213:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
 
-started213:
+started214:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -5172,7 +5175,7 @@ started213:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop214:
+loop215:
 	VMOVUPS.Z    (R9), K1, Z24
 	VBROADCASTSS (R8), Z28
 	VFMADD231PS  Z24, Z28, Z0
@@ -5181,7 +5184,7 @@ loop214:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop214
+	JNZ          loop215
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -5190,27 +5193,27 @@ loop214:
 	VMOVUPS      Z1, K1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile192
+	JMP          nextTile193
 
-tile194:
+tile195:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow215
+	JEQ        oneValueARow216
 	VMOVUPS.Z  (DX), K1, Z0
 	ADDQ       DI, DX
 	MOVQ       DX, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started216
+	JMP        started217
 
-oneValueARow215:
+oneValueARow216:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 
-started216:
+started217:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -5224,27 +5227,27 @@ started216:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop217:
+loop218:
 	VMOVUPS.Z    (R9), K1, Z24
 	VBROADCASTSS (R8), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop217
+	JNZ          loop218
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, K1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile192
+	JMP          nextTile193
 
-done193:
+done194:
 	VZEROUPPER
 	RET
 
-narrower191:
+narrower192:
 	VZEROUPPER
 	RET
 
@@ -6075,6 +6078,8 @@ loop28:
 	JMP          nextTile3
 
 done4:
+	SUBQ   $0x00000040, 104(AX)
+	JEQ    lastPanel29
 	MOVQ   136(AX), CX
 	IMUL3Q $0x00000100, CX, CX
 	ADDQ   CX, 24(AX)
@@ -6082,46 +6087,47 @@ done4:
 	SHLQ   $0x02, CX
 	ADDQ   CX, 72(AX)
 	ADDQ   $0x00000100, (AX)
-	SUBQ   $0x00000040, 104(AX)
-	JGT    nextPanel1
+	JMP    nextPanel1
+
+lastPanel29:
 	VZEROUPPER
 	RET
 
 narrower2:
 	CMPQ CX, $0x00000031
-	JLT  narrower29
+	JLT  narrower30
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile30:
+nextTile31:
 	CMPQ SI, $0x0b
-	JGE  tile37
+	JGE  tile38
 	CMPQ SI, $0x09
-	JGE  tile36
-	CMPQ SI, $0x07
-	JGE  tile35
-	CMPQ SI, $0x06
 	JGE  tile37
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile36
+	CMPQ SI, $0x06
+	JGE  tile38
+	CMPQ SI, $0x05
+	JGE  tile37
 	CMPQ SI, $0x04
-	JGE  tile35
+	JGE  tile36
 	CMPQ SI, $0x03
-	JGE  tile34
+	JGE  tile35
 	CMPQ SI, $0x02
-	JGE  tile33
+	JGE  tile34
 	CMPQ SI, $0x01
-	JGE  tile32
-	JMP  done31
+	JGE  tile33
+	JMP  done32
 
-tile37:
+tile38:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow38
+	JEQ        oneValueARow39
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -6189,9 +6195,9 @@ tile37:
 	PREFETCHT0 192(R8)
 	PREFETCHT0 255(R8)
 	ADDQ       DI, R8
-	JMP        started39
+	JMP        started40
 
-oneValueARow38:
+oneValueARow39:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -6223,7 +6229,7 @@ oneValueARow38:
 	VBROADCASTSS (DX), Z23
 	ADDQ         DI, DX
 
-started39:
+started40:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -6237,7 +6243,7 @@ started39:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop40:
+loop41:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -6275,7 +6281,7 @@ loop40:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop40
+	JNZ          loop41
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -6310,14 +6316,14 @@ loop40:
 	VMOVUPS      Z23, K1, 192(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile36:
+tile37:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow41
+	JEQ        oneValueARow42
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -6374,9 +6380,9 @@ tile36:
 	PREFETCHT0 192(R8)
 	PREFETCHT0 255(R8)
 	ADDQ       DI, R8
-	JMP        started42
+	JMP        started43
 
-oneValueARow41:
+oneValueARow42:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -6403,7 +6409,7 @@ oneValueARow41:
 	VBROADCASTSS (DX), Z19
 	ADDQ         DI, DX
 
-started42:
+started43:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -6417,7 +6423,7 @@ started42:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop43:
+loop44:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -6450,7 +6456,7 @@ loop43:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop43
+	JNZ          loop44
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -6480,14 +6486,14 @@ loop43:
 	VMOVUPS      Z19, K1, 192(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile35:
+tile36:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow44
+	JEQ        oneValueARow45
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -6533,9 +6539,9 @@ tile35:
 	PREFETCHT0 192(R8)
 	PREFETCHT0 255(R8)
 	ADDQ       DI, R8
-	JMP        started45
+	JMP        started46
 
-oneValueARow44:
+oneValueARow45:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -6557,7 +6563,7 @@ oneValueARow44:
 	VBROADCASTSS (DX), Z15
 	ADDQ         DI, DX
 
-started45:
+started46:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -6571,7 +6577,7 @@ started45:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop46:
+loop47:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -6599,7 +6605,7 @@ loop46:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop46
+	JNZ          loop47
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -6624,14 +6630,14 @@ loop46:
 	VMOVUPS      Z15, K1, 192(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile34:
+tile35:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow47
+	JEQ        oneValueARow48
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -6666,9 +6672,9 @@ tile34:
 	PREFETCHT0 192(R8)
 	PREFETCHT0 255(R8)
 	ADDQ       DI, R8
-	JMP        started48
+	JMP        started49
 
-oneValueARow47:
+oneValueARow48:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -6685,7 +6691,7 @@ oneValueARow47:
 	VBROADCASTSS (DX), Z11
 	ADDQ         DI, DX
 
-started48:
+started49:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -6699,7 +6705,7 @@ started48:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop49:
+loop50:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -6722,7 +6728,7 @@ loop49:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop49
+	JNZ          loop50
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -6742,14 +6748,14 @@ loop49:
 	VMOVUPS      Z11, K1, 192(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile33:
+tile34:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow50
+	JEQ        oneValueARow51
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -6773,9 +6779,9 @@ tile33:
 	PREFETCHT0 192(R8)
 	PREFETCHT0 255(R8)
 	ADDQ       DI, R8
-	JMP        started51
+	JMP        started52
 
-oneValueARow50:
+oneValueARow51:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -6787,7 +6793,7 @@ oneValueARow50:
 	VBROADCASTSS (DX), Z7
 	ADDQ         DI, DX
 
-started51:
+started52:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -6801,7 +6807,7 @@ started51:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop52:
+loop53:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -6819,7 +6825,7 @@ loop52:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop52
+	JNZ          loop53
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -6834,14 +6840,14 @@ loop52:
 	VMOVUPS      Z7, K1, 192(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-tile32:
+tile33:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow53
+	JEQ        oneValueARow54
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -6854,16 +6860,16 @@ tile32:
 	PREFETCHT0 192(R8)
 	PREFETCHT0 255(R8)
 	ADDQ       DI, R8
-	JMP        started54
+	JMP        started55
 
-oneValueARow53:
+oneValueARow54:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
 	VBROADCASTSS (DX), Z3
 	ADDQ         DI, DX
 
-started54:
+started55:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -6877,7 +6883,7 @@ started54:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop55:
+loop56:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -6890,7 +6896,7 @@ loop55:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop55
+	JNZ          loop56
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -6900,47 +6906,47 @@ loop55:
 	VMOVUPS      Z3, K1, 192(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile30
+	JMP          nextTile31
 
-done31:
+done32:
 	VZEROUPPER
 	RET
 
-narrower29:
+narrower30:
 	CMPQ CX, $0x00000030
-	JLT  narrower56
+	JLT  narrower57
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile57:
+nextTile58:
 	CMPQ SI, $0x0b
-	JGE  tile64
+	JGE  tile65
 	CMPQ SI, $0x09
-	JGE  tile63
-	CMPQ SI, $0x07
-	JGE  tile62
-	CMPQ SI, $0x06
 	JGE  tile64
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile63
+	CMPQ SI, $0x06
+	JGE  tile65
+	CMPQ SI, $0x05
+	JGE  tile64
 	CMPQ SI, $0x04
-	JGE  tile62
+	JGE  tile63
 	CMPQ SI, $0x03
-	JGE  tile61
+	JGE  tile62
 	CMPQ SI, $0x02
-	JGE  tile60
+	JGE  tile61
 	CMPQ SI, $0x01
-	JGE  tile59
-	JMP  done58
+	JGE  tile60
+	JMP  done59
 
-tile64:
+tile65:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow65
+	JEQ        oneValueARow66
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -6996,9 +7002,9 @@ tile64:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started66
+	JMP        started67
 
-oneValueARow65:
+oneValueARow66:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -7024,7 +7030,7 @@ oneValueARow65:
 	VBROADCASTSS (DX), Z17
 	ADDQ         DI, DX
 
-started66:
+started67:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -7038,7 +7044,7 @@ started66:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop67:
+loop68:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -7069,7 +7075,7 @@ loop67:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop67
+	JNZ          loop68
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -7098,14 +7104,14 @@ loop67:
 	VMOVUPS      Z17, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile63:
+tile64:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow68
+	JEQ        oneValueARow69
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -7152,9 +7158,9 @@ tile63:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started69
+	JMP        started70
 
-oneValueARow68:
+oneValueARow69:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -7176,7 +7182,7 @@ oneValueARow68:
 	VBROADCASTSS (DX), Z14
 	ADDQ         DI, DX
 
-started69:
+started70:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -7190,7 +7196,7 @@ started69:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop70:
+loop71:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -7217,7 +7223,7 @@ loop70:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop70
+	JNZ          loop71
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -7242,14 +7248,14 @@ loop70:
 	VMOVUPS      Z14, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile62:
+tile63:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow71
+	JEQ        oneValueARow72
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -7287,9 +7293,9 @@ tile62:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started72
+	JMP        started73
 
-oneValueARow71:
+oneValueARow72:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -7307,7 +7313,7 @@ oneValueARow71:
 	VBROADCASTSS (DX), Z11
 	ADDQ         DI, DX
 
-started72:
+started73:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -7321,7 +7327,7 @@ started72:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop73:
+loop74:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -7344,7 +7350,7 @@ loop73:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop73
+	JNZ          loop74
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -7365,14 +7371,14 @@ loop73:
 	VMOVUPS      Z11, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile61:
+tile62:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow74
+	JEQ        oneValueARow75
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -7401,9 +7407,9 @@ tile61:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started75
+	JMP        started76
 
-oneValueARow74:
+oneValueARow75:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -7417,7 +7423,7 @@ oneValueARow74:
 	VBROADCASTSS (DX), Z8
 	ADDQ         DI, DX
 
-started75:
+started76:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -7431,7 +7437,7 @@ started75:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop76:
+loop77:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -7450,7 +7456,7 @@ loop76:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop76
+	JNZ          loop77
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -7467,14 +7473,14 @@ loop76:
 	VMOVUPS      Z8, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile60:
+tile61:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow77
+	JEQ        oneValueARow78
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -7494,9 +7500,9 @@ tile60:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started78
+	JMP        started79
 
-oneValueARow77:
+oneValueARow78:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -7506,7 +7512,7 @@ oneValueARow77:
 	VBROADCASTSS (DX), Z5
 	ADDQ         DI, DX
 
-started78:
+started79:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -7520,7 +7526,7 @@ started78:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop79:
+loop80:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -7535,7 +7541,7 @@ loop79:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop79
+	JNZ          loop80
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -7548,14 +7554,14 @@ loop79:
 	VMOVUPS      Z5, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-tile59:
+tile60:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow80
+	JEQ        oneValueARow81
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS    128(DX), Z2
@@ -7566,15 +7572,15 @@ tile59:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started81
+	JMP        started82
 
-oneValueARow80:
+oneValueARow81:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
 	ADDQ         DI, DX
 
-started81:
+started82:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -7588,7 +7594,7 @@ started81:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop82:
+loop83:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -7599,7 +7605,7 @@ loop82:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop82
+	JNZ          loop83
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -7608,47 +7614,47 @@ loop82:
 	VMOVUPS      Z2, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile57
+	JMP          nextTile58
 
-done58:
+done59:
 	VZEROUPPER
 	RET
 
-narrower56:
+narrower57:
 	CMPQ CX, $0x00000021
-	JLT  narrower83
+	JLT  narrower84
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile84:
+nextTile85:
 	CMPQ SI, $0x0b
-	JGE  tile91
+	JGE  tile92
 	CMPQ SI, $0x09
-	JGE  tile90
-	CMPQ SI, $0x07
-	JGE  tile89
-	CMPQ SI, $0x06
 	JGE  tile91
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile90
+	CMPQ SI, $0x06
+	JGE  tile92
+	CMPQ SI, $0x05
+	JGE  tile91
 	CMPQ SI, $0x04
-	JGE  tile89
+	JGE  tile90
 	CMPQ SI, $0x03
-	JGE  tile88
+	JGE  tile89
 	CMPQ SI, $0x02
-	JGE  tile87
+	JGE  tile88
 	CMPQ SI, $0x01
-	JGE  tile86
-	JMP  done85
+	JGE  tile87
+	JMP  done86
 
-tile91:
+tile92:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow92
+	JEQ        oneValueARow93
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS.Z  128(DX), K1, Z2
@@ -7704,9 +7710,9 @@ tile91:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started93
+	JMP        started94
 
-oneValueARow92:
+oneValueARow93:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -7732,7 +7738,7 @@ oneValueARow92:
 	VBROADCASTSS (DX), Z17
 	ADDQ         DI, DX
 
-started93:
+started94:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -7746,7 +7752,7 @@ started93:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop94:
+loop95:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS.Z    128(R11), K1, Z26
@@ -7777,7 +7783,7 @@ loop94:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop94
+	JNZ          loop95
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -7806,14 +7812,14 @@ loop94:
 	VMOVUPS      Z17, K1, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile90:
+tile91:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow95
+	JEQ        oneValueARow96
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS.Z  128(DX), K1, Z2
@@ -7860,9 +7866,9 @@ tile90:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started96
+	JMP        started97
 
-oneValueARow95:
+oneValueARow96:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -7884,7 +7890,7 @@ oneValueARow95:
 	VBROADCASTSS (DX), Z14
 	ADDQ         DI, DX
 
-started96:
+started97:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -7898,7 +7904,7 @@ started96:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop97:
+loop98:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS.Z    128(R11), K1, Z26
@@ -7925,7 +7931,7 @@ loop97:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop97
+	JNZ          loop98
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -7950,14 +7956,14 @@ loop97:
 	VMOVUPS      Z14, K1, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile89:
+tile90:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow98
+	JEQ        oneValueARow99
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS.Z  128(DX), K1, Z2
@@ -7995,9 +8001,9 @@ tile89:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started99
+	JMP        started100
 
-oneValueARow98:
+oneValueARow99:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -8015,7 +8021,7 @@ oneValueARow98:
 	VBROADCASTSS (DX), Z11
 	ADDQ         DI, DX
 
-started99:
+started100:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -8029,7 +8035,7 @@ started99:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop100:
+loop101:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS.Z    128(R10), K1, Z26
@@ -8052,7 +8058,7 @@ loop100:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop100
+	JNZ          loop101
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -8073,14 +8079,14 @@ loop100:
 	VMOVUPS      Z11, K1, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile88:
+tile89:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow101
+	JEQ        oneValueARow102
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS.Z  128(DX), K1, Z2
@@ -8109,9 +8115,9 @@ tile88:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started102
+	JMP        started103
 
-oneValueARow101:
+oneValueARow102:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -8125,7 +8131,7 @@ oneValueARow101:
 	VBROADCASTSS (DX), Z8
 	ADDQ         DI, DX
 
-started102:
+started103:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -8139,7 +8145,7 @@ started102:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop103:
+loop104:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS.Z    128(R10), K1, Z26
@@ -8158,7 +8164,7 @@ loop103:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop103
+	JNZ          loop104
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -8175,14 +8181,14 @@ loop103:
 	VMOVUPS      Z8, K1, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile87:
+tile88:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow104
+	JEQ        oneValueARow105
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS.Z  128(DX), K1, Z2
@@ -8202,9 +8208,9 @@ tile87:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started105
+	JMP        started106
 
-oneValueARow104:
+oneValueARow105:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
@@ -8214,7 +8220,7 @@ oneValueARow104:
 	VBROADCASTSS (DX), Z5
 	ADDQ         DI, DX
 
-started105:
+started106:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -8228,7 +8234,7 @@ started105:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop106:
+loop107:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS.Z    128(R9), K1, Z26
@@ -8243,7 +8249,7 @@ loop106:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop106
+	JNZ          loop107
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -8256,14 +8262,14 @@ loop106:
 	VMOVUPS      Z5, K1, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-tile86:
+tile87:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow107
+	JEQ        oneValueARow108
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	VMOVUPS.Z  128(DX), K1, Z2
@@ -8274,15 +8280,15 @@ tile86:
 	PREFETCHT0 128(R8)
 	PREFETCHT0 191(R8)
 	ADDQ       DI, R8
-	JMP        started108
+	JMP        started109
 
-oneValueARow107:
+oneValueARow108:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS (DX), Z2
 	ADDQ         DI, DX
 
-started108:
+started109:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -8296,7 +8302,7 @@ started108:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop109:
+loop110:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS.Z    128(R9), K1, Z26
@@ -8307,7 +8313,7 @@ loop109:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop109
+	JNZ          loop110
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -8316,47 +8322,47 @@ loop109:
 	VMOVUPS      Z2, K1, 128(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile84
+	JMP          nextTile85
 
-done85:
+done86:
 	VZEROUPPER
 	RET
 
-narrower83:
+narrower84:
 	CMPQ CX, $0x00000020
-	JLT  narrower110
+	JLT  narrower111
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile111:
+nextTile112:
 	CMPQ SI, $0x0b
-	JGE  tile118
+	JGE  tile119
 	CMPQ SI, $0x09
-	JGE  tile117
-	CMPQ SI, $0x07
-	JGE  tile116
-	CMPQ SI, $0x06
 	JGE  tile118
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile117
+	CMPQ SI, $0x06
+	JGE  tile119
+	CMPQ SI, $0x05
+	JGE  tile118
 	CMPQ SI, $0x04
-	JGE  tile116
+	JGE  tile117
 	CMPQ SI, $0x03
-	JGE  tile115
+	JGE  tile116
 	CMPQ SI, $0x02
-	JGE  tile114
+	JGE  tile115
 	CMPQ SI, $0x01
-	JGE  tile113
-	JMP  done112
+	JGE  tile114
+	JMP  done113
 
-tile118:
+tile119:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow119
+	JEQ        oneValueARow120
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	ADDQ       DI, DX
@@ -8400,9 +8406,9 @@ tile118:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started120
+	JMP        started121
 
-oneValueARow119:
+oneValueARow120:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -8422,7 +8428,7 @@ oneValueARow119:
 	VBROADCASTSS (DX), Z11
 	ADDQ         DI, DX
 
-started120:
+started121:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -8436,7 +8442,7 @@ started120:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop121:
+loop122:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VBROADCASTSS (R10), Z28
@@ -8460,7 +8466,7 @@ loop121:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop121
+	JNZ          loop122
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -8483,14 +8489,14 @@ loop121:
 	VMOVUPS      Z11, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile111
+	JMP          nextTile112
 
-tile117:
+tile118:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow122
+	JEQ        oneValueARow123
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	ADDQ       DI, DX
@@ -8527,9 +8533,9 @@ tile117:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started123
+	JMP        started124
 
-oneValueARow122:
+oneValueARow123:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -8546,7 +8552,7 @@ oneValueARow122:
 	VBROADCASTSS (DX), Z9
 	ADDQ         DI, DX
 
-started123:
+started124:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -8560,7 +8566,7 @@ started123:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop124:
+loop125:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VBROADCASTSS (R10), Z28
@@ -8581,7 +8587,7 @@ loop124:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop124
+	JNZ          loop125
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -8601,14 +8607,14 @@ loop124:
 	VMOVUPS      Z9, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile111
+	JMP          nextTile112
 
-tile116:
+tile117:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow125
+	JEQ        oneValueARow126
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	ADDQ       DI, DX
@@ -8638,9 +8644,9 @@ tile116:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started126
+	JMP        started127
 
-oneValueARow125:
+oneValueARow126:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -8654,7 +8660,7 @@ oneValueARow125:
 	VBROADCASTSS (DX), Z7
 	ADDQ         DI, DX
 
-started126:
+started127:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -8668,7 +8674,7 @@ started126:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop127:
+loop128:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VBROADCASTSS (R9), Z28
@@ -8686,7 +8692,7 @@ loop127:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop127
+	JNZ          loop128
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -8703,14 +8709,14 @@ loop127:
 	VMOVUPS      Z7, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile111
+	JMP          nextTile112
 
-tile115:
+tile116:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow128
+	JEQ        oneValueARow129
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	ADDQ       DI, DX
@@ -8733,9 +8739,9 @@ tile115:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started129
+	JMP        started130
 
-oneValueARow128:
+oneValueARow129:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -8746,7 +8752,7 @@ oneValueARow128:
 	VBROADCASTSS (DX), Z5
 	ADDQ         DI, DX
 
-started129:
+started130:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -8760,7 +8766,7 @@ started129:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop130:
+loop131:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VBROADCASTSS (R9), Z28
@@ -8775,7 +8781,7 @@ loop130:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop130
+	JNZ          loop131
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -8789,14 +8795,14 @@ loop130:
 	VMOVUPS      Z5, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile111
+	JMP          nextTile112
 
-tile114:
+tile115:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow131
+	JEQ        oneValueARow132
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	ADDQ       DI, DX
@@ -8812,9 +8818,9 @@ tile114:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started132
+	JMP        started133
 
-oneValueARow131:
+oneValueARow132:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -8822,7 +8828,7 @@ oneValueARow131:
 	VBROADCASTSS (DX), Z3
 	ADDQ         DI, DX
 
-started132:
+started133:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -8836,7 +8842,7 @@ started132:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop133:
+loop134:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VBROADCASTSS (R8), Z28
@@ -8848,7 +8854,7 @@ loop133:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop133
+	JNZ          loop134
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -8859,14 +8865,14 @@ loop133:
 	VMOVUPS      Z3, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile111
+	JMP          nextTile112
 
-tile113:
+tile114:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow134
+	JEQ        oneValueARow135
 	VMOVUPS    (DX), Z0
 	VMOVUPS    64(DX), Z1
 	ADDQ       DI, DX
@@ -8875,14 +8881,14 @@ tile113:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started135
+	JMP        started136
 
-oneValueARow134:
+oneValueARow135:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
 
-started135:
+started136:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -8896,7 +8902,7 @@ started135:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop136:
+loop137:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VBROADCASTSS (R8), Z28
@@ -8905,7 +8911,7 @@ loop136:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop136
+	JNZ          loop137
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -8913,47 +8919,47 @@ loop136:
 	VMOVUPS      Z1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile111
+	JMP          nextTile112
 
-done112:
+done113:
 	VZEROUPPER
 	RET
 
-narrower110:
+narrower111:
 	CMPQ CX, $0x00000011
-	JLT  narrower137
+	JLT  narrower138
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile138:
+nextTile139:
 	CMPQ SI, $0x0b
-	JGE  tile145
+	JGE  tile146
 	CMPQ SI, $0x09
-	JGE  tile144
-	CMPQ SI, $0x07
-	JGE  tile143
-	CMPQ SI, $0x06
 	JGE  tile145
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile144
+	CMPQ SI, $0x06
+	JGE  tile146
+	CMPQ SI, $0x05
+	JGE  tile145
 	CMPQ SI, $0x04
-	JGE  tile143
+	JGE  tile144
 	CMPQ SI, $0x03
-	JGE  tile142
+	JGE  tile143
 	CMPQ SI, $0x02
-	JGE  tile141
+	JGE  tile142
 	CMPQ SI, $0x01
-	JGE  tile140
-	JMP  done139
+	JGE  tile141
+	JMP  done140
 
-tile145:
+tile146:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow146
+	JEQ        oneValueARow147
 	VMOVUPS    (DX), Z0
 	VMOVUPS.Z  64(DX), K1, Z1
 	ADDQ       DI, DX
@@ -8997,9 +9003,9 @@ tile145:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started147
+	JMP        started148
 
-oneValueARow146:
+oneValueARow147:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -9019,7 +9025,7 @@ oneValueARow146:
 	VBROADCASTSS (DX), Z11
 	ADDQ         DI, DX
 
-started147:
+started148:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -9033,7 +9039,7 @@ started147:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop148:
+loop149:
 	VMOVUPS      (R11), Z24
 	VMOVUPS.Z    64(R11), K1, Z25
 	VBROADCASTSS (R10), Z28
@@ -9057,7 +9063,7 @@ loop148:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop148
+	JNZ          loop149
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -9080,14 +9086,14 @@ loop148:
 	VMOVUPS      Z11, K1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile138
+	JMP          nextTile139
 
-tile144:
+tile145:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow149
+	JEQ        oneValueARow150
 	VMOVUPS    (DX), Z0
 	VMOVUPS.Z  64(DX), K1, Z1
 	ADDQ       DI, DX
@@ -9124,9 +9130,9 @@ tile144:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started150
+	JMP        started151
 
-oneValueARow149:
+oneValueARow150:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -9143,7 +9149,7 @@ oneValueARow149:
 	VBROADCASTSS (DX), Z9
 	ADDQ         DI, DX
 
-started150:
+started151:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -9157,7 +9163,7 @@ started150:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop151:
+loop152:
 	VMOVUPS      (R11), Z24
 	VMOVUPS.Z    64(R11), K1, Z25
 	VBROADCASTSS (R10), Z28
@@ -9178,7 +9184,7 @@ loop151:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop151
+	JNZ          loop152
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -9198,14 +9204,14 @@ loop151:
 	VMOVUPS      Z9, K1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile138
+	JMP          nextTile139
 
-tile143:
+tile144:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow152
+	JEQ        oneValueARow153
 	VMOVUPS    (DX), Z0
 	VMOVUPS.Z  64(DX), K1, Z1
 	ADDQ       DI, DX
@@ -9235,9 +9241,9 @@ tile143:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started153
+	JMP        started154
 
-oneValueARow152:
+oneValueARow153:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -9251,7 +9257,7 @@ oneValueARow152:
 	VBROADCASTSS (DX), Z7
 	ADDQ         DI, DX
 
-started153:
+started154:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -9265,7 +9271,7 @@ started153:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop154:
+loop155:
 	VMOVUPS      (R10), Z24
 	VMOVUPS.Z    64(R10), K1, Z25
 	VBROADCASTSS (R9), Z28
@@ -9283,7 +9289,7 @@ loop154:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop154
+	JNZ          loop155
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -9300,14 +9306,14 @@ loop154:
 	VMOVUPS      Z7, K1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile138
+	JMP          nextTile139
 
-tile142:
+tile143:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow155
+	JEQ        oneValueARow156
 	VMOVUPS    (DX), Z0
 	VMOVUPS.Z  64(DX), K1, Z1
 	ADDQ       DI, DX
@@ -9330,9 +9336,9 @@ tile142:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started156
+	JMP        started157
 
-oneValueARow155:
+oneValueARow156:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -9343,7 +9349,7 @@ oneValueARow155:
 	VBROADCASTSS (DX), Z5
 	ADDQ         DI, DX
 
-started156:
+started157:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -9357,7 +9363,7 @@ started156:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop157:
+loop158:
 	VMOVUPS      (R10), Z24
 	VMOVUPS.Z    64(R10), K1, Z25
 	VBROADCASTSS (R9), Z28
@@ -9372,7 +9378,7 @@ loop157:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop157
+	JNZ          loop158
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -9386,14 +9392,14 @@ loop157:
 	VMOVUPS      Z5, K1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile138
+	JMP          nextTile139
 
-tile141:
+tile142:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow158
+	JEQ        oneValueARow159
 	VMOVUPS    (DX), Z0
 	VMOVUPS.Z  64(DX), K1, Z1
 	ADDQ       DI, DX
@@ -9409,9 +9415,9 @@ tile141:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started159
+	JMP        started160
 
-oneValueARow158:
+oneValueARow159:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
@@ -9419,7 +9425,7 @@ oneValueARow158:
 	VBROADCASTSS (DX), Z3
 	ADDQ         DI, DX
 
-started159:
+started160:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -9433,7 +9439,7 @@ started159:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop160:
+loop161:
 	VMOVUPS      (R9), Z24
 	VMOVUPS.Z    64(R9), K1, Z25
 	VBROADCASTSS (R8), Z28
@@ -9445,7 +9451,7 @@ loop160:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop160
+	JNZ          loop161
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -9456,14 +9462,14 @@ loop160:
 	VMOVUPS      Z3, K1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile138
+	JMP          nextTile139
 
-tile140:
+tile141:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow161
+	JEQ        oneValueARow162
 	VMOVUPS    (DX), Z0
 	VMOVUPS.Z  64(DX), K1, Z1
 	ADDQ       DI, DX
@@ -9472,14 +9478,14 @@ tile140:
 	PREFETCHT0 64(R8)
 	PREFETCHT0 127(R8)
 	ADDQ       DI, R8
-	JMP        started162
+	JMP        started163
 
-oneValueARow161:
+oneValueARow162:
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
 
-started162:
+started163:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -9493,7 +9499,7 @@ started162:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop163:
+loop164:
 	VMOVUPS      (R9), Z24
 	VMOVUPS.Z    64(R9), K1, Z25
 	VBROADCASTSS (R8), Z28
@@ -9502,7 +9508,7 @@ loop163:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop163
+	JNZ          loop164
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -9510,47 +9516,47 @@ loop163:
 	VMOVUPS      Z1, K1, 64(CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile138
+	JMP          nextTile139
 
-done139:
+done140:
 	VZEROUPPER
 	RET
 
-narrower137:
+narrower138:
 	CMPQ CX, $0x00000010
-	JLT  narrower164
+	JLT  narrower165
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile165:
+nextTile166:
 	CMPQ SI, $0x0b
-	JGE  tile172
+	JGE  tile173
 	CMPQ SI, $0x09
-	JGE  tile171
-	CMPQ SI, $0x07
-	JGE  tile170
-	CMPQ SI, $0x06
 	JGE  tile172
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile171
+	CMPQ SI, $0x06
+	JGE  tile173
+	CMPQ SI, $0x05
+	JGE  tile172
 	CMPQ SI, $0x04
-	JGE  tile170
+	JGE  tile171
 	CMPQ SI, $0x03
-	JGE  tile169
+	JGE  tile170
 	CMPQ SI, $0x02
-	JGE  tile168
+	JGE  tile169
 	CMPQ SI, $0x01
-	JGE  tile167
-	JMP  done166
+	JGE  tile168
+	JMP  done167
 
-tile172:
+tile173:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow173
+	JEQ        oneValueARow174
 	VMOVUPS    (DX), Z0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Z1
@@ -9582,9 +9588,9 @@ tile172:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started174
+	JMP        started175
 
-oneValueARow173:
+oneValueARow174:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -9598,7 +9604,7 @@ oneValueARow173:
 	VBROADCASTSS (DX), Z5
 	ADDQ         DI, DX
 
-started174:
+started175:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -9612,7 +9618,7 @@ started174:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop175:
+loop176:
 	VMOVUPS      (R11), Z24
 	VBROADCASTSS (R10), Z28
 	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
@@ -9629,7 +9635,7 @@ loop175:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop175
+	JNZ          loop176
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -9646,14 +9652,14 @@ loop175:
 	VMOVUPS      Z5, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile165
+	JMP          nextTile166
 
-tile171:
+tile172:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow176
+	JEQ        oneValueARow177
 	VMOVUPS    (DX), Z0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Z1
@@ -9680,9 +9686,9 @@ tile171:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started177
+	JMP        started178
 
-oneValueARow176:
+oneValueARow177:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -9694,7 +9700,7 @@ oneValueARow176:
 	VBROADCASTSS (DX), Z4
 	ADDQ         DI, DX
 
-started177:
+started178:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -9708,7 +9714,7 @@ started177:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop178:
+loop179:
 	VMOVUPS      (R11), Z24
 	VBROADCASTSS (R10), Z28
 	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
@@ -9723,7 +9729,7 @@ loop178:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop178
+	JNZ          loop179
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -9738,14 +9744,14 @@ loop178:
 	VMOVUPS      Z4, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile165
+	JMP          nextTile166
 
-tile170:
+tile171:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow179
+	JEQ        oneValueARow180
 	VMOVUPS    (DX), Z0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Z1
@@ -9767,9 +9773,9 @@ tile170:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started180
+	JMP        started181
 
-oneValueARow179:
+oneValueARow180:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -9779,7 +9785,7 @@ oneValueARow179:
 	VBROADCASTSS (DX), Z3
 	ADDQ         DI, DX
 
-started180:
+started181:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -9793,7 +9799,7 @@ started180:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop181:
+loop182:
 	VMOVUPS      (R10), Z24
 	VBROADCASTSS (R9), Z28
 	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
@@ -9806,7 +9812,7 @@ loop181:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop181
+	JNZ          loop182
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -9819,14 +9825,14 @@ loop181:
 	VMOVUPS      Z3, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile165
+	JMP          nextTile166
 
-tile169:
+tile170:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow182
+	JEQ        oneValueARow183
 	VMOVUPS    (DX), Z0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Z1
@@ -9843,9 +9849,9 @@ tile169:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started183
+	JMP        started184
 
-oneValueARow182:
+oneValueARow183:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -9853,7 +9859,7 @@ oneValueARow182:
 	VBROADCASTSS (DX), Z2
 	ADDQ         DI, DX
 
-started183:
+started184:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -9867,7 +9873,7 @@ started183:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop184:
+loop185:
 	VMOVUPS      (R10), Z24
 	VBROADCASTSS (R9), Z28
 	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
@@ -9878,7 +9884,7 @@ loop184:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop184
+	JNZ          loop185
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -9889,14 +9895,14 @@ loop184:
 	VMOVUPS      Z2, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile165
+	JMP          nextTile166
 
-tile168:
+tile169:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow185
+	JEQ        oneValueARow186
 	VMOVUPS    (DX), Z0
 	ADDQ       DI, DX
 	VMOVUPS    (DX), Z1
@@ -9908,15 +9914,15 @@ tile168:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started186
+	JMP        started187
 
-oneValueARow185:
+oneValueARow186:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
 
-started186:
+started187:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -9930,7 +9936,7 @@ started186:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop187:
+loop188:
 	VMOVUPS      (R9), Z24
 	VBROADCASTSS (R8), Z28
 	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
@@ -9939,7 +9945,7 @@ loop187:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop187
+	JNZ          loop188
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -9948,27 +9954,27 @@ loop187:
 	VMOVUPS      Z1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile165
+	JMP          nextTile166
 
-tile167:
+tile168:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow188
+	JEQ        oneValueARow189
 	VMOVUPS    (DX), Z0
 	ADDQ       DI, DX
 	MOVQ       DX, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started189
+	JMP        started190
 
-oneValueARow188:
+oneValueARow189:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 
-started189:
+started190:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -9982,61 +9988,61 @@ started189:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop190:
+loop191:
 	VMOVUPS      (R9), Z24
 	VBROADCASTSS (R8), Z28
 	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop190
+	JNZ          loop191
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile165
+	JMP          nextTile166
 
-done166:
+done167:
 	VZEROUPPER
 	RET
 
-narrower164:
+narrower165:
 	CMPQ CX, $0x00000001
-	JLT  narrower191
+	JLT  narrower192
 	MOVQ (AX), CX
 	MOVQ 24(AX), DX
 	MOVQ 48(AX), BX
 	MOVQ 96(AX), SI
 
-nextTile192:
+nextTile193:
 	CMPQ SI, $0x0b
-	JGE  tile199
+	JGE  tile200
 	CMPQ SI, $0x09
-	JGE  tile198
-	CMPQ SI, $0x07
-	JGE  tile197
-	CMPQ SI, $0x06
 	JGE  tile199
-	CMPQ SI, $0x05
+	CMPQ SI, $0x07
 	JGE  tile198
+	CMPQ SI, $0x06
+	JGE  tile200
+	CMPQ SI, $0x05
+	JGE  tile199
 	CMPQ SI, $0x04
-	JGE  tile197
+	JGE  tile198
 	CMPQ SI, $0x03
-	JGE  tile196
+	JGE  tile197
 	CMPQ SI, $0x02
-	JGE  tile195
+	JGE  tile196
 	CMPQ SI, $0x01
-	JGE  tile194
-	JMP  done193
+	JGE  tile195
+	JMP  done194
 
-tile199:
+tile200:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow200
+	JEQ        oneValueARow201
 	VMOVUPS.Z  (DX), K1, Z0
 	ADDQ       DI, DX
 	VMOVUPS.Z  (DX), K1, Z1
@@ -10068,9 +10074,9 @@ tile199:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started201
+	JMP        started202
 
-oneValueARow200:
+oneValueARow201:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -10084,7 +10090,7 @@ oneValueARow200:
 	VBROADCASTSS (DX), Z5
 	ADDQ         DI, DX
 
-started201:
+started202:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -10098,7 +10104,7 @@ started201:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop202:
+loop203:
 	VMOVUPS.Z    (R11), K1, Z24
 	VBROADCASTSS (R10), Z28
 	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
@@ -10115,7 +10121,7 @@ loop202:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop202
+	JNZ          loop203
 	LEAQ         (BX)(R8*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -10132,14 +10138,14 @@ loop202:
 	VMOVUPS      Z5, K1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x06, SI
-	JMP          nextTile192
+	JMP          nextTile193
 
-tile198:
+tile199:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow203
+	JEQ        oneValueARow204
 	VMOVUPS.Z  (DX), K1, Z0
 	ADDQ       DI, DX
 	VMOVUPS.Z  (DX), K1, Z1
@@ -10166,9 +10172,9 @@ tile198:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started204
+	JMP        started205
 
-oneValueARow203:
+oneValueARow204:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -10180,7 +10186,7 @@ oneValueARow203:
 	VBROADCASTSS (DX), Z4
 	ADDQ         DI, DX
 
-started204:
+started205:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -10194,7 +10200,7 @@ started204:
 	SHLQ    $0x02, R14
 	PCALIGN $0x20
 
-loop205:
+loop206:
 	VMOVUPS.Z    (R11), K1, Z24
 	VBROADCASTSS (R10), Z28
 	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
@@ -10209,7 +10215,7 @@ loop205:
 	ADDQ         R13, R10
 	ADDQ         R14, R11
 	DECQ         R12
-	JNZ          loop205
+	JNZ          loop206
 	LEAQ         (BX)(R9*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -10224,14 +10230,14 @@ loop205:
 	VMOVUPS      Z4, K1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x05, SI
-	JMP          nextTile192
+	JMP          nextTile193
 
-tile197:
+tile198:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow206
+	JEQ        oneValueARow207
 	VMOVUPS.Z  (DX), K1, Z0
 	ADDQ       DI, DX
 	VMOVUPS.Z  (DX), K1, Z1
@@ -10253,9 +10259,9 @@ tile197:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started207
+	JMP        started208
 
-oneValueARow206:
+oneValueARow207:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -10265,7 +10271,7 @@ oneValueARow206:
 	VBROADCASTSS (DX), Z3
 	ADDQ         DI, DX
 
-started207:
+started208:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -10279,7 +10285,7 @@ started207:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop208:
+loop209:
 	VMOVUPS.Z    (R10), K1, Z24
 	VBROADCASTSS (R9), Z28
 	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
@@ -10292,7 +10298,7 @@ loop208:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop208
+	JNZ          loop209
 	LEAQ         (BX)(DI*4), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -10305,14 +10311,14 @@ loop208:
 	VMOVUPS      Z3, K1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x04, SI
-	JMP          nextTile192
+	JMP          nextTile193
 
-tile196:
+tile197:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow209
+	JEQ        oneValueARow210
 	VMOVUPS.Z  (DX), K1, Z0
 	ADDQ       DI, DX
 	VMOVUPS.Z  (DX), K1, Z1
@@ -10329,9 +10335,9 @@ tile196:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started210
+	JMP        started211
 
-oneValueARow209:
+oneValueARow210:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
@@ -10339,7 +10345,7 @@ oneValueARow209:
 	VBROADCASTSS (DX), Z2
 	ADDQ         DI, DX
 
-started210:
+started211:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -10353,7 +10359,7 @@ started210:
 	SHLQ    $0x02, R13
 	PCALIGN $0x20
 
-loop211:
+loop212:
 	VMOVUPS.Z    (R10), K1, Z24
 	VBROADCASTSS (R9), Z28
 	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
@@ -10364,7 +10370,7 @@ loop211:
 	ADDQ         R12, R9
 	ADDQ         R13, R10
 	DECQ         R11
-	JNZ          loop211
+	JNZ          loop212
 	LEAQ         (BX)(R8*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -10375,14 +10381,14 @@ loop211:
 	VMOVUPS      Z2, K1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x03, SI
-	JMP          nextTile192
+	JMP          nextTile193
 
-tile195:
+tile196:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow212
+	JEQ        oneValueARow213
 	VMOVUPS.Z  (DX), K1, Z0
 	ADDQ       DI, DX
 	VMOVUPS.Z  (DX), K1, Z1
@@ -10394,15 +10400,15 @@ tile195:
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started213
+	JMP        started214
 
-oneValueARow212:
+oneValueARow213:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 	VBROADCASTSS (DX), Z1
 	ADDQ         DI, DX
 
-started213:
+started214:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -10416,7 +10422,7 @@ started213:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop214:
+loop215:
 	VMOVUPS.Z    (R9), K1, Z24
 	VBROADCASTSS (R8), Z28
 	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
@@ -10425,7 +10431,7 @@ loop214:
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop214
+	JNZ          loop215
 	LEAQ         (BX)(DI*2), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
@@ -10434,27 +10440,27 @@ loop214:
 	VMOVUPS      Z1, K1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x02, SI
-	JMP          nextTile192
+	JMP          nextTile193
 
-tile194:
+tile195:
 	MOVQ       128(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       136(AX), R8
 	CMPQ       R8, $0x00
-	JEQ        oneValueARow215
+	JEQ        oneValueARow216
 	VMOVUPS.Z  (DX), K1, Z0
 	ADDQ       DI, DX
 	MOVQ       DX, R8
 	PREFETCHT0 (R8)
 	PREFETCHT0 63(R8)
 	ADDQ       DI, R8
-	JMP        started216
+	JMP        started217
 
-oneValueARow215:
+oneValueARow216:
 	VBROADCASTSS (DX), Z0
 	ADDQ         DI, DX
 
-started216:
+started217:
 	MOVQ    144(AX), DI
 	SHLQ    $0x02, DI
 	LEAQ    (DI)(DI*2), R8
@@ -10468,27 +10474,27 @@ started216:
 	SHLQ    $0x02, R12
 	PCALIGN $0x20
 
-loop217:
+loop218:
 	VMOVUPS.Z    (R9), K1, Z24
 	VBROADCASTSS (R8), Z28
 	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
 	ADDQ         R11, R8
 	ADDQ         R12, R9
 	DECQ         R10
-	JNZ          loop217
+	JNZ          loop218
 	LEAQ         (BX)(DI*1), BX
 	MOVQ         120(AX), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, K1, (CX)
 	ADDQ         DI, CX
 	SUBQ         $0x01, SI
-	JMP          nextTile192
+	JMP          nextTile193
 
-done193:
+done194:
 	VZEROUPPER
 	RET
 
-narrower191:
+narrower192:
 	VZEROUPPER
 	RET
 

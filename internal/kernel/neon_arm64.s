@@ -574,6 +574,8 @@ loop22:
 	ADD R6, R1
 	ADD R11, R3; SUB $1, R5; B loop3
 done4:
+	MOVD 104(R0), R5
+	CBZ R5, narrower2
 	MOVD $64, R6
 	MOVD 0(R0), R4; ADD R6, R4; MOVD R4, 0(R0)
 	MOVD 136(R0), R7
@@ -1063,6 +1065,8 @@ loop44:
 	ADD R6, R1
 	ADD R11, R3; SUB $1, R5; B loop25
 done26:
+	MOVD 104(R0), R5
+	CBZ R5, narrower24
 	MOVD $48, R6
 	MOVD 0(R0), R4; ADD R6, R4; MOVD R4, 0(R0)
 	MOVD 136(R0), R7
@@ -1461,6 +1465,8 @@ loop66:
 	ADD R6, R1
 	ADD R11, R3; SUB $1, R5; B loop47
 done48:
+	MOVD 104(R0), R5
+	CBZ R5, narrower46
 	MOVD $32, R6
 	MOVD 0(R0), R4; ADD R6, R4; MOVD R4, 0(R0)
 	MOVD 136(R0), R7
@@ -1769,6 +1775,8 @@ loop88:
 	ADD R6, R1
 	ADD R11, R3; SUB $1, R5; B loop69
 done70:
+	MOVD 104(R0), R5
+	CBZ R5, narrower68
 	MOVD $16, R6
 	MOVD 0(R0), R4; ADD R6, R4; MOVD R4, 0(R0)
 	MOVD 136(R0), R7
@@ -2077,6 +2085,8 @@ loop110:
 	ADD R6, R1
 	ADD R11, R3; SUB $1, R5; B loop91
 done92:
+	MOVD 104(R0), R5
+	CBZ R5, narrower90
 	MOVD $4, R6
 	MOVD 0(R0), R4; ADD R6, R4; MOVD R4, 0(R0)
 	MOVD 136(R0), R7
@@ -2202,6 +2212,8 @@ summed4:
 	ADD R6, R1
 	SUBS $1, R5
 	BNE loop3
+	MOVD 104(R0), R5
+	CBZ R5, narrower2
 	MOVD $256, R6
 	MOVD 0(R0), R4; ADD R6, R4; MOVD R4, 0(R0)
 	MOVD 136(R0), R7
@@ -2284,6 +2296,8 @@ summed11:
 	ADD R6, R1
 	SUBS $1, R5
 	BNE loop10
+	MOVD 104(R0), R5
+	CBZ R5, narrower9
 	MOVD $128, R6
 	MOVD 0(R0), R4; ADD R6, R4; MOVD R4, 0(R0)
 	MOVD 136(R0), R7
@@ -2345,6 +2359,8 @@ summed18:
 	ADD R6, R1
 	SUBS $1, R5
 	BNE loop17
+	MOVD 104(R0), R5
+	CBZ R5, narrower16
 	MOVD $64, R6
 	MOVD 0(R0), R4; ADD R6, R4; MOVD R4, 0(R0)
 	MOVD 136(R0), R7
@@ -2396,6 +2412,8 @@ summed25:
 	ADD R6, R1
 	SUBS $1, R5
 	BNE loop24
+	MOVD 104(R0), R5
+	CBZ R5, narrower23
 	MOVD $32, R6
 	MOVD 0(R0), R4; ADD R6, R4; MOVD R4, 0(R0)
 	MOVD 136(R0), R7
@@ -2442,6 +2460,8 @@ summed32:
 	ADD R6, R1
 	SUBS $1, R5
 	BNE loop31
+	MOVD 104(R0), R5
+	CBZ R5, narrower30
 	MOVD $16, R6
 	MOVD 0(R0), R4; ADD R6, R4; MOVD R4, 0(R0)
 	MOVD 136(R0), R7
@@ -2488,6 +2508,8 @@ summed39:
 	ADD R6, R1
 	SUBS $1, R5
 	BNE loop38
+	MOVD 104(R0), R5
+	CBZ R5, narrower37
 	MOVD $4, R6
 	MOVD 0(R0), R4; ADD R6, R4; MOVD R4, 0(R0)
 	MOVD 136(R0), R7

@@ -19,7 +19,8 @@ var portable = family{
 // The terms are added to the start value one by one, in the order of p < k. So
 // a product has the same bits however it is cut into tiles. startCol is 0 or
 // 1. No element but those named is read or written. A kernel may use the tile's
-// own fields as its counters.
+// own fields as its counters, but the garbage collector sees its pointers, so
+// they must stay inside their slices.
 //
 // For panelBF16, each element of a and b holds two bfloat16 values, and a term
 // is the sum of the low halves' product and the high halves'.

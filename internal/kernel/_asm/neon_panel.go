@@ -51,6 +51,8 @@ func (n *neon) forEachStrip(widths []int, body func(neonStrip)) {
 		n.fromTile("start", rStart)
 		n.fromTile("m", rLeft)
 		body(neonStrip{n, columns})
+		n.fromTile("n", rLeft)
+		n.emit("CBZ %s, %s", rLeft, narrower) // or the pointers would leave their slices
 		n.emit("MOVD $%d, %s", 4*columns, rStride)
 		n.advance("c", rStride)
 		n.fromTile("startCol", rTerms)

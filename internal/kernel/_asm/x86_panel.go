@@ -141,20 +141,24 @@ func (x *x86) panel(name string, multiplyAdd func(...operand.Op)) {
 		}
 		x.place(done)
 		if columns.vectors == x.panelVectors && columns.mask == nil {
-			x.advancePanel()
-			x.JGT(nextPanel)
+			x.advancePanel(nextPanel)
 		}
 	})
 }
 
-// advancePanel moves the tile one panel to the right, and compares the columns left with zero.
-func (x *x86) advancePanel() {
-	width, start := x.panelVectors*x.lanes, x.fromTile("startCol")
+// advancePanel moves the tile one panel to the right and jumps to next, if
+// columns are left. Otherwise its pointers would leave their slices.
+func (x *x86) advancePanel(next operand.LabelRef) {
+	width, last := x.panelVectors*x.lanes, x.newLabel("lastPanel")
+	x.SUBQ(operand.U32(width), x.field("n"))
+	x.JEQ(last)
+	start := x.fromTile("startCol")
 	x.IMUL3Q(operand.U32(4*width), start, start)
 	x.ADDQ(start, x.field("start"))
 	x.ADDQ(x.inBytes(x.fromTile("bPanel")), x.field("b"))
 	x.ADDQ(operand.U32(4*width), x.field("c"))
-	x.SUBQ(operand.U32(width), x.field("n"))
+	x.JMP(next)
+	x.place(last)
 }
 
 // multiplyTile adds all terms to a tile's sums, and moves a to the next tile.

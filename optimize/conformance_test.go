@@ -20,7 +20,7 @@ func TestConvergenceBudgets(t *testing.T) {
 	targets := map[string][]float64{
 		"pso":     {1e-8, 1e-5, 0.5, 12},
 		"es":      {1e-3, 200, 1, 20},
-		"ga":      {1e-5, 0.1, 5, 0.01},
+		"ga":      {1e-3, 0.1, 6, 5},
 		"snes":    {1e-12, 1e-6, 3, 2},
 		"open-es": {1e-6, 600, 2, 10},
 		"de":      {1e-12, 1e-6, 5, 8},

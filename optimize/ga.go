@@ -10,7 +10,7 @@ import (
 // GA is a real-coded genetic algorithm. Two tournaments among the last
 // generation and the elites pick a child's parents. Blend crossover (BLX-α) draws
 // each gene from the parents' interval, widened by alpha on both sides. Mutation
-// draws a gene afresh, as in the first generation.
+// draws a gene afresh around the first generation's centre.
 //
 // Okada (2020) compares PSO with a GA but does not describe it, so the defaults
 // are this package's own, chosen to give that paper's errors.
@@ -22,7 +22,8 @@ func GA() Method {
 			{Name: "tournament", Help: "rivals drawn for each parent, at most the population", Default: 10, Min: 1, Max: largestSetting, Whole: true},
 			{Name: "elites", Help: "best genomes that outlive their generation, at most the population", Default: 2, Max: largestSetting, Whole: true},
 			{Name: "alpha", Help: "how far a gene may lie outside its parents' interval", Default: 0.5, Max: 100},
-			{Name: "mutations", Help: "genes of a child drawn afresh, on average", Default: 1, Max: largestSetting},
+			{Name: "mutation", Help: "chance that a gene is drawn afresh", Default: 0.002, Max: 1},
+			{Name: "mutation-spread", Help: "standard deviation of such a gene, as a multiple of spread", Default: 1.5, Max: 100},
 			spreadSetting(),
 		},
 		Vectors: func(p Problem) int { return 2*p.Population + gaElites(p) + 1 },
@@ -35,7 +36,7 @@ func gaElites(p Problem) int { return min(int(p.Settings["elites"]), p.Populatio
 type ga struct {
 	run
 	tournament, elites int
-	alpha, spread      float32
+	alpha, deviation   float32
 	logIntact          float64 // of the chance that a gene does not mutate
 	children           [][]float32
 	adults             herd // the last generation, then the elites
@@ -43,8 +44,8 @@ type ga struct {
 
 func newGA(p Problem) (Optimizer, error) {
 	o := &ga{run: newRun(p), tournament: min(int(p.Settings["tournament"]), p.Population), elites: gaElites(p)}
-	o.alpha, o.spread = o.setting("alpha"), o.setting("spread")
-	o.logIntact = math.Log1p(-min(1, p.Settings["mutations"]/float64(p.Dimension)))
+	o.alpha, o.deviation = o.setting("alpha"), o.setting("mutation-spread")*o.setting("spread")
+	o.logIntact = math.Log1p(-p.Settings["mutation"])
 	o.children, o.adults = o.vectors(p.Population), o.herd(p.Population+o.elites)
 	return o, nil
 }
@@ -58,7 +59,7 @@ func (o *ga) Ask(i int) []float32 {
 	choice := key.Stream()
 	kernel.Interpolate(child, o.parent(&choice), o.parent(&choice), key.With(0), o.alpha, o.Lower, o.Upper)
 	for gene := o.intactGenes(&choice); gene < o.Dimension; gene += 1 + o.intactGenes(&choice) {
-		o.draw(child[gene:gene+1], o.centre[gene:gene+1], key.With(1, gene), o.spread)
+		o.draw(child[gene:gene+1], o.centre[gene:gene+1], key.With(1, gene), o.deviation)
 	}
 	return child
 }

@@ -20,12 +20,12 @@ import (
 func OpenES() Method {
 	return Method{
 		Name: "open-es", Summary: "evolution strategy with mirrored samples and Adam",
-		Population: 100, MinPopulation: 3, Local: true,
+		Population: 50, MinPopulation: 3, Local: true,
 		Settings: []Setting{
 			{Name: "sigma", Help: "first standard deviation of the samples", Default: 0.07, Min: leastSigma, Max: largestSetting},
 			{Name: "sigma-final", Help: "share of sigma that is left at the end of the budget", Default: 0.5, Min: 1e-6, Max: 1},
-			{Name: "rate", Help: "Adam's first learning rate", Default: 0.02, Max: largestSetting},
-			{Name: "momentum", Help: "Adam's β1", Default: 0.95, Max: 0.9999},
+			{Name: "rate", Help: "Adam's first learning rate", Default: 0.015, Max: largestSetting},
+			{Name: "momentum", Help: "Adam's β1", Default: 0.97, Max: 0.9999},
 			{Name: "decay", Help: "weight decay: each step also takes rate·decay·x from x", Default: 0.004, Max: 100},
 		},
 		Vectors: func(p Problem) int { return 3*p.Population/2 + 5 },

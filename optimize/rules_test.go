@@ -94,7 +94,7 @@ func TestESRule(t *testing.T) {
 func TestGARule(t *testing.T) {
 	const alpha, mutations, elites = 0.3, 4, 2
 	s := newSearch(t, GA(), Problem{Dimension: 500, Population: 12, Settings: map[string]float64{
-		"alpha": alpha, "mutations": mutations, "elites": elites, "tournament": 3, "spread": 1,
+		"alpha": alpha, "mutation": mutations / 500.0, "elites": elites, "tournament": 3, "spread": 1,
 	}})
 	adults, losses := generation(t, s)
 	var strays, places []float64

@@ -176,7 +176,7 @@ func (w *arrayWriter) notes() []string {
 	if w.skipped == nil {
 		return nil
 	}
-	return []string{fmt.Sprintf("npy holds only numbers, so %s is left out; .npz, .csv and .parquet keep it", cells.QuoteList(w.skipped))}
+	return []string{fmt.Sprintf("npy holds only numbers, so it lacks the ids in %s; .npz, .csv and .parquet keep them", cells.QuoteList(w.skipped))}
 }
 
 // npyHeader is written here because npyio writes only whole arrays from memory.

@@ -29,6 +29,10 @@ type Options struct {
 	Schema *feature.Schema
 	// Labels is a file with one label for each row.
 	Labels string
+	// Ignore lists columns to pass over, and Label names the column of labels, where
+	// a later file differs from the training table. Both count only with a Schema.
+	Ignore []string
+	Label  string
 	// ID lists the columns whose cells keep their spelling, so that 1.50 does not
 	// become 1.5. A schema's ids do without being listed.
 	ID []string
@@ -118,7 +122,7 @@ func readWhole(path string, options Options) (*cells.Grid, error) {
 	if g.HasNames || options.Schema == nil { // a schema may count on an empty column's position
 		dropMargins(&g, s.unnamed)
 	}
-	return &g, nil
+	return &g, options.markColumns(&g)
 }
 
 // dropMargins removes the empty, unnamed columns that spreadsheets leave. In a

@@ -93,6 +93,23 @@ func TestAStreamNotesAnUnseenCategoryOnce(t *testing.T) {
 	}
 }
 
+func TestLaterFilesMayHaveColumnsToIgnore(t *testing.T) {
+	schema := must(feature.Fit(must(readText("0,5,0,a\n2,6,2,b\n", Options{})), feature.Options{Ignore: []string{"2"}, Label: "4"}))
+	for text, options := range map[string]Options{
+		"2,9,0,b\n": {Ignore: []string{"2"}}, "7,2,9,0,b\n": {Ignore: []string{"1"}}, "b,2,0,7,7\n": {Ignore: []string{"4-5"}, Label: "1"},
+	} {
+		options.Schema = schema
+		table := must(readText(text, options))
+		if got := must(schema.Transform(table)).Values; !slices.Equal(got, []float32{1, -1}) || must(schema.Labels(table))[0] != 1 {
+			t.Errorf("%q scales to %v", text, got)
+		}
+	}
+	_, err := schema.Transform(must(readText("7,2,9,0,b\n", Options{Schema: schema})))
+	wantError(t, err, "has 5 columns", "--ignore")
+	_, err = stream([]string{"-"}, Options{Stdin: strings.NewReader("1,2\n"), Schema: schema, Ignore: []string{"3"}})
+	wantError(t, err, `no column "3"`)
+}
+
 func TestLimits(t *testing.T) {
 	// Gzip members may be joined, which makes a large stream cheaply.
 	rows := bytes.Repeat(gzipped(bytes.Repeat([]byte("12345678.12345678,0.000000000001\n"), 1<<15)), 100)

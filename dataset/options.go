@@ -87,6 +87,28 @@ func (o *Options) imageSize() (width, height int, err error) {
 	return width, height, nil
 }
 
+// markColumns applies Ignore and Label.
+func (o *Options) markColumns(g *cells.Grid) error {
+	if o.Schema == nil {
+		return nil
+	}
+	for _, spec := range o.Ignore {
+		columns, unknown := cells.FindColumns(g.Header, spec)
+		if unknown != "" && (unknown != "label" || g.SideLabels == nil) {
+			return feature.OptionError(cells.NoColumn("--ignore", unknown, g.Name, g.Header))
+		}
+		g.Skipped = append(g.Skipped, columns...)
+	}
+	if o.Label != "" {
+		column := cells.FindColumn(g.Header, o.Label)
+		if column < 0 {
+			return feature.OptionError(cells.NoColumn("--label", o.Label, g.Name, g.Header))
+		}
+		g.OwnLabel = g.Header[column]
+	}
+	return nil
+}
+
 // spelt reports for each column whether its cells must keep their spelling.
 func (o *Options) spelt(header []string, named bool) []bool {
 	spelt := make([]bool, len(header))

@@ -50,6 +50,12 @@ func Open(paths []string, options Options) (*Reader, error) {
 func (r *Reader) openNext() (err error) {
 	r.source, err = open(r.paths[0], r.options)
 	r.paths, r.sourceRows, r.noted, r.answered = r.paths[1:], 0, 0, false
+	if err != nil {
+		return err
+	}
+	if err = r.options.markColumns(&r.source.layout); err != nil {
+		_ = r.Close()
+	}
 	return err
 }
 

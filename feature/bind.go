@@ -59,10 +59,15 @@ func (s *Schema) bindCells(t *Table) ([]int, error) {
 	return nil, fmt.Errorf("%s lacks %d columns that the model needs: %s", t.grid().Source(), len(lacking), cells.QuoteList(lacking))
 }
 
+// withholds reports whether a column must not be an input.
+func (t *Table) withholds(column int) bool {
+	return slices.Contains(t.Skipped, column) || t.OwnLabel != "" && t.Header[column] == t.OwnLabel
+}
+
 func (s *Schema) bindByName(t *Table) (at []int, lacking []string) {
 	at = cells.MatchNames(columnNames(s.Columns), t.Header)
 	for i := range s.Columns {
-		if c := &s.Columns[i]; at[i] == absent && c.Role == Input {
+		if c := &s.Columns[i]; c.Role == Input && (at[i] == absent || t.withholds(at[i])) {
 			lacking = append(lacking, c.Name)
 		}
 	}
@@ -80,26 +85,41 @@ func (s *Schema) bindByPosition(t *Table) ([]int, error) {
 			positions = append(positions, i)
 		}
 	}
-	columns := len(positions)
-	for len(positions) > 0 {
-		for _, roles := range [][]Role{{Input, ID, Ignored, Label}, {Input, ID, Ignored}, {Input, ID}, {Input}} {
-			if s.count(roles...) == len(positions) {
-				return s.place(positions, roles), nil
-			}
-		}
-		if last := len(positions) - 1; t.Len() > 0 && t.grid().IsEmpty(positions[last]) {
-			positions = positions[:last]
-		} else if t.Len() > 0 && t.grid().IsEmpty(positions[0]) {
-			positions = positions[1:]
-		} else {
-			break
-		}
+	if at := s.fitPositions(t, positions); at != nil { // any skipped columns are those that training left out
+		return at, nil
+	}
+	positions = slices.DeleteFunc(positions, t.withholds)
+	if at := s.fitPositions(t, positions); at != nil {
+		return at, nil
 	}
 	want := fmt.Sprint(len(s.inputs))
 	if all := s.count(Input, ID, Ignored, Label); all != len(s.inputs) {
 		want = fmt.Sprintf("%d as in training, or its %s inputs alone", all, want)
 	}
-	return nil, fmt.Errorf("%s has %d columns, but the model takes %s", t.grid().Source(), columns, want)
+	if len(positions) > len(s.inputs) {
+		want += "; --ignore leaves columns out"
+	}
+	return nil, fmt.Errorf("%s has %d columns, but the model takes %s", t.grid().Source(), len(positions), want)
+}
+
+// fitPositions returns nil if no choice of the training columns fits the positions.
+func (s *Schema) fitPositions(t *Table, positions []int) []int {
+	for len(positions) > 0 {
+		for _, roles := range [][]Role{{Input, ID, Ignored, Label}, {Input, ID, Ignored}, {Input, ID}, {Input}} {
+			if s.count(roles...) == len(positions) {
+				return s.place(t, positions, roles)
+			}
+		}
+		switch last := len(positions) - 1; {
+		case t.Len() > 0 && t.grid().IsEmpty(positions[last]):
+			positions = positions[:last]
+		case t.Len() > 0 && t.grid().IsEmpty(positions[0]):
+			positions = positions[1:]
+		default:
+			return nil
+		}
+	}
+	return nil
 }
 
 // count counts the columns of the given roles that lay in the training table's cells.
@@ -113,11 +133,15 @@ func (s *Schema) count(roles ...Role) int {
 	return n
 }
 
-// place deals the positions out to the columns that count counts.
-func (s *Schema) place(positions []int, roles []Role) []int {
+// place deals the positions out to the columns that count counts. It returns nil
+// if an input would get a withheld one.
+func (s *Schema) place(t *Table, positions []int, roles []Role) []int {
 	at := slices.Repeat([]int{absent}, len(s.Columns))
 	for i := range s.Columns {
 		if c := &s.Columns[i]; !c.Attached && slices.Contains(roles, c.Role) {
+			if c.Role == Input && t.withholds(positions[0]) {
+				return nil
+			}
 			at[i], positions = positions[0], positions[1:]
 		}
 	}

@@ -33,7 +33,7 @@ func (c *Column) Format(row []float32) string {
 // resolution is the power of ten below which a number's digits are the noise of
 // float32, negative for a divisor: -1000 rounds to thousandths.
 func (c *Column) resolution() float64 {
-	exponent := int(math.Floor(math.Log10(c.Scale))) - 7
+	exponent := int(math.Floor(math.Log10(c.Scale))) - 6
 	if exponent < 0 {
 		return -math.Pow10(-exponent)
 	}

@@ -138,7 +138,7 @@ func (f columnFinder) each(flag string, specs []string, set func(*Column)) error
 }
 
 func unknownColumn(flag, spec, source string, names []string) error {
-	return optionErrorf("%s: %s has no column %s; its %d columns are %s", flag, source, cells.Quote(spec), len(names), cells.QuoteList(names))
+	return OptionError(cells.NoColumn(flag, spec, source, names))
 }
 
 func columnNames(columns []Column) []string {

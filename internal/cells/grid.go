@@ -30,7 +30,8 @@ type Grid struct {
 	OwnLabel     string // the column that the source declares to be the label
 	Resized      bool   // the images were resized to Picture on request
 	DecimalComma bool
-	AreIDs       bool // the columns only identify the rows of an output
+	AreIDs       bool  // the columns only identify the rows of an output
+	Skipped      []int // columns that must not feed a model
 	Remarks      []string
 
 	Blocks []*Block

@@ -1,6 +1,7 @@
 package cells
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,4 +94,9 @@ func FindColumns(header []string, spec string) (columns []int, unknown string) {
 		columns = append(columns, at)
 	}
 	return columns, ""
+}
+
+// NoColumn says that a flag names a column that a source lacks.
+func NoColumn(flag, spec, source string, header []string) string {
+	return fmt.Sprintf("%s: %s has no column %s; its %d columns are %s", flag, source, Quote(spec), len(header), QuoteList(header))
 }

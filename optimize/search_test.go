@@ -85,6 +85,10 @@ func TestRestoreRefusesOtherStates(t *testing.T) {
 		if newSearch(t, DE(), p).Restore(bytes.NewReader(state[:cut])) == nil {
 			t.Fatalf("a state cut at byte %d was restored", cut)
 		}
+		damaged := slices.Clone(state)
+		if damaged[cut]++; newSearch(t, DE(), p).Restore(bytes.NewReader(damaged)) == nil {
+			t.Fatalf("a state damaged at byte %d was restored", cut)
+		}
 	}
 	for _, other := range []*Search{
 		newSearch(t, GA(), p),

@@ -2,11 +2,14 @@ package optimize
 
 import (
 	"bytes"
-	"encoding/binary"
+	"cmp"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"slices"
+
+	"github.com/evoae/evoae/internal/snapshot"
 )
 
 const stateVersion uint32 = 1
@@ -16,10 +19,13 @@ func (s *Search) Save(w io.Writer) error {
 	if slices.ContainsFunc(s.candidates, func(x []float32) bool { return x != nil }) {
 		return errors.New("cannot save a search between Ask and Tell")
 	}
-	for _, value := range append([]any{stateVersion, s.identity()}, s.state()...) {
-		if err := binary.Write(w, binary.LittleEndian, value); err != nil {
-			return fmt.Errorf("saving the state of %s: %w", s.method, err)
-		}
+	sum := crc32.NewIEEE()
+	err := snapshot.Write(io.MultiWriter(w, sum), append([]any{stateVersion, s.identity()}, s.state()...)...)
+	if err == nil {
+		err = snapshot.Write(w, sum.Sum32())
+	}
+	if err != nil {
+		return fmt.Errorf("saving the state of %s: %w", s.method, err)
 	}
 	return nil
 }
@@ -27,27 +33,31 @@ func (s *Search) Save(w io.Writer) error {
 // Restore continues a saved run in a new Search of the same Method and Problem.
 // It reads exactly what Save wrote. After an error, discard the Search.
 func (s *Search) Restore(r io.Reader) error {
-	var version uint32
-	want := s.identity()
-	got := make([]byte, len(want))
-	if err := s.read(r, &version, got); err != nil {
+	clear(s.candidates)
+	if err := s.restore(r); err != nil {
+		return fmt.Errorf("restoring the state of %s: %w", s.method, err)
+	}
+	return nil
+}
+
+func (s *Search) restore(r io.Reader) error {
+	var version, savedSum uint32
+	sum, want := crc32.NewIEEE(), s.identity()
+	summed, got := io.TeeReader(r, sum), make([]byte, len(want))
+	if err := snapshot.Read(summed, &version, got); err != nil {
 		return err
 	}
 	if version != stateVersion {
-		return fmt.Errorf("the saved state has format version %d, and this release reads version %d", version, stateVersion)
+		return fmt.Errorf("it has format version %d, and this release reads version %d", version, stateVersion)
 	}
 	if !bytes.Equal(got, want) {
-		return fmt.Errorf("the saved state is not that of %s", bytes.TrimSpace(want))
+		return fmt.Errorf("it is not that of %s", bytes.TrimSpace(want))
 	}
-	clear(s.candidates)
-	return s.read(r, s.state()...)
-}
-
-func (s *Search) read(r io.Reader, values ...any) error {
-	for _, value := range values {
-		if err := binary.Read(r, binary.LittleEndian, value); err != nil {
-			return fmt.Errorf("restoring the state of %s: %w", s.method, err)
-		}
+	if err := cmp.Or(snapshot.Read(summed, s.state()...), snapshot.Read(r, &savedSum)); err != nil {
+		return err
+	}
+	if savedSum != sum.Sum32() {
+		return errors.New("it is damaged")
 	}
 	return nil
 }

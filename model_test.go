@@ -53,8 +53,8 @@ func TestTablesRowsAndRecordsAgree(t *testing.T) {
 	if !slices.Equal(codes, numbersOf(codeTable)) || !slices.Equal(codes[256*3:], must(m.EncodeRecord(record))(t)) {
 		t.Error("the codes differ")
 	}
-	if !sameValues(numbersOf(must(m.Reconstruct(table))(t)), rebuilt) || !sameValues(numbersOf(must(m.Decode(codeTable))(t)), rebuilt) ||
-		!slices.Equal(decoded, rebuilt) || float32(must(m.ReconstructRecord(record))(t)["flow"].(float64)) != rebuilt[last+1] {
+	if !sameValues(numbersOf(must(m.Reconstruct(table))(t)), rebuilt) || !sameValues(numbersOf(must(m.Decode(codeTable))(t)), decoded) ||
+		!slices.Equal(decoded[:last], rebuilt[:last]) || float32(must(m.ReconstructRecord(record))(t)["flow"].(float64)) != rebuilt[last+1] {
 		t.Error("the reconstructions differ")
 	}
 	prediction := must(m.Predict(table))(t)[256]
@@ -85,6 +85,28 @@ func TestReconstructionsAreInTheDatasOwnTerms(t *testing.T) {
 	// The mean would be off by 80 in speed and by 2.8 in heat.
 	if speedError > 30 || wrongModes > 10 || !(fillError < 2) {
 		t.Errorf("speed is off by %.3g, filled heat by %.3g, and %d modes are wrong", speedError, fillError, wrongModes)
+	}
+}
+
+// A code as wide as the row lets a network copy whatever stands in for a gap.
+func TestGapsAreFilledFromTheOtherColumns(t *testing.T) {
+	training, truth := sensorRows(300, 1), sensorRows(100, 2)
+	for row := range 200 {
+		training[6*row+1] = float32(math.NaN())
+	}
+	m := must(evoae.Train(t.Context(), sensorTable(t, training), evoae.Config{Code: 6, Epochs: 5}))(t)
+	values, filled, squared := slices.Clone(truth), make([]float32, len(truth)), 0.0
+	for row := range 100 {
+		values[6*row+1], values[6*row+3*(row%2)] = float32(math.NaN()), float32(math.NaN())
+	}
+	if err := m.ReconstructRows(filled, values); err != nil {
+		t.Fatal(err)
+	}
+	for row := range 100 {
+		squared += math.Pow(float64(filled[6*row+1]-truth[6*row+1]), 2) / 100
+	}
+	if !(math.Sqrt(squared) < 1.5) {
+		t.Errorf("the filled flow is off by %.3g; the mean would be off by 3.2", math.Sqrt(squared))
 	}
 }
 

@@ -26,6 +26,7 @@ func (m *Model) EncodeRecord(record Record) (code []float32, err error) {
 // rebuilds them: a float64 for a number, a bool for a boolean and a string for a category.
 func (m *Model) ReconstructRecord(record Record) (rebuilt Record, err error) {
 	err = m.withRecord(record, func(b *model.Block) {
+		b.Fill()
 		row := b.Reconstruct()
 		rebuilt = Record{}
 		for _, c := range m.Schema().Inputs() {

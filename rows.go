@@ -47,6 +47,7 @@ func (m *Model) ReconstructRows(rebuilt, rows []float32) error {
 	width := m.Schema().Width()
 	return m.eachBlockOfRows(rows, len(rebuilt), width, func(b *model.Block, first int) {
 		part := rebuilt[first*width:][:len(b.Values)]
+		b.Fill()
 		m.runner().First().Reconstruct(part, b.Values)
 		m.runner().Unscale(part)
 	})

@@ -87,11 +87,13 @@ func (m *Model) findCodes(t *cells.Grid) ([]int, error) {
 }
 
 // Reconstruct returns the input columns as the model rebuilds them from their
-// code, in their own units and category names. Missing cells come back filled.
+// code, in their own units and category names. Missing cells are first estimated
+// from the row's other columns, so they come back filled.
 func (m *Model) Reconstruct(t *feature.Table) (*feature.Table, error) {
 	width := m.Schema().Width()
 	rows := make([]float32, t.Len()*width)
 	err := m.runner().EachBlock(t, func(b *model.Block, first int) {
+		b.Fill()
 		m.runner().First().Reconstruct(rows[first*width:][:len(b.Values)], b.Values)
 	})
 	if err != nil {

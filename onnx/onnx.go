@@ -78,7 +78,11 @@ func (g *graph) results(r *model.Runner) []result {
 	in := read(m.Schema)
 	layers := g.network(net, m.Members[0].Parameters, in.scaled)
 	results := []result{{name: "code", value: layers[net.CodeLayer()], width: net.Code()}}
-	results = append(results, rebuild(layers[net.OutputLayer()], m.Schema.Inputs())...)
+	output := layers[net.OutputLayer()]
+	if m.Filler != nil {
+		output = g.network(net, m.Members[0].Parameters, g.fillGaps(m, in))[net.OutputLayer()]
+	}
+	results = append(results, rebuild(output, m.Schema.Inputs())...)
 	if m.Calibration != nil {
 		results = append(results, g.scoreOutputs(r, in)...)
 	}
@@ -86,6 +90,14 @@ func (g *graph) results(r *model.Runner) []result {
 		results = append(results, g.classOutputs(layers[net.ClassifierLayer()], classes)...)
 	}
 	return results
+}
+
+// fillGaps gives the rows with the estimates that [model.Filler] defines.
+func (g *graph) fillGaps(m *model.Model, in rows) value {
+	width, gaps := m.Schema.Width(), g.perFeature(g.op("Or", in.missing, in.unseen), m.Schema)
+	centre := constant(g, float32Type, m.Filler.Centre, width)
+	known := g.where(gaps, g.scalar(float32Type, 0), g.op("Sub", in.scaled, centre))
+	return g.where(gaps, g.op("Gemm", known, constant(g, float32Type, m.Filler.Weights, width, width), centre), in.scaled)
 }
 
 func (g *graph) publish(results []result, wanted []string) error {

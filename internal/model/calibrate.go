@@ -45,7 +45,7 @@ const (
 	tailProducts = 1 << 33
 )
 
-// Calibrate sets the model's calibration. The result does not depend on the pool's size.
+// Calibrate sets the model's calibration and its filler. The result does not depend on the pool's size.
 func (m *Model) Calibrate(pool *parallel.Pool, e Evidence) error {
 	if e.Fresh.Len() == 0 && len(e.StandIns) == 0 {
 		e.Fresh, e.Source = e.Trained, Trained
@@ -63,10 +63,10 @@ func (m *Model) Calibrate(pool *parallel.Pool, e Evidence) error {
 	c.Source, c.Rows, c.Tail = e.Source, len(scores), newTail(scores)
 	c.FalseAlarmRate = cmp.Or(e.FalseAlarmRate, DefaultFalseAlarmRate)
 	own.priceNovelty()
-	if err := c.check(m); err != nil {
+	if err := errors.Join(checkVectors(c.vectors(m)), c.check()); err != nil {
 		return err
 	}
-	m.Calibration = c
+	m.Calibration, m.Filler = c, fitFiller(pool, m.Schema, e.Trained)
 	return nil
 }
 

@@ -46,13 +46,6 @@ type Calibration struct {
 	Missing, Typical []float32 `json:"-"`
 }
 
-// A vector is one of a calibration's tensors.
-type vector struct {
-	name   string
-	values *[]float32
-	shape  []int
-}
-
 func (c *Calibration) vectors(m *Model) []vector {
 	features, columns := []int{m.Schema.Width()}, []int{len(m.Schema.Inputs())}
 	return []vector{
@@ -65,16 +58,7 @@ func (c *Calibration) vectors(m *Model) []vector {
 	}
 }
 
-func (c *Calibration) check(m *Model) error {
-	for _, v := range c.vectors(m) {
-		size := 1
-		for _, n := range v.shape {
-			size *= n
-		}
-		if len(*v.values) != size || !allFinite(*v.values) {
-			return fmt.Errorf("%s needs %d finite values", v.name, size)
-		}
-	}
+func (c *Calibration) check() error {
 	for _, weight := range c.Weights {
 		if weight <= 0 {
 			return errors.New("its weights must be positive")

@@ -36,11 +36,11 @@ func (m *Model) WriteTo(w io.Writer) (int64, error) {
 		}
 	}
 	fields := map[string]any{schemaKey: m.Schema, architectureKey: architectures, trainingKey: m.Training}
-	if c := m.Calibration; c != nil {
-		fields[calibrationKey] = c
-		for _, v := range c.vectors(m) {
-			a.putFloats(v.name, *v.values, v.shape...)
-		}
+	if m.Calibration != nil {
+		fields[calibrationKey] = m.Calibration
+	}
+	for _, v := range m.vectors() {
+		a.putFloats(v.name, *v.values, v.shape...)
 	}
 	for key, field := range fields {
 		text, err := json.Marshal(field)
@@ -72,7 +72,7 @@ func Read(r io.Reader) (*Model, error) {
 	if m.Members, err = a.members(); err != nil {
 		return nil, err
 	}
-	if m.Calibration, err = a.calibration(m); err != nil {
+	if err := a.readOptionalParts(m); err != nil {
 		return nil, err
 	}
 	if _, err := m.Networks(); err != nil {
@@ -124,19 +124,20 @@ func (a *archive) parameters(list []slot, size int) ([]float32, error) {
 	return params, nil
 }
 
-func (a *archive) calibration(m *Model) (*Calibration, error) {
-	if _, ok := a.metadata[calibrationKey]; !ok {
-		return nil, nil
-	}
-	c := &Calibration{}
-	if err := a.decode(calibrationKey, c); err != nil {
-		return nil, err
-	}
-	for _, v := range c.vectors(m) {
-		var err error
-		if *v.values, err = a.floats(v.name, v.shape...); err != nil {
-			return nil, err
+func (a *archive) readOptionalParts(m *Model) (err error) {
+	if _, ok := a.metadata[calibrationKey]; ok {
+		m.Calibration = &Calibration{}
+		if err := a.decode(calibrationKey, m.Calibration); err != nil {
+			return err
 		}
 	}
-	return c, nil
+	if a.tensors[fillerTensor] != nil {
+		m.Filler = &Filler{}
+	}
+	for _, v := range m.vectors() {
+		if *v.values, err = a.floats(v.name, v.shape...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -36,7 +36,7 @@ func TestAnyModelSurvivesItsFile(t *testing.T) {
 		file := fileOf(t, m)
 		back := must(Read(iotest.HalfReader(bytes.NewReader(file))))(t)
 		if !reflect.DeepEqual(back.Members, m.Members) || !reflect.DeepEqual(back.Calibration, m.Calibration) ||
-			!reflect.DeepEqual(back.Training, m.Training) || back.Normal != m.Normal {
+			!reflect.DeepEqual(back.Filler, m.Filler) || !reflect.DeepEqual(back.Training, m.Training) || back.Normal != m.Normal {
 			r.Fatal("the model changed")
 		}
 		if !bytes.Equal(fileOf(t, back), file) {

@@ -24,7 +24,9 @@ type Model struct {
 	Normal string
 	// Calibration defines the anomaly score. A model without one cannot score.
 	Calibration *Calibration
-	Training    Training
+	// Filler, if not nil, estimates gaps for reconstructions.
+	Filler   *Filler
+	Training Training
 }
 
 // Member is one network.
@@ -88,8 +90,11 @@ func (m *Model) Networks() ([]*network.Network, error) {
 			return nil, fmt.Errorf("network %d: %w", i, err)
 		}
 	}
+	if err := checkVectors(m.vectors()); err != nil {
+		return nil, err
+	}
 	if m.Calibration != nil {
-		if err := m.Calibration.check(m); err != nil {
+		if err := m.Calibration.check(); err != nil {
 			return nil, fmt.Errorf("calibration: %w", err)
 		}
 	}
@@ -111,6 +116,40 @@ func (m Member) layOut(schema *feature.Schema) (*network.Network, error) {
 		return nil, errors.New("some of its parameters are not finite")
 	}
 	return net, nil
+}
+
+// A vector is a tensor that is no part of a network.
+type vector struct {
+	name   string
+	values *[]float32
+	shape  []int
+}
+
+func (m *Model) vectors() (list []vector) {
+	if m.Calibration != nil {
+		list = m.Calibration.vectors(m)
+	}
+	if m.Filler != nil {
+		list = append(list, m.Filler.vectors(m)...)
+	}
+	return list
+}
+
+func checkVectors(list []vector) error {
+	for _, v := range list {
+		if size := product(v.shape); len(*v.values) != size || !allFinite(*v.values) {
+			return fmt.Errorf("%s needs %d finite values", v.name, size)
+		}
+	}
+	return nil
+}
+
+func product(shape []int) int {
+	size := 1
+	for _, n := range shape {
+		size *= n
+	}
+	return size
 }
 
 func allFinite(values []float32) bool {

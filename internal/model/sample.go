@@ -64,6 +64,10 @@ func GapsOf(gaps []feature.Gap, row int) []feature.Gap {
 // gather fills the block with a sample's rows from first up to end.
 func (b *Block) gather(s Sample, first, end int) {
 	b.Reset(end - first)
+	b.copyRows(s, first)
+}
+
+func (b *Block) copyRows(s Sample, first int) {
 	for i := range b.Rows {
 		copy(b.Row(i), s.Row(first+i))
 		for _, gap := range GapsOf(s.Matrix.Gaps, s.Index(first+i)) {

@@ -86,12 +86,9 @@ func (a *archive) putSlot(s slot, params []float32) {
 
 // find returns the bytes of a tensor that has the given type and shape.
 func (a *archive) find(name, dtype string, shape ...int) ([]byte, error) {
-	size := 1
+	size := product(shape)
 	if dtype == floatType {
-		size = 4
-	}
-	for _, n := range shape {
-		size *= n
+		size *= 4
 	}
 	t := a.tensors[name]
 	switch {

@@ -45,8 +45,12 @@ func resolveAnomaly(j *job) error {
 	if !c.hasBudget() {
 		c.Generations = anomalyGenerations
 	}
+	// Tanh saturates, so a member cannot follow a row out of the region that it has seen.
+	a := network.Architecture{Inputs: width, Hidden: c.Hidden}
+	c.Activation = cmp.Or(c.Activation, "tanh")
+	_ = a.Activation.UnmarshalText([]byte(c.Activation)) // check has seen the name
 	var err error
-	if j.net, err = j.breedNetwork(breeds[0]); err != nil {
+	if j.net, err = network.New(a); err != nil {
 		return badSetting("hidden", "%v", err)
 	}
 	if _, err := j.anomalyLimit(); err != nil {
@@ -54,17 +58,6 @@ func resolveAnomaly(j *job) error {
 	}
 	// Each member and stand-in has its parameters, two moments and two copies.
 	return j.checkMemory(5 * 4 * float64(j.net.Size) * float64(c.Population) * (1 + calibrationParts))
-}
-
-func (j *job) breedNetwork(b breed) (*network.Network, error) {
-	a := network.Architecture{Inputs: j.schema.Width(), Hidden: j.cfg.Hidden, Activation: b.activation}
-	if j.cfg.Activation != "" {
-		_ = a.Activation.UnmarshalText([]byte(j.cfg.Activation)) // check has seen the name
-	}
-	if len(a.Hidden) == 1 {
-		a.CodeActivation = a.Activation
-	}
-	return network.New(a)
 }
 
 // anomalyLimit counts epochs by the first breed's batches.
@@ -105,9 +98,7 @@ func trainAnomaly(r *run) ([]model.Member, error) {
 	order := r.orderRows()
 	p := &population{run: r, panels: r.planPanels(order)}
 	p.units = r.findUnits(r.data.scaled(p.panels[0].trained))
-	if err := p.recruit(); err != nil {
-		return nil, err
-	}
+	p.recruit()
 	limit, err := r.anomalyLimit()
 	if err != nil {
 		return nil, err
@@ -140,20 +131,13 @@ type population struct {
 }
 
 // recruit makes the members. Those of a stand-in differ from the model's own in their rows alone.
-func (p *population) recruit() error {
+func (p *population) recruit() {
 	r := p.run
-	nets := make([]*network.Network, len(breeds))
-	for i, b := range breeds {
-		var err error
-		if nets[i], err = r.breedNetwork(b); err != nil {
-			return err
-		}
-	}
 	for _, panel := range p.panels {
 		rows := r.data.scaled(panel.trained).Thinned(seenRows).Rows
 		central := p.centralRows(rows)
 		for i := range r.cfg.Population {
-			m := &member{breed: breeds[i%len(breeds)], net: nets[i%len(breeds)], key: r.key.With(i), rows: rows}
+			m := &member{breed: breeds[i%len(breeds)], net: r.net, key: r.key.With(i), rows: rows}
 			if m.params = kernel.Floats(m.net.Size); m.central {
 				m.rows = central
 			}
@@ -163,7 +147,6 @@ func (p *population) recruit() error {
 			panel.members, p.members = append(panel.members, m), append(p.members, m)
 		}
 	}
-	return nil
 }
 
 func (p *population) centralRows(rows []int) (central []int) {

@@ -13,7 +13,6 @@ import (
 // A breed is one way to train a member. Each has its own defence against
 // learning the anomalies among the training rows, and so its own blind spots.
 type breed struct {
-	activation network.Activation
 	// steps is the number of gradient steps in a generation. Few leave time only for the broad structure.
 	steps int
 	// halfWired members see half of the columns, and must infer the others.
@@ -22,20 +21,20 @@ type breed struct {
 	trimmed float64
 	// central members never see the rows that lie farthest from the centre.
 	central bool
-	noise   float32
+	// noise is the deviation of the noise that is added to its input.
+	noise float32
 }
 
 var breeds = []breed{
-	{activation: network.ReLU, steps: 8, central: true, trimmed: 0.1, noise: 0.3},
-	{activation: network.Tanh, steps: 8, halfWired: true, trimmed: 0.15, noise: 0.3},
-	{activation: network.Tanh, steps: 1, trimmed: 0.15, noise: 0.3},
-	{activation: network.ReLU, steps: 8, halfWired: true, trimmed: 0.4, noise: 0.3},
+	{steps: 8, central: true, trimmed: 0.1, noise: 0.3},
+	{steps: 8, halfWired: true, trimmed: 0.05, noise: 0.1},
+	{steps: 1, trimmed: 0.15, noise: 0.3},
+	{steps: 8, halfWired: true, trimmed: 0.4, noise: 0.3},
 }
-
-var memberRate float32 = 0.01
 
 const (
 	memberBatch = 64
+	memberRate  = 0.01
 	// centralShare is the share of the rows that a central member sees.
 	centralShare = 0.8
 )
@@ -97,7 +96,7 @@ type coach struct {
 	run   *run
 	units robustUnits
 
-	passes        map[*network.Network]*network.Pass
+	pass          *network.Pass
 	batch         network.Batch
 	input, target kernel.Matrix
 	gradient      []float32
@@ -108,27 +107,22 @@ type coach struct {
 func (r *run) newCoach(units robustUnits) *coach {
 	width := r.schema.Width()
 	return &coach{
-		run: r, units: units, passes: map[*network.Network]*network.Pass{},
+		run: r, units: units, pass: network.NewPass(r.net, kernel.NewEngine(nil, kernel.Float32)), gradient: kernel.Floats(r.net.Size),
 		input: kernel.NewMatrix(memberBatch, width), target: kernel.NewMatrix(memberBatch, width),
 	}
 }
 
-// train takes a member through one generation, of which the given share of all has passed.
+// train takes a member through one generation. The rate falls over the second half of the budget.
 func (c *coach) train(m *member, generation int, spent float64) {
-	if c.passes[m.net] == nil {
-		c.passes[m.net] = network.NewPass(m.net, kernel.NewEngine(nil, kernel.Float32))
-		c.gradient = kernel.Floats(m.net.Size) // Breeds differ in activation, not in size.
-	}
-	pass := c.passes[m.net]
 	rate := memberRate * float32(min(1, 2*(1-spent)))
 	for step := generation * m.steps; step < (generation+1)*m.steps; step++ {
 		c.draw(m, m.key.With(step))
-		pass.Forward(m.params, &c.batch, network.Objective{Loss: network.MSE, Scale: 0.5})
-		c.trim(pass.OutputDelta(), m.trimmed)
+		c.pass.Forward(m.params, &c.batch, network.Objective{Loss: network.MSE, Scale: 0.5})
+		c.trim(c.pass.OutputDelta(), m.trimmed)
 		if (step+1)%m.steps == 0 {
-			m.loss = c.scaledLoss(pass.OutputDelta(), m.trimmed)
+			m.loss = c.scaledLoss(c.pass.OutputDelta(), m.trimmed)
 		}
-		pass.Backward(m.params, c.gradient, false)
+		c.pass.Backward(m.params, c.gradient, false)
 		m.cutWires(c.gradient)
 		kernel.Adam(m.params, c.gradient, m.mean, m.square, kernel.AdamUpdate{
 			Update: kernel.Update{Rate: rate}, Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-6, Step: step + 1,

@@ -28,15 +28,15 @@ func descentSettings(rate float64) []optimize.Setting {
 		{Name: "noise", Help: "standard deviation of the noise added to each scaled input, for denoising", Max: 1e6},
 		{Name: "shift", Help: "share of the training images that are moved by one pixel", Max: 1},
 		{Name: "holdout", Help: "share of the rows that judge the training instead of joining it; lowered by default for many rows", Default: 0.15, Max: 0.5},
-		{Name: "patience", Help: "share of the budget after which training stops if the held-out error has not improved", Default: 0.5, Max: 1},
+		{Name: "patience", Help: "share of the budget after which a network that only overfits is stopped", Default: 0.5, Max: 1},
 	}
 }
 
 func resolveAdam(j *job) error {
-	if err := j.resolveDescent("sigmoid"); err != nil {
+	if err := j.resolveLayers("sigmoid"); err != nil {
 		return err
 	}
-	return j.resolveBudget()
+	return j.resolveDescent()
 }
 
 func trainAdam(r *run) ([]model.Member, error) {
@@ -58,13 +58,13 @@ const (
 	mostHeldOut = 2000
 	// manyRows fill larger batches, which run faster.
 	manyRows = 20_000
-	// Layers wider than steadyWidth need smaller steps.
-	steadyWidth = 400
+	// Wider layers and more inputs than these need smaller steps.
+	steadyWidth, steadyInputs = 400, 800
 )
 
-// resolveDescent fills in the network and the settings of adam or auto.
+// resolveLayers fills in the network of adam or auto.
 // loneActivation is the default of a code that is the encoder's only layer.
-func (j *job) resolveDescent(loneActivation string) error {
+func (j *job) resolveLayers(loneActivation string) error {
 	c := &j.cfg
 	defaults := shape{hidden: j.chooseWidths, activation: "silu", loss: "mse"}
 	if len(c.Hidden) == 1 {
@@ -82,21 +82,16 @@ func (j *job) resolveDescent(loneActivation string) error {
 	if c.From == nil && len(c.Hidden) > 1 {
 		j.net = variant(j.net, func(a *network.Architecture) { a.CodeActivation = network.Linear })
 	}
-	j.fillSet(j.derivedSettings())
-	j.fillSet(j.method.settings)
-	if c.Set["shift"] > 0 && j.schema.Image == nil {
-		return badSetting("set", "shift needs images, and these rows are not")
-	}
 	return nil
 }
 
-// derivedSettings are the defaults that follow from the data and the network.
+// derivedSettings are the method's, with the defaults that follow from the data and the network.
 func (j *job) derivedSettings() []optimize.Setting {
 	settings, rows := slices.Clone(j.method.settings), j.table.Len()
 	for i := range settings {
 		switch s := &settings[i]; s.Name {
 		case "rate":
-			s.Default *= min(1, math.Sqrt(steadyWidth/float64(slices.Max(j.net.Hidden))))
+			s.Default *= min(1, math.Sqrt(steadyWidth/float64(slices.Max(j.net.Hidden))), steadyInputs/float64(j.net.Inputs))
 			if j.from != nil {
 				s.Default /= 4
 			}
@@ -111,9 +106,13 @@ func (j *job) derivedSettings() []optimize.Setting {
 	return settings
 }
 
-// resolveBudget follows the choice of the network, the settings and the population.
-func (j *job) resolveBudget() error {
+// resolveDescent fills in the settings and the budget, once the network and the population are known.
+func (j *job) resolveDescent() error {
 	c := &j.cfg
+	j.fillSet(j.derivedSettings())
+	if c.Set["shift"] > 0 && j.schema.Image == nil {
+		return badSetting("set", "shift needs images, and these rows are not")
+	}
 	if !c.hasBudget() {
 		c.Epochs = j.chooseEpochs()
 	}

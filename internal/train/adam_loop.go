@@ -59,6 +59,10 @@ func (r *run) descend(rows split, candidates []*candidate) (best *candidate, err
 // smallNetwork is the most parameters that are not worth a second thread.
 const smallNetwork = 100_000
 
+// A network whose training loss is above overfitted times its held-out loss may
+// only be waiting for the rate to fall.
+const overfitted = 0.8
+
 // A descent is the loop of adam and auto: each step gives every candidate one batch.
 type descent struct {
 	run     *run
@@ -130,7 +134,7 @@ func (d *descent) step() (report, error) {
 		work.heldOut = 0
 	case d.bestScore() < before:
 		d.improved = d.spent
-	case d.spent-d.improved > d.run.cfg.Set["patience"]:
+	case d.spent-d.improved > d.run.cfg.Set["patience"] && work.loss < overfitted*work.heldOut:
 		work.stop = "converged"
 	}
 	return work, nil

@@ -17,7 +17,7 @@ import (
 // auto trains one network or a few by AdamW on whitened gradients, takes the
 // best on held-out rows, and answers with PCA where that is as good.
 func auto() *method {
-	whitening := optimize.Setting{Name: "whitening", Help: "how far each layer's gradient is whitened, from 0 (plain AdamW) to 1", Default: 0.65, Max: 1}
+	whitening := optimize.Setting{Name: "whitening", Help: "how far each layer's gradient is whitened, up to 1; small networks default to 0, which is plain AdamW", Default: 0.65, Max: 1}
 	return &method{
 		name: "auto", summary: "chooses a network and trains it fast; falls back on PCA where that is as good", gradient: true,
 		settings: append(descentSettings(1e-2), whitening), refuses: []string{"layerwise", "sparsity"},
@@ -25,16 +25,24 @@ func auto() *method {
 	}
 }
 
+// resolveAuto trains a large network alone, for speed. Small ones risk
+// overfitting instead, and leave a core free for a rival.
 func resolveAuto(j *job) error {
-	if err := j.resolveDescent("linear"); err != nil {
+	if err := j.resolveLayers("linear"); err != nil {
 		return err
 	}
 	c, population := &j.cfg, 1
 	if j.net.Size <= smallNetwork {
+		noise, err := j.chooseNoise()
+		if err != nil {
+			return err
+		}
 		population = 2
+		j.fillSet([]optimize.Setting{{Name: "noise", Default: noise}, {Name: "whitening"}})
 	}
 	c.Population = cmp.Or(c.Population, population)
-	return j.resolveBudget()
+	j.fillSet([]optimize.Setting{{Name: "shift", Default: j.usefulShift()}})
+	return j.resolveDescent()
 }
 
 func trainAuto(r *run) ([]model.Member, error) {
@@ -64,19 +72,15 @@ func (r *run) admitsPCA() bool {
 }
 
 // nominate returns the candidates. They start in turn from PCA and from random
-// weights, the more promising first, and each further pair tries another rate.
+// weights, and each further pair tries another rate.
 func (r *run) nominate(linear *pca.PCA) []*candidate {
 	rates := []float64{1, 0.5, 2, 0.25}
-	pcaTurn := 0
-	if saturated(r.net, r.data.rows) {
-		pcaTurn = 1
-	}
 	candidates := make([]*candidate, r.cfg.Population)
 	for i := range candidates {
 		c := &candidate{name: "random weights", net: r.net, recipe: r.recipe(), key: r.key.With(i)}
 		c.recipe.rate *= rates[i/2%len(rates)]
 		switch {
-		case r.admitsPCA() && i%2 == pcaTurn:
+		case r.admitsPCA() && i%2 == 0:
 			c.name, c.net = "PCA", besidePCA(r.net)
 			c.startAtPCA(linear)
 		case r.from != nil:
@@ -96,10 +100,17 @@ func (r *run) notePlan() {
 	if c.Population > 1 {
 		networks = fmt.Sprint(c.Population, " networks")
 	}
+	method := "AdamW"
+	if c.Set["whitening"] > 0 {
+		method = "whitened AdamW"
+	}
 	widths := strings.ReplaceAll(strings.Trim(fmt.Sprint(c.Hidden), "[]"), " ", "-")
-	plan := fmt.Sprintf("training %s of %d-%s with %s units on %s, by whitened AdamW at a rate of %.2g", networks, r.net.Inputs, widths, r.net.Activation, c.Loss, c.Set["rate"])
+	plan := fmt.Sprintf("training %s of %d-%s with %s units on %s, by %s at a rate of %.2g", networks, r.net.Inputs, widths, r.net.Activation, c.Loss, method, c.Set["rate"])
 	if c.Epochs > 0 {
 		plan += fmt.Sprintf(", for up to %d epochs", c.Epochs)
+	}
+	if noise := c.Set["noise"]; noise > 0 {
+		plan += fmt.Sprintf(", with input noise of %.2g", noise)
 	}
 	if shift := c.Set["shift"]; shift > 0 {
 		plan += fmt.Sprintf(", with %.0f%% of the images moved by a pixel", 100*shift)
@@ -118,9 +129,9 @@ func (r *run) yieldsToPCA(best, linear *candidate, rows split) bool {
 		loss = network.MSE
 	}
 	ours, theirs := r.rowLosses(best, loss, judge), r.rowLosses(linear, loss, judge)
-	error, baseline := stat.Mean(ours, nil), stat.Mean(theirs, nil)
-	verdict := fmt.Sprintf("%s on %s: %.4g for the network that started from %s, and %.4g for PCA", loss, where, error, best.name, baseline)
-	if ratio := error / baseline; ratio < math.MaxInt16 {
+	mean, baseline := stat.Mean(ours, nil), stat.Mean(theirs, nil)
+	verdict := fmt.Sprintf("%s on %s: %.4g for the network that started from %s, and %.4g for PCA", loss, where, mean, best.name, baseline)
+	if ratio := mean / baseline; ratio < math.MaxInt16 {
 		verdict += fmt.Sprintf(" (%.2f times PCA's)", ratio)
 	}
 	r.note("%s", verdict)

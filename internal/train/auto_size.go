@@ -4,16 +4,19 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/floats/scalar"
+
 	"github.com/evoae/evoae/internal/kernel"
-	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/pca"
 )
 
 // Sizes and budgets follow from the amount of data through a budget of work,
 // counted in multiply-adds, so that no default depends on the machine.
 const (
-	// smallWork takes two cores a little over a second, and serves up to smallData values.
-	smallWork, smallData = 4e10, 2e5
+	// smallWork serves up to smallData values. It takes two cores under a
+	// second, so that such data can afford leastWork.
+	smallWork, smallData, leastWork = 4e10, 2e5, 7e10
 	// workPerSecond turns a time budget into a choice of widths.
 	workPerSecond = 6e10
 	// narrowest is the width of the layers for small data.
@@ -27,8 +30,8 @@ func (j *job) work() float64 {
 	return smallWork * math.Pow(max(values/smallData, 1), 0.75)
 }
 
-// chooseWidths returns two layers and the code. They are as wide as the work
-// can train well, and wider under a generous time budget.
+// chooseWidths returns layers as wide as the work can train well, and wider
+// under a generous time budget. Narrow ones gain more from a third layer.
 func (j *job) chooseWidths(inputs, code int) []int {
 	const wantedEpochs, unit = 12, 16
 	work := j.work()
@@ -41,6 +44,9 @@ func (j *job) chooseWidths(inputs, code int) []int {
 	}
 	least := max(narrowest, ceilDiv(3*code/2, unit)*unit)
 	first := max(least, int(min(width, 16*n)/unit+0.5)*unit)
+	if first == narrowest {
+		return []int{first, first, first, code}
+	}
 	return []int{first, max(least, first/2/unit*unit), code}
 }
 
@@ -50,24 +56,45 @@ func (j *job) chooseEpochs() int {
 	const stepOverhead, updateCost = 5e5, 60
 	size, rows := float64(j.net.Size), j.table.Len()-j.heldOutRows()
 	epoch := 3*size*float64(rows) + (stepOverhead+updateCost*size)*float64(ceilDiv(rows, j.batchRows()))
-	epochs := j.work() / epoch / float64(j.cfg.chromosomes())
+	epochs := max(j.work(), leastWork) / epoch / float64(j.cfg.chromosomes())
 	return int(min(max(math.Round(epochs), fewestEpochs), mostEpochs))
 }
 
-// chooseCode takes the code size at which PCA keeps most of the variance of a sample of the rows.
-func (j *job) chooseCode() error {
-	const wanted, largest, sampleRows = 0.9, 64, 2000
+// samplePCA fits up to k components to rows from all over the table.
+func (j *job) samplePCA(k int) (*pca.PCA, error) {
+	const sampleRows = 2000
 	rows := make([]int, min(j.table.Len(), sampleRows))
 	for i := range rows {
 		rows[i] = i * j.table.Len() / len(rows)
 	}
 	scaled, err := j.schema.Transform(j.table.Select(rows))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	fewest := min(2, scaled.Width)
-	most := max(fewest, min(scaled.Width/2, largest))
-	linear, err := pca.Fit(context.Background(), nil, kernel.View(scaled.Values, scaled.Rows, scaled.Width), most)
+	return pca.Fit(context.Background(), nil, kernel.View(scaled.Values, scaled.Rows, scaled.Width), min(k, scaled.Width))
+}
+
+// chooseNoise returns noise that is small beside the data's spread, and beside
+// what PCA cannot rebuild.
+func (j *job) chooseNoise() (float64, error) {
+	const ofSpread, ofResidual = 0.15, 0.5
+	linear, err := j.samplePCA(j.net.Code())
+	if err != nil {
+		return 0, err
+	}
+	spread := math.Sqrt(linear.TotalVariance / float64(j.net.Inputs))
+	residual := math.Sqrt(max(linear.TotalVariance-floats.Sum(linear.Variances), 0) / float64(j.net.Inputs))
+	// Rounding keeps the last bits of the sums out of the settings.
+	return scalar.Round(min(ofSpread*spread, ofResidual*residual), 3), nil
+}
+
+// chooseCode takes the code size at which PCA keeps most of the variance.
+func (j *job) chooseCode() error {
+	const wanted, largest = 0.9, 64
+	width := j.schema.Width()
+	fewest := min(2, width)
+	most := max(fewest, min(width/2, largest))
+	linear, err := j.samplePCA(most)
 	if err != nil {
 		return err
 	}
@@ -81,21 +108,15 @@ func (j *job) chooseCode() error {
 	}
 	j.cfg.Code = most
 	j.choose("the code has %d values, the most that is chosen for %d inputs; PCA keeps %.0f%% of the variance with them, and --code sets another size",
-		most, scaled.Width, math.Floor(100*kept/linear.TotalVariance))
+		most, width, math.Floor(100*kept/linear.TotalVariance))
 	return nil
 }
 
-// saturated reports whether many values lie near the ends of [0, 1], as in
-// drawings, where sigmoid outputs serve best. It looks at a sample of the rows.
-func saturated(net *network.Network, rows kernel.Matrix) bool {
-	const sampleRows, near, many = 256, 0.02, 0.3
-	count, ends := min(rows.Rows, sampleRows), 0
-	for i := range count {
-		for _, x := range rows.Row(i * rows.Rows / count) {
-			if x < near || x > 1-near {
-				ends++
-			}
-		}
+// usefulShift is the share of images to move where a pixel is a small step, and 0 for other rows.
+func (j *job) usefulShift() float64 {
+	const smallestSide = 20
+	if image := j.schema.Image; image != nil && min(image.Width, image.Height) >= smallestSide {
+		return 0.4
 	}
-	return net.OutputActivation == network.Sigmoid && float64(ends) > many*float64(count*rows.Cols)
+	return 0
 }

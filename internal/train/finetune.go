@@ -113,15 +113,6 @@ func (r *run) finetuneRecipe(sources int) recipe {
 	}
 }
 
-// usefulShift is the share of images to move where a pixel is a small step, and 0 for other rows.
-func (j *job) usefulShift() float64 {
-	const smallestSide = 20
-	if image := j.schema.Image; image != nil && min(image.Width, image.Height) >= smallestSide {
-		return 0.5
-	}
-	return 0
-}
-
 // noteFinetuned tells how the model does now on the rows that it has not seen.
 func (r *run) noteFinetuned(net *network.Network, params []float32) {
 	judge := r.validation

@@ -112,7 +112,7 @@ func TestLaterFilesMayHaveColumnsToIgnore(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	// Gzip members may be joined, which makes a large stream cheaply.
-	rows := bytes.Repeat(gzipped(bytes.Repeat([]byte("12345678.12345678,0.000000000001\n"), 1<<15)), 100)
+	rows := bytes.Repeat(gzipped(bytes.Repeat([]byte("12345678.12345678,0.000000000001\n"), 1<<15)), 40)
 	_, err := stream([]string{"-"}, Options{Stdin: bytes.NewReader(bytes.Repeat(gzipped(bytes.Repeat([]byte("1"), 1<<20)), 100))})
 	wantError(t, err, "line 1", "longer than", "limit")
 	for want, text := range map[string]string{
@@ -144,6 +144,8 @@ func TestWorkbook(t *testing.T) {
 	}
 	_, err = Read(path+":Other", Options{})
 	wantError(t, err, `"Sheet1", "Data"`)
+	_, err = readText(string(zipped("[Content_Types].xml", "", "xl/worksheets/sheet1.xml", "<worksheet>"+strings.Repeat("<row/>", 100))), Options{})
+	wantError(t, err, "sheet1.xml", "cut short")
 }
 
 func picture(size int, c color.Color) []byte {

@@ -11,7 +11,7 @@ func guessDelimiter(text string) (byte, []record) {
 	best, bestScore := byte(noDelimiter), 0.0
 	lines := (&scanner{text: text, delimiter: noDelimiter}).sample()
 	bestSample := lines
-	if isNumberColumn(lines) {
+	if len(lines) == 0 || isNumberColumn(lines) {
 		return best, lines
 	}
 	for _, delimiter := range []byte{'\t', ';', '|', ',', spaces, wideSpaces} {

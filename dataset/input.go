@@ -14,11 +14,12 @@ import (
 // An input is a stream of bytes, unpacked if it was gzipped.
 type input struct {
 	*bufio.Reader
-	name   string
-	file   *os.File      // set if the bytes are those of a plain file
-	size   int64         // -1 if unknown
-	packed *bufio.Reader // set if the bytes are gzipped
-	live   bool          // more bytes may be slow to come
+	name     string
+	file     *os.File        // set if the bytes are those of a plain file
+	size     int64           // -1 if unknown
+	packed   *bufio.Reader   // set if the bytes are gzipped
+	unpacked *countingReader // likewise
+	live     bool            // more bytes may be slow to come
 }
 
 const inputBuffer = 64 << 10
@@ -40,7 +41,8 @@ func newInput(name string, r io.Reader) (*input, error) {
 		return nil, in.fail(err)
 	}
 	in.packed, in.file, in.size = in.Reader, nil, -1
-	in.Reader = bufio.NewReaderSize(&countingReader{reader: unpacker, packed: counter}, inputBuffer)
+	in.unpacked = &countingReader{reader: unpacker, packed: counter}
+	in.Reader = bufio.NewReaderSize(in.unpacked, inputBuffer)
 	return in, nil
 }
 

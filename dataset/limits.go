@@ -17,8 +17,8 @@ const (
 	// MaxImagePixels limits one image file before it is resized.
 	MaxImagePixels = 64_000_000
 	// Compressed data may unpack to FreeUnpackedBytes, and beyond that to
-	// MaxUnpackRatio times its packed size.
-	FreeUnpackedBytes = 64 << 20
+	// MaxUnpackRatio times its packed size. Gzipped text that is streamed is exempt.
+	FreeUnpackedBytes = 32 << 20
 	MaxUnpackRatio    = 300
 	// MaxHeldBytes limits what must be unpacked whole before it can be read: a
 	// workbook, a Fortran-order array, and Parquet or npz that is no plain file.

@@ -180,7 +180,7 @@ func openZip(in *input, part string, options Options) (*source, error) {
 		return nil, fmt.Errorf("%s: %w", in.name, err)
 	}
 	if slices.ContainsFunc(members, func(f *zip.File) bool { return f.Name == "[Content_Types].xml" }) {
-		return openWorkbook(in.name, file, part, options)
+		return openWorkbook(in.name, file, members, part, options)
 	}
 	member, err := chooseMember(in.name, members, part, options)
 	if err != nil {

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	parquetformat "github.com/parquet-go/parquet-go/format"
 
 	"github.com/evoae/evoae/internal/cells"
@@ -52,6 +50,9 @@ func openParquet(in *input, options Options) (*source, error) {
 }
 
 func (p *parquetReader) open(whole *io.SectionReader, options Options) error {
+	if err := checkFooter(whole); err != nil {
+		return err
+	}
 	file, err := parquet.OpenFile(whole, whole.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return err
@@ -98,39 +99,6 @@ func leafColumns(group *parquet.Column) (flat []*parquet.Column, lists []string)
 		}
 	}
 	return flat, lists
-}
-
-// checkPages reads every page header, because the library allocates what they claim.
-func checkPages(file *io.SectionReader, metadata *parquetformat.FileMetaData) error {
-	buffered := bufio.NewReader(nil)
-	var unpacked int64
-	for _, group := range metadata.RowGroups {
-		for _, chunk := range group.Columns {
-			at := chunk.MetaData.DataPageOffset
-			if dictionary := chunk.MetaData.DictionaryPageOffset; dictionary != 0 {
-				at = dictionary
-			}
-			for end := at + chunk.MetaData.TotalCompressedSize; at < end; {
-				section := io.NewSectionReader(file, at, file.Size()-at)
-				buffered.Reset(section)
-				var header parquetformat.PageHeader
-				if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffered)).Decode(&header); err != nil {
-					return fmt.Errorf("a page header is damaged: %w", err)
-				}
-				read, _ := section.Seek(0, io.SeekCurrent)
-				at += read - int64(buffered.Buffered()) + int64(header.CompressedPageSize)
-				if header.CompressedPageSize < 0 || header.UncompressedPageSize < 0 || at > file.Size() {
-					return errors.New("a page claims more than the file holds")
-				}
-				unpacked += int64(header.UncompressedPageSize)
-				values := max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues, header.DictionaryPageHeader.V.NumValues)
-				if err := checkUnpacked(file.Size(), max(unpacked, 4*int64(values))); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
 }
 
 func (p *parquetReader) nextBlock() (*cells.Block, error) {

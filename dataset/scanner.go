@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -184,8 +185,13 @@ func sampleFull(sample []record) bool {
 // sample returns the first records that are not blank, up to any fault.
 func (s *scanner) sample() []record {
 	var sample []record
+	var r record
 	for !s.done() && !sampleFull(sample) {
-		r := record{at: s.at, line: s.lines}
+		if isLineEnd(s.text[s.at]) {
+			s.endField()
+			continue
+		}
+		r = record{fields: r.fields[:0], quoted: r.quoted[:0], at: s.at, line: s.lines}
 		for last := false; !last; {
 			text, quoted, isLast, err := s.field()
 			if err != nil {
@@ -196,7 +202,7 @@ func (s *scanner) sample() []record {
 			}
 		}
 		if r.filled() > 0 {
-			sample = append(sample, r)
+			sample = append(sample, record{slices.Clone(r.fields), slices.Clone(r.quoted), r.at, r.line})
 		}
 		if len(r.fields) > MaxColumns {
 			break

@@ -42,6 +42,9 @@ func openText(in *input, options Options) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
+	if options.streaming && in.unpacked != nil {
+		in.unpacked.packed = nil // a stream of any length fits the memory
+	}
 	t := &textReader{in: in, options: options, line: 1, decoded: transform.NewReader(in, decoder)}
 	t.layout.Name, t.next = in.name, t.nextBlock
 	t.rows.marks = decimalMarks{point: options.Decimal == ".", comma: options.Decimal == ","}
@@ -137,6 +140,9 @@ func (t *textReader) whyNoRecord(text string) error {
 		if _, _, _, err := s.field(); err != nil {
 			return fmt.Errorf("%s, line %d: %w", t.in.name, line, err)
 		}
+	}
+	if !t.ended && len(text) > MaxLineBytes {
+		return fmt.Errorf("%s starts with more than %d bytes of empty lines, which is the limit", t.in.name, MaxLineBytes)
 	}
 	if !t.ended {
 		t.line += s.lines

@@ -1,9 +1,12 @@
 package dataset
 
 import (
+	"archive/zip"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -32,7 +35,10 @@ const shownAsBoolean = "boolean"
 
 var shownAsTime = cells.LazyPattern(`(?i)\d:\d\d|\d[-/.]\d+[-/.]\d|\d[-/ ]+[a-z]{3}|^[a-z]{3,9}[-/ ]\d`)
 
-func openWorkbook(name string, file *io.SectionReader, part string, options Options) (*source, error) {
+func openWorkbook(name string, file *io.SectionReader, members []*zip.File, part string, options Options) (*source, error) {
+	if err := checkMembers(members); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
 	s := &sheetReader{shown: map[int]string{}, size: file.Size()}
 	s.layout.Name = name
 	s.next = func() (b *cells.Block, err error) {
@@ -47,6 +53,33 @@ func openWorkbook(name string, file *io.SectionReader, part string, options Opti
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return &s.source, nil
+}
+
+// checkMembers reads a workbook's parts through, because the library takes a
+// damaged sheet for a short one.
+func checkMembers(members []*zip.File) error {
+	var unpacked uint64
+	for _, member := range members {
+		if unpacked += member.UncompressedSize64; unpacked > MaxHeldBytes {
+			return errHeldBytes
+		}
+	}
+	for _, member := range members {
+		const tailBytes = 256
+		var tail []byte
+		r, err := member.Open()
+		if err == nil {
+			_, err = io.CopyN(io.Discard, r, max(0, int64(member.UncompressedSize64)-tailBytes))
+		}
+		if err == nil {
+			tail, err = io.ReadAll(r)
+		}
+		isSheet := path.Dir(member.Name) == "xl/worksheets" && path.Ext(member.Name) == ".xml"
+		if err != nil || isSheet && len(tail) == tailBytes && !bytes.Contains(tail, []byte("worksheet>")) {
+			return fmt.Errorf("its part %s is damaged or cut short", cells.Quote(member.Name))
+		}
+	}
+	return nil
 }
 
 func (s *sheetReader) open(file io.Reader, part string, options Options) (err error) {
@@ -204,7 +237,7 @@ func (s *sheetReader) nextBlock() (*cells.Block, error) {
 		return nil, io.EOF
 	}
 	if s.cells += int64(len(b.block.Doubles)); !b.options.streaming { // a few far-flung cells can span a vast table
-		if err := checkUnpacked(s.size, 4*s.cells); err != nil {
+		if err := checkUnpacked(s.size, 8*s.cells); err != nil {
 			return nil, fmt.Errorf("%s: %w", s.layout.Name, err)
 		}
 	}

@@ -37,6 +37,15 @@ func TestWrittenTablesReadBack(t *testing.T) {
 	wantError(t, err, `"z id" holds text`, ".npz")
 }
 
+func TestDamagedParquetIsRefused(t *testing.T) {
+	file := string(must(encode("out.parquet", outputParts()...)))
+	const hugeList = "\x15\x02\x19\xfc\xff\xff\xff\xff\x07"
+	for _, damaged := range []string{file[:len(file)/2], file[:7] + "\xfe\xff\xff\xff\x07" + file[12:], "PAR1" + hugeList + "\x09\x00\x00\x00PAR1"} {
+		_, err := readText(damaged, Options{})
+		wantError(t, err, "cannot be read as Parquet")
+	}
+}
+
 func TestSpreadsheetsSeeNoFormula(t *testing.T) {
 	texts := feature.FromText("=head", []string{"=cmd|x", "+a", "-a", "@a", " =a", "'=a", "a;=b", "-1.5", "-", ""})
 	const want = "'=head\n'=cmd|x\n'+a\n'-a\n'@a\n' =a\n''=a\n\"a;=b\"\n-1.5\n-\n\"\"\n"

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -58,16 +57,12 @@ func (o *studyOptions) addFlags(cmd *cobra.Command, outputHelp string) {
 }
 
 func (o *studyOptions) plan(s *study.Study) (*study.Plan, error) {
-	if o.threads < 0 {
-		return nil, usageErrorf("--threads: %d is negative", o.threads)
-	}
 	if o.dir == "" {
 		return nil, usageErrorf("-o needs the name of a folder")
 	}
 	s.Threads = cmp.Or(o.threads, s.Threads)
-	if s.Threads > 0 {
-		// Measuring and drawing use every thread that the process has.
-		runtime.GOMAXPROCS(min(s.Threads, runtime.GOMAXPROCS(0)))
+	if err := limitThreads(s.Threads); err != nil {
+		return nil, err
 	}
 	return s.Plan(o.dir)
 }

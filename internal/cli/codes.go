@@ -27,6 +27,7 @@ func newEncodeCommand() *cobra.Command {
 		},
 	}
 	s.addFlags(cmd)
+	s.addFittingFlags(cmd)
 	return cmd
 }
 
@@ -88,7 +89,8 @@ func newReconstructCommand() *cobra.Command {
 		},
 	}
 	s.addFlags(cmd)
-	cmd.Flags().BoolVar(&show, "show", false, "for images: draw the first few beside their reconstructions, and write nothing")
+	s.addFittingFlags(cmd)
+	cmd.Flags().BoolVar(&show, "show", false, "for images: draw a few beside their reconstructions, and write nothing")
 	cmd.MarkFlagsMutuallyExclusive("show", "output")
 	return cmd
 }

@@ -34,7 +34,7 @@ scores tell anomalies from the normal class.` + dataHelp,
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.evaluation.Label, "label", "", "`COL` that holds the labels, if not the one that training used")
+	flags.StringVar(&c.options.Label, "label", "", "`COL` that holds the labels, if not the one that training used")
 	c.addLabelsFlag(cmd)
 	flags.StringArrayVar(&c.evaluation.MapLabels, "map-label", nil, "read a label as a trained class: `LABEL=CLASS`; repeat for more")
 	flags.StringVar(&c.evaluation.Normal, "normal", "", "`CLASS` of normal rows; every other counts as an anomaly")
@@ -42,6 +42,7 @@ scores tell anomalies from the normal class.` + dataHelp,
 	cmd.MarkFlagsMutuallyExclusive("label", "labels")
 	c.addThreadsFlag(cmd)
 	c.addFormatFlags(cmd)
+	c.addFittingFlags(cmd)
 	return cmd
 }
 

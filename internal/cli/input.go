@@ -42,9 +42,21 @@ func (in *input) addFormatFlags(cmd *cobra.Command) {
 
 // addImageFlags is for commands without a model, which would store these choices.
 func (in *input) addImageFlags(cmd *cobra.Command) {
-	addWordFlag(cmd, &in.options.ImageSize, "image-size", "SIZE", "resize image files to this, such as 32 or 64x48")
+	in.addImageSizeFlag(cmd)
 	addWordFlag(cmd, &in.options.Color, "color", "WORD", "how image files are read", "auto", "gray", "rgb")
-	setSection(cmd, readingSection, "image-size", "color")
+	setSection(cmd, readingSection, "color")
+}
+
+func (in *input) addImageSizeFlag(cmd *cobra.Command) {
+	addWordFlag(cmd, &in.options.ImageSize, "image-size", "SIZE", "resize image files to this, such as 32 or 64x48")
+	setSection(cmd, readingSection, "image-size")
+}
+
+// addFittingFlags adds the flags that fit data to a model trained on another layout.
+func (in *input) addFittingFlags(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&in.options.Ignore, "ignore", nil, "`COLS` to pass over, where data without a header has more than in training")
+	setSection(cmd, readingSection, "ignore")
+	in.addImageSizeFlag(cmd)
 }
 
 func (in *input) addLabelsFlag(cmd *cobra.Command) {

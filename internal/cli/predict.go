@@ -30,6 +30,7 @@ each class in a column p_CLASS. The model must have been trained with labels.` +
 		},
 	}
 	s.addFlags(cmd)
+	s.addFittingFlags(cmd)
 	return cmd
 }
 

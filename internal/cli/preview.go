@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"image"
 	"io"
+	"math"
+	"slices"
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
@@ -14,13 +16,13 @@ import (
 
 var errNotImages = usageError{errors.New("--show draws images, and these rows are not images")}
 
-// showReconstructions draws the first images of a table beside what the model makes of them.
+// showReconstructions draws some images of a table beside what the model makes of them.
 func showReconstructions(w io.Writer, model *evoae.Model, table *feature.Table) error {
 	const mostImages, bands = 10, 3
 	if model.Schema().Image == nil {
 		return errNotImages
 	}
-	table = table.Slice(0, min(table.Len(), mostImages))
+	table = table.Select(spread(table.Len(), mostImages))
 	rebuilt, err := model.Reconstruct(table)
 	if err != nil {
 		return err
@@ -40,6 +42,18 @@ func showReconstructions(w io.Writer, model *evoae.Model, table *feature.Table) 
 	}
 	_, err = fmt.Fprintln(w)
 	return err
+}
+
+// spread picks up to n rows so that any first few of them cover the whole table,
+// which may be sorted by class.
+func spread(rows, n int) []int {
+	var picked []int
+	for i := 0; len(picked) < min(rows, n); i++ {
+		if row := int(math.Mod(float64(i)*math.Phi, 1) * float64(rows)); !slices.Contains(picked, row) {
+			picked = append(picked, row)
+		}
+	}
+	return picked
 }
 
 func pictures(table *feature.Table) []image.Image {

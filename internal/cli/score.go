@@ -39,6 +39,7 @@ If far more rows are flagged than should be, name the columns that moved.` + dat
 		RunE: c.score,
 	}
 	c.addFlags(cmd)
+	c.addFittingFlags(cmd)
 	cmd.Flags().Float64Var(&c.falseAlarmRate, "false-alarm-rate", 0, "`SHARE` of normal rows to flag (default the model's, usually 0.01)")
 	cmd.Flags().BoolVar(&c.explain, "explain", false, "name the columns that stand out, with seen and expected values")
 	return cmd

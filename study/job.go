@@ -130,7 +130,7 @@ func (j *job) execute(ctx context.Context, rows *rows, at site) (outcome *Outcom
 		}
 	}()
 	config, err := configOf(j.Method, j.Settings, j.own)
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, nil, err
 	}
 	outcome = j.newOutcome(at.threads)

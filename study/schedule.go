@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/internal/memory"
 )
 
@@ -32,12 +33,17 @@ func (p *Plan) runMissing(ctx context.Context, report func(Progress)) error {
 	workers, threads := p.divide(jobs)
 	tally := newTally(jobs, len(p.jobs), report)
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
+	// A job leaves its slot before it saves, so that the next trains while the disk is slow.
+	group.SetLimit(2 * workers)
+	slots := make(chan struct{}, workers)
 	outcomes := make([]*Outcome, len(jobs))
 	for i, j := range jobs {
-		group.Go(func() (err error) {
-			outcomes[i], err = p.runJob(running, j, threads, func(done float64) { tally.advance(j, done) })
-			if err == nil {
+		slots <- struct{}{}
+		group.Go(func() error {
+			at := site{threads, p.folder.checkpoint(j.ID), func(done float64) { tally.advance(j, done) }}
+			outcome, model, err := j.execute(running, p.rows, at)
+			<-slots
+			if outcomes[i], err = p.settle(running, j, outcome, model, err); err == nil {
 				tally.finish(j, outcomes[i].Failure)
 			}
 			return err
@@ -52,20 +58,19 @@ func (p *Plan) runMissing(ctx context.Context, report func(Progress)) error {
 	return err
 }
 
-// runJob executes a job and saves what it yields. A run that fails is an outcome and no
-// error. It is not saved, so the next start tries it again.
-func (p *Plan) runJob(ctx context.Context, j *job, threads int, progress func(float64)) (*Outcome, error) {
-	if err := ctx.Err(); err != nil {
+// settle saves what a job yielded. A run that fails is an outcome and no error. It is not
+// saved, so the next start tries it again.
+func (p *Plan) settle(ctx context.Context, j *job, outcome *Outcome, model *evoae.Model, failure error) (*Outcome, error) {
+	switch {
+	case failure != nil && ctx.Err() != nil:
+		return nil, ctx.Err()
+	case failure != nil:
+		return j.failed(failure), nil
+	}
+	if err := p.folder.save(outcome, model); err != nil {
 		return nil, err
 	}
-	outcome, model, err := j.execute(ctx, p.rows, site{threads, p.folder.checkpoint(j.ID), progress})
-	switch {
-	case err == nil:
-		return outcome, p.folder.save(outcome, model)
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	}
-	return j.failed(err), nil
+	return outcome, nil
 }
 
 // divide shares out the threads. Whole runs on one thread each scale best, so runs get

@@ -81,7 +81,7 @@ func TestRestoreRefusesOtherStates(t *testing.T) {
 		t.Fatal(err)
 	}
 	state := saved.Bytes()
-	for cut := range len(state) {
+	for cut := range state {
 		if newSearch(t, DE(), p).Restore(bytes.NewReader(state[:cut])) == nil {
 			t.Fatalf("a state cut at byte %d was restored", cut)
 		}

@@ -49,10 +49,38 @@ func (r *Model) codeMap() (picture, error) {
 		p.Note += fmt.Sprintf("Coloured by the column %q. ", clip(column))
 	}
 	if len(points) < r.rows {
-		p.Note += fmt.Sprintf("A random %s of the %s rows.", count(len(points)), count(r.rows))
+		p.Note += fmt.Sprintf("A random %s of the %s rows. ", count(len(points)), count(r.rows))
+	}
+	if points, codes = withoutFarPoints(points, codes); len(points) < len(r.sample.entries) {
+		p.Note += fmt.Sprintf("Points too far out to draw: %d.", len(r.sample.entries)-len(points))
 	}
 	p.Figure = figure.Scatter(x, y, clouds(points, codes))
 	return p, nil
+}
+
+// withoutFarPoints drops the few points that would squeeze the rest into a
+// corner: those further from the middle 99% than that is wide.
+func withoutFarPoints(points []mapPoint, plane kernel.Matrix) ([]mapPoint, kernel.Matrix) {
+	far := make([]bool, plane.Rows)
+	for axis := range plane.Cols {
+		values := make([]float32, plane.Rows)
+		for i := range values {
+			values[i] = plane.At(i, axis)
+		}
+		sorted, tail := slices.Sorted(slices.Values(values)), plane.Rows/200
+		low, high := sorted[tail], sorted[plane.Rows-1-tail]
+		for i, value := range values {
+			far[i] = far[i] || low < high && (value < 2*low-high || value > 2*high-low)
+		}
+	}
+	var kept []mapPoint
+	var values []float32
+	for i, point := range points {
+		if !far[i] {
+			kept, values = append(kept, point), append(values, plane.Row(i)...)
+		}
+	}
+	return kept, kernel.View(values, len(kept), plane.Cols)
 }
 
 func labelled(points []mapPoint) bool {
@@ -61,7 +89,7 @@ func labelled(points []mapPoint) bool {
 
 // clouds parts the points by label, or without labels by whether they are flagged.
 func clouds(points []mapPoint, plane kernel.Matrix) []figure.Series {
-	const mostClouds = 12
+	const mostClouds = 11
 	byLabel, index := labelled(points), map[string]int{}
 	var series []figure.Series
 	for i, point := range points {

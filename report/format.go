@@ -17,7 +17,7 @@ func count[T int | int64](n T) string {
 
 // number writes four significant digits.
 func number(x float64) string {
-	if size := math.Abs(x); size >= 1e4 && size < 1e9 {
+	if size := math.Abs(x); size >= 1e3 && size < 1e9 {
 		return count(int64(math.Round(x)))
 	}
 	return strconv.FormatFloat(x, 'g', 4, 64)

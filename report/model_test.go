@@ -10,6 +10,7 @@ import (
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
 )
 
 func TestModelReportAgreesWithTheModel(t *testing.T) {
@@ -74,5 +75,15 @@ func TestAMillionRowsMakeASmallPage(t *testing.T) {
 	r, page := modelPage(t, m, slices.Repeat([]*feature.Table{table}, 1_000_000/sampleRows+1)...)
 	if r.rows < 1_000_000 || len(page) > 1<<20 {
 		t.Errorf("%d rows make a page of %d bytes", r.rows, len(page))
+	}
+}
+
+func TestFarPointsLeaveTheMap(t *testing.T) {
+	plane, points := kernel.NewMatrix(1000, 2), make([]mapPoint, 1000)
+	kernel.Uniform(plane.Data, 1, -1, 1)
+	plane.Row(3)[1], plane.Row(4)[0], points[3].label, points[4].label = -50, 2.5, "far", "near"
+	kept, keptPlane := withoutFarPoints(points, plane)
+	if len(kept) != 999 || kept[3].label != "near" || keptPlane.At(3, 0) != 2.5 {
+		t.Errorf("kept %d points, the fourth %q at %v", len(kept), kept[3].label, keptPlane.Row(3))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/report/internal/figure"
@@ -135,5 +136,9 @@ func estimate(c *feature.Column, row []float32) string {
 		return clip(c.Format(row))
 	}
 	decimals := max(0, 2-int(math.Floor(math.Log10(math.Abs(c.Scale)))))
-	return strconv.FormatFloat(c.Raw(row), 'f', decimals, 64)
+	text := strconv.FormatFloat(c.Raw(row), 'f', decimals, 64)
+	if strings.Trim(text, "-0.") == "" {
+		return "0"
+	}
+	return text
 }

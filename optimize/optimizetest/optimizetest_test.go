@@ -38,15 +38,17 @@ func (f faulty) State() []any {
 }
 
 func TestEachRuleCatchesItsFault(t *testing.T) {
-	faults := map[string]func(p *optimize.Problem) faulty{
-		"improves": func(*optimize.Problem) faulty { return faulty{tell: func(losses []float64) { clear(losses) }} },
-		"follows its seed alone": func(*optimize.Problem) faulty {
+	faults := map[string]func(p optimize.Problem) faulty{
+		"improves": func(optimize.Problem) faulty { return faulty{tell: func(losses []float64) { clear(losses) }} },
+		"follows its seed alone": func(optimize.Problem) faulty {
 			var calls atomic.Int32
 			return faulty{ask: func(x []float32) []float32 { x[0] = float32(calls.Add(1) % 4); return x }}
 		},
-		"resumes":                    func(*optimize.Problem) faulty { return faulty{stateless: true} },
-		"stays finite and in bounds": func(p *optimize.Problem) faulty { p.Upper = 100; return faulty{} },
-		"ranks bad losses last": func(*optimize.Problem) faulty {
+		"resumes": func(optimize.Problem) faulty { return faulty{stateless: true} },
+		"stays finite and in bounds": func(p optimize.Problem) faulty {
+			return faulty{ask: func(x []float32) []float32 { x[0] = p.Upper + 1; return x }}
+		},
+		"ranks bad losses last": func(optimize.Problem) faulty {
 			return faulty{tell: func(losses []float64) {
 				for i, loss := range losses {
 					if math.IsInf(loss, 1) {
@@ -55,15 +57,17 @@ func TestEachRuleCatchesItsFault(t *testing.T) {
 				}
 			}}
 		},
-		"scores the start": func(p *optimize.Problem) faulty { p.Start = nil; return faulty{} },
-		"takes small and odd sizes": func(*optimize.Problem) faulty {
+		"scores the start": func(optimize.Problem) faulty {
+			return faulty{ask: func(x []float32) []float32 { x[0] = 0; return x }}
+		},
+		"takes small and odd sizes": func(optimize.Problem) faulty {
 			return faulty{ask: func(x []float32) []float32 { return x[:len(x)&^1] }}
 		},
 	}
 	for _, rule := range rules {
 		m := optimize.ES()
 		m.New = func(p optimize.Problem) (optimize.Optimizer, error) {
-			f := faults[rule.name](&p)
+			f := faults[rule.name](p)
 			var err error
 			f.Optimizer, err = optimize.ES().New(p)
 			return f, err

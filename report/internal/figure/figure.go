@@ -52,6 +52,6 @@ func (f Figure) WritePNG(w io.Writer) error {
 func (f Figure) paint(target vg.CanvasSizer) {
 	c := draw.New(target)
 	c.SetColor(color.White)
-	c.Fill(c.Rectangle.Path())
+	c.Fill(c.Path())
 	f.draw(draw.Crop(c, margin, -margin, margin, -margin))
 }

@@ -49,7 +49,7 @@ func Grid(shape Shape, strips []Strip) Figure {
 			c.FillText(style, vg.Point{X: c.Min.X, Y: middle}, labels[i])
 			// White gaps would run into the images' bright parts.
 			frame := vg.Rectangle{Min: vg.Point{X: c.Min.X + labelWidth - gap/2, Y: middle - (cell.Y+gap)/2}}
-			frame.Max = frame.Min.Add(vg.Point{X: vg.Length(len(strip.Images)) * (cell.X + gap), Y: cell.Y + gap})
+			frame.Max = frame.Min.Add(vg.Point{X: vg.Length(len(strip.Images)) * (cell.X + gap), Y: cell.Y + gap + 0.5}) // overlaps the last, or a seam shows
 			c.SetColor(ink)
 			c.Fill(frame.Path())
 			for j, values := range strip.Images {

@@ -14,7 +14,7 @@ import (
 func adam() *method {
 	return &method{
 		name: "adam", summary: "mini-batch AdamW on the whole network, with early stopping", gradient: true,
-		settings: descentSettings(4e-3), refuses: []string{"layerwise", "population", "sparsity"},
+		settings: descentSettings(4e-3), refuses: []string{"layerwise", "population"},
 		resolve: resolveAdam, train: trainAdam,
 	}
 }
@@ -29,6 +29,7 @@ func descentSettings(rate float64) []optimize.Setting {
 		{Name: "shift", Help: "share of the training images that are moved by one pixel", Max: 1},
 		{Name: "holdout", Help: "share of the rows that judge the training instead of joining it; lowered by default for many rows", Default: 0.15, Max: 0.5},
 		{Name: "patience", Help: "share of the budget after which a network that only overfits is stopped", Default: 0.5, Max: 1},
+		evolveSetting,
 	}
 }
 
@@ -113,6 +114,9 @@ func (j *job) resolveDescent() error {
 	if c.Set["shift"] > 0 && j.schema.Image == nil {
 		return badSetting("set", "shift needs images, and these rows are not")
 	}
+	if err := j.resolveSparsity(); err != nil {
+		return err
+	}
 	if !c.hasBudget() {
 		c.Epochs = j.chooseEpochs()
 	}
@@ -131,7 +135,7 @@ func (j *job) recipe() recipe {
 	set := j.cfg.Set
 	return recipe{
 		rate: set["rate"], decay: set["decay"], batch: j.batchRows(), noise: set["noise"], shift: set["shift"],
-		whitening: set["whitening"], objective: network.Objective{Loss: j.cfg.loss(), Scale: 1},
+		whitening: set["whitening"], keepZeros: j.cfg.Sparsity > 0, objective: network.Objective{Loss: j.cfg.loss(), Scale: 1},
 	}
 }
 

@@ -44,6 +44,7 @@ type learner struct {
 
 	gradient, first, second []float32 // the last two are Adam's moments
 	whiteners               []*whitener
+	wiring                  *wiring // nil unless it is to make the network sparse
 
 	pass   *network.Pass
 	pool   *parallel.Pool
@@ -61,7 +62,7 @@ type piece struct {
 
 // learnerBytes is about the memory of a learner, its best state and its passes.
 func learnerBytes(net *network.Network, batch int) float64 {
-	const vectors = 7
+	const vectors = 8
 	return vectors*4*float64(net.Size) + 2*float64(net.PassBytes(batch)) + float64(net.PassBytes(blockRows))
 }
 
@@ -81,7 +82,7 @@ func newLearner(net *network.Network, params []float32, how recipe, f *feeder, e
 		}
 	}
 	if how.whitening > 0 {
-		l.whiteners = newWhiteners(net, l.pool, f.key.With(basisStream), how.whitening)
+		l.whiteners = newWhiteners(net, l.pool, f.key.With(basisStream))
 	}
 	return l
 }
@@ -112,8 +113,13 @@ func (l *learner) learn(step int, spent float64) network.Totals {
 		return totals
 	}
 	l.pass.Backward(l.params, l.gradient, false)
-	for _, w := range l.whiteners {
-		w.whiten(l.gradient, l.pass, step)
+	if l.wiring != nil {
+		l.rewire(step, spent)
+	}
+	if power := l.whiteningPower(); power > 0 {
+		for _, w := range l.whiteners {
+			w.whiten(l.gradient, l.pass, step, power)
+		}
 	}
 	l.update = kernel.AdamUpdate{
 		Update: kernel.Update{Rate: float32(l.rate * schedule(step, spent)), Decay: float32(l.decay), KeepZeros: l.keepZeros},
@@ -135,7 +141,7 @@ func (l *learner) updatePiece(_, i int) {
 }
 
 func (l *learner) state() []any {
-	state := []any{l.params, l.first, l.second}
+	state := append([]any{l.params, l.first, l.second}, l.wiring.state()...)
 	for _, w := range l.whiteners {
 		state = append(state, w.state()...)
 	}

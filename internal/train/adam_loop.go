@@ -29,7 +29,11 @@ func (c *candidate) start(r *run) {
 		copy(c.params, r.inheritedParameters())
 		return
 	}
-	drawWeights(c.net, c.params, c.key)
+	key := c.key
+	if r.cfg.Set[evolveSetting.Name] != 0 {
+		key = r.key.With(0) // Crossover needs units that mean the same in all parents.
+	}
+	drawWeights(c.net, c.params, key)
 	startOutputsAtMean(c.net, c.params, r.data.rows)
 }
 
@@ -74,6 +78,8 @@ type descent struct {
 	checkEvery int
 	// improved is the share of the budget that was spent when the best score last fell.
 	improved float64
+	// generation counts the crossovers of evolved wiring.
+	generation int64
 
 	spent    float64
 	checking bool
@@ -107,7 +113,7 @@ func (r *run) newDescent(rows split, candidates []*candidate) *descent {
 		}
 		params := append(kernel.Floats(c.net.Size)[:0], c.params...)
 		u.learner = newLearner(c.net, params, c.recipe, r.newFeeder(c.key, c.recipe.batch, rows.trained), engine)
-		c.score = math.Inf(1)
+		u.learner.wiring, c.score = r.newWiring(c.net), math.Inf(1)
 		if rows.judged() {
 			d.check(u)
 		}
@@ -124,6 +130,7 @@ func (d *descent) step() (report, error) {
 		pool = nil
 	}
 	pool.Run(len(d.runners), d.stepTask)
+	d.breedWiring()
 	work := d.leaders()
 	if !finite(work.loss) {
 		return work, errDiverged
@@ -132,7 +139,7 @@ func (d *descent) step() (report, error) {
 	switch {
 	case !d.checking:
 		work.heldOut = 0
-	case d.bestScore() < before:
+	case d.bestScore() < before || !finite(before):
 		d.improved = d.spent
 	case d.spent-d.improved > d.run.cfg.Set["patience"] && work.loss < overfitted*work.heldOut:
 		work.stop = "converged"
@@ -155,12 +162,11 @@ func (d *descent) check(u *runner) {
 		sum := u.judge.Forward(u.learner.params, &u.blocks[b], network.Objective{Loss: u.recipe.objective.Loss, Scale: 1}).Reconstruction
 		u.judged += sum / float64(len(d.rows.judge.Data))
 	}
-	score := u.judged
 	if !d.rows.judged() {
-		score = u.loss
+		u.judged, u.score = u.loss, math.Inf(1)
 	}
-	if score < u.score {
-		u.score = score
+	if u.judged < u.score && !u.learner.wiring.pending() {
+		u.score = u.judged
 		copy(u.params, u.learner.params)
 	}
 }
@@ -188,7 +194,7 @@ func (d *descent) bestScore() float64 {
 }
 
 func (d *descent) state() []any {
-	state := []any{&d.improved}
+	state := []any{&d.improved, &d.generation}
 	for _, u := range d.runners {
 		state = append(append(state, u.params, &u.score, &u.loss), u.learner.state()...)
 	}
@@ -197,6 +203,9 @@ func (d *descent) state() []any {
 
 func (d *descent) finish(bool) (report, error) {
 	for _, u := range d.runners {
+		if w := u.learner.wiring; w != nil {
+			w.complete(u.learner.params)
+		}
 		d.check(u)
 	}
 	if !finite(d.bestScore()) {

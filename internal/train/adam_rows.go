@@ -17,6 +17,7 @@ const (
 	disturbStream
 	basisStream
 	finetuneStream
+	crossoverStream
 )
 
 // A split divides the rows into those that train and those that judge.

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/pca"
@@ -20,7 +21,7 @@ func auto() *method {
 	whitening := optimize.Setting{Name: "whitening", Help: "how far each layer's gradient is whitened, up to 1; small networks default to 0, which is plain AdamW", Default: 0.65, Max: 1}
 	return &method{
 		name: "auto", summary: "chooses a network and trains it fast; falls back on PCA where that is as good", gradient: true,
-		settings: append(descentSettings(1e-2), whitening), refuses: []string{"layerwise", "sparsity"},
+		settings: append(descentSettings(1e-2), whitening), refuses: []string{"layerwise"},
 		resolve: resolveAuto, train: trainAuto,
 	}
 }
@@ -68,7 +69,8 @@ func trainAuto(r *run) ([]model.Member, error) {
 
 // admitsPCA reports whether the settings leave room for a network that computes PCA.
 func (r *run) admitsPCA() bool {
-	return r.from == nil && r.cfg.loss() != network.BCE && r.net.CodeActivation == network.Linear
+	fits := r.cfg.Sparsity == 0 || 2*r.net.Inputs*r.net.Code() <= r.keptWeights(r.net)
+	return fits && r.from == nil && r.cfg.loss() != network.BCE && r.net.CodeActivation == network.Linear
 }
 
 // nominate returns the candidates. They start in turn from PCA and from random
@@ -80,8 +82,10 @@ func (r *run) nominate(linear *pca.PCA) []*candidate {
 		c := &candidate{name: "random weights", net: r.net, recipe: r.recipe(), key: r.key.With(i)}
 		c.recipe.rate *= rates[i/2%len(rates)]
 		switch {
-		case r.admitsPCA() && i%2 == 0:
+		case r.admitsPCA() && r.cfg.Sparsity == 0 && i%2 == 0:
 			c.name, c.net = "PCA", besidePCA(r.net)
+			c.params = kernel.Floats(c.net.Size)
+			drawWeights(c.net, c.params, c.key)
 			c.startAtPCA(linear)
 		case r.from != nil:
 			c.name = "the earlier model"

@@ -33,11 +33,9 @@ func besidePCA(net *network.Network) *network.Network {
 }
 
 // startAtPCA makes c compute linear, on the bypass if it has one. The layers
-// around a bypass are random, and silent until training gives them a say.
+// around a bypass stay silent until training gives them a say.
 func (c *candidate) startAtPCA(linear *pca.PCA) {
 	net, k := c.net, linear.Components.Rows
-	c.params = kernel.Floats(net.Size)
-	drawWeights(net, c.params, c.key)
 	// Codes of unit variance suit the decoder's layers. A tied matrix has to serve both ways.
 	spread := math.Sqrt(stat.Mean(linear.Variances, nil))
 	if !(spread > 1e-6) || net.Tied && !net.Bypass {
@@ -64,6 +62,9 @@ func (c *candidate) startAtPCA(linear *pca.PCA) {
 // pcaCandidate returns linear in the form of the run's network, untrained.
 func (r *run) pcaCandidate(linear *pca.PCA) *candidate {
 	c := &candidate{name: "PCA", net: besidePCA(r.net), key: r.key.With(0)}
+	if c.params = kernel.Floats(c.net.Size); r.cfg.Sparsity == 0 {
+		drawWeights(c.net, c.params, c.key) // Fine-tuning and --from can then put the layers to use.
+	}
 	c.startAtPCA(linear)
 	return c
 }

@@ -22,6 +22,8 @@ const (
 	// narrowest is the width of the layers for small data.
 	narrowest                = 64
 	fewestEpochs, mostEpochs = 3, 1000
+	// sparseEffort is how much longer a network trains that has to recover from pruning.
+	sparseEffort = 2.5
 )
 
 // work grows more slowly than the data, since more rows need fewer passes.
@@ -57,6 +59,9 @@ func (j *job) chooseEpochs() int {
 	size, rows := float64(j.net.Size), j.table.Len()-j.heldOutRows()
 	epoch := 3*size*float64(rows) + (stepOverhead+updateCost*size)*float64(ceilDiv(rows, j.batchRows()))
 	epochs := max(j.work(), leastWork) / epoch / float64(j.cfg.chromosomes())
+	if j.cfg.Sparsity > 0 {
+		epochs *= sparseEffort
+	}
 	return int(min(max(math.Round(epochs), fewestEpochs), mostEpochs))
 }
 

@@ -18,7 +18,6 @@ import (
 // natural gradient of Povey, Zhang and Khudanpur (2015).
 type whitener struct {
 	connection *network.Connection
-	power      float64
 	engine     *kernel.Engine
 
 	// basis has an orthonormal row for each direction. If the layer's biases
@@ -40,7 +39,7 @@ const (
 	trackMemory = 0.8
 )
 
-func newWhiteners(net *network.Network, pool *parallel.Pool, key random.Key, power float64) (all []*whitener) {
+func newWhiteners(net *network.Network, pool *parallel.Pool, key random.Key) (all []*whitener) {
 	const fewest, most = 16, 64
 	engine := kernel.NewEngine(pool, kernel.Float32)
 	for _, layer := range net.Layers {
@@ -55,7 +54,7 @@ func newWhiteners(net *network.Network, pool *parallel.Pool, key random.Key, pow
 			}
 			rank := min(inputs, max(fewest, min(inputs/64*16, most)))
 			w := &whitener{
-				connection: c, power: power, engine: engine,
+				connection: c, engine: engine,
 				basis: kernel.NewMatrix(rank, inputs), correction: kernel.NewMatrix(rank, inputs), shares: make([]float64, rank),
 			}
 			kernel.Normal(w.basis.Data, key.With(len(all)))
@@ -67,9 +66,9 @@ func newWhiteners(net *network.Network, pool *parallel.Pool, key random.Key, pow
 }
 
 // whiten changes its part of the gradient that pass has just computed.
-func (w *whitener) whiten(gradient []float32, pass *network.Pass, step int) {
+func (w *whitener) whiten(gradient []float32, pass *network.Pass, step int, power float64) {
 	if step < trackEvery || step%trackEvery == 0 {
-		w.track(pass.Input(w.connection))
+		w.track(pass.Input(w.connection), power)
 	}
 	g := kernel.View(gradient[w.connection.Start:], w.basis.Cols, w.connection.Outputs)
 	along := reshape(&w.projected, w.basis.Rows, g.Cols)
@@ -78,7 +77,7 @@ func (w *whitener) whiten(gradient []float32, pass *network.Pass, step int) {
 }
 
 // track multiplies the basis by a running covariance, of which it remembers only the part within the basis.
-func (w *whitener) track(batch kernel.Matrix) {
+func (w *whitener) track(batch kernel.Matrix, power float64) {
 	x := reshape(&w.inputs, batch.Rows, w.basis.Cols)
 	for i := range x.Rows {
 		x.Row(i)[x.Cols-1] = 1
@@ -103,7 +102,7 @@ func (w *whitener) track(batch kernel.Matrix) {
 	}
 	least := slices.Min(w.shares)
 	for i, share := range w.shares {
-		kernel.Combine(w.correction.Row(i), float32(math.Pow(least/share, w.power)-1), w.basis.Row(i), 0, w.basis.Row(i))
+		kernel.Combine(w.correction.Row(i), float32(math.Pow(least/share, power)-1), w.basis.Row(i), 0, w.basis.Row(i))
 	}
 }
 

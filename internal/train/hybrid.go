@@ -39,6 +39,7 @@ type hybridLoop struct {
 	weights     []network.Span
 	weightCount int
 
+	wiring    *wiring // nil without Config.Sparsity
 	examiner  *examiner
 	dealer    *dealer // nil for full batches
 	batchRoom []float32
@@ -51,7 +52,7 @@ func (h hybrid) newLoop(r *run, t *target) *hybridLoop {
 	l := &hybridLoop{
 		hybrid: h, run: r, target: t, survivors: size - int(set["drop"]), mutation: set["mutation"],
 		update:  kernel.Update{Rate: float32(cmp.Or(set["rate"], safeRate(t))), Decay: float32(set["decay"]), KeepZeros: set["regrow"] == 0},
-		weights: t.net.Weights(),
+		weights: t.net.Weights(), wiring: r.newWiring(t.net),
 	}
 	l.descendTask, l.breedTask = l.descend, l.breed
 	for _, span := range l.weights {
@@ -111,6 +112,9 @@ func (l *hybridLoop) step() (report, error) {
 	l.leader = int64(e.order[0])
 	l.each(l.survivors, l.descendTask)
 	l.each(len(l.chromosomes)-l.survivors, l.breedTask)
+	if l.wiring != nil {
+		l.rewire()
+	}
 	return report{loss: e.losses[l.leader], evaluations: len(l.chromosomes), gradients: l.survivors}, nil
 }
 
@@ -177,7 +181,7 @@ func (l *hybridLoop) fitness(i int) float64 {
 }
 
 func (l *hybridLoop) state() []any {
-	state := []any{&l.leader}
+	state := append([]any{&l.leader}, l.wiring.state()...)
 	for _, genes := range l.chromosomes {
 		state = append(state, genes)
 	}
@@ -190,6 +194,11 @@ func (l *hybridLoop) finish(hurry bool) (report, error) {
 	t, ctx, finalists := l.target, l.run.ctx, l.chromosomes
 	if hurry {
 		ctx, finalists = context.Background(), finalists[l.leader:l.leader+1]
+	}
+	if l.wiring != nil {
+		for _, genes := range finalists {
+			l.wiring.complete(genes)
+		}
 	}
 	losses, err := meanLosses(ctx, l.run.pool, t.net, t.loss, t.rows, finalists...)
 	if err != nil {

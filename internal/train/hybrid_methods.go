@@ -63,8 +63,9 @@ func (h hybrid) method(name, summary string, own ...optimize.Setting) *method {
 		{Name: "rate", Help: "size of a gradient step; 0, the default outside the paper's sigmoid network, picks a stable one for each layer", Default: khanRate, Max: 1e6},
 		{Name: "decay", Help: "weight decay", Default: 0.003, Max: 1e6},
 		{Name: "batch", Help: "rows in each generation; 0 takes all", Max: 1e15, Whole: true},
+		evolveSetting,
 	}
-	return &method{name: name, summary: summary, gradient: true, settings: append(own, shared...), refuses: []string{"sparsity"}, resolve: h.resolve, fit: h.fit}
+	return &method{name: name, summary: summary, gradient: true, settings: append(own, shared...), resolve: h.resolve, fit: h.fit}
 }
 
 // khanLayers is the paper's stack of 500, 250, 100 and 50, less the layers that
@@ -91,7 +92,13 @@ func (h hybrid) resolve(j *job) error {
 	if slices.ContainsFunc(j.targets(), func(t *target) bool { return safeRate(t) != khanRate }) {
 		j.fillSet([]optimize.Setting{{Name: "rate", Default: 0}})
 	}
+	if c.Sparsity > 0 {
+		j.fillSet([]optimize.Setting{regrowSetting(0)})
+	}
 	j.fillSet(j.method.settings)
+	if err := j.resolveSparsity(); err != nil {
+		return err
+	}
 	if drop := int(c.Set["drop"]); drop >= c.chromosomes() {
 		return badSetting("population", "%d leaves no survivor when %d are dropped; raise it, or --set drop=N", c.Population, drop)
 	}

@@ -1,0 +1,212 @@
+package train
+
+import (
+	"math"
+
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/network"
+	"github.com/evoae/evoae/optimize"
+)
+
+var evolveSetting = optimize.Setting{
+	Name: "evolve-wiring", Max: 1, Whole: true,
+	Help: "with --sparsity: 0 prunes gradually; 1 starts sparse, and drops and regrows connections",
+}
+
+const (
+	// The wiring changes once in each of so many equal parts of the budget.
+	wiringRounds = 100
+	// Gradual pruning runs between these shares of the budget, on the cubic schedule of Zhu and Gupta (2017).
+	pruneFrom, pruneUntil = 0.15, 0.6
+	// Evolved wiring replaces up to the share turnover of its connections in a
+	// round, and settles at evolveUntil, as in RigL (Evci et al. 2020).
+	turnover, evolveUntil = 0.2, 0.75
+	// seedling is the size of a regrown weight. It has only to differ from zero.
+	seedling = 1e-6
+)
+
+// resolveSparsity refuses a share that leaves the network without a path.
+func (j *job) resolveSparsity() error {
+	c := &j.cfg
+	if c.Sparsity == 0 {
+		if c.Set[evolveSetting.Name] != 0 {
+			return badSetting("set", "%s needs --sparsity", evolveSetting.Name)
+		}
+		return nil
+	}
+	if c.Set["regrow"] != 0 {
+		return badSetting("set", "regrow=1 would undo --sparsity; for wiring that regrows within the budget use %s=1", evolveSetting.Name)
+	}
+	if kept := j.keptWeights(j.net); kept < len(j.net.Weights()) {
+		return badSetting("sparsity", "%v leaves %d of the network's %d weights, too few to connect its layers; lower it, or widen --hidden",
+			c.Sparsity, max(kept, 0), countWeights(j.net))
+	}
+	return nil
+}
+
+func countWeights(net *network.Network) (count int) {
+	for _, span := range net.Weights() {
+		count += span.Len
+	}
+	return count
+}
+
+// keptWeights is how many weights of j.net, or of a layer of it, may differ from
+// zero. They make up for a classifier, which stays dense.
+func (j *job) keptWeights(part *network.Network) int {
+	share, count := j.cfg.Sparsity, countWeights(part)
+	if j.classifies() {
+		share *= 1 + float64(j.net.Code()*len(j.schema.Classes))/float64(countWeights(j.net))
+	}
+	return count - int(math.Ceil(share*float64(count)))
+}
+
+// A wiring brings networks down to a budget of connections. A missing
+// connection is a weight of exactly zero, which gradient steps must keep.
+type wiring struct {
+	weights       []network.Span
+	total, budget int
+	evolves       bool
+
+	// curvature is a running sum of squared gradients. Times a weight's square,
+	// it estimates what losing that weight would add to the loss.
+	curvature []float32
+	// round counts the finished rounds, and limit is the connections that the last one allowed.
+	round, limit int64
+
+	scores []float32
+}
+
+// newWiring returns nil for a run without sparsity.
+func (j *job) newWiring(net *network.Network) *wiring {
+	if j.cfg.Sparsity == 0 {
+		return nil
+	}
+	total := countWeights(net)
+	return &wiring{
+		weights: net.Weights(), total: total, budget: j.keptWeights(net), evolves: j.cfg.Set[evolveSetting.Name] != 0,
+		curvature: kernel.Floats(net.Size), limit: int64(total), scores: kernel.Floats(net.Size),
+	}
+}
+
+// observe adds a gradient to the curvature.
+func (w *wiring) observe(gradient []float32) {
+	const memory, floor = 0.9, 1e-30 // The floor keeps the sums from becoming denormal.
+	kernel.Combine(w.curvature, memory, w.curvature, 0, w.curvature)
+	kernel.MulAdd(w.curvature, w.curvature, 1, gradient, gradient)
+	kernel.Clamp(w.curvature, floor, math.MaxFloat32)
+}
+
+// due reports whether a round has begun since the last, and moves on to it.
+func (w *wiring) due(spent float64) bool {
+	round := 1 + int64(spent*wiringRounds)
+	if round == w.round {
+		return false
+	}
+	w.round, w.limit = round, int64(w.budget)
+	if !w.evolves {
+		left := min(max((pruneUntil-spent)/(pruneUntil-pruneFrom), 0), 1)
+		w.limit += int64(float64(w.total-w.budget) * left * left * left)
+	}
+	return true
+}
+
+// rewire applies the present round to params.
+func (w *wiring) rewire(params, gradient []float32) {
+	replaced := 0
+	if w.evolves {
+		replaced = int(float64(w.budget) * turnover * max(1-float64(w.round)/wiringRounds/evolveUntil, 0))
+	}
+	kept := w.prune(params, int(w.limit)-replaced)
+	if replaced > 0 {
+		w.regrow(params, gradient, w.budget-kept)
+	}
+}
+
+// prune drops the least useful weights beyond limit, and returns how many are left.
+func (w *wiring) prune(params []float32, limit int) (kept int) {
+	for _, span := range w.weights {
+		for i := span.Start; i < span.Start+span.Len; i++ {
+			if w.scores[i] = 0; params[i] != 0 {
+				w.scores[i] = max(params[i]*params[i]*w.curvature[i], math.SmallestNonzeroFloat32)
+			}
+		}
+	}
+	kept = keepLargest(w.scores, limit)
+	for _, span := range w.weights {
+		for i := span.Start; i < span.Start+span.Len; i++ {
+			if w.scores[i] == 0 {
+				params[i] = 0
+			}
+		}
+	}
+	return kept
+}
+
+// regrow opens the missing connections on which the gradient is steepest.
+func (w *wiring) regrow(params, gradient []float32, count int) {
+	for _, span := range w.weights {
+		for i := span.Start; i < span.Start+span.Len; i++ {
+			if w.scores[i] = 0; params[i] == 0 {
+				w.scores[i] = gradient[i]
+			}
+		}
+	}
+	keepLargest(w.scores, count)
+	for i, slope := range w.scores {
+		if slope != 0 {
+			params[i] = float32(math.Copysign(seedling, float64(-slope)))
+		}
+	}
+}
+
+// complete prunes params to the budget at once, wherever the schedule stands.
+func (w *wiring) complete(params []float32) {
+	w.limit = int64(w.budget)
+	w.prune(params, w.budget)
+}
+
+// pending reports whether there are connections left to prune.
+func (w *wiring) pending() bool { return w != nil && w.limit > int64(w.budget) }
+
+// excess is the share of the pruning that is still to come.
+func (w *wiring) excess() float64 { return float64(int(w.limit)-w.budget) / float64(w.total-w.budget) }
+
+func (w *wiring) state() []any {
+	if w == nil {
+		return nil
+	}
+	return []any{w.curvature, &w.round, &w.limit}
+}
+
+// keepLargest clears all but the count values of the largest magnitude, of equal
+// ones the first, and returns how many non-zeros are left. It finds the
+// threshold a byte at a time, as sorting a million values would be slow.
+func keepLargest(values []float32, count int) (kept int) {
+	magnitude := func(x float32) uint32 { return math.Float32bits(x) << 1 }
+	threshold, ties := uint32(0), count
+	for shift := 24; shift >= 0; shift -= 8 {
+		var histogram [256]int
+		for _, x := range values {
+			if m := magnitude(x); m != 0 && uint64(m^threshold)>>(shift+8) == 0 {
+				histogram[m>>shift&255]++
+			}
+		}
+		digit := 255
+		for ; digit > 0 && histogram[digit] < ties; digit-- {
+			ties -= histogram[digit]
+		}
+		threshold |= uint32(digit) << shift
+	}
+	for i, x := range values {
+		switch m := magnitude(x); {
+		case m > threshold:
+			kept++
+		case m == threshold && m != 0 && ties > 0:
+			kept, ties = kept+1, ties-1
+		default:
+			values[i] = 0
+		}
+	}
+	return kept
+}

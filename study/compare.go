@@ -177,17 +177,29 @@ func compare(a, b *Variant, m Measure) Comparison {
 		return values
 	}
 	x, y := costs(a), costs(b)
-	c := Comparison{A: a.Name, B: b.Name, Test: rankSumTest, Effect: stats.ChanceBelow(x, y)}
+	c := Comparison{A: a.Name, B: b.Name, Test: rankSumTest}
+	runs, others := x, y
 	if isFixed(a.Method) {
-		x, y = y, x
+		runs, others = y, x
 	}
 	if isFixed(a.Method) || isFixed(b.Method) {
-		c.Test, c.P = signTest, stats.Sign(x, y[0])
+		tieWithinRounding(runs, others[0])
+		c.Test, c.P = signTest, stats.Sign(runs, others[0])
 	} else {
-		c.P = stats.RankSum(x, y)
+		c.P = stats.RankSum(runs, others)
 	}
-	c.smallestP = smallestP(c.Test, len(x), len(y))
+	c.Effect, c.smallestP = stats.ChanceBelow(x, y), smallestP(c.Test, len(runs), len(others))
 	return c
+}
+
+// tieWithinRounding keeps a network that computes PCA from winning every run by a last digit.
+func tieWithinRounding(values []float64, fixed float64) {
+	const rounding = 1e-5
+	for i, value := range values {
+		if math.Abs(value-fixed) <= rounding*math.Abs(fixed) {
+			values[i] = fixed
+		}
+	}
 }
 
 // smallestP is the p-value of a test in which all n runs beat all m others.

@@ -34,6 +34,13 @@ func TestTooFewRunsAreCalledSo(t *testing.T) {
 	}
 }
 
+func TestRoundingIsNoWinOverPCA(t *testing.T) {
+	r := analysed(made("auto", slices.Repeat([]float64{0.11059999}, 10)...), made(pcaBaseline, 0.1106))
+	if c := r.Comparisons[0]; c.P != 1 || c.Effect != 0.5 || c.Verdict != NotShown {
+		t.Errorf("got %+v", c)
+	}
+}
+
 func TestValidationRowsChooseTheWinner(t *testing.T) {
 	lucky, sound := made("pso population=5", 1, 1), made("pso population=9", 5, 5)
 	for i, v := range []*Variant{&sound, &lucky} {

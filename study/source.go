@@ -63,6 +63,9 @@ func (s *Study) errorAt(path, format string, args ...any) error {
 	if s.source == nil {
 		return err
 	}
+	if strings.Contains(err.Error(), " --") {
+		err = fmt.Errorf("%w (in a study file, --flag=value is written flag = value)", err)
+	}
 	if line := s.source.line(path); line > 0 {
 		return fmt.Errorf("%s, line %d: %w", s.source.name, line, err)
 	}

@@ -36,6 +36,7 @@ quotes some rows of the data.` + dataHelp,
 	flags.Float64Var(&c.page.FalseAlarmRate, "false-alarm-rate", 0, "`SHARE` of normal rows to flag (default the model's, usually 0.01)")
 	cmd.MarkFlagsMutuallyExclusive("label", "labels")
 	c.addThreadsFlag(cmd)
+	c.addFittingFlags(cmd)
 	c.addFormatFlags(cmd)
 	return cmd
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/dataset"
@@ -85,28 +86,48 @@ func (b *bench) raceInference(call inference) error {
 	if err := call.writeFiles(b.path("graph.onnx"), b.path("rows")); err != nil {
 		return err
 	}
-	count := len(call.rows) / call.model.Schema().Width()
+	width := call.model.Schema().Width()
+	count := len(call.rows) / width
+	calls := max(1, 2000/count)
+	onRows, onTable, err := call.methods(count)
+	if err != nil {
+		return err
+	}
+	timed := func(name string, work func() error) runner {
+		return runner{name: name, run: func() (l lap, err error) {
+			l.seconds = fastest(20, calls, func() { err = errors.Join(err, work()) })
+			return l, err
+		}}
+	}
 	defer runtime.GOMAXPROCS(threads())
 	for _, threads := range slices.Compact([]int{1, min(count, threads())}) {
 		runtime.GOMAXPROCS(threads)
-		work, err := call.work(count, threads)
-		if err != nil {
-			return err
+		runners := []runner{timed("evoae on rows", func() error { return inShares(threads, count, onRows) })}
+		if count > 1 {
+			runners = append(runners, timed("evoae on a table", onTable))
 		}
-		ours := func() (l lap, err error) {
-			l.seconds = fastest(20, max(1, 2000/count), func() { err = errors.Join(err, work()) })
-			return l, err
-		}
-		args := []any{"infer", b.path("graph.onnx"), b.path("rows"), "--threads", threads, "--calls", max(1, 2000/count)}
+		args := []any{"infer", b.path("graph.onnx"), b.path("rows"), "--threads", threads, "--calls", calls}
 		if call.bare {
 			args = append(args, "--bare")
 		}
-		title := fmt.Sprintf("The %s of %d × %d values", call.output, count, len(call.rows)/count)
-		if err := b.race(title, 0, runner{name: "evoae", run: ours}, b.peerRunner("onnxruntime", "seconds", 1, args...)); err != nil {
+		runners = append(runners, b.peerRunner("onnxruntime", "seconds", 1, args...))
+		if err := b.race(fmt.Sprintf("The %s of %d × %d values", call.output, count, width), 0, runners...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// inShares gives each of some goroutines an equal share of the rows.
+func inShares(goroutines, rows int, work func(from, to int) error) error {
+	if goroutines == 1 {
+		return work(0, rows)
+	}
+	var group errgroup.Group
+	for i := range goroutines {
+		group.Go(func() error { return work(i*rows/goroutines, (i+1)*rows/goroutines) })
+	}
+	return group.Wait()
 }
 
 func (call inference) writeFiles(graph, rows string) error {
@@ -121,30 +142,27 @@ func (call inference) writeFiles(graph, rows string) error {
 		}))
 }
 
-// work uses the methods for rows on one thread, and those for tables, which take all, on more.
-func (call inference) work(count, threads int) (func() error, error) {
-	m := call.model
-	table, err := feature.FromMatrix(call.rows, m.Schema().Width())
-	if err != nil {
-		return nil, err
+// methods returns the model's two ways to the output: on a range of the rows,
+// which allocates nothing, and on a table of them all.
+func (call inference) methods(count int) (onRows func(from, to int) error, onTable func() error, err error) {
+	m, width, size := call.model, call.model.Schema().Width(), call.model.CodeSize()
+	table, err := feature.FromMatrix(call.rows, width)
+	rows := func(from, to int) []float32 { return call.rows[from*width : to*width] }
+	switch call.output {
+	case "code":
+		codes := make([]float32, count*size)
+		onRows = func(from, to int) error { return m.EncodeRows(codes[from*size:to*size], rows(from, to)) }
+		onTable = func() error { _, err := m.Encode(table); return err }
+	case "reconstruction":
+		rebuilt := make([]float32, count*width)
+		onRows = func(from, to int) error { return m.ReconstructRows(rebuilt[from*width:to*width], rows(from, to)) }
+		onTable = func() error { _, err := m.Reconstruct(table); return err }
+	case "score":
+		scores := make([]evoae.Score, count)
+		onRows = func(from, to int) error { return m.ScoreRows(scores[from:to], rows(from, to), evoae.ScoreOptions{}) }
+		onTable = func() error { _, err := m.Score(table, evoae.ScoreOptions{}); return err }
+	default:
+		err = fmt.Errorf("--outputs %s: choose from code, reconstruction and score", call.output)
 	}
-	codes, rebuilt, scores := make([]float32, count*m.CodeSize()), make([]float32, len(call.rows)), make([]evoae.Score, count)
-	ways, ok := map[string][2]func() error{
-		"code": {
-			func() error { return m.EncodeRows(codes, call.rows) },
-			func() error { _, err := m.Encode(table); return err },
-		},
-		"reconstruction": {
-			func() error { return m.ReconstructRows(rebuilt, call.rows) },
-			func() error { _, err := m.Reconstruct(table); return err },
-		},
-		"score": {
-			func() error { return m.ScoreRows(scores, call.rows, evoae.ScoreOptions{}) },
-			func() error { _, err := m.Score(table, evoae.ScoreOptions{}); return err },
-		},
-	}[call.output]
-	if !ok {
-		return nil, fmt.Errorf("--outputs %s: choose from code, reconstruction and score", call.output)
-	}
-	return ways[min(threads, 2)-1], nil
+	return onRows, onTable, err
 }

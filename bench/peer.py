@@ -187,7 +187,11 @@ def infer(model: Path, rows: Path, threads: int, calls: int, bare: bool) -> Figu
     options.intra_op_num_threads = threads
     exported = onnx.load(model)
     if bare:
-        next(node for node in exported.graph.node if node.op_type == "Gemm").input[0] = "input"
+        layers = [node for node in exported.graph.node if any(a.name == "transB" for a in node.attribute)]
+        scaled = layers[0].input[0]
+        for layer in layers:
+            if layer.input[0] == scaled:
+                layer.input[0] = "input"
         exported = onnx.utils.Extractor(exported).extract_model(["input"], [exported.graph.output[0].name])
     session = onnxruntime.InferenceSession(exported.SerializeToString(), options)
     output = session.get_outputs()[0].name

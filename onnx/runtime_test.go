@@ -85,7 +85,7 @@ func textTrials(t *testing.T) (trials []trial) {
 	asCategory := feature.Options{Type: []string{"b=category"}}
 	colours := words("red", "dark red", "Grün", "a.b", "(x|y)*", `\d`, "日本")
 	add("categories", header, feature.Options{}, 300, colours, colours.sometimes("", "?", "NA", "violet", "axb", "dark"))
-	add("spellings", header, feature.Options{}, 300, colours.sometimes("?"), words(" red", "RED  ", "Dark Red", "GRÜN", " ?", "re d"))
+	add("spellings", header, feature.Options{}, 300, colours.sometimes("?"), words(" red", "RED  ", "Dark Red", "GRÜN", "Gru\u0308n", " ?", "re d"))
 	add("twin spellings", header, asCategory, 300, words("mb", "Mb", "MB", "x"), words("mb", "Mb", " MB", "mB", "X"))
 	add("numbered categories", header, asCategory, 300, words("0", "3", "10", "-2", "0.5"), words("0", "3", "10", "100", "-2", "2", "0.5", ""))
 	add("postal codes", header, asCategory, 300, words("01234", "20500"), words("01234", "20500", "1230"))

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 )
@@ -82,13 +84,14 @@ func meaning(word string) string {
 	if number, ok := cells.ParseNumber(word); ok {
 		return cells.FormatNumber(number + 0) // adding turns -0 into 0
 	}
-	return strings.ToLower(strings.ToUpper(word))
+	return strings.ToLower(strings.ToUpper(norm.NFC.String(word)))
 }
 
-// anySpelling fits a word in any letter case, and a number with idle zeros,
-// such as the 3.0 that pandas makes of a 3 in a column with gaps.
+// anySpelling fits a word in any letter case, with its accents joined or apart,
+// and a number with idle zeros, such as the 3.0 that pandas makes of a 3.
 func anySpelling(word string) string {
-	pattern := "(?i:" + regexp.QuoteMeta(word) + ")"
+	forms := []string{regexp.QuoteMeta(word), regexp.QuoteMeta(norm.NFC.String(word)), regexp.QuoteMeta(norm.NFD.String(word))}
+	pattern := "(?i:" + strings.Join(slices.Compact(forms), "|") + ")"
 	if _, ok := cells.ParseNumber(word); !ok {
 		return pattern
 	}

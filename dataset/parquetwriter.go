@@ -15,7 +15,7 @@ const rowGroupCells = 2 << 20
 
 type parquetWriter struct {
 	out     io.Writer
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[any]
 	places  []place
 	kinds   []parquet.Kind
 	values  []parquet.Value
@@ -47,7 +47,7 @@ func (w *parquetWriter) start(c *chunk) {
 	w.places = places
 	// Each column has a page buffer, so a wide table needs small ones.
 	pageBytes := min(max(4*rowGroupCells/len(places), 1<<10), 1<<18)
-	w.writer = parquet.NewWriter(w.out, parquet.NewSchema("evoae", group), parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(pageBytes))
+	w.writer = parquet.NewGenericWriter[any](w.out, parquet.NewSchema("evoae", group), parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(pageBytes))
 }
 
 func (w *parquetWriter) write(c *chunk) error {

@@ -85,8 +85,6 @@ func (r *Reader) Next() (*feature.Table, error) {
 			err = r.openNext()
 		} else if r.labels != nil {
 			err = r.labels.checkEnd(r.rows, name)
-		} else {
-			break
 		}
 		if err != nil {
 			return nil, err

@@ -3,6 +3,7 @@ package feature
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/evoae/evoae/internal/cells"
 )
@@ -22,11 +23,11 @@ func (s *Schema) Notes() []string {
 	if reasons == nil {
 		return nil
 	}
-	note := "left out"
+	var groups []string
 	for _, reason := range reasons {
-		note += fmt.Sprintf(" %s (%s);", cells.QuoteList(names[reason]), reason)
+		groups = append(groups, fmt.Sprintf("%s (%s)", cells.QuoteList(names[reason]), reason))
 	}
-	return []string{note + " --type COLUMN=number or COLUMN=category keeps one"}
+	return []string{"left out " + strings.Join(groups, "; ") + "; --type COLUMN=number or COLUMN=category keeps one"}
 }
 
 // Describe says in a few words how column i is read, such as "3 categories:

@@ -2,6 +2,9 @@ package feature
 
 import (
 	"math"
+	"runtime"
+	"slices"
+	"sync"
 
 	"github.com/evoae/evoae/internal/cells"
 )
@@ -17,7 +20,7 @@ type survey struct {
 	low, high            extreme // high is kept negated
 
 	previous, previousRow float64
-	steps, falls          int // times the value rose with the row number, and fell
+	steps                 int // times the value rose with the row number
 }
 
 // An extreme is the least value seen, how often it was, and the next distinct one.
@@ -51,9 +54,6 @@ func (s *survey) addNumber(v float64, row int, storedRow float64) {
 		s.high = s.low
 	} else if v-s.previous == storedRow-s.previousRow {
 		s.steps++
-	}
-	if v < s.previous {
-		s.falls++
 	}
 	s.numbers++
 	s.previous, s.previousRow = v, storedRow
@@ -90,15 +90,27 @@ func (s *survey) constant() bool {
 	return s.deviation() == 0 || s.fractional && (spread <= 2e-15*size || spread <= 1e-9*min(size, 1))
 }
 
-// surveyColumns passes once over the table.
+// surveyColumns passes once over the table. Cores share out the columns, never
+// the rows, so the sums do not depend on how many there are.
 func surveyColumns(g *cells.Grid, missing *markers) []survey {
-	surveys := make([]survey, len(g.Header))
-	buffer := make([]float64, len(g.Header))
+	const cellsPerCore = 1 << 18
+	width := len(g.Header)
+	shares := make([][]survey, min(runtime.GOMAXPROCS(0), width, 1+g.Len()*width/cellsPerCore))
+	var group sync.WaitGroup
+	for i := range shares {
+		group.Go(func() { shares[i] = surveyRange(g, i*width/len(shares), (i+1)*width/len(shares), missing) })
+	}
+	group.Wait()
+	return slices.Concat(shares...)
+}
+
+func surveyRange(g *cells.Grid, from, to int, missing *markers) []survey {
+	surveys := make([]survey, to-from)
 	for row := range g.Len() {
 		b, r := g.Locate(row)
-		storedRow := float64(g.StoredRow(row))
-		for i, cell := range b.Row(r, buffer) {
-			if math.IsNaN(cell) || missing.number(cell) {
+		first, storedRow := r*len(g.Header)+from, float64(g.StoredRow(row))
+		for i := range surveys {
+			if cell := b.Cell(first + i); math.IsNaN(cell) || missing.number(cell) {
 				surveys[i].addOther(valueOf(b, cell), missing, row, storedRow)
 			} else {
 				surveys[i].addNumber(cell, row, storedRow)

@@ -96,7 +96,8 @@ func TestAStreamNotesAnUnseenCategoryOnce(t *testing.T) {
 func TestLaterFilesMayHaveColumnsToIgnore(t *testing.T) {
 	schema := must(feature.Fit(must(readText("0,5,0,a\n2,6,2,b\n", Options{})), feature.Options{Ignore: []string{"2"}, Label: "4"}))
 	for text, options := range map[string]Options{
-		"2,9,0,b\n": {Ignore: []string{"2"}}, "7,2,9,0,b\n": {Ignore: []string{"1"}}, "b,2,0,7,7\n": {Ignore: []string{"4-5"}, Label: "1"},
+		"7,b,2,9,0\n": {Ignore: []string{"1"}, Label: "2"},
+		"2,9,0,b\n":   {Ignore: []string{"2"}}, "7,2,9,0,b\n": {Ignore: []string{"1"}}, "b,2,0,7,7\n": {Ignore: []string{"4-5"}, Label: "1"},
 	} {
 		options.Schema = schema
 		table := must(readText(text, options))
@@ -106,6 +107,8 @@ func TestLaterFilesMayHaveColumnsToIgnore(t *testing.T) {
 	}
 	_, err := schema.Transform(must(readText("7,2,9,0,b\n", Options{Schema: schema})))
 	wantError(t, err, "has 5 columns", "--ignore")
+	_, err = schema.Transform(must(readText("b,7,2,9,0\n", Options{Schema: schema, Label: "1"})))
+	wantError(t, err, "--ignore")
 	_, err = stream([]string{"-"}, Options{Stdin: strings.NewReader("1,2\n"), Schema: schema, Ignore: []string{"3"}})
 	wantError(t, err, `no column "3"`)
 }

@@ -104,8 +104,12 @@ func (s *Schema) bindByPosition(t *Table) ([]int, error) {
 
 // fitPositions returns nil if no choice of the training columns fits the positions.
 func (s *Schema) fitPositions(t *Table, positions []int) []int {
+	choices := [][]Role{{Input, ID, Ignored, Label}, {Input, ID, Ignored}, {Input, ID}, {Input}}
+	if s.declaredLabel(t) >= 0 { // it is not among the positions
+		choices = choices[1:]
+	}
 	for len(positions) > 0 {
-		for _, roles := range [][]Role{{Input, ID, Ignored, Label}, {Input, ID, Ignored}, {Input, ID}, {Input}} {
+		for _, roles := range choices {
 			if s.count(roles...) == len(positions) {
 				return s.place(t, positions, roles)
 			}

@@ -27,6 +27,7 @@ func everyRecipe() map[string]string {
 	}
 	recipes["layerwise"] = recipes["pso"] + " --layerwise"
 	recipes["finetune"] = recipes["adam"] + " --finetune --set finetune-epochs=10"
+	recipes["sparse"] = recipes["adam"] + " --sparsity 0.5"
 	recipes["anomaly"] = "--task anomaly --ignore state --epochs 10"
 	return recipes
 }

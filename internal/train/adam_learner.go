@@ -107,6 +107,7 @@ func (l *learner) learn(step int, spent float64) network.Totals {
 	objective.Scale /= float32(rows)
 	objective.ClassScale /= float32(rows)
 	totals := l.pass.Forward(l.params, batch, objective)
+	totals.Reconstruction -= discount(l.pass, l.feeder.batchRepeats, objective.Scale)
 	totals.Reconstruction /= float64(rows)
 	totals.Classification /= float64(rows)
 	if !finite(totals.Reconstruction + totals.Classification) {

@@ -113,6 +113,7 @@ func (r *run) newDescent(rows split, candidates []*candidate) *descent {
 		}
 		params := append(kernel.Floats(c.net.Size)[:0], c.params...)
 		u.learner = newLearner(c.net, params, c.recipe, r.newFeeder(c.key, c.recipe.batch, rows.trained), engine)
+		u.learner.feeder.repeats = rows.repeats
 		u.learner.wiring, c.score = r.newWiring(c.net), math.Inf(1)
 		if rows.judged() {
 			d.check(u)
@@ -160,6 +161,10 @@ func (d *descent) check(u *runner) {
 	u.judged = 0
 	for b := range u.blocks {
 		sum := u.judge.Forward(u.learner.params, &u.blocks[b], network.Objective{Loss: u.recipe.objective.Loss, Scale: 1}).Reconstruction
+		if repeats := d.rows.judgeRepeats; repeats != nil {
+			lo, hi := evenPart(len(repeats), b, len(u.blocks))
+			sum -= discount(u.judge, repeats[lo:hi], 1)
+		}
 		u.judged += sum / float64(len(d.rows.judge.Data))
 	}
 	if !d.rows.judged() {

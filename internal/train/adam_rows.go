@@ -25,6 +25,8 @@ type split struct {
 	trained, heldOut []int // of run.data
 	// judge holds the held-out or the validation rows. It may be empty.
 	judge kernel.Matrix
+	// repeats and judgeRepeats are nil, or count each row of run.data and of judge; see repeatsOf.
+	repeats, judgeRepeats []int
 }
 
 // split holds out random rows, and of those first the ones that cost no label.
@@ -41,7 +43,7 @@ func (r *run) split() split {
 	}
 	heldOut := order[:count]
 	slices.Sort(heldOut)
-	return split{order[count:], heldOut, r.data.subset(heldOut).rows}
+	return split{trained: order[count:], heldOut: heldOut, judge: r.data.subset(heldOut).rows}
 }
 
 func (s split) judged() bool { return s.judge.Rows > 0 }
@@ -60,6 +62,8 @@ type feeder struct {
 	key   random.Key
 	// Each batch takes its share from every source.
 	sources []source
+	// repeats is nil or as in a split, and batchRepeats holds those of the last batch.
+	repeats, batchRepeats []int
 
 	input, target []float32
 	labels        []int32
@@ -88,6 +92,7 @@ func (r *run) newFeeder(key random.Key, batch int, lists ...[]int) *feeder {
 func (f *feeder) feed(step int, shift, noise float64) (*network.Batch, int) {
 	key, width, count := f.key.With(disturbStream, step), f.data.rows.Cols, 0
 	stream := key.Stream()
+	f.batchRepeats = f.batchRepeats[:0]
 	for _, s := range f.sources {
 		for _, i := range s.dealer.deal(step) {
 			dst, src := f.target[count*width:][:width], f.data.rows.Row(s.rows[i])
@@ -98,6 +103,9 @@ func (f *feeder) feed(step int, shift, noise float64) (*network.Batch, int) {
 			}
 			if f.data.labels != nil {
 				f.labels[count] = f.data.labels[s.rows[i]]
+			}
+			if f.repeats != nil {
+				f.batchRepeats = append(f.batchRepeats, f.repeats[s.rows[i]])
 			}
 			count++
 		}

@@ -52,6 +52,7 @@ func trainAuto(r *run) ([]model.Member, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.repeatFarRows(&rows, linear)
 	r.notePlan()
 	best, err := r.descend(rows, r.nominate(linear))
 	if best == nil {

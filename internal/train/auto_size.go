@@ -16,7 +16,7 @@ import (
 const (
 	// smallWork serves up to smallData values. It takes two cores under a
 	// second, so that such data can afford leastWork.
-	smallWork, smallData, leastWork = 4e10, 2e5, 7e10
+	smallWork, smallData, leastWork = 3.3e10, 2e5, 7e10
 	// workPerSecond turns a time budget into a choice of widths.
 	workPerSecond = 6e10
 	// narrowest is the width of the layers for small data.
@@ -35,7 +35,7 @@ func (j *job) work() float64 {
 // chooseWidths returns layers as wide as the work can train well, and wider
 // under a generous time budget. Narrow ones gain more from a third layer.
 func (j *job) chooseWidths(inputs, code int) []int {
-	const wantedEpochs, unit = 12, 16
+	const wantedEpochs, unit = 10, 16
 	work := j.work()
 	width := narrowest * math.Sqrt(work/smallWork)
 	// A row costs three products with each of about 2·inputs·width + width² weights.

@@ -3,7 +3,6 @@ package train
 import (
 	"bytes"
 	"math"
-	"slices"
 	"testing"
 	"time"
 
@@ -89,6 +88,32 @@ func TestOneLuckyRowIsNotAClearGain(t *testing.T) {
 	}
 }
 
+func TestRepeatingFarRowsLeavesLossAndGradientAlone(t *testing.T) {
+	const rows, width = 60, 4
+	values := make([]float32, rows*width)
+	kernel.Normal(values, 1)
+	values[0], values[2*width+1] = 40, -25
+	table := must(feature.FromMatrix(values, width))(t)
+	r := &run{job: must(newJob(table, Config{Hidden: []int{5, 2}, Scale: "none", Set: map[string]float64{"holdout": 0}}))(t), ctx: t.Context()}
+	r.data = must(r.scale(table))(t)
+	plain, repeated := r.split(), r.split()
+	if r.repeatFarRows(&repeated, must(r.fitPCA(nil))(t)); len(repeated.trained) < rows+10 || len(repeated.trained) > rows*5/4 {
+		t.Fatalf("%d rows are dealt as %d", rows, len(repeated.trained))
+	}
+	sums := func(s split) (loss, slope float64) {
+		c, n := &candidate{net: r.net}, len(s.trained)
+		c.start(r)
+		l := newLearner(c.net, c.params, r.recipe(), r.newFeeder(1, n, s.trained), kernel.NewEngine(nil, kernel.Float32))
+		l.noise, l.feeder.repeats = 0, s.repeats
+		loss = l.learn(0, 0).Reconstruction
+		return loss * float64(n), math.Sqrt(kernel.Dot(l.gradient, l.gradient)) * float64(n)
+	}
+	wantLoss, wantSlope := sums(plain)
+	if loss, slope := sums(repeated); !near(loss, wantLoss) || !near(slope, wantSlope) {
+		t.Errorf("loss %v and gradient length %v, want %v and %v", loss, slope, wantLoss, wantSlope)
+	}
+}
+
 func TestTheCodeFollowsTheDataAndSaysWhy(t *testing.T) {
 	const rows, width, rank = 300, 20, 4
 	factors, values := make([]float32, rows*rank), make([]float32, rows*width)
@@ -150,7 +175,7 @@ func TestALargeNetworkOnImagesIsRepeatable(t *testing.T) {
 	pixels, _ := waves(150, 400, 1)
 	table := must(feature.FromImages(pixels, feature.Image{Height: 20, Width: 20, Channels: 1, Max: 1}))(t)
 	m := checkRepeatable(t, table, Config{Hidden: []int{128, 2}, Generations: 10})
-	if !slices.Contains(m.Training.Notes, noteWith(m, "whitened AdamW")) || noteWith(m, "moved by a pixel") == "" {
+	if noteWith(m, "whitened AdamW") == "" || noteWith(m, "moved by a pixel") == "" {
 		t.Errorf("the notes are %q", m.Training.Notes)
 	}
 }

@@ -42,12 +42,14 @@ func TestFinetuningPutsTheClassIntoTheCode(t *testing.T) {
 	for method, every := range map[string]int{"auto": 1, "adam": 3, "sgd": 1, "snes": 3} {
 		table, c := faintClasses(t, 240, every, 1), Config{Method: method, Hidden: []int{6, 2}, Activation: "tanh", Loss: "mse", Generations: 200}
 		before := accuracyOf(t, mustTrain(t, table, c), test)
-		c.Finetune = true
+		if c.Finetune = true; method == "snes" {
+			c.Set = map[string]float64{"finetune-weight": 100} // Its code holds no trace of the class to start from.
+		}
 		m := mustTrain(t, table, c)
 		if after := accuracyOf(t, m, test); after < 0.9 || after < before+0.05 {
 			t.Errorf("%s: the accuracy went from %.2f to %.2f", method, before, after)
 		}
-		if mse, _ := errorsOf(t, m, table); mse > 0.8 || m.Training.Loss == "mse" && !near(m.Training.BestLoss, mse) {
+		if mse, _ := errorsOf(t, m, table); mse > 0.8 || !near(m.Training.BestLoss, mse) {
 			t.Errorf("%s: the reconstruction error is %v, and is reported as %v", method, mse, m.Training.BestLoss)
 		}
 	}

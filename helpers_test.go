@@ -83,9 +83,9 @@ func shared(table func(testing.TB) *feature.Table, config evoae.Config) func(tes
 }
 
 var (
-	detector = shared(func(t testing.TB) *feature.Table { return sensorTable(t, sensorRows(4000, 1)) }, evoae.Config{Task: "anomaly", Population: 8})
+	detector = shared(func(t testing.TB) *feature.Table { return sensorTable(t, sensorRows(4000, 1)) }, evoae.Config{Task: "anomaly"})
 
-	pumpDetector = shared(func(t testing.TB) *feature.Table { return pumpTable(t, 2000, 1) }, evoae.Config{Task: "anomaly", Population: 8})
+	pumpDetector = shared(func(t testing.TB) *feature.Table { return pumpTable(t, 2000, 1) }, evoae.Config{Task: "anomaly"})
 
 	classifier = shared(func(t testing.TB) *feature.Table {
 		values := sensorRows(300, 1)

@@ -232,8 +232,8 @@ func TestDescriptionCountsEachWeightOnce(t *testing.T) {
 	if d.Weights != 6*4+4*2 || d.Parameters != d.Weights+4+2+4+6 || len(d.Layers) != 4 || !d.Layers[3].Tied || d.Layers[3].Density != 1 {
 		t.Errorf("the tied network is described as %+v", d)
 	}
-	// Half of the members see half of the columns.
-	if d = detector(t).Describe(); d.Members != 8 || d.ZeroWeights != 4*3*32 || d.Layers[4].Density != 0.5 {
+	// Four members see half of the columns.
+	if d = detector(t).Describe(); d.Members != 10 || d.ZeroWeights != 4*3*32 || d.Layers[4].Density != 0.5 {
 		t.Errorf("the population has %d members, %d zero weights and the layer %+v", d.Members, d.ZeroWeights, d.Layers[4])
 	}
 }

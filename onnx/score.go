@@ -23,8 +23,9 @@ func (g *graph) scoreOutputs(r *model.Runner, in rows) []result {
 		rebuilt := g.network(net, m.Members[i].Parameters, clamped)[net.OutputLayer()]
 		errors = append(errors, g.op("Mul", square(g.op("Sub", in.scaled, rebuilt)), vector(c.Weights[i*width:][:width])))
 	}
-	likelihood := g.op("Log", g.op("Add", g.op("Min", g.fold("Add", errors), largestTerm), 1.0))
-	beyond := square(g.op("Mul", g.op("Sub", in.scaled, clamped), vector(c.Beyond)))
+	log1p := func(x value) value { return g.op("Log", g.op("Add", g.op("Min", x, largestTerm), 1.0)) }
+	likelihood := log1p(g.fold("Add", errors))
+	beyond := g.op("Mul", log1p(square(g.op("Mul", g.op("Sub", in.scaled, clamped), vector(c.Beyond)))), float64(c.Outside))
 
 	gaps := g.perFeature(g.op("Or", in.missing, in.unseen), m.Schema)
 	terms := g.where(gaps, g.scalar(float32Type, 0), g.op("Add", likelihood, beyond))

@@ -22,7 +22,7 @@ const (
 // The score is the sum of one term for each input column. The term of a column
 // with a value is the sum, over its features f, of
 //
-//	log(1 + Σₘ Weights[m,f]·(x[f] − y[m,f])²) + (Beyond[f]·(x[f] − clamped x[f]))²
+//	log(1 + Σₘ Weights[m,f]·(x[f] − y[m,f])²) + Outside·log(1 + (Beyond[f]·(x[f] − clamped x[f]))²)
 //
 // The first part is a Cauchy log-likelihood of the errors: heavy-tailed, so
 // that one noisy column cannot drown the rest. The second makes sure that a
@@ -34,6 +34,8 @@ type Calibration struct {
 	// FalseAlarmRate is the tail probability up to which a row is flagged by default.
 	FalseAlarmRate float64 `json:"false_alarm_rate"`
 	Tail           Tail    `json:"tail"`
+	// Outside weighs the part for values outside the training range.
+	Outside float32 `json:"outside"`
 	// Unseen is the term of a column that holds a category never seen in training.
 	Unseen float32 `json:"unseen"`
 
@@ -64,8 +66,8 @@ func (c *Calibration) check() error {
 			return errors.New("its weights must be positive")
 		}
 	}
-	if c.Rows < 1 {
-		return errors.New("it counts no rows")
+	if c.Rows < 1 || c.Outside < 0 || c.Unseen < 0 {
+		return errors.New("it counts no rows, or has a negative term")
 	}
 	return errors.Join(CheckRate(c.FalseAlarmRate), c.Tail.check())
 }

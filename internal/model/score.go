@@ -9,7 +9,7 @@ import (
 
 const (
 	tileValues = 1024
-	// maxTerm bounds both the squared error inside a logarithm and a score.
+	// maxTerm bounds the squares inside the logarithms, and a score.
 	maxTerm = 1e30
 )
 
@@ -83,7 +83,7 @@ func (b *Block) term(row, start, width int) (sum float64) {
 	const flush = math.MaxFloat64 / maxTerm / 2
 	at := row*b.Width + start
 	values, clamped := b.Values[at:][:width], b.clamped[at:][:width]
-	beyond := b.runner.model.Calibration.Beyond[start:][:width]
+	c := b.runner.model.Calibration
 	product := 1.0
 	for f, squared := range b.errors[at:][:width] {
 		if !(squared < maxTerm) {
@@ -93,8 +93,8 @@ func (b *Block) term(row, start, width int) (sum float64) {
 			sum, product = sum+math.Log(product), 1
 		}
 		if values[f] != clamped[f] {
-			excess := float64(beyond[f]) * float64(values[f]-clamped[f])
-			sum += excess * excess
+			excess := float64(c.Beyond[start+f]) * float64(values[f]-clamped[f])
+			sum += float64(c.Outside) * math.Log(1+min(excess*excess, maxTerm))
 		}
 	}
 	return sum + math.Log(product)

@@ -36,7 +36,7 @@ func referenceScore(t *testing.T, m *Model, x []float32, gaps []feature.Gap) (sc
 			score += float64(c.Missing[i])
 		default:
 			for f := column.Start; f < column.Start+column.Width; f++ {
-				score += math.Log1p(errs[f]) + math.Pow(float64(c.Beyond[f])*float64(x[f]-clamped[f]), 2)
+				score += math.Log1p(errs[f]) + float64(c.Outside)*math.Log1p(math.Pow(float64(c.Beyond[f])*float64(x[f]-clamped[f]), 2))
 			}
 		}
 	}

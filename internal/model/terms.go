@@ -153,6 +153,7 @@ func countGaps(s Sample, inputs int) []int {
 // priceExcess makes half a range beyond the range one alarm. A feature that
 // hardly varied borrows the median range.
 func (k calibrator) priceExcess(alarm float64, units []float32) {
+	k.Outside = float32(alarm / math.Ln2)
 	spans := make([]float64, len(units))
 	for f := range spans {
 		spans[f] = float64(k.High[f]-k.Low[f]) / float64(units[f])
@@ -166,7 +167,7 @@ func (k calibrator) priceExcess(alarm float64, units []float32) {
 		if span < 1e-6 {
 			span = borrowed
 		}
-		k.Beyond[f] = float32(min(2*math.Sqrt(alarm)/(span*float64(units[f])), maxTerm))
+		k.Beyond[f] = float32(min(2/(span*float64(units[f])), maxTerm))
 	}
 }
 

@@ -21,8 +21,10 @@ func anomalyRecipe() *method {
 }
 
 const (
-	anomalyPopulation  = 16
+	anomalyPopulation  = 10
 	anomalyGenerations = 25
+	// From ampleRows on, a stand-in that lacks a third of the rows is as good as the model.
+	ampleRows = 2000
 	// From plentyRows on, the model can spare half of the rows for its threshold.
 	plentyRows = 20_000
 	// seenRows is more than a member draws; a larger table is thinned to that.
@@ -45,19 +47,31 @@ func resolveAnomaly(j *job) error {
 	if !c.hasBudget() {
 		c.Generations = anomalyGenerations
 	}
-	// Tanh saturates, so a member cannot follow a row out of the region that it has seen.
-	a := network.Architecture{Inputs: width, Hidden: c.Hidden}
-	c.Activation = cmp.Or(c.Activation, "tanh")
-	_ = a.Activation.UnmarshalText([]byte(c.Activation)) // check has seen the name
-	var err error
-	if j.net, err = network.New(a); err != nil {
+	nets, err := j.breedNetworks()
+	if err != nil {
 		return badSetting("hidden", "%v", err)
 	}
 	if _, err := j.anomalyLimit(); err != nil {
 		return err
 	}
 	// Each member and stand-in has its parameters, two moments and two copies.
-	return j.checkMemory(5 * 4 * float64(j.net.Size) * float64(c.Population) * (1 + calibrationParts))
+	bytes := 0.0
+	for _, net := range nets {
+		bytes += 5 * 4 * float64(net.Size) * float64(ceilDiv(c.Population, len(breeds))) * (1 + calibrationParts)
+	}
+	j.net = nets[0]
+	return j.checkMemory(bytes)
+}
+
+func (j *job) breedNetworks() ([]*network.Network, error) {
+	nets := make([]*network.Network, len(breeds))
+	for i, b := range breeds {
+		var err error
+		if nets[i], err = b.network(j); err != nil {
+			return nil, err
+		}
+	}
+	return nets, nil
 }
 
 // anomalyLimit counts epochs by the first breed's batches.
@@ -87,8 +101,12 @@ func (r *run) planPanels(order ordering) []*panel {
 	case rows >= plentyRows:
 		panels[0] = standIn(1, 2)
 	default:
-		for part := range calibrationParts {
-			panels = append(panels, standIn(part, calibrationParts))
+		parts := calibrationParts
+		if rows >= ampleRows {
+			parts = 3
+		}
+		for part := range parts {
+			panels = append(panels, standIn(part, parts))
 		}
 	}
 	return panels
@@ -133,11 +151,12 @@ type population struct {
 // recruit makes the members. Those of a stand-in differ from the model's own in their rows alone.
 func (p *population) recruit() {
 	r := p.run
+	nets, _ := r.breedNetworks() // Resolving has built them once.
 	for _, panel := range p.panels {
 		rows := r.data.scaled(panel.trained).Thinned(seenRows).Rows
 		central := p.centralRows(rows)
 		for i := range r.cfg.Population {
-			m := &member{breed: breeds[i%len(breeds)], net: r.net, key: r.key.With(i), rows: rows}
+			m := &member{breed: breeds[i%len(breeds)], net: nets[i%len(breeds)], key: r.key.With(i), rows: rows}
 			if m.params = kernel.Floats(m.net.Size); m.central {
 				m.rows = central
 			}

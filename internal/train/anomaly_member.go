@@ -10,26 +10,48 @@ import (
 	"github.com/evoae/evoae/internal/random"
 )
 
-// A breed is one way to train a member. Each has its own defence against
-// learning the anomalies among the training rows, and so its own blind spots.
+// A breed is one way to train a member. Members that learn the data closely
+// notice small departures from it, but also learn any anomalies among the
+// training rows. Cautious ones do neither, and each is cautious in its own way.
 type breed struct {
-	// steps is the number of gradient steps in a generation. Few leave time only for the broad structure.
+	activation network.Activation
+	// steps is the number of gradient steps in a generation.
 	steps int
+	// roomy members have layers twice as wide.
+	roomy bool
 	// halfWired members see half of the columns, and must infer the others.
 	halfWired bool
-	// trimmed is the share of each batch, the worst reconstructed, that is not learnt from.
-	trimmed float64
 	// central members never see the rows that lie farthest from the centre.
 	central bool
-	// noise is the deviation of the noise that is added to its input.
+	// trimmed is the share of each batch, the worst reconstructed, that is not learnt from.
+	trimmed float64
+	// noise is the deviation of the noise that is added to the input.
 	noise float32
 }
 
+// The cautious breeds use tanh, which cannot follow a row out of the region that it has seen.
 var breeds = []breed{
-	{steps: 8, central: true, trimmed: 0.1, noise: 0.3},
-	{steps: 8, halfWired: true, trimmed: 0.05, noise: 0.1},
-	{steps: 1, trimmed: 0.15, noise: 0.3},
-	{steps: 8, halfWired: true, trimmed: 0.4, noise: 0.3},
+	{activation: network.Tanh, steps: 8, central: true, trimmed: 0.1, noise: 0.3},
+	{activation: network.ReLU, steps: 32, halfWired: true, trimmed: 0.02, noise: 0.1},
+	{activation: network.Tanh, steps: 8, halfWired: true, trimmed: 0.4, noise: 0.3},
+	{activation: network.ReLU, steps: 16, roomy: true, trimmed: 0.1, noise: 0.5},
+	{activation: network.Tanh, steps: 1, trimmed: 0.15, noise: 0.3},
+}
+
+// network returns the breed's variant of the network that the settings describe.
+func (b breed) network(j *job) (*network.Network, error) {
+	a := network.Architecture{Inputs: j.schema.Width(), Hidden: slices.Clone(j.cfg.Hidden), Activation: b.activation}
+	if j.cfg.Activation != "" {
+		_ = a.Activation.UnmarshalText([]byte(j.cfg.Activation)) // check has seen the name
+	}
+	if b.roomy {
+		code := a.Code()
+		for i := range a.Hidden {
+			a.Hidden[i] *= 2
+		}
+		a.Hidden[len(a.Hidden)-1] = max(code, min(2*code, a.Inputs))
+	}
+	return network.New(a)
 }
 
 const (
@@ -96,7 +118,7 @@ type coach struct {
 	run   *run
 	units robustUnits
 
-	pass          *network.Pass
+	passes        map[*network.Network]*network.Pass
 	batch         network.Batch
 	input, target kernel.Matrix
 	gradient      []float32
@@ -107,24 +129,31 @@ type coach struct {
 func (r *run) newCoach(units robustUnits) *coach {
 	width := r.schema.Width()
 	return &coach{
-		run: r, units: units, pass: network.NewPass(r.net, kernel.NewEngine(nil, kernel.Float32)), gradient: kernel.Floats(r.net.Size),
+		run: r, units: units, passes: map[*network.Network]*network.Pass{},
 		input: kernel.NewMatrix(memberBatch, width), target: kernel.NewMatrix(memberBatch, width),
 	}
 }
 
 // train takes a member through one generation. The rate falls over the second half of the budget.
 func (c *coach) train(m *member, generation int, spent float64) {
+	if c.passes[m.net] == nil {
+		c.passes[m.net] = network.NewPass(m.net, kernel.NewEngine(nil, kernel.Float32))
+	}
+	if len(c.gradient) < m.net.Size {
+		c.gradient = kernel.Floats(m.net.Size)
+	}
+	pass, gradient := c.passes[m.net], c.gradient[:m.net.Size]
 	rate := memberRate * float32(min(1, 2*(1-spent)))
 	for step := generation * m.steps; step < (generation+1)*m.steps; step++ {
 		c.draw(m, m.key.With(step))
-		c.pass.Forward(m.params, &c.batch, network.Objective{Loss: network.MSE, Scale: 0.5})
-		c.trim(c.pass.OutputDelta(), m.trimmed)
+		pass.Forward(m.params, &c.batch, network.Objective{Loss: network.MSE, Scale: 0.5})
+		c.trim(pass.OutputDelta(), m.trimmed)
 		if (step+1)%m.steps == 0 {
-			m.loss = c.scaledLoss(c.pass.OutputDelta(), m.trimmed)
+			m.loss = c.scaledLoss(pass.OutputDelta(), m.trimmed)
 		}
-		c.pass.Backward(m.params, c.gradient, false)
-		m.cutWires(c.gradient)
-		kernel.Adam(m.params, c.gradient, m.mean, m.square, kernel.AdamUpdate{
+		pass.Backward(m.params, gradient, false)
+		m.cutWires(gradient)
+		kernel.Adam(m.params, gradient, m.mean, m.square, kernel.AdamUpdate{
 			Update: kernel.Update{Rate: rate}, Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-6, Step: step + 1,
 		})
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/evoae/evoae/internal/random"
 )
 
-var quickAnomaly = Config{Task: anomalyTask, Population: 4, Generations: 4, Threads: 1}
+var quickAnomaly = Config{Task: anomalyTask, Population: 5, Generations: 4, Threads: 1}
 
 func anomalyScores(t *testing.T, m *model.Model, values []float32) []float32 {
 	t.Helper()
@@ -77,7 +77,7 @@ func TestAnomaliesAmongTheTrainingRowsStayAnomalies(t *testing.T) {
 		copy(values[row*width:], cluster)
 	}
 	values[width+3] = 1e6
-	m := mustTrain(t, must(feature.FromMatrix(values, width))(t), Config{Task: anomalyTask, Population: 4, Validation: must(feature.FromMatrix(fresh, width))(t)})
+	m := mustTrain(t, must(feature.FromMatrix(values, width))(t), Config{Task: anomalyTask, Population: 5, Validation: must(feature.FromMatrix(fresh, width))(t)})
 	nudged := slices.Clone(fresh[:width])
 	nudged[3]++
 	if highest, odd := slices.Max(anomalyScores(t, m, fresh)), anomalyScores(t, m, slices.Concat(cluster, nudged)); slices.Min(odd) <= highest {
@@ -162,7 +162,7 @@ func TestTheThresholdComesFromRowsNotTrainedOn(t *testing.T) {
 		if got := m.Calibration; got.Source != c.source || got.Rows != c.rows || m.Training.Rows != c.learnt {
 			t.Errorf("trained on %d rows and calibrated on %d %s; want %d and %d %s", m.Training.Rows, got.Rows, got.Source, c.learnt, c.rows, c.source)
 		}
-		if lowest := m.Calibration.Tail.Scores[0]; c.source == model.Latest && lowest < 100 {
+		if lowest := m.Calibration.Tail.Scores[0]; c.source == model.Latest && lowest < 10*m.Calibration.Typical[0] {
 			t.Errorf("a calibration row scores %v, so it is not among the latest, or was trained on", lowest)
 		}
 	}

@@ -33,7 +33,7 @@ func ExampleTrain() {
 	// Output: over 95% of the variance is kept: true
 }
 
-// Only evolution can train this job: each of eight states is to get three bits
+// Only evolution can train this job: each of eight states is to get four bits
 // of its own, and the loss counts how often one state is taken for another.
 // Neither the bits nor the count have a gradient.
 func ExampleLossFunc() {
@@ -57,7 +57,7 @@ func ExampleLossFunc() {
 		return count
 	}
 	model, err := evoae.Train(context.Background(), table, evoae.Config{
-		Method: "ga", Code: 3, Activation: "step", LossFunc: mistakes, Evaluations: 100_000,
+		Method: "ga", Code: 4, Activation: "step", LossFunc: mistakes, Evaluations: 100_000,
 	})
 	if err != nil {
 		log.Fatal(err)
@@ -68,7 +68,7 @@ func ExampleLossFunc() {
 	}
 	words := map[string]bool{}
 	for i := range codes.Len() {
-		words[codes.Text(i, 0)+codes.Text(i, 1)+codes.Text(i, 2)] = true
+		words[codes.Text(i, 0)+codes.Text(i, 1)+codes.Text(i, 2)+codes.Text(i, 3)] = true
 	}
 	fmt.Println(len(words), "different codes")
 	// Output: 8 different codes

@@ -60,6 +60,7 @@ func newAVX2() *family {
 	f.combine = combineAVX2
 	f.mulAdd = mulAddAVX2
 	f.mul = mulAVX2
+	f.div = divAVX2
 	f.moments = momentsAVX2
 	f.clamp = clampAVX2
 	f.exp = expAVX2
@@ -234,6 +235,9 @@ func mulAddAVX2(dst []float32, base []float32, x []float32, y []float32, a float
 
 //go:noescape
 func mulAVX2(dst []float32, x []float32, y []float32, a float32)
+
+//go:noescape
+func divAVX2(dst []float32, x []float32, y []float32)
 
 //go:noescape
 func momentsAVX2(first []float32, second []float32, x []float32, a float32)

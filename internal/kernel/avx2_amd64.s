@@ -9857,6 +9857,71 @@ done1:
 	VZEROUPPER
 	RET
 
+// func divAVX2(dst []float32, x []float32, y []float32)
+// Requires: AVX
+TEXT ·divAVX2(SB), $0-72
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    x_base+24(FP), DX
+	MOVQ    y_base+48(FP), BX
+	MOVQ    dst_len+8(FP), SI
+	XORQ    AX, AX
+	CMPQ    SI, $0x20
+	JLT     fewer2
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS 32(DX)(AX*4), Y2
+	VMOVUPS 64(DX)(AX*4), Y4
+	VMOVUPS 96(DX)(AX*4), Y6
+	VMOVUPS (BX)(AX*4), Y1
+	VMOVUPS 32(BX)(AX*4), Y3
+	VMOVUPS 64(BX)(AX*4), Y5
+	VMOVUPS 96(BX)(AX*4), Y7
+	VDIVPS  Y1, Y0, Y1
+	VDIVPS  Y3, Y2, Y3
+	VDIVPS  Y5, Y4, Y5
+	VDIVPS  Y7, Y6, Y7
+	VMOVUPS Y1, (CX)(AX*4)
+	VMOVUPS Y3, 32(CX)(AX*4)
+	VMOVUPS Y5, 64(CX)(AX*4)
+	VMOVUPS Y7, 96(CX)(AX*4)
+	ADDQ    $0x20, AX
+	SUBQ    $0x20, SI
+	CMPQ    SI, $0x20
+	JGE     loop3
+
+fewer2:
+	CMPQ    SI, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS (BX)(AX*4), Y1
+	VDIVPS  Y1, Y0, Y1
+	VMOVUPS Y1, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, SI
+	CMPQ    SI, $0x08
+	JGE     loop5
+
+fewer4:
+	TESTQ      SI, SI
+	JZ         done1
+	MOVQ       SI, DI
+	LEAQ       laneMasks<>+32(SB), SI
+	NEGQ       DI
+	VMOVUPS    (SI)(DI*4), Y2
+	VMASKMOVPS (DX)(AX*4), Y2, Y0
+	VMASKMOVPS (BX)(AX*4), Y2, Y1
+	VDIVPS     Y1, Y0, Y1
+	VMASKMOVPS Y1, Y2, (CX)(AX*4)
+
+done1:
+	VZEROUPPER
+	RET
+
 // func momentsAVX2(first []float32, second []float32, x []float32, a float32)
 // Requires: AVX, FMA3
 TEXT ·momentsAVX2(SB), $0-76

@@ -61,6 +61,7 @@ func newAVX512() *family {
 	f.combine = combineAVX512
 	f.mulAdd = mulAddAVX512
 	f.mul = mulAVX512
+	f.div = divAVX512
 	f.moments = momentsAVX512
 	f.clamp = clampAVX512
 	f.exp = expAVX512
@@ -238,6 +239,9 @@ func mulAddAVX512(dst []float32, base []float32, x []float32, y []float32, a flo
 
 //go:noescape
 func mulAVX512(dst []float32, x []float32, y []float32, a float32)
+
+//go:noescape
+func divAVX512(dst []float32, x []float32, y []float32)
 
 //go:noescape
 func momentsAVX512(first []float32, second []float32, x []float32, a float32)

@@ -17912,6 +17912,70 @@ done1:
 	VZEROUPPER
 	RET
 
+// func divAVX512(dst []float32, x []float32, y []float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·divAVX512(SB), $0-72
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    x_base+24(FP), DX
+	MOVQ    y_base+48(FP), BX
+	MOVQ    dst_len+8(FP), SI
+	XORQ    AX, AX
+	CMPQ    SI, $0x40
+	JLT     fewer2
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS (DX)(AX*4), Z0
+	VMOVUPS 64(DX)(AX*4), Z2
+	VMOVUPS 128(DX)(AX*4), Z4
+	VMOVUPS 192(DX)(AX*4), Z6
+	VMOVUPS (BX)(AX*4), Z1
+	VMOVUPS 64(BX)(AX*4), Z3
+	VMOVUPS 128(BX)(AX*4), Z5
+	VMOVUPS 192(BX)(AX*4), Z7
+	VDIVPS  Z1, Z0, Z1
+	VDIVPS  Z3, Z2, Z3
+	VDIVPS  Z5, Z4, Z5
+	VDIVPS  Z7, Z6, Z7
+	VMOVUPS Z1, (CX)(AX*4)
+	VMOVUPS Z3, 64(CX)(AX*4)
+	VMOVUPS Z5, 128(CX)(AX*4)
+	VMOVUPS Z7, 192(CX)(AX*4)
+	ADDQ    $0x40, AX
+	SUBQ    $0x40, SI
+	CMPQ    SI, $0x40
+	JGE     loop3
+
+fewer2:
+	CMPQ    SI, $0x10
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS (DX)(AX*4), Z0
+	VMOVUPS (BX)(AX*4), Z1
+	VDIVPS  Z1, Z0, Z1
+	VMOVUPS Z1, (CX)(AX*4)
+	ADDQ    $0x10, AX
+	SUBQ    $0x10, SI
+	CMPQ    SI, $0x10
+	JGE     loop5
+
+fewer4:
+	TESTQ     SI, SI
+	JZ        done1
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VDIVPS    Z1, Z0, Z1
+	VMOVUPS   Z1, K1, (CX)(AX*4)
+
+done1:
+	VZEROUPPER
+	RET
+
 // func momentsAVX512(first []float32, second []float32, x []float32, a float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·momentsAVX512(SB), $0-76

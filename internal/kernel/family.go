@@ -33,6 +33,7 @@ type vectorKernels struct {
 	combine  func(dst, x, y []float32, a, b float32)
 	mulAdd   func(dst, base, x, y []float32, a float32)
 	mul      func(dst, x, y []float32, a float32)
+	div      func(dst, x, y []float32)
 	moments  func(first, second, x []float32, a float32)
 	clamp    func(x []float32, lo, hi float32)
 	exp      func(dst, x []float32, a float32)

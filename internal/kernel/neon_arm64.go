@@ -58,6 +58,7 @@ func newNEON() *family {
 	f.combine = combineNEON
 	f.mulAdd = mulAddNEON
 	f.mul = mulNEON
+	f.div = divNEON
 	f.moments = momentsNEON
 	f.clamp = clampNEON
 	f.exp = expNEON
@@ -226,6 +227,9 @@ func mulAddNEON(dst []float32, base []float32, x []float32, y []float32, a float
 
 //go:noescape
 func mulNEON(dst []float32, x []float32, y []float32, a float32)
+
+//go:noescape
+func divNEON(dst []float32, x []float32, y []float32)
 
 //go:noescape
 func momentsNEON(first []float32, second []float32, x []float32, a float32)

@@ -8407,6 +8407,58 @@ loop5:
 fewer6:
 	RET
 
+TEXT ·divNEON(SB), $0-72
+	MOVD dst_base+0(FP), R2
+	MOVD x_base+24(FP), R3
+	MOVD y_base+48(FP), R4
+	MOVD dst_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F2
+	FMOVQ 32(R3), F4
+	FMOVQ 48(R3), F6
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F3
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	WORD $0x6e23fc43 // fdiv v3, v2, v3
+	WORD $0x6e25fc85 // fdiv v5, v4, v5
+	WORD $0x6e27fcc7 // fdiv v7, v6, v7
+	FMOVQ F1, 0(R2)
+	FMOVQ F3, 16(R2)
+	FMOVQ F5, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R4), F1
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	FMOVQ F1, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R3), F0
+	FMOVS 0(R4), F1
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	FMOVS F1, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·momentsNEON(SB), $0-76
 	MOVWU a+72(FP), R1
 	VDUP R1, V13.S4

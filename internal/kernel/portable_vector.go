@@ -13,7 +13,7 @@ const (
 
 func portableVectors() vectorKernels {
 	k := vectorKernels{
-		combine: combineGo, mulAdd: mulAddGo, mul: mulGo, moments: momentsGo, clamp: clampGo,
+		combine: combineGo, mulAdd: mulAddGo, mul: mulGo, div: divGo, moments: momentsGo, clamp: clampGo,
 		exp: expGo, dot: dotGo, pairBF16: pairBF16Go,
 		uniform: uniformGo, normal: normalGo, blend: blendGo, jitter: jitterGo, interpolate: interpolateGo,
 		particle: particleGo, descend: descendGo, adam: adamGo,
@@ -141,6 +141,12 @@ func mulAddGo(dst, base, x, y []float32, a float32) {
 func mulGo(dst, x, y []float32, a float32) {
 	for i := range dst {
 		dst[i] = a * x[i] * y[i]
+	}
+}
+
+func divGo(dst, x, y []float32) {
+	for i := range dst {
+		dst[i] = x[i] / y[i]
 	}
 }
 

@@ -1,5 +1,7 @@
 package kernel
 
+import "slices"
+
 // Pruned is a weight matrix that is mostly zeros, prepared for products that skip them.
 type Pruned struct {
 	// For many rows, the transpose is the sparse left factor of Cᵀ = Bᵀ·Aᵀ.
@@ -12,6 +14,8 @@ type Pruned struct {
 	steps, offsets []int32
 	picks          []uint8
 	weights        []float32
+	// order gives each lane its output. Neighbours have about as many weights, so few lanes idle.
+	order []int32
 }
 
 const (
@@ -36,14 +40,22 @@ func NewPruned(weights Matrix) *Pruned {
 	p := new(Pruned)
 	p.transposed.FillTransposed(&list)
 	width := bundleVectors * active.lanes
-	outputs := make([][]entry, ceilDiv(weights.Cols, width)*width)
+	outputs := make([][]entry, weights.Cols)
 	p.transposed.eachList(func(output, firstInput int, list []entry) {
 		for _, e := range list {
 			outputs[output] = append(outputs[output], entry{e.column + uint32(firstInput), e.value})
 		}
 	})
-	for ; len(outputs) > 0; outputs = outputs[width:] {
-		p.addBundle(outputs[:width], weights.Rows)
+	for output := range weights.Cols {
+		p.order = append(p.order, int32(output))
+	}
+	slices.SortStableFunc(p.order, func(a, b int32) int { return len(outputs[b]) - len(outputs[a]) })
+	for bundle := range slices.Chunk(p.order, width) {
+		lanes := make([][]entry, width)
+		for lane, output := range bundle {
+			lanes[lane] = outputs[output]
+		}
+		p.addBundle(lanes, weights.Rows)
 	}
 	p.weights = append(Floats(len(p.weights))[:0], p.weights...)
 	return p
@@ -87,11 +99,13 @@ func (p *Pruned) multiplyRow(t *tile, s *scratch) {
 		panic("kernel: the pruned matrix does not fit")
 	}
 	sums := grow(&s.b, len(p.steps)*bundleVectors*active.lanes)
-	if clear(sums); t.startCol == 1 {
-		copy(sums, t.start[:t.n])
+	for lane, output := range p.order {
+		sums[lane] = t.start[int(output)*t.startCol]
 	}
 	active.windows(sums, t.a, p.steps, p.offsets, p.picks, p.weights)
-	copy(t.c, sums[:t.n])
+	for lane, output := range p.order {
+		t.c[output] = sums[lane]
+	}
 }
 
 // PrunedRows returns how many of rows the next product with a Pruned should take.

@@ -23,6 +23,12 @@ func Mul(dst []float32, a float32, x, y []float32) {
 	active.mul(dst, x, y, a)
 }
 
+// Div sets dst to x/y.
+func Div(dst, x, y []float32) {
+	sameLength(dst, x, y)
+	active.div(dst, x, y)
+}
+
 // AddMoments adds a·x to first and a·x² to second.
 func AddMoments(first, second []float32, a float32, x []float32) {
 	sameLength(first, second, x)

@@ -19,6 +19,7 @@ func TestVectorArithmetic(t *testing.T) {
 		{"Combine", func(d, x, y []float32) { kernel.Combine(d, 3, x, -2, y) }, func(_, x, y float64) float64 { return 3*x - 2*y }},
 		{"MulAdd", func(d, x, y []float32) { kernel.MulAdd(d, d, 3, x, y) }, func(d, x, y float64) float64 { return d + 3*x*y }},
 		{"Mul", func(d, x, y []float32) { kernel.Mul(d, 3, x, y) }, func(_, x, y float64) float64 { return 3 * x * y }},
+		{"Div", kernel.Div, func(_, x, y float64) float64 { return x / y }},
 		{"first moment", func(d, x, y []float32) { kernel.AddMoments(d, y, 3, x) }, func(d, x, _ float64) float64 { return d + 3*x }},
 		{"second moment", func(d, x, y []float32) { kernel.AddMoments(y, d, 3, x) }, func(d, x, _ float64) float64 { return d + 3*x*x }},
 		{"Clamp", func(d, _, _ []float32) { kernel.Clamp(d, -0.5, 1) }, func(d, _, _ float64) float64 { return min(max(d, -0.5), 1) }},

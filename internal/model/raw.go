@@ -44,11 +44,7 @@ func (b *Block) ScaleRows(raw []float32) (row int, err error) {
 // divide reports whether all values were ordinary: no gap, and none too large.
 func (b *Block) divide(raw []float32) bool {
 	for row := range b.Rows {
-		divisors := b.runner.divisors
-		values, scaled := raw[row*b.Width:][:len(divisors)], b.Row(row)[:len(divisors)]
-		for f, divisor := range divisors {
-			scaled[f] = values[f] / divisor
-		}
+		kernel.Div(b.Row(row), raw[row*b.Width:][:b.Width], b.runner.divisors)
 	}
 	return kernel.Dot(b.Values, b.Values) < feature.MaxScaled
 }

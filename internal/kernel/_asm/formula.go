@@ -137,7 +137,7 @@ func (v *value) sqrt() *value           { return v.f.step(opSqrt, v) }
 func (v *value) min(x any) *value       { return v.f.step(opMin, v, x) }
 func (v *value) max(x any) *value       { return v.f.step(opMax, v, x) }
 func (v *value) below(x any) *value     { return v.f.step(opLess, v, x) }
-func (v *value) above(x any) *value     { return v.f.step(opLess, x, v) }
+func (v *value) positive() *value       { return v.f.step(opLess, 0, v) }
 func (v *value) and(x any) *value       { return v.f.step(opAnd, v, x) }
 func (v *value) unless(x any) *value    { return v.f.step(opAndNot, v, x) }
 func (v *value) or(x any) *value        { return v.f.step(opOr, v, x) }
@@ -238,5 +238,5 @@ func (f *formula) plan(registers, fewest int) plan {
 	return p
 }
 
-// register returns the register of v in the copy-th of the interleaved vectors.
-func (p plan) register(v *value, copy int) int { return copy*p.slots + v.slot }
+// register returns the register of v in the nth of the interleaved vectors.
+func (p plan) register(v *value, nth int) int { return nth*p.slots + v.slot }

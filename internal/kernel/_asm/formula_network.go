@@ -18,7 +18,7 @@ var activations = []activation{
 		func(z *value) *value { return ratio(logistic(limited(z, sigmoidLimit/2), 2)).mulAdd(2, -1) },
 		func(g, y *value) *value { return g.mul(y.mul(y).from(1)) },
 	},
-	{"ReLU", func(z *value) *value { return z.max(0) }, func(g, y *value) *value { return g.and(y.above(0)) }},
+	{"ReLU", func(z *value) *value { return z.max(0) }, func(g, y *value) *value { return g.and(y.positive()) }},
 	{
 		"SiLU",
 		func(z *value) *value { return sigmoid(z).mul(z) },
@@ -27,8 +27,8 @@ var activations = []activation{
 			return g.mul(s.from(1).mulAdd(z, 1).mul(s))
 		},
 	},
-	{"Step", func(z *value) *value { return z.above(0).and(1) }, func(g, _ *value) *value { return g.and(0) }},
-	{"Clip", func(z *value) *value { return z.max(0).min(1) }, func(g, y *value) *value { return g.and(y.above(0)).and(y.below(1)) }},
+	{"Step", func(z *value) *value { return z.positive().and(1) }, func(g, _ *value) *value { return g.and(0) }},
+	{"Clip", func(z *value) *value { return z.max(0).min(1) }, func(g, y *value) *value { return g.and(y.positive()).and(y.below(1)) }},
 }
 
 func networkFormulas() (all []*formula) {
@@ -81,7 +81,7 @@ func squaredError(a activation, z *value, target slice) (*value, func() *value) 
 
 func absoluteError(a activation, z *value, target slice) (*value, func() *value) {
 	miss, at := a.miss(z, target)
-	return miss.abs(), func() *value { return a.chain(miss.above(0).and(1).sub(miss.below(0).and(1)), at) }
+	return miss.abs(), func() *value { return a.chain(miss.positive().and(1).sub(miss.below(0).and(1)), at) }
 }
 
 func crossEntropy(_ activation, z *value, target slice) (*value, func() *value) {

@@ -10,7 +10,8 @@ func define(field string, record func(f *formula)) *formula {
 
 func formulas() []*formula {
 	return append(networkFormulas(),
-		define("combine", combine), define("mulAdd", mulAdd), define("mul", mul), define("moments", moments),
+		define("combine", combine), define("mulAdd", mulAdd), define("mul", mul), define("div", div),
+		define("moments", moments),
 		define("clamp", clamp), define("exp", exp), define("dot", dot), define("pairBF16", pairBF16),
 		define("uniform", uniform), define("normal", normal), define("blend", blend), define("jitter", jitter),
 		define("interpolate", interpolate), define("particle", particle),
@@ -30,6 +31,11 @@ func mulAdd(f *formula) {
 func mul(f *formula) {
 	dst, x, y := f.slice("dst"), f.slice("x"), f.slice("y")
 	dst.store(x.load().mul(f.float("a")).mul(y.load()))
+}
+
+func div(f *formula) {
+	dst, x, y := f.slice("dst"), f.slice("x"), f.slice("y")
+	dst.store(ratio(x.load(), y.load()))
 }
 
 func moments(f *formula) {

@@ -76,11 +76,11 @@ func (l *neonLoop) broadcast(u *value, register int) {
 	l.emit("VDUP R1, V%d.S4", register)
 }
 
-func (l *neonLoop) operand(v *value, copy int) int {
+func (l *neonLoop) operand(v *value, nth int) int {
 	if v.op == opUniform {
 		return l.firstFreeRegister + slices.Index(l.formula.uniforms, v)
 	}
-	return l.register(v, copy)
+	return l.register(v, nth)
 }
 
 func (l *neonLoop) repeat(copies int) {
@@ -102,26 +102,26 @@ func (l *neonLoop) repeat(copies int) {
 	l.place(done)
 }
 
-func (l *neonLoop) step(v *value, copy int) {
-	dst, transfer, lanes := l.register(v, copy), "FMOVQ", l.lanes
+func (l *neonLoop) step(v *value, nth int) {
+	dst, transfer, lanes := l.register(v, nth), "FMOVQ", l.lanes
 	if l.single {
 		transfer, lanes = "FMOVS", 1
 	}
-	arg := func(i int) int { return l.operand(v.args[i], copy) }
+	arg := func(i int) int { return l.operand(v.args[i], nth) }
 	instruction := neonInstructions[v.op]
 	switch v.op {
 	case opLoad:
-		l.emit("%s %d(%s), F%d", transfer, 16*copy, l.pointer(v.name), dst)
+		l.emit("%s %d(%s), F%d", transfer, 16*nth, l.pointer(v.name), dst)
 	case opStore:
-		l.emit("%s F%d, %d(%s)", transfer, arg(0), 16*copy, l.pointer(v.name))
+		l.emit("%s F%d, %d(%s)", transfer, arg(0), 16*nth, l.pointer(v.name))
 	case opCount:
 		l.move(dst, l.counter)
 		l.vector(neonInstructions[opAddInt], l.counter, dst, l.operand(l.formula.constant(v.bits*uint32(lanes)), 0))
 	case opSum:
-		sum := l.sums[copy%len(l.sums)]
+		sum := l.sums[nth%len(l.sums)]
 		l.vector(neonInstructions[opAdd], sum, sum, arg(0))
 	case opMulAdd:
-		l.mulAdd(v, copy)
+		l.mulAdd(v, nth)
 	case opLess:
 		l.vector(instruction, dst, arg(1), arg(0))
 	case opSqrt, opToFloat:
@@ -138,13 +138,13 @@ func (l *neonLoop) step(v *value, copy int) {
 }
 
 // mulAdd works around FMLA's having only the form that overwrites the addend.
-func (l *neonLoop) mulAdd(v *value, copy int) {
-	dst, a, b := l.register(v, copy), l.operand(v.args[0], copy), l.operand(v.args[1], copy)
+func (l *neonLoop) mulAdd(v *value, nth int) {
+	dst, a, b := l.register(v, nth), l.operand(v.args[0], nth), l.operand(v.args[1], nth)
 	sum := dst
 	if a == dst || b == dst {
 		sum = l.scratch
 	}
-	if addend := l.operand(v.args[2], copy); addend != sum {
+	if addend := l.operand(v.args[2], nth); addend != sum {
 		l.move(sum, addend)
 	}
 	l.vector(neonMultiplyAdd, sum, a, b)

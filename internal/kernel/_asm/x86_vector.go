@@ -74,7 +74,7 @@ func (x *x86) vectorLoop(f *formula, c *constants) {
 	l.wholeVectors(left, 1)
 	x.TESTQ(left, left)
 	x.JZ(done)
-	l.mask = x.vector(l.slots) // the second copy's registers are free now
+	l.mask = x.vector(l.slots) // the second nth's registers are free now
 	x.setMask(left, l.mask)
 	l.body(1)
 	x.place(done)
@@ -133,11 +133,11 @@ func (l *x86Loop) body(copies int) {
 	}
 }
 
-func (l *x86Loop) operand(v *value, copy int) operand.Op {
+func (l *x86Loop) operand(v *value, nth int) operand.Op {
 	if v.op == opUniform {
 		return l.uniforms[v]
 	}
-	return l.vector(l.register(v, copy))
+	return l.vector(l.register(v, nth))
 }
 
 // inRegister loads op if it is on the stack: an instruction takes only one such operand.
@@ -149,12 +149,12 @@ func (l *x86Loop) inRegister(op operand.Op) reg.Register {
 	return l.vector(l.scratch)
 }
 
-func (l *x86Loop) step(v *value, copy int) {
-	dst := l.vector(l.register(v, copy))
-	element := operand.Mem{Base: l.pointers[v.name], Index: l.position, Scale: 4, Disp: 4 * l.lanes * copy}
+func (l *x86Loop) step(v *value, nth int) {
+	dst := l.vector(l.register(v, nth))
+	element := operand.Mem{Base: l.pointers[v.name], Index: l.position, Scale: 4, Disp: 4 * l.lanes * nth}
 	var args []operand.Op
 	for _, arg := range v.args {
-		args = append(args, l.operand(arg, copy))
+		args = append(args, l.operand(arg, nth))
 	}
 	switch v.op {
 	case opLoad:
@@ -165,7 +165,7 @@ func (l *x86Loop) step(v *value, copy int) {
 		l.VMOVAPS(l.vector(l.counter), dst)
 		l.VPADDD(l.uniforms[l.countStep], dst, l.vector(l.counter))
 	case opSum:
-		l.addToSum(args[0], l.vector(l.sums[copy%len(l.sums)]))
+		l.addToSum(args[0], l.vector(l.sums[nth%len(l.sums)]))
 	case opMulAdd:
 		l.mulAdd(args[0], args[1], args[2], dst)
 	case opLess:

@@ -31,14 +31,15 @@ func (s *scratch) multiply(whole *oriented, bfloat16 bool) {
 		if bfloat16 {
 			depth = 2 * evenly(o.k/2, blockDepth)
 		}
-		for p, k := 0, 0; p < o.k; p += k {
-			k = min(depth, o.k-p)
+		for p := 0; p < o.k; {
+			k := min(depth, o.k-p)
 			paired := bfloat16 && k > 1
 			if paired {
 				k &^= 1 // an odd last term gets a float32 block of its own
 			}
 			s.multiplySlab(&o, p, k, paired)
 			o.resume()
+			p += k
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package network
 
-import "github.com/evoae/evoae/internal/kernel"
+import (
+	"slices"
+
+	"github.com/evoae/evoae/internal/kernel"
+)
 
 // Objective is what a Pass differentiates:
 //
@@ -109,7 +113,7 @@ func (p *Pass) Backward(params, gradient []float32, accumulate bool) {
 	if p.net.Classes > 0 {
 		p.reached[p.net.ClassifierLayer()] = p.objective.ClassScale != 0
 	}
-	for i := len(p.net.Layers) - 1; i >= 0; i-- {
+	for i := range slices.Backward(p.net.Layers) {
 		layer := &p.net.Layers[i]
 		if !p.reached[i] {
 			if !accumulate {

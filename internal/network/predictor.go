@@ -91,8 +91,8 @@ func (p *Predictor) apply(dst, src []float32, from, to int) {
 	w := p.workers.Get().(*predictorWorker)
 	defer p.workers.Put(w)
 	pruned := p.prunedPays(first, to)
-	for lo, rows := 0, 0; lo < inputs.Rows; lo += rows {
-		rows = min(largeBlockRows, inputs.Rows-lo)
+	for lo := 0; lo < inputs.Rows; {
+		rows := min(largeBlockRows, inputs.Rows-lo)
 		if pruned {
 			rows = kernel.PrunedRows(rows)
 		}
@@ -102,6 +102,7 @@ func (p *Predictor) apply(dst, src []float32, from, to int) {
 		w.run(first, to, p.params)
 		*w.at(from) = own
 		kernel.Copy(outputs.RowRange(lo, lo+rows), *w.at(to))
+		lo += rows
 	}
 }
 

@@ -96,8 +96,8 @@ func (f *feeder) feed(step int, shift, noise float64) (*network.Batch, int) {
 	for _, s := range f.sources {
 		for _, i := range s.dealer.deal(step) {
 			dst, src := f.target[count*width:][:width], f.data.rows.Row(s.rows[i])
-			if stream.Float64() < shift {
-				shiftImage(dst, src, f.image, stream.IntN(directions))
+			if draw := stream.Float64(); draw < shift {
+				shiftImage(dst, src, f.image, pickMove(draw, &stream))
 			} else {
 				copy(dst, src)
 			}
@@ -121,27 +121,29 @@ func (f *feeder) feed(step int, shift, noise float64) (*network.Batch, int) {
 	return &f.batch, count
 }
 
-// The directions of a shift.
-const (
-	shiftUp = iota
-	shiftDown
-	shiftLeft
-	shiftRight
-	directions
-)
+// A move is a step of at most one pixel to the right and down.
+type move struct{ right, down int }
 
-// shiftImage moves src by one pixel. The edge that it uncovers keeps its values.
-func shiftImage(dst, src []float32, image *feature.Image, direction int) {
-	run, pixel := len(src), image.Width*image.Channels
-	if direction == shiftLeft || direction == shiftRight {
-		run, pixel = pixel, image.Channels
+// Up to the share lightShift of the images move straight, and any further ones diagonally.
+const lightShift, heavyShift = 0.4, 0.75
+
+func pickMove(draw float64, stream *random.Stream) move {
+	if draw < lightShift {
+		return [...]move{{0, -1}, {0, 1}, {-1, 0}, {1, 0}}[stream.IntN(4)]
 	}
-	copy(dst, src)
-	for at := 0; at < len(src); at += run {
-		if direction == shiftUp || direction == shiftLeft {
-			copy(dst[at:], src[at+pixel:at+run])
-		} else {
-			copy(dst[at+pixel:at+run], src[at:])
+	return [...]move{{-1, -1}, {-1, 1}, {1, -1}, {1, 1}}[stream.IntN(4)]
+}
+
+// shiftImage moves src into dst. The edge that it uncovers repeats its neighbours.
+func shiftImage(dst, src []float32, image *feature.Image, m move) {
+	line, pixel := image.Width*image.Channels, image.Channels
+	for y := range image.Height {
+		to, from := dst[y*line:][:line], src[min(max(y-m.down, 0), image.Height-1)*line:][:line]
+		copy(to, from)
+		if m.right > 0 {
+			copy(to[pixel:], from)
+		} else if m.right < 0 {
+			copy(to, from[pixel:])
 		}
 	}
 }

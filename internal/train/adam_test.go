@@ -115,13 +115,13 @@ func TestNoiseDisturbsTheInputAlone(t *testing.T) {
 func TestShiftsMoveWholePixels(t *testing.T) {
 	image := &feature.Image{Height: 2, Width: 3, Channels: 2}
 	src, got := []float32{1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6}, make([]float32, 12)
-	for direction, want := range map[int][]float32{
-		shiftUp: {4, 5, 6, 4, 5, 6}, shiftDown: {1, 2, 3, 1, 2, 3}, shiftLeft: {2, 3, 3, 5, 6, 6}, shiftRight: {1, 1, 2, 4, 4, 5},
+	for direction, want := range map[move][]float32{
+		{0, -1}: {4, 5, 6, 4, 5, 6}, {0, 1}: {1, 2, 3, 1, 2, 3}, {-1, 0}: {2, 3, 3, 5, 6, 6}, {1, 0}: {1, 1, 2, 4, 4, 5}, {1, -1}: {4, 4, 5, 4, 4, 5},
 	} {
 		shiftImage(got, src, image, direction)
 		for i, pixel := range want {
 			if got[2*i] != pixel || got[2*i+1] != -pixel {
-				t.Fatalf("direction %d gives %v, want pixels %v", direction, got, want)
+				t.Fatalf("direction %v gives %v, want pixels %v", direction, got, want)
 			}
 		}
 	}

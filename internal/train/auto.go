@@ -42,7 +42,7 @@ func resolveAuto(j *job) error {
 		j.fillSet([]optimize.Setting{{Name: "noise", Default: noise}, {Name: "whitening"}})
 	}
 	c.Population = cmp.Or(c.Population, population)
-	j.fillSet([]optimize.Setting{{Name: "shift", Default: j.usefulShift()}})
+	j.fillSet([]optimize.Setting{{Name: "shift", Default: j.chooseShift()}})
 	return j.resolveDescent()
 }
 

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -121,7 +122,18 @@ func (j *job) chooseCode() error {
 func (j *job) usefulShift() float64 {
 	const smallestSide = 20
 	if image := j.schema.Image; image != nil && min(image.Width, image.Height) >= smallestSide {
-		return 0.4
+		return lightShift
 	}
 	return 0
+}
+
+// chooseShift moves more images where a dense network sees each often enough to memorise it.
+func (j *job) chooseShift() float64 {
+	const manyEpochs = 24
+	work := cmp.Or(j.cfg.Time.Seconds()*workPerSecond, j.work())
+	epochs := cmp.Or(float64(j.cfg.Epochs), work/(3*float64(j.net.Size)*float64(j.table.Len())))
+	if j.usefulShift() > 0 && epochs >= manyEpochs && j.cfg.Sparsity == 0 {
+		return heavyShift
+	}
+	return j.usefulShift()
 }

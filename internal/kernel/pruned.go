@@ -99,12 +99,13 @@ func (p *Pruned) multiplyRow(t *tile, s *scratch) {
 		panic("kernel: the pruned matrix does not fit")
 	}
 	sums := grow(&s.b, len(p.steps)*bundleVectors*active.lanes)
+	c, start, stride := t.c, t.start, t.startCol
 	for lane, output := range p.order {
-		sums[lane] = t.start[int(output)*t.startCol]
+		sums[lane] = start[int(output)*stride]
 	}
 	active.windows(sums, t.a, p.steps, p.offsets, p.picks, p.weights)
 	for lane, output := range p.order {
-		t.c[output] = sums[lane]
+		c[output] = sums[lane]
 	}
 }
 

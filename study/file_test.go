@@ -50,7 +50,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{pso + "loss = \"bce\"", "line 5", "bce needs"},
 	} {
 		dir := t.TempDir()
-		write(t, filepath.Join(dir, "data.csv"), readings(60, 1))
+		write(t, filepath.Join(dir, "data.csv"), readings(60))
 		s, err := Load(write(t, filepath.Join(dir, "s.toml"), "data = \"data.csv\"\nignore = \"class\"\n"+c.text))
 		if err == nil {
 			_, err = s.Plan(dir)
@@ -121,7 +121,7 @@ func TestNoAdamWithoutAGradient(t *testing.T) {
 func TestStarterIsAValidStudy(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
-	write(t, `it's data.csv`, readings(30, 1))
+	write(t, `it's data.csv`, readings(30))
 	for _, data := range []string{`it's data.csv`, "digits"} {
 		home := t.TempDir()
 		text, err := Starter(data, home)

@@ -12,14 +12,14 @@ import (
 )
 
 // readings is a table of four columns with two hidden causes, and a class that follows from one.
-func readings(rows int, seed uint64) string {
-	random := rand.New(rand.NewPCG(seed, 0))
-	text := "a,b,c,d,class\n"
+func readings(rows int) string {
+	random := rand.New(rand.NewPCG(1, 0))
+	text := []byte("a,b,c,d,class\n")
 	for range rows {
 		x, y := random.NormFloat64(), random.NormFloat64()
-		text += fmt.Sprintf("%.3f,%.3f,%.3f,%.3f,%s\n", x, y, x+y, x-2*y, map[bool]string{true: "up", false: "down"}[x > 0])
+		text = fmt.Appendf(text, "%.3f,%.3f,%.3f,%.3f,%s\n", x, y, x+y, x-2*y, map[bool]string{true: "up", false: "down"}[x > 0])
 	}
-	return text
+	return string(text)
 }
 
 func write(t testing.TB, path, text string) string {
@@ -45,7 +45,7 @@ const twoMethods = "[[method]]\nname = \"pso\"\n[[method]]\nname = \"snes\"\n"
 func load(t *testing.T, text string) *Study {
 	t.Helper()
 	dir := t.TempDir()
-	write(t, filepath.Join(dir, "data.csv"), readings(60, 1))
+	write(t, filepath.Join(dir, "data.csv"), readings(60))
 	s, err := Load(write(t, filepath.Join(dir, "s.toml"), text))
 	if err != nil {
 		t.Fatal(err)

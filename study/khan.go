@@ -9,24 +9,22 @@ const (
 )
 
 // annotateVariation reports Khan's Experiment 1.
-func annotateVariation(_ *Plan, r *Results) error {
+func annotateVariation(r *Results) {
 	r.addSweepFigure("figure-2-left", "Figure 2, left: accuracy against the chromosomes' variation")
 	r.addClaims(claimBetter("VLC-GA is most accurate at a variation of 20%.", TestAccuracy, r.against("set.variation", "0.2")...))
-	return nil
 }
 
 // annotatePopulation reports Khan's Experiment 2.
-func annotatePopulation(_ *Plan, r *Results) error {
+func annotatePopulation(r *Results) {
 	r.addSweepFigure("figure-2-right", "Figure 2, right: accuracy against the population")
 	pairs := r.against("population", "8")
 	r.addClaims(
 		claimAlike("A population above 8 hardly changes the accuracy.", TestAccuracy, pairs...),
 		claimBetter("A population above 8 takes longer (seconds).", Seconds, pairs...))
-	return nil
 }
 
 // annotateSmallComparison reports Khan's Experiment 3.
-func annotateSmallComparison(_ *Plan, r *Results) error {
+func annotateSmallComparison(r *Results) {
 	r.Charts = []Chart{
 		r.groupFigure("figure-3-left", "Figure 3, left: test accuracy after training on 1,000 rows", TestAccuracy),
 		r.groupFigure("figure-3-middle", "Figure 3, middle: training accuracy on 1,000 rows", TrainAccuracy),
@@ -38,17 +36,15 @@ func annotateSmallComparison(_ *Plan, r *Results) error {
 		claimBetter("On training rows VLC-GA is more accurate than both, except for sgd at 1,000 generations.", TrainAccuracy,
 			append(r.vlcAgainst(gaBP), r.vlcAgainst(sgd, long)...)...),
 	}, r.costClaims())...)
-	return nil
 }
 
 // annotateFullComparison reports Khan's Experiment 4.
-func annotateFullComparison(_ *Plan, r *Results) error {
+func annotateFullComparison(r *Results) {
 	r.Charts = []Chart{r.groupFigure("figure-3-right", "Figure 3, right: test accuracy after training on all rows", TestAccuracy)}
 	r.addClaims(slices.Concat([]Claim{
 		claimBetter("On test rows VLC-GA is more accurate than ga-bp.", TestAccuracy, r.vlcAgainst(gaBP)...),
 		claimBetter("On test rows VLC-GA is more accurate than sgd.", TestAccuracy, r.vlcAgainst(sgd)...),
 	}, r.costClaims())...)
-	return nil
 }
 
 func (r *Results) costClaims() []Claim {

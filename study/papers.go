@@ -13,10 +13,18 @@ var paperFiles embed.FS
 // papers lists the experiments that can be reproduced, each with what it adds to the results.
 var papers = map[string]func(*Plan, *Results) error{
 	"okada":  annotateOkada,
-	"khan-1": annotateVariation,
-	"khan-2": annotatePopulation,
-	"khan-3": annotateSmallComparison,
-	"khan-4": annotateFullComparison,
+	"khan-1": fromResults(annotateVariation),
+	"khan-2": fromResults(annotatePopulation),
+	"khan-3": fromResults(annotateSmallComparison),
+	"khan-4": fromResults(annotateFullComparison),
+}
+
+// fromResults adapts an annotation that needs neither rows nor models.
+func fromResults(annotate func(*Results)) func(*Plan, *Results) error {
+	return func(_ *Plan, r *Results) error {
+		annotate(r)
+		return nil
+	}
 }
 
 // PaperFile returns the study file of a paper's experiment: "okada", or "khan-1" to "khan-4".

@@ -75,8 +75,9 @@ func TestChangesAreNeverMixedIn(t *testing.T) {
 	}
 	s := load(t, small+twoMethods)
 	for row := range 60 {
-		lines := strings.Split(readings(60, 1), "\n")
-		lines[1+row] = "0.5" + lines[1+row][strings.Index(lines[1+row], ","):]
+		lines := strings.Split(readings(60), "\n")
+		_, rest, _ := strings.Cut(lines[1+row], ",")
+		lines[1+row] = "0.5," + rest
 		write(t, s.Data, strings.Join(lines, "\n"))
 		wantMissing(t, s, dir, 6, "one changed cell")
 	}

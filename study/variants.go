@@ -156,11 +156,11 @@ func (e *entry) describe(inputs int) {
 }
 
 func shape(inputs int, hidden []int) string {
-	text := fmt.Sprint(inputs)
+	widths := []string{fmt.Sprint(inputs)}
 	for _, width := range hidden {
-		text += fmt.Sprint("-", width)
+		widths = append(widths, fmt.Sprint(width))
 	}
-	return text
+	return strings.Join(widths, "-")
 }
 
 func wordIf(flag *bool, word string) string {

@@ -39,7 +39,7 @@ func (c *candidate) start(r *run) {
 
 // descend trains the candidates side by side, and returns the best, or nil if there is none yet.
 func (r *run) descend(rows split, candidates []*candidate) (best *candidate, err error) {
-	p := phase{name: "training", lossName: r.cfg.Loss, share: 1}
+	p := phase{name: "training", lossName: r.cfg.Loss, share: 1 - r.closingShare()}
 	if p.limit, err = r.descentLimit(); err != nil {
 		return nil, err
 	}
@@ -58,6 +58,15 @@ func (r *run) descend(rows split, candidates []*candidate) (best *candidate, err
 		}
 	}
 	return best, err
+}
+
+// closingShare is the part of a time budget to leave for scoring the finished model on all rows.
+func (j *job) closingShare() float64 {
+	const passes, most = 1.3, 0.5
+	if j.cfg.Time == 0 {
+		return 0
+	}
+	return min(passes*float64(j.net.Size)*float64(j.table.Len())/workPerSecond/j.cfg.Time.Seconds(), most)
 }
 
 // smallNetwork is the most parameters that are not worth a second thread.
@@ -111,7 +120,8 @@ func (r *run) newDescent(rows split, candidates []*candidate) *descent {
 		for b := range u.blocks {
 			u.blocks[b].Set(block(rows.judge, b), block(rows.judge, b), nil)
 		}
-		params := append(kernel.Floats(c.net.Size)[:0], c.params...)
+		params := kernel.Floats(c.net.Size)
+		copy(params, c.params)
 		u.learner = newLearner(c.net, params, c.recipe, r.newFeeder(c.key, c.recipe.batch, rows.trained), engine)
 		u.learner.feeder.repeats = rows.repeats
 		u.learner.wiring, c.score = r.newWiring(c.net), math.Inf(1)

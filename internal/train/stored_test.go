@@ -16,7 +16,7 @@ func storedTable(t *testing.T) *feature.Table {
 }
 
 // Every later release must resume these checkpoints, which were saved before the
-// last step of a stack. Never write them anew: add others beside them.
+// last step of a stack or a phase. Never write them anew: add others beside them.
 func TestStoredCheckpointsResume(t *testing.T) {
 	paths := must(filepath.Glob(filepath.Join("testdata", "v1", "*.checkpoint")))(t)
 	if len(paths) == 0 {

@@ -14,7 +14,7 @@ import (
 func adam() *method {
 	return &method{
 		name: "adam", summary: "mini-batch AdamW on the whole network, with early stopping", gradient: true,
-		settings: descentSettings(4e-3), refuses: []string{"layerwise", "population"},
+		settings: descentSettings(4e-3), refuses: []string{"population"},
 		resolve: resolveAdam, train: trainAdam,
 	}
 }
@@ -41,6 +41,9 @@ func resolveAdam(j *job) error {
 }
 
 func trainAdam(r *run) ([]model.Member, error) {
+	if r.stacked() {
+		return r.descendByLayer()
+	}
 	rows := r.split()
 	c := &candidate{net: r.net, recipe: r.recipe(), key: r.key.With(0)}
 	c.start(r)
@@ -79,7 +82,9 @@ func (j *job) resolveLayers(loneActivation string) error {
 	if err := j.resolveNetwork(defaults); err != nil {
 		return err
 	}
-	c.Layerwise = nil
+	if !j.stacked() {
+		c.Layerwise = nil
+	}
 	if c.From == nil && len(c.Hidden) > 1 {
 		j.net = variant(j.net, func(a *network.Architecture) { a.CodeActivation = network.Linear })
 	}
@@ -127,7 +132,10 @@ func (j *job) resolveDescent() error {
 }
 
 func (j *job) descentLimit() (limit, error) {
-	return j.cfg.limit(pace{evaluations: j.cfg.chromosomes(), stepsPerEpoch: ceilDiv(j.table.Len()-j.heldOutRows(), j.batchRows())})
+	return j.cfg.limit(pace{
+		evaluations: j.cfg.chromosomes(), phases: len(j.targets()),
+		stepsPerEpoch: ceilDiv(j.table.Len()-j.heldOutRows(), j.batchRows()),
+	})
 }
 
 // recipe returns the resolved settings of adam or auto.

@@ -38,8 +38,11 @@ func (c *candidate) start(r *run) {
 }
 
 // descend trains the candidates side by side, and returns the best, or nil if there is none yet.
-func (r *run) descend(rows split, candidates []*candidate) (best *candidate, err error) {
-	p := phase{name: "training", lossName: r.cfg.Loss, share: 1 - r.closingShare()}
+func (r *run) descend(rows split, candidates []*candidate) (*candidate, error) {
+	return r.descendIn(phase{name: "training", lossName: r.cfg.Loss, share: 1 - r.closingShare()}, rows, candidates)
+}
+
+func (r *run) descendIn(p phase, rows split, candidates []*candidate) (best *candidate, err error) {
 	if p.limit, err = r.descentLimit(); err != nil {
 		return nil, err
 	}
@@ -122,7 +125,7 @@ func (r *run) newDescent(rows split, candidates []*candidate) *descent {
 		}
 		params := kernel.Floats(c.net.Size)
 		copy(params, c.params)
-		u.learner = newLearner(c.net, params, c.recipe, r.newFeeder(c.key, c.recipe.batch, rows.trained), engine)
+		u.learner = newLearner(c.net, params, c.recipe, r.newFeeder(rows.data, c.key, c.recipe.batch, rows.trained), engine)
 		u.learner.feeder.repeats = rows.repeats
 		u.learner.wiring, c.score = r.newWiring(c.net), math.Inf(1)
 		if rows.judged() {

@@ -22,10 +22,11 @@ const (
 
 // A split divides the rows into those that train and those that judge.
 type split struct {
-	trained, heldOut []int // of run.data
+	data             sample
+	trained, heldOut []int // of data
 	// judge holds the held-out or the validation rows. It may be empty.
 	judge kernel.Matrix
-	// repeats and judgeRepeats are nil, or count each row of run.data and of judge; see repeatsOf.
+	// repeats and judgeRepeats are nil, or count each row of data and of judge; see repeatsOf.
 	repeats, judgeRepeats []int
 }
 
@@ -39,11 +40,11 @@ func (r *run) split() split {
 	}
 	count := r.heldOutRows()
 	if count == 0 {
-		return split{trained: order, judge: r.validation.rows}
+		return split{data: r.data, trained: order, judge: r.validation.rows}
 	}
 	heldOut := order[:count]
 	slices.Sort(heldOut)
-	return split{trained: order[count:], heldOut: heldOut, judge: r.data.subset(heldOut).rows}
+	return split{data: r.data, trained: order[count:], heldOut: heldOut, judge: r.data.subset(heldOut).rows}
 }
 
 func (s split) judged() bool { return s.judge.Rows > 0 }
@@ -76,14 +77,14 @@ type source struct {
 }
 
 // newFeeder divides batches of up to the given size evenly among the lists of rows.
-func (r *run) newFeeder(key random.Key, batch int, lists ...[]int) *feeder {
-	f := &feeder{data: r.data, image: r.schema.Image, key: key}
+func (r *run) newFeeder(data sample, key random.Key, batch int, lists ...[]int) *feeder {
+	f := &feeder{data: data, image: r.schema.Image, key: key}
 	share := ceilDiv(batch, len(lists))
 	for i, rows := range lists {
 		f.sources = append(f.sources, source{rows, newDealer(key.With(dealStream, i), len(rows), share)})
 	}
 	most := share * len(lists)
-	f.input, f.target, f.labels = kernel.Floats(most*r.data.rows.Cols), kernel.Floats(most*r.data.rows.Cols), make([]int32, most)
+	f.input, f.target, f.labels = kernel.Floats(most*data.rows.Cols), kernel.Floats(most*data.rows.Cols), make([]int32, most)
 	return f
 }
 

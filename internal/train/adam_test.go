@@ -41,7 +41,7 @@ func TestALearnerTakesAdamWSteps(t *testing.T) {
 	r := &run{job: &job{schema: &feature.Schema{}}}
 	r.data.rows = x
 	how := recipe{rate: rate, decay: decay, objective: network.Objective{Scale: 1}}
-	l := newLearner(net, slices.Clone(want), how, r.newFeeder(1, rows, allBut(rows, nil)), engine)
+	l := newLearner(net, slices.Clone(want), how, r.newFeeder(r.data, 1, rows, allBut(rows, nil)), engine)
 
 	pass, batch, gradient := network.NewPass(net, engine), new(network.Batch), kernel.Floats(net.Size)
 	batch.Set(x, x, nil)
@@ -105,7 +105,7 @@ func TestHeldOutRowsAreNotTrainedOnAndCostNoLabel(t *testing.T) {
 func TestNoiseDisturbsTheInputAlone(t *testing.T) {
 	r := &run{job: &job{schema: &feature.Schema{}}}
 	r.data.rows = kernel.NewMatrix(50, 40)
-	f := r.newFeeder(1, 50, allBut(50, nil))
+	f := r.newFeeder(r.data, 1, 50, allBut(50, nil))
 	f.feed(0, 0, 0.5)
 	if deviation := math.Sqrt(kernel.Dot(f.input, f.input) / 2000); math.Abs(deviation-0.5) > 0.03 || kernel.Dot(f.target, f.target) != 0 {
 		t.Errorf("the input's noise is %v, and the target's squares sum to %v", deviation, kernel.Dot(f.target, f.target))
@@ -152,6 +152,20 @@ func TestGradientSettingsThatCannotWorkAreRefused(t *testing.T) {
 		var refusal *SettingError
 		if _, err := Resolve(try.table, try.Config); !errors.As(err, &refusal) || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want one with %q", err, want)
+		}
+	}
+}
+
+func TestGradientMethodsLearnLayerByLayer(t *testing.T) {
+	table := wavesTable(t, 120, 8)
+	for _, method := range []string{"adam", "auto"} {
+		c := Config{Method: method, Hidden: []int{12, 4}, Layerwise: new(true), Scale: "standard", Epochs: 400}
+		m := mustTrain(t, table, c)
+		if mse, _ := errorsOf(t, m, table); mse > 0.2 {
+			t.Errorf("%s: the error is %.3g, where the mean row's is 1", method, mse)
+		}
+		if curve := m.Training.Curve; curve[0].Stage == curve[len(curve)-1].Stage {
+			t.Errorf("%s trained in one stage", method)
 		}
 	}
 }

@@ -21,8 +21,8 @@ func auto() *method {
 	whitening := optimize.Setting{Name: "whitening", Help: "how far each layer's gradient is whitened, up to 1; small networks default to 0, which is plain AdamW", Default: 0.65, Max: 1}
 	return &method{
 		name: "auto", summary: "chooses a network and trains it fast; falls back on PCA where that is as good", gradient: true,
-		settings: append(descentSettings(1e-2), whitening), refuses: []string{"layerwise"},
-		resolve: resolveAuto, train: trainAuto,
+		settings: append(descentSettings(1e-2), whitening),
+		resolve:  resolveAuto, train: trainAuto,
 	}
 }
 
@@ -41,12 +41,21 @@ func resolveAuto(j *job) error {
 		population = 2
 		j.fillSet([]optimize.Setting{{Name: "noise", Default: noise}, {Name: "whitening"}})
 	}
+	if j.stacked() {
+		if population = 1; c.Population > 1 {
+			return badSetting("population", "auto trains one network when it goes layer by layer")
+		}
+	}
 	c.Population = cmp.Or(c.Population, population)
 	j.fillSet([]optimize.Setting{{Name: "shift", Default: j.chooseShift()}})
 	return j.resolveDescent()
 }
 
 func trainAuto(r *run) ([]model.Member, error) {
+	if r.stacked() {
+		r.notePlan()
+		return r.descendByLayer()
+	}
 	rows := r.split()
 	linear, err := r.fitPCA(rows.trained)
 	if err != nil {

@@ -103,7 +103,7 @@ func TestRepeatingFarRowsLeavesLossAndGradientAlone(t *testing.T) {
 	sums := func(s split) (loss, slope float64) {
 		c, n := &candidate{net: r.net}, len(s.trained)
 		c.start(r)
-		l := newLearner(c.net, c.params, r.recipe(), r.newFeeder(1, n, s.trained), kernel.NewEngine(nil, kernel.Float32))
+		l := newLearner(c.net, c.params, r.recipe(), r.newFeeder(r.data, 1, n, s.trained), kernel.NewEngine(nil, kernel.Float32))
 		l.noise, l.feeder.repeats = 0, s.repeats
 		loss = l.learn(0, 0).Reconstruction
 		return loss * float64(n), math.Sqrt(kernel.Dot(l.gradient, l.gradient)) * float64(n)

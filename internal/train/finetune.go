@@ -88,7 +88,7 @@ func (r *run) finetune(member model.Member) error {
 		name: "fine-tuning", lossName: "cross-entropy", share: r.finetuneShare(), limit: limit{steps, "epochs"}, aside: true,
 		result: []any{member.Parameters},
 		start: func() (loop, error) {
-			feeder := r.newFeeder(r.key.With(finetuneStream), how.batch, lists...)
+			feeder := r.newFeeder(r.data, r.key.With(finetuneStream), how.batch, lists...)
 			return finetuning{r, newLearner(net, member.Parameters, how, feeder, r.engine())}, nil
 		},
 	})

@@ -77,7 +77,9 @@ func (j *job) outputActivation() network.Activation {
 }
 
 // stacked reports whether j.net is trained one layer at a time.
-func (j *job) stacked() bool { return *j.cfg.Layerwise && len(j.net.Hidden) > 1 }
+func (j *job) stacked() bool {
+	return j.cfg.Layerwise != nil && *j.cfg.Layerwise && len(j.net.Hidden) > 1
+}
 
 // oneLayer is an encoder that halves its inputs, unless the code is set.
 func oneLayer(inputs, code int) []int { return []int{cmp.Or(code, max(inputs/2, 1))} }

@@ -148,8 +148,9 @@ func TestRowsAllocateNothing(t *testing.T) {
 }
 
 func TestManyGoroutinesShareAModel(t *testing.T) {
-	m, values, options := detector(t), sensorRows(600, 2), evoae.ScoreOptions{Explain: 1}
+	values, options := sensorRows(600, 2), evoae.ScoreOptions{Explain: 1}
 	table := sensorTable(t, values)
+	m := must(evoae.Train(t.Context(), table, evoae.Config{Task: "anomaly", Population: 3, Generations: 10}))(t)
 	want, monitor := must(m.Score(table, options))(t), must(m.NewMonitor(options))(t)
 	var group sync.WaitGroup
 	for i := range 6 {

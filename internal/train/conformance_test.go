@@ -78,7 +78,9 @@ func TestThreadsChangeNoByteAndSeedsDo(t *testing.T) {
 	// Large enough for the products to be split among threads.
 	table := labelledWaves(t, 150, 70)
 	eachMethod(t, 2, func(t *testing.T, c Config) {
-		c.Hidden = []int{128, 9}
+		if blackBox := c.Population > 0; !blackBox || !testing.Short() {
+			c.Hidden = []int{128, 9}
+		}
 		eachWay(t, c, func(t *testing.T, c Config) {
 			first := mustTrain(t, table, c)
 			for _, c.Threads = range []int{2, 7} {

@@ -16,13 +16,6 @@ type scratch struct {
 	tile tile
 }
 
-func grow(buffer *[]float32, n int) []float32 {
-	if len(*buffer) < n {
-		*buffer = Floats(n)
-	}
-	return (*buffer)[:n]
-}
-
 // multiply computes a product block by block.
 func (s *scratch) multiply(whole *oriented, bfloat16 bool) {
 	for j := 0; j < whole.n; j += blockCols {
@@ -53,7 +46,7 @@ func (s *scratch) multiplySlab(o *oriented, p, k int, paired bool) {
 	if paired {
 		panel, depth = active.panelBF16, k/2
 	}
-	packed := grow(&s.b, ceilDiv(o.n, width)*width*depth)
+	packed := Resize(&s.b, ceilDiv(o.n, width)*width*depth)
 	for j := 0; j < o.n; j += width {
 		s.packRight(packed[j*depth:][:width*depth], o.right(p, k, j, min(width, o.n-j)), paired)
 	}
@@ -80,7 +73,7 @@ func (s *scratch) packRight(panel []float32, b Matrix, paired bool) {
 		pack(panel, width, b)
 		return
 	}
-	wide := grow(&s.wide, 2*len(panel))
+	wide := Resize(&s.wide, 2*len(panel))
 	pack(wide, width, b)
 	active.pairBF16(panel, wide, wide[len(panel):])
 }
@@ -101,7 +94,7 @@ func (s *scratch) packLeft(a Matrix, paired bool) Matrix {
 	}
 	// An odd number of cache lines a row spreads the rows over the cache's sets.
 	stride := (ceilDiv(a.Cols, 16) | 1) * 16
-	packed := Matrix{grow(&s.a, a.Rows*stride), a.Rows, a.Cols, stride, 1}
+	packed := Matrix{Resize(&s.a, a.Rows*stride), a.Rows, a.Cols, stride, 1}
 	if a.ColStride != 1 {
 		Copy(packed, a)
 		a = packed
@@ -125,7 +118,7 @@ func (s *scratch) multiplySparse(whole *oriented, firstRow int) {
 			right := o.right(p, min(list.depth, o.k-p), 0, o.n)
 			*t = o.tile
 			if t.b = right.Data; o.bCol != 1 || o.m >= fewRows && o.bRow > sparseWidth {
-				t.b, t.bRow = grow(&s.b, right.Rows*sparseWidth), sparseWidth
+				t.b, t.bRow = Resize(&s.b, right.Rows*sparseWidth), sparseWidth
 				pack(t.b, sparseWidth, right)
 			}
 			active.sparsePanel(t, list.starts[block*list.rows+firstRow:], list.entries)

@@ -18,6 +18,16 @@ func Floats(n int) []float32 {
 	return room[skip : skip+n : skip+n]
 }
 
+// Resize makes buffer n floats long and returns it. It allocates only to grow,
+// and then does not keep the values.
+func Resize(buffer *[]float32, n int) []float32 {
+	if cap(*buffer) < n {
+		*buffer = Floats(n)
+	}
+	*buffer = (*buffer)[:n]
+	return *buffer
+}
+
 // NewMatrix returns a row-major matrix of zeros.
 func NewMatrix(rows, cols int) Matrix { return View(Floats(rows*cols), rows, cols) }
 

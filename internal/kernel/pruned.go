@@ -98,7 +98,7 @@ func (p *Pruned) multiplyRow(t *tile, s *scratch) {
 	if t.k != p.transposed.cols || t.n != p.transposed.rows {
 		panic("kernel: the pruned matrix does not fit")
 	}
-	sums := grow(&s.b, len(p.steps)*bundleVectors*active.lanes)
+	sums := Resize(&s.b, len(p.steps)*bundleVectors*active.lanes)
 	c, start, stride := t.c, t.start, t.startCol
 	for lane, output := range p.order {
 		sums[lane] = start[int(output)*stride]

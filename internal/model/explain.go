@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
 )
 
 // Blame is a column that makes a row unusual.
@@ -164,7 +165,7 @@ func (b *Block) impute(trials []trial) {
 	b.clamp()
 	totals := make([]float32, b.Width)
 	for m, member := range b.runner.members {
-		member.Reconstruct(resize(&b.output, len(b.Values)), b.clamped)
+		member.Reconstruct(kernel.Resize(&b.output, len(b.Values)), b.clamped)
 		weights := c.Weights[m*b.Width:][:b.Width]
 		for f, weight := range weights {
 			totals[f] += weight

@@ -118,7 +118,7 @@ func (b *Block) Fill() {
 	filler, inputs := b.runner.model.Filler, b.runner.model.Schema.Inputs()
 	for rest := b.Gaps; filler != nil && len(rest) > 0; {
 		row, gaps := b.Row(int(rest[0].Row)), GapsOf(rest, int(rest[0].Row))
-		known, estimate := resize(&b.clamped, b.Width), resize(&b.output, b.Width)
+		known, estimate := kernel.Resize(&b.clamped, b.Width), kernel.Resize(&b.output, b.Width)
 		kernel.Combine(known, 1, row, -1, filler.Centre)
 		for _, gap := range gaps {
 			clear(known[inputs[gap.Input].Start:][:inputs[gap.Input].Width])

@@ -116,27 +116,19 @@ func (b *Block) Release() { b.runner.blocks.Put(b) }
 // Reset makes room for rows rows, and forgets the gaps.
 func (b *Block) Reset(rows int) {
 	b.Rows, b.Width, b.Gaps = rows, b.runner.model.Schema.Width(), b.Gaps[:0]
-	resize(&b.Values, rows*b.Width)
+	kernel.Resize(&b.Values, rows*b.Width)
 }
 
 // Reconstruct returns the rows' reconstructions, in scaled units.
 func (b *Block) Reconstruct() []float32 {
-	b.runner.First().Reconstruct(resize(&b.output, len(b.Values)), b.Values)
+	b.runner.First().Reconstruct(kernel.Resize(&b.output, len(b.Values)), b.Values)
 	return b.output
 }
 
 // Classify returns the rows' class probabilities. The model must have a classifier.
 func (b *Block) Classify() []float32 {
 	net := b.runner.nets[0]
-	b.runner.First().Encode(resize(&b.codes, b.Rows*net.Code()), b.Values)
-	b.runner.First().Classify(resize(&b.probabilities, b.Rows*net.Classes), b.codes)
+	b.runner.First().Encode(kernel.Resize(&b.codes, b.Rows*net.Code()), b.Values)
+	b.runner.First().Classify(kernel.Resize(&b.probabilities, b.Rows*net.Classes), b.codes)
 	return b.probabilities
-}
-
-func resize(buffer *[]float32, n int) []float32 {
-	if cap(*buffer) < n {
-		*buffer = kernel.Floats(n)
-	}
-	*buffer = (*buffer)[:n]
-	return *buffer
 }

@@ -24,7 +24,7 @@ func (r *Runner) tileWeights() {
 // Score returns the rows' anomaly scores. The model must have a calibration.
 func (b *Block) Score() []float32 {
 	b.clamp()
-	clear(resize(&b.errors, len(b.Values)))
+	clear(kernel.Resize(&b.errors, len(b.Values)))
 	for m, tile := range b.runner.tiles {
 		squares := b.residuals(m)
 		kernel.Mul(squares, 1, squares, squares)
@@ -40,7 +40,7 @@ func (b *Block) Score() []float32 {
 // columns, so that the blame stays on its own.
 func (b *Block) clamp() {
 	c := b.runner.model.Calibration
-	resize(&b.clamped, len(b.Values))
+	kernel.Resize(&b.clamped, len(b.Values))
 	for row := range b.Rows {
 		clamped, low, high := b.clamped[row*b.Width:][:b.Width], c.Low[:b.Width], c.High[:b.Width]
 		for f, x := range b.Row(row)[:b.Width] {
@@ -56,13 +56,13 @@ func (b *Block) clamp() {
 
 // residuals returns the rows less one member's reconstruction of the clamped rows.
 func (b *Block) residuals(member int) []float32 {
-	b.runner.members[member].Reconstruct(resize(&b.output, len(b.Values)), b.clamped)
+	b.runner.members[member].Reconstruct(kernel.Resize(&b.output, len(b.Values)), b.clamped)
 	kernel.Combine(b.output, 1, b.Values, -1, b.output)
 	return b.output
 }
 
 func (b *Block) sumTerms() []float32 {
-	resize(&b.scores, b.Rows)
+	kernel.Resize(&b.scores, b.Rows)
 	for row := range b.Rows {
 		var sum float64
 		if len(GapsOf(b.Gaps, row)) == 0 {
@@ -103,7 +103,7 @@ func (b *Block) term(row, start, width int) (sum float64) {
 // Terms returns, after Score, what each input column adds to a row's score.
 func (b *Block) Terms(row int) []float32 {
 	c, inputs := b.runner.model.Calibration, b.runner.model.Schema.Inputs()
-	resize(&b.terms, len(inputs))
+	kernel.Resize(&b.terms, len(inputs))
 	for i := range inputs {
 		b.terms[i] = float32(min(b.term(row, inputs[i].Start, inputs[i].Width), maxTerm))
 	}

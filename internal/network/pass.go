@@ -97,7 +97,7 @@ func (p *Pass) advance(first, last int, params []float32) {
 		output, activation := p.at(i), p.net.Layers[i].Activation
 		y := output.Data
 		if activation.NeedsInput() {
-			output.Data = resize(&p.inputs[i], len(y))
+			output.Data = kernel.Resize(&p.inputs[i], len(y))
 		}
 		z := p.weigh(i, params)
 		output.Data = y
@@ -156,7 +156,7 @@ func (p *Pass) finishDelta(index int) kernel.Matrix {
 
 func (p *Pass) delta(index int) kernel.Matrix {
 	delta := *p.at(index)
-	delta.Data = resize(&p.deltas[index], len(delta.Data))
+	delta.Data = kernel.Resize(&p.deltas[index], len(delta.Data))
 	return delta
 }
 

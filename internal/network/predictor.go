@@ -124,7 +124,7 @@ func (w *predictorWorker) take(layer int, rows kernel.Matrix) {
 	w.sparseInput = nil
 	switch {
 	case w.at(0).ColStride != 1:
-		*w.at(layer) = layout(resize(&w.input, len(rows.Data)), rows.Rows, rows.Cols, true)
+		*w.at(layer) = layout(kernel.Resize(&w.input, len(rows.Data)), rows.Rows, rows.Cols, true)
 		kernel.Copy(*w.at(layer), rows)
 	case layer == Input && rows.Rows > 1:
 		w.sparseInput = w.listNonZeros(&w.list, rows)

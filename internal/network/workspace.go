@@ -31,7 +31,7 @@ func (w *workspace) shape(rows int, byColumn bool) {
 	}
 	for i := range w.net.Layers {
 		width := w.net.Layers[i].Width
-		*w.at(i) = layout(resize(&w.room[i], rows*width), rows, width, byColumn)
+		*w.at(i) = layout(kernel.Resize(&w.room[i], rows*width), rows, width, byColumn)
 	}
 }
 
@@ -40,13 +40,6 @@ func layout(data []float32, rows, cols int, byColumn bool) kernel.Matrix {
 		return kernel.View(data, cols, rows).T()
 	}
 	return kernel.View(data, rows, cols)
-}
-
-func resize(buffer *[]float32, n int) []float32 {
-	if len(*buffer) < n {
-		*buffer = kernel.Floats(n)
-	}
-	return (*buffer)[:n]
 }
 
 // weigh sets a layer's output to its weighted inputs plus its bias, before the activation.

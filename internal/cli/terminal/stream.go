@@ -67,12 +67,6 @@ func screen(w io.Writer) *Stream {
 	return nil
 }
 
-// IsTerminal reports whether w is a Stream that a person is watching.
-func IsTerminal(w io.Writer) bool {
-	s, ok := w.(*Stream)
-	return ok && s.interactive
-}
-
 // Width returns the number of character cells in a line of w.
 func Width(w io.Writer) int {
 	if s := screen(w); s != nil {

@@ -1,13 +1,16 @@
 """The benchmark's jobs on the fastest peers that we know. Each prints its figures as one JSON object.
 
-No time includes start-up, imports or compilation, and only the csv job's includes reading a file.
+No time includes start-up, imports or compilation, and only those of csv, read and convert include files.
+`serve` takes one job a line on standard input, as a JSON list of its arguments.
 """
 
 import argparse
 import gzip
 import json
+import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -44,6 +47,27 @@ def best_seconds(work: Callable[[], object], trials: int) -> float:
     return min(times[1:])
 
 
+def brief_seconds(work: Callable[[], object]) -> float:
+    """The shortest of the trials that fit in a quarter of a second, and of at least two."""
+    first = seconds_taken(work)
+    second = seconds_taken(work)
+    calls = 1 + int(1e-3 / second)
+    return min(first, second, *(seconds_taken(work, calls) for _ in range(int((0.25 - first) / (calls * second)))))
+
+
+def seconds_a_step(run: Callable[[int], object]) -> float:
+    """run takes any number of steps in one compiled loop. Enough of them hide the cost of the call."""
+
+    def seconds(steps: int) -> float:
+        return seconds_taken(lambda: jax.block_until_ready(run(steps)))
+
+    seconds(1)  # compiles
+    steps = 4
+    while (taken := seconds(steps)) < 0.05:
+        steps = int(steps * 0.07 / taken)
+    return min(taken, seconds(steps), seconds(steps)) / steps
+
+
 def load_images(file: Path) -> np.ndarray:
     with gzip.open(file) as stream:
         stream.seek(16)
@@ -57,7 +81,7 @@ class Swarm(NamedTuple):
     own_best_error: Array
 
 
-def pso(rows: int, inputs: int, hidden: int, population: int, draws: str) -> Figures:
+def pso(rows: int, inputs: int, hidden: int, population: int, draws: str, brief: bool) -> Figures:
     """Okada's swarm, compiled whole. The paper draws per coordinate; evosax, more cheaply, per particle."""
     generations = 500
     ends = np.cumsum([inputs * hidden, hidden, hidden * inputs, inputs]).tolist()
@@ -71,7 +95,7 @@ def pso(rows: int, inputs: int, hidden: int, population: int, draws: str) -> Fig
         code = sigmoid(data @ encoder.reshape(inputs, hidden) + code_bias)
         return jnp.mean(jnp.abs(sigmoid(code @ decoder.reshape(hidden, inputs) + output_bias) - data))
 
-    def fly(swarm: Swarm, key: Array) -> tuple[Swarm, None]:
+    def fly(swarm: Swarm, key: Array) -> Swarm:
         here, errors = swarm.position, error(swarm.position)
         own_best = jnp.where((errors < swarm.own_best_error)[:, None], here, swarm.own_best)
         own_best_error = jnp.minimum(errors, swarm.own_best_error)
@@ -79,15 +103,18 @@ def pso(rows: int, inputs: int, hidden: int, population: int, draws: str) -> Fig
         own_pull, leader_pull = jax.random.uniform(key, draws_shape)
         attraction = own_pull * (own_best - here) + leader_pull * (leader - here)
         velocity = (0.9 * swarm.velocity + attraction).clip(-0.05, 0.05)
-        return Swarm((here + velocity).clip(-5, 5), velocity, own_best, own_best_error), None
+        return Swarm((here + velocity).clip(-5, 5), velocity, own_best, own_best_error)
 
     @jax.jit
-    def search(swarm: Swarm) -> Swarm:
-        return jax.lax.scan(fly, swarm, jax.random.split(flight_key, generations))[0]
+    def search(swarm: Swarm, count: int) -> Swarm:
+        keys = jax.random.split(flight_key, generations)
+        return jax.lax.fori_loop(0, count, lambda i, now: fly(now, keys[i % generations]), swarm)
 
     genomes = jax.random.normal(start_key, (population, ends[-1]))
     first = Swarm(genomes, jnp.zeros_like(genomes), genomes, jnp.full(population, jnp.inf))
-    return {"seconds_per_million": best_seconds(lambda: search(first), 3) / (generations * population) * 1e6}
+    run = partial(search, first)
+    seconds = seconds_a_step(run) if brief else best_seconds(lambda: run(generations), 3) / generations
+    return {"seconds_per_million": seconds / population * 1e6}
 
 
 def product_seconds(shape: str) -> float:
@@ -176,24 +203,117 @@ def train(folder: Path, epochs: int) -> Figures:
     return {"seconds": seconds, "squared_error_per_image": float(errors.mean())}
 
 
+def descend(
+    widths: list[int], rows: int, batch: int, members: int, activation: str, tied: bool, loss_only: bool
+) -> Figures:
+    """One step of some networks at once: AdamW on a batch of random rows, or without a batch plain descent on all."""
+    random = np.random.default_rng(0)
+    data = jnp.asarray(random.random((rows, widths[0]), np.float32))
+    batches = jnp.asarray(random.integers(rows, size=(1024, batch)))
+    optimizer = optax.adamw(1e-3) if batch else optax.sgd(0.1)
+
+    def loss(layers: Layers, inputs: Array) -> Array:
+        values = inputs
+        for depth, (weights, bias) in enumerate(layers, start=1):
+            values = values @ (layers[-depth][0].T if weights is None else weights) + bias
+            if activation == "sigmoid" or depth not in (len(layers) // 2, len(layers)):
+                values = getattr(jax.nn, activation)(values)
+        return jnp.mean((values - inputs) ** 2)
+
+    def step(training: Training, inputs: Array) -> Training:
+        layers, moments = training
+        if loss_only:  # The next step depends on the loss, or the compiler would drop it.
+            return [(layers[0][0], layers[0][1] + 1e-9 * loss(layers, inputs)), *layers[1:]], moments
+        change, moments = optimizer.update(jax.grad(loss)(layers, inputs), moments, layers)
+        return optax.apply_updates(layers, change), moments
+
+    steps = step if members == 1 else jax.vmap(step, (0, None))
+
+    @jax.jit
+    def run(training: Training, table: Array, count: int) -> Training:
+        def advance(i: Array, now: Training) -> Training:
+            return steps(now, table[batches[i % len(batches)]] if batch else table)
+
+        return jax.lax.fori_loop(0, count, advance, training)
+
+    layers: list = initial_layers(widths + widths[-2::-1], data, random)
+    if tied:
+        layers[len(widths) - 1 :] = [(None, bias) for _, bias in layers[len(widths) - 1 :]]
+    first = (layers, optimizer.init(layers))
+    if members > 1:
+        first = jax.tree.map(lambda part: jnp.asarray(np.stack([part] * members)), first)
+    return {"seconds": seconds_a_step(partial(run, first, data))}
+
+
+def detect(rows: int, inputs: int) -> Figures:
+    """Fitting PyOD's autoencoder with its defaults."""
+    from pyod.models.auto_encoder import AutoEncoder  # PyTorch takes seconds to import.
+
+    data = np.random.default_rng(0).random((rows, inputs), np.float32)
+    detector = partial(AutoEncoder, batch_size=min(rows, 32), verbose=0)
+    detector(epoch_num=1).fit(data)
+    return {"seconds": seconds_taken(lambda: detector().fit(data))}
+
+
 def csv(file: Path) -> Figures:
     """pandas.read_csv with its defaults."""
     return {"seconds": min(seconds_taken(lambda: pd.read_csv(file)) for _ in range(3))}
 
 
-def infer(model: Path, rows: Path, threads: int, calls: int, bare: bool) -> Figures:
-    """An exported model of one output in onnxruntime, on raw float32 rows, by the faster of its two ways to call."""
+def read_rows(file: Path) -> np.ndarray:
+    """CSV goes through pandas' faster engine."""
+    if file.suffix == ".npy":
+        return np.load(file)
+    table = pd.read_csv(file, engine="pyarrow") if file.suffix == ".csv" else pd.read_parquet(file)
+    return table.to_numpy(np.float32)
+
+
+def write_rows(file: Path, rows: np.ndarray) -> None:
+    """Arrow writes CSV several times as fast as pandas does."""
+    import pyarrow.csv
+    import pyarrow.parquet
+
+    if file.suffix == ".npy":
+        np.save(file, rows)
+        return
+    table = pyarrow.table({f"x{i}": column for i, column in enumerate(rows.reshape(len(rows), -1).T)})
+    (pyarrow.csv.write_csv if file.suffix == ".csv" else pyarrow.parquet.write_table)(table, file)
+
+
+def read(file: Path, summarise: bool) -> Figures:
+    """Reading a table, and finding each column's range, mean, deviation and gaps."""
+
+    def work() -> object:
+        rows = read_rows(file)
+        return summarise and (rows.min(0), rows.max(0), rows.mean(0), rows.std(0), np.isnan(rows).sum(0))
+
+    return {"seconds": brief_seconds(work)}
+
+
+def load_graph(model: Path, code: int, bare: bool = False) -> bytes:
+    """An exported model of one output: whole, from a code of that size on, or bare of its filling and scaling."""
+    exported = onnx.load(model)
+    layers = [node for node in exported.graph.node if any(a.name == "transB" for a in node.attribute)]
+    if bare or code:
+        first = layers[len(layers) // 2 if code else 0].input[0]
+        for layer in layers:
+            if layer.input[0] == first:
+                layer.input[0] = "input"
+        if code:
+            exported.graph.input[0].type.tensor_type.shape.dim[1].dim_value = code
+        exported = onnx.utils.Extractor(exported).extract_model(["input"], [exported.graph.output[0].name])
+    return exported.SerializeToString()
+
+
+def open_session(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    exported = onnx.load(model)
-    if bare:
-        layers = [node for node in exported.graph.node if any(a.name == "transB" for a in node.attribute)]
-        scaled = layers[0].input[0]
-        for layer in layers:
-            if layer.input[0] == scaled:
-                layer.input[0] = "input"
-        exported = onnx.utils.Extractor(exported).extract_model(["input"], [exported.graph.output[0].name])
-    session = onnxruntime.InferenceSession(exported.SerializeToString(), options)
+    return onnxruntime.InferenceSession(graph, options)
+
+
+def infer(model: Path, rows: Path, threads: int, code: int, bare: bool) -> Figures:
+    """An exported model in onnxruntime, on raw float32 rows, by the faster of its two ways to call."""
+    session = open_session(load_graph(model, code, bare), threads)
     output = session.get_outputs()[0].name
     feed = {"input": np.fromfile(rows, "<f4").reshape(-1, session.get_inputs()[0].shape[1])}
     (result,) = session.run([output], feed)
@@ -201,32 +321,56 @@ def infer(model: Path, rows: Path, threads: int, calls: int, bare: bool) -> Figu
     binding.bind_cpu_input("input", feed["input"])
     binding.bind_ortvalue_output(output, onnxruntime.OrtValue.ortvalue_from_numpy(result))
     ways = (lambda: session.run([output], feed), lambda: session.run_with_iobinding(binding))
-    return {"seconds": min(seconds_taken(way, calls) for way in ways for _ in range(10))}
+    return {"seconds": min(brief_seconds(way) for way in ways)}
+
+
+def convert(model: Path, file: Path, output: Path | None, threads: int, code: int) -> Figures:
+    """From a file through an exported model to a file or, without one, to the mean errors."""
+    graph = load_graph(model, code)
+
+    def work() -> object:
+        rows = read_rows(file)
+        (result,) = open_session(graph, threads).run(None, {"input": rows})
+        if output:
+            return write_rows(output, result)
+        errors = np.abs(result - rows).ravel()
+        return errors.mean(), errors @ errors
+
+    return {"seconds": brief_seconds(work)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     jobs = parser.add_subparsers(required=True)
 
-    def add(job: Callable[..., Figures], *paths: str, **numbers: int) -> argparse.ArgumentParser:
+    def add(job: Callable[..., Figures], *paths: str, **defaults: int | str) -> argparse.ArgumentParser:
         command = jobs.add_parser(job.__name__, description=job.__doc__)
         command.set_defaults(job=job)
         for name in paths:
             command.add_argument(name, type=Path)
-        for name, default in numbers.items():
-            command.add_argument(f"--{name}", type=int, default=default)
+        for name, default in defaults.items():
+            if default is False:
+                command.add_argument("--" + name.replace("_", "-"), action="store_true")
+            else:
+                command.add_argument("--" + name, type=type(default), default=default)
         return command
 
-    swarm = add(pso, rows=100, inputs=64, hidden=32, population=100)
+    swarm = add(pso, rows=100, inputs=64, hidden=32, population=100, brief=False)
     swarm.add_argument("--draws", choices=["particle", "coordinate"], default="particle")
     add(product).add_argument("shapes", nargs="+")
     add(vlc, "folder")
     add(train, "folder", epochs=30)
+    descent = add(descend, rows=1000, batch=0, members=1, activation="silu", tied=False, loss_only=False)
+    descent.add_argument("--widths", type=int, nargs="+", required=True, help="the inputs, then the encoder's layers")
+    add(detect, rows=1000, inputs=32)
     add(csv, "file")
-    add(infer, "model", "rows", threads=1, calls=1).add_argument("--bare", action="store_true")
+    add(read, "file", summarise=False)
+    add(infer, "model", "rows", threads=1, code=0, bare=False)
+    add(convert, "model", "file", threads=1, code=0).add_argument("--output", type=Path)
 
-    arguments = vars(parser.parse_args())
-    print(json.dumps(arguments.pop("job")(**arguments)))
+    for request in map(json.loads, sys.stdin) if sys.argv[1:] == ["serve"] else [sys.argv[1:]]:
+        arguments = vars(parser.parse_args(request))
+        print(json.dumps(arguments.pop("job")(**arguments)), flush=True)
 
 
 if __name__ == "__main__":

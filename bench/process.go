@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"github.com/evoae/evoae/internal/kernel"
 )
 
 // finished describes a process that ended well.
@@ -16,19 +18,34 @@ type finished struct {
 	peak    int64 // bytes of memory
 }
 
+// command prepares a process that has this one's kernels and number of threads.
+func (b *bench) command(program string, args ...any) (cmd *exec.Cmd, messages *bytes.Buffer) {
+	cmd, messages = exec.CommandContext(b.Context(), program, words(args)...), new(bytes.Buffer)
+	cmd.Env = append(os.Environ(), "EVOAE_KERNEL="+kernel.Family(), fmt.Sprint("GOMAXPROCS=", threads()))
+	cmd.Stderr = messages
+	return cmd, messages
+}
+
+func words(args []any) []string {
+	texts := make([]string, len(args))
+	for i, arg := range args {
+		texts[i] = fmt.Sprint(arg)
+	}
+	return texts
+}
+
 func (b *bench) execute(program string, args ...any) (finished, error) {
-	cmd := exec.CommandContext(b.Context(), program)
-	for _, arg := range args {
-		cmd.Args = append(cmd.Args, fmt.Sprint(arg))
+	var output bytes.Buffer
+	cmd, messages := b.command(program, args...)
+	cmd.Stdout = &output
+	began, err := start(cmd, threads())
+	if err == nil {
+		err = cmd.Wait()
 	}
-	var messages bytes.Buffer
-	cmd.Env, cmd.Stderr = append(os.Environ(), "EVOAE_KERNEL="+b.family), &messages
-	start := time.Now()
-	output, err := cmd.Output()
 	if err != nil {
-		return finished{}, fmt.Errorf("%s: %w\n%s", cmd, err, &messages)
+		return finished{}, fmt.Errorf("%s: %w\n%s", cmd, err, messages)
 	}
-	return finished{output, time.Since(start).Seconds(), peakMemory(cmd.ProcessState)}, nil
+	return finished{output.Bytes(), time.Since(began).Seconds(), peakMemory(cmd.ProcessState)}, nil
 }
 
 // evoae runs the command line, which it builds on first use.
@@ -51,9 +68,12 @@ func (b *bench) peer(wanted string, args ...any) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	var reported figures
-	if err := json.Unmarshal(process.output, &reported); err != nil || reported[wanted] <= 0 {
-		return nil, fmt.Errorf("the peer printed %q, not a JSON object with %s", process.output, wanted)
+	return readFigures(process.output, wanted)
+}
+
+func readFigures(output []byte, wanted string) (reported figures, err error) {
+	if err := json.Unmarshal(output, &reported); err != nil || reported[wanted] <= 0 {
+		return nil, fmt.Errorf("the peer printed %q, not a JSON object with %s", output, wanted)
 	}
 	return reported, nil
 }

@@ -104,7 +104,7 @@ func (b *bench) raceProducts(shapes []shape) error {
 		}
 		rows = append(rows, row)
 	}
-	return b.printTable("Matrix products, packing included", rows)
+	return b.printResults("Matrix products, packing included", rows)
 }
 
 func (s shape) seconds() float64 {

@@ -33,6 +33,20 @@ func (b *bench) processRunner(name string, args ...any) runner {
 	}}
 }
 
+// callRunner times work in this process: the best of the trials that fit in a
+// twentieth of a second. Quick work is called often enough for the clock to tell.
+func callRunner(name string, work func() error) runner {
+	const shortestTrial, round = 1e-3, 0.05 // seconds
+	return runner{name: name, run: func() (l lap, err error) {
+		call := func() { err = cmp.Or(err, work()) }
+		if l.seconds = fastest(1, 1, call); l.seconds < round/2 {
+			calls := 1 + int(shortestTrial/max(fastest(1, 1, call), 1e-7))
+			l.seconds = fastest(int(round/max(l.seconds, shortestTrial)), calls, call)
+		}
+		return l, err
+	}}
+}
+
 // peerRunner takes the peer's own word for its time: scale times the figure of that name.
 func (b *bench) peerRunner(name, figure string, scale float64, args ...any) runner {
 	return runner{name, true, func() (lap, error) {
@@ -59,7 +73,7 @@ func (b *bench) race(title string, flops float64, runners ...runner) error {
 			laps[i] = append(laps[i], l)
 		}
 	}
-	return b.printTable(title, standings(runners, laps, flops, b.ceiling))
+	return b.printResults(title, standings(runners, laps, flops, b.ceiling))
 }
 
 // standings has a row for each runner, and a column of ratios for each peer.
@@ -113,13 +127,18 @@ func duration(seconds float64) string {
 	return fmt.Sprintf("%.3g µs", seconds*1e6)
 }
 
+// printResults prints a table under the conditions that all its rows share.
+func (b *bench) printResults(title string, rows [][]string) error {
+	title += fmt.Sprintf("\n%s kernels, threads: %d", b.family, threads())
+	if b.ceiling > 0 {
+		title += fmt.Sprintf(", float32 ceiling %.0f GFLOP/s", b.ceiling)
+	}
+	return b.printTable(title, rows)
+}
+
 func (b *bench) printTable(title string, rows [][]string) error {
 	table := tabwriter.NewWriter(b.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "\n%s\n%s kernels, threads: %d", title, b.family, threads())
-	if b.ceiling > 0 {
-		fmt.Fprintf(table, ", float32 ceiling %.0f GFLOP/s", b.ceiling)
-	}
-	fmt.Fprint(table, "\n\n")
+	fmt.Fprintf(table, "\n%s\n\n", title)
 	for _, row := range rows {
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/evoae/evoae/internal/atomicfile"
+	"github.com/evoae/evoae/internal/memory"
+)
+
+func (s *sweep) report(results []result, csvFile string) (err error) {
+	atCeiling := func(r result) bool { return r.against == ceilingName }
+	for _, table := range []struct {
+		title string
+		rows  [][]string
+	}{
+		{"Cells with a peer, the worst first", ranking(results, func(r result) bool { return !atCeiling(r) })},
+		{"Cells without a peer, the worst first", ranking(results, atCeiling)},
+		{"Growth from the usual size to ten times its rows or width, the worst first", growth(results)},
+	} {
+		if len(table.rows) > 1 {
+			err = errors.Join(err, s.printTable(table.title, table.rows))
+		}
+	}
+	if csvFile != "" {
+		err = errors.Join(err, atomicfile.Write(csvFile, func(w io.Writer) error { return csv.NewWriter(w).WriteAll(records(results)) }))
+	}
+	return err
+}
+
+// speed is above 1 where evoae beats the yardstick.
+func (r result) speed() float64 { return r.time / r.seconds }
+
+func ranking(results []result, wanted func(result) bool) [][]string {
+	rows := [][]string{{"cell", "data", "evoae", "memory", "yardstick", "", "speed"}}
+	for _, r := range slices.SortedStableFunc(slices.Values(results), func(a, b result) int { return cmp.Compare(a.speed(), b.speed()) }) {
+		if !wanted(r) {
+			continue
+		}
+		peak, theirs := unknown, unknown
+		if r.peak > 0 {
+			peak = memory.Format(r.peak)
+		}
+		if r.time > 0 {
+			theirs = duration(r.time)
+		}
+		shape := fmt.Sprintf("%d × %d", cmp.Or(r.data.used, r.data.rows), r.data.columns)
+		rows = append(rows, []string{r.cell.String(), shape, duration(r.seconds), peak, r.against, theirs, ratio(r.time, r.seconds)})
+	}
+	return rows
+}
+
+// growth compares each cell of ten times the size with the usual one of its kind.
+func growth(results []result) [][]string {
+	var pairs [][2]result
+	for _, large := range results {
+		name := large.sized(usual).String()
+		i := slices.IndexFunc(results, func(r result) bool { return r.cell.String() == name })
+		if i >= 0 && (large.size == longer.name || large.size == wider.name) {
+			pairs = append(pairs, [2]result{results[i], large})
+		}
+	}
+	worst := func(p [2]result) float64 {
+		return max(p[1].seconds/p[0].seconds, float64(p[1].peak)/float64(max(p[0].peak, 1)))
+	}
+	slices.SortStableFunc(pairs, func(a, b [2]result) int { return cmp.Compare(worst(b), worst(a)) })
+	rows := [][]string{{"cell", "time", "memory", "yardstick"}}
+	for _, p := range pairs {
+		small, large := p[0], p[1]
+		rows = append(rows, []string{
+			large.cell.String(), ratio(large.seconds, small.seconds), ratio(float64(large.peak), float64(small.peak)), ratio(large.time, small.time),
+		})
+	}
+	return rows
+}
+
+func records(results []result) [][]string {
+	rows := [][]string{{"job", "way", "size", "format", "threads", "kernels", "rows", "columns", "seconds", "peak_bytes", "yardstick", "yardstick_seconds", "speed"}}
+	for _, r := range results {
+		rows = append(rows, words([]any{
+			r.job.name, r.way, r.size, r.format, r.threads, r.family, cmp.Or(r.data.used, r.data.rows), r.data.columns,
+			float32(r.seconds), r.peak, r.against, float32(r.time), float32(r.speed()),
+		}))
+	}
+	return rows
+}
+
+const unknown = "-"
+
+func ratio(a, b float64) string {
+	if a == 0 || b == 0 {
+		return unknown
+	}
+	return fmt.Sprintf("%.2f", a/b)
+}

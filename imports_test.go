@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"/optimize"},
 	{"/internal/network", "/internal/pca"},
 	{"/internal/kernel"},
-	{"/internal/parallel", "/internal/random", "/internal/cells", "/internal/memory", "/internal/atomicfile", "/internal/snapshot"},
+	{"/internal/parallel", "/internal/random", "/internal/cells", "/internal/memory", "/internal/atomicfile", "/internal/snapshot", "/internal/build"},
 }
 
 func place(t *testing.T, path string) (layer int, family string) {

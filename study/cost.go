@@ -59,11 +59,11 @@ func costOf(c evoae.Config, rows, inputs int) cost {
 func (p *Plan) Estimate() time.Duration {
 	work := 0.0
 	for _, j := range p.missing() {
-		work += j.Cost.Work
+		work += j.spec.Cost.Work
 	}
 	if work == 0 {
 		return 0
 	}
-	seconds := work / (typicalEfficiency * kernel.Ceiling(p.threads()) * 1e9)
+	seconds := work / (typicalEfficiency * kernel.Ceiling(p.study.threads()) * 1e9)
 	return time.Duration(min(seconds*float64(time.Second), 1<<62))
 }

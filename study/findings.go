@@ -97,7 +97,7 @@ func (r *Results) sweepFindings() []string {
 
 // cautions names whatever makes the comparison less than even.
 func (r *Results) cautions() []string {
-	var cautions, versions, threads []string
+	var cautions, versions, kernels, threads []string
 	if aspects := r.differences(); len(aspects) > 0 {
 		cautions = append(cautions, fmt.Sprintf("The methods differ in %s, which may explain differences in their results.", list(aspects)))
 	}
@@ -106,7 +106,7 @@ func (r *Results) cautions() []string {
 		for _, run := range v.Runs {
 			if run.Failure != "" {
 				failures = append(failures, run.Failure)
-			} else if versions = addNew(versions, run.Version); !isFixed(v.Method) {
+			} else if versions, kernels = addNew(versions, run.Version), addNew(kernels, run.Kernel); !isFixed(v.Method) {
 				threads = addNew(threads, strconv.Itoa(run.Threads))
 			}
 		}
@@ -117,6 +117,9 @@ func (r *Results) cautions() []string {
 	}
 	if len(versions) > 1 {
 		cautions = append(cautions, fmt.Sprintf("The runs were made by different versions: %s.", list(versions)))
+	}
+	if len(kernels) > 1 {
+		cautions = append(cautions, fmt.Sprintf("Runs used the %s kernels, so their times are not comparable.", list(kernels)))
 	}
 	if len(threads) > 1 {
 		cautions = append(cautions, fmt.Sprintf("Runs used %s threads, so their times are not comparable.", list(threads)))

@@ -33,9 +33,13 @@ func (f folder) checkpoint(id string) evoae.CheckpointFile {
 }
 
 // save writes the outcome after the model, because the outcome marks the run as done.
-func (f folder) save(outcome *Outcome, model *evoae.Model) error {
-	if model != nil {
-		if err := model.Save(f.runFile(outcome.ID, ".model")); err != nil {
+func (f folder) save(j *Job, outcome *Outcome, model io.WriterTo) error {
+	if !isFixed(j.spec.Method) {
+		err := atomicfile.Write(f.runFile(outcome.ID, ".model"), func(w io.Writer) error {
+			_, err := model.WriteTo(w)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -46,8 +50,8 @@ func (f folder) save(outcome *Outcome, model *evoae.Model) error {
 }
 
 // load returns a job's saved outcome, or nil if it is missing, cut short or without its model.
-func (f folder) load(j *job) (*Outcome, error) {
-	path := f.runFile(j.ID, ".json")
+func (f folder) load(j *Job) (*Outcome, error) {
+	path := f.runFile(j.ID(), ".json")
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -55,14 +59,21 @@ func (f folder) load(j *job) (*Outcome, error) {
 		return nil, err
 	}
 	var outcome Outcome
-	whole := json.Unmarshal(text, &outcome) == nil && outcome.ID == j.ID && len(outcome.Measures) > 0
-	if outcome.Format > FormatVersion {
-		return nil, fmt.Errorf("%s has format version %d, and this release reads up to %d: upgrade evoae", path, outcome.Format, FormatVersion)
+	whole := json.Unmarshal(text, &outcome) == nil && outcome.ID == j.ID() && len(outcome.Measures) > 0
+	if err := outcome.checkFormat(path); err != nil {
+		return nil, err
 	}
-	if _, err := os.Stat(f.runFile(j.ID, ".model")); whole && (err == nil || isFixed(j.Method)) {
+	if _, err := os.Stat(f.runFile(j.ID(), ".model")); whole && (err == nil || isFixed(j.spec.Method)) {
 		return &outcome, nil
 	}
 	return nil, nil
+}
+
+func (o Outcome) checkFormat(source string) error {
+	if o.Format > FormatVersion {
+		return fmt.Errorf("%s has format version %d, and this release reads up to %d: upgrade evoae", source, o.Format, FormatVersion)
+	}
+	return nil
 }
 
 // publish writes what describes the study as a whole.
@@ -117,10 +128,10 @@ func (r *Results) writeCSV(w io.Writer) error {
 			for _, key := range keys {
 				record = append(record, v.Swept[key])
 			}
-			records = append(records, append(record, run.ID, run.Failure))
+			records = append(records, append(record, run.Kernel, run.ID, run.Failure))
 		}
 	}
-	table, err := feature.FromRecords(append(header, "id", "failure"), records)
+	table, err := feature.FromRecords(append(header, "kernel", "id", "failure"), records)
 	if err != nil {
 		return err
 	}

@@ -9,18 +9,21 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
-	"sync"
 
 	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/internal/build"
 	"github.com/evoae/evoae/internal/kernel"
 )
 
-// A job is one run as plain data. With the study's rows it is all that execute needs, so it
-// can be sent elsewhere as JSON, unless it uses Go functions.
-type job struct {
+// A Job is one run of a study. With the study's [Rows] it is all that it takes to do that run.
+type Job struct {
+	spec spec
+	own  Method // for its Optimizer and LossFunc
+}
+
+// spec is the part of a job that is plain data.
+type spec struct {
 	ID       string   `json:"id"`
 	Variant  string   `json:"variant"`
 	Method   string   `json:"method"`
@@ -31,21 +34,31 @@ type job struct {
 	// Resolved is Settings with every default filled in.
 	Resolved map[string]string `json:"resolved"`
 	Cost     cost              `json:"cost"`
-
-	own Method // for its Optimizer and LossFunc
 }
 
-// A site is where a job executes. It never changes the result of a counted budget.
-type site struct {
-	threads     int
-	checkpoints evoae.CheckpointStore
-	progress    func(done float64)
+// ID is a digest of the run's rows and settings, as in [Outcome].
+func (j *Job) ID() string { return j.spec.ID }
+
+// String names the job for a message, such as "run 3 of pso".
+func (j *Job) String() string { return fmt.Sprintf("run %d of %s", j.spec.Run, j.spec.Variant) }
+
+// Memory is a rough guess at the bytes that the run takes.
+func (j *Job) Memory() int64 { return int64(min(j.spec.Cost.Bytes, 1<<62)) }
+
+// A Site is where a job executes. It never changes the result of a counted budget.
+type Site struct {
+	Threads int
+	// Checkpoints, if not nil, lets the job continue where an earlier call stopped. If it has
+	// a method Remove() error, a damaged checkpoint is removed and the run starts afresh.
+	Checkpoints evoae.CheckpointStore
+	// Progress, if not nil, is given the share of the run that is done.
+	Progress func(done float64)
 }
 
-func (p *Plan) newJob(e *entry, run int) (*job, error) {
-	j := &job{
+func (p *Plan) newJob(e *entry, run int) (*Job, error) {
+	j := spec{
 		Variant: e.Name, Method: e.Method, Run: run, Metric: errorMetric(p.study.metric()),
-		Settings: e.settings, Resolved: e.resolved.Values(), own: e.method,
+		Settings: e.settings, Resolved: e.resolved.Values(),
 		Cost: costOf(e.resolved, p.rows.train.Len(), p.rows.schema.Width()),
 	}
 	if !isFixed(e.Method) {
@@ -53,7 +66,7 @@ func (p *Plan) newJob(e *entry, run int) (*job, error) {
 	}
 	revision, err := e.method.revision()
 	j.ID = hex.EncodeToString(digest(p.rows.checksum, j.Metric, j.Method, j.Resolved, revision, j.Seed, run)[:10])
-	return j, err
+	return &Job{j, e.method}, err
 }
 
 // seed gives every run of every variant a seed of its own, since the rank-sum test assumes
@@ -80,85 +93,76 @@ func digest(values ...any) []byte {
 
 // revision identifies the code of a method's Go functions.
 func (m Method) revision() (string, error) {
-	if m.Revision != "" || m.Optimizer == nil && m.LossFunc == nil {
+	if m.Revision != "" || !m.hasFunctions() {
 		return m.Revision, nil
 	}
-	sum, err := programChecksum()
+	sum, err := build.Checksum()
 	if err != nil {
 		return "", fmt.Errorf("cannot tell whether the code of %s has changed, so set its Revision: %w", m.name(), err)
 	}
 	return sum, nil
 }
 
-var programChecksum = sync.OnceValues(func() (string, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	program, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	hash := sha256.New()
-	_, err = io.Copy(hash, program)
-	return hex.EncodeToString(hash.Sum(nil)), cmp.Or(err, program.Close())
-})
+func (m Method) hasFunctions() bool { return m.Optimizer != nil || m.LossFunc != nil }
 
-func (j *job) newOutcome(threads int) *Outcome {
+func (j *spec) newOutcome(threads int) *Outcome {
 	settings := maps.Clone(j.Resolved)
 	if !isFixed(j.Method) {
 		settings["seed"] = fmt.Sprint(j.Seed)
 	}
 	return &Outcome{
 		Format: FormatVersion, ID: j.ID, Run: j.Run, Seed: j.Seed,
-		Version: version(), Kernel: kernel.Family(), Threads: threads, Settings: settings,
+		Version: build.Version(), Kernel: kernel.Family(), Threads: threads, Settings: settings,
 	}
 }
 
-func (j *job) failed(err error) *Outcome {
-	outcome := j.newOutcome(0)
-	outcome.Failure = err.Error()
+func (j *Job) failed(err error) *Outcome {
+	outcome := j.spec.newOutcome(0)
+	outcome.Kernel, outcome.Failure = "", err.Error()
 	return outcome
 }
 
-// execute trains and measures. The mean row and PCA yield no model.
-func (j *job) execute(ctx context.Context, rows *rows, at site) (outcome *Outcome, model *evoae.Model, err error) {
+// Execute trains and measures. The mean row and PCA yield no model. When ctx ends, it
+// saves a checkpoint and returns an error.
+func (j *Job) Execute(ctx context.Context, rows *Rows, at Site) (outcome *Outcome, model *evoae.Model, err error) {
 	// A fault in one researcher's optimiser must not end the others' runs.
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("panic: %v", fault)
 		}
 	}()
-	config, err := configOf(j.Method, j.Settings, j.own)
+	config, err := configOf(j.spec.Method, j.spec.Settings, j.own)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, nil, err
 	}
-	outcome = j.newOutcome(at.threads)
-	config.Threads = at.threads
-	if isFixed(j.Method) {
-		outcome.Measures, err = measureLinear(ctx, rows, config, j.Metric)
+	outcome = j.spec.newOutcome(at.Threads)
+	config.Threads = at.Threads
+	if isFixed(j.spec.Method) {
+		outcome.Measures, err = measureLinear(ctx, rows, config, j.spec.Metric)
 		return outcome, nil, err
 	}
 	var clock stopwatch
-	config.Seed, config.Checkpoints, config.Resume = j.Seed, at.checkpoints, at.checkpoints != nil
+	config.Seed, config.Checkpoints, config.Resume = j.spec.Seed, at.Checkpoints, at.Checkpoints != nil
 	config.Progress = func(p evoae.Progress) {
-		if p.Note == "" {
-			clock.record(p)
-			at.progress(p.Done)
+		if p.Note != "" {
+			return
+		}
+		if clock.record(p); at.Progress != nil {
+			at.Progress(p.Done)
 		}
 	}
 	if model, err = trainOrRestart(ctx, rows, config); err != nil {
 		return nil, nil, err
 	}
 	outcome.Curve = clock.curve(model)
-	outcome.Measures, err = measureModel(rows, model, j.Metric, clock.last)
+	outcome.Measures, err = measureModel(rows, model, j.spec.Metric, clock.last)
 	return outcome, model, err
 }
 
 // trainOrRestart starts afresh over a damaged checkpoint: the run's ID says what it held.
-func trainOrRestart(ctx context.Context, rows *rows, config evoae.Config) (*evoae.Model, error) {
+func trainOrRestart(ctx context.Context, rows *Rows, config evoae.Config) (*evoae.Model, error) {
 	model, err := evoae.Train(ctx, rows.train, config)
-	if file, ok := config.Checkpoints.(evoae.CheckpointFile); ok && errors.Is(err, evoae.ErrCheckpointDamaged) && file.Remove() == nil {
+	if store, ok := config.Checkpoints.(interface{ Remove() error }); ok && errors.Is(err, evoae.ErrCheckpointDamaged) && store.Remove() == nil {
 		return evoae.Train(ctx, rows.train, config)
 	}
 	return model, err

@@ -18,13 +18,13 @@ import (
 type linear struct {
 	*pca.PCA
 	pool *parallel.Pool
-	rows *rows
+	rows *Rows
 	// softmax is nil, or the classifier's weights and then its biases.
 	softmax []float32
 }
 
 // fitLinear fits PCA, or the mean row if code is 0.
-func fitLinear(ctx context.Context, pool *parallel.Pool, rows *rows, code int) (*linear, error) {
+func fitLinear(ctx context.Context, pool *parallel.Pool, rows *Rows, code int) (*linear, error) {
 	scaled, err := rows.schema.Transform(rows.train)
 	if err != nil {
 		return nil, err
@@ -126,7 +126,7 @@ func (l *linear) measureError(measures map[Measure]float64, p part, metric strin
 }
 
 // measureLinear fits the mean row, or PCA if config has a code, and takes its measures.
-func measureLinear(ctx context.Context, rows *rows, config evoae.Config, metric string) (map[Measure]float64, error) {
+func measureLinear(ctx context.Context, rows *Rows, config evoae.Config, metric string) (map[Measure]float64, error) {
 	pool := parallel.NewPool(config.Threads)
 	defer pool.Close()
 	start := time.Now()

@@ -3,13 +3,12 @@ package study
 import (
 	"fmt"
 	"math"
-	"runtime/debug"
 
 	"github.com/evoae/evoae"
 )
 
 // measureModel takes a trained model's measures. Its errors are those of `evoae eval`.
-func measureModel(rows *rows, m *evoae.Model, metric string, last evoae.Progress) (map[Measure]float64, error) {
+func measureModel(rows *Rows, m *evoae.Model, metric string, last evoae.Progress) (map[Measure]float64, error) {
 	d := m.Describe()
 	measures := map[Measure]float64{
 		ZeroShare: zeroShare(d.Layers), Seconds: last.Elapsed.Seconds(),
@@ -47,16 +46,4 @@ func errorIn(metric string, mse, mae float64) (float64, error) {
 		return 0, fmt.Errorf("the %s is %v", metric, value)
 	}
 	return value, nil
-}
-
-// version is that of evoae, be it the program or one of its libraries.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append([]*debug.Module{&info.Main}, info.Deps...) {
-			if module.Path == "github.com/evoae/evoae" && module.Version != "" {
-				return module.Version
-			}
-		}
-	}
-	return "(devel)"
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/internal/build"
 )
 
 // A Plan is a study that is ready to run: its rows are read and split, its settings are
@@ -15,9 +16,9 @@ import (
 type Plan struct {
 	study    *Study
 	folder   folder
-	rows     *rows
+	rows     *Rows
 	variants []Variant // Their runs hold only an ID.
-	jobs     []*job
+	jobs     []*Job
 	outcomes map[string]*Outcome // by ID; nil for a job that is still to do
 	notes    []string
 }
@@ -81,15 +82,15 @@ func (p *Plan) add(e *entry) error {
 		if err != nil {
 			return err
 		}
-		e.Runs = append(e.Runs, Outcome{ID: j.ID})
+		e.Runs = append(e.Runs, Outcome{ID: j.ID()})
 		// A study-wide sweep that a method ignores gives it the same run in every group.
-		if _, planned := p.outcomes[j.ID]; planned {
+		if _, planned := p.outcomes[j.ID()]; planned {
 			continue
 		}
 		p.jobs = append(p.jobs, j)
 		if e.problem != nil {
-			p.outcomes[j.ID] = j.failed(e.problem)
-		} else if p.outcomes[j.ID], err = p.folder.load(j); err != nil {
+			p.outcomes[j.ID()] = j.failed(e.problem)
+		} else if p.outcomes[j.ID()], err = p.folder.load(j); err != nil {
 			return err
 		}
 	}
@@ -97,8 +98,8 @@ func (p *Plan) add(e *entry) error {
 	return nil
 }
 
-func (p *Plan) missing() []*job {
-	return slices.DeleteFunc(slices.Clone(p.jobs), func(j *job) bool { return p.outcomes[j.ID] != nil })
+func (p *Plan) missing() []*Job {
+	return slices.DeleteFunc(slices.Clone(p.jobs), func(j *Job) bool { return p.outcomes[j.ID()] != nil })
 }
 
 // Runs returns the number of the study's runs, and how many of them are still to do.
@@ -117,12 +118,15 @@ func (p *Plan) Run(ctx context.Context, progress func(Progress)) (*Results, erro
 	if err := p.folder.create(); err != nil {
 		return nil, err
 	}
-	all, missing := p.Runs()
+	batch := p.newBatch(progress)
 	for _, note := range p.notes {
-		progress(Progress{Finished: all - missing, Runs: all, Note: note})
+		batch.Note("%s", note)
 	}
-	if err := p.runMissing(ctx, progress); err != nil {
+	if err := cmp.Or[Executor](p.study.Executor, local(p.study.threads())).Execute(ctx, batch); err != nil {
 		return nil, err
+	}
+	if left := p.missing(); len(left) > 0 {
+		return nil, fmt.Errorf("the executor returned before %s had ended", left[0])
 	}
 	r := p.gather()
 	r.analyse()
@@ -142,7 +146,7 @@ func (p *Plan) Run(ctx context.Context, progress func(Progress)) (*Results, erro
 func (p *Plan) gather() *Results {
 	s := p.study
 	r := &Results{
-		Format: FormatVersion, Version: version(), Title: cmp.Or(s.Title, "Study"),
+		Format: FormatVersion, Version: build.Version(), Title: cmp.Or(s.Title, "Study"),
 		Metric: s.metric(), Measure: TestError, Data: p.rows.describe(),
 		Variants: slices.Clone(p.variants), Comparisons: []Comparison{}, groupKeys: slices.Sorted(maps.Keys(s.Sweep)),
 	}

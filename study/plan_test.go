@@ -3,9 +3,7 @@ package study
 import (
 	"context"
 	"encoding/csv"
-	"encoding/json"
 	"errors"
-	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -243,38 +241,14 @@ func TestBaselinesOnKnownRows(t *testing.T) {
 	}
 }
 
-func TestAJobSurvivesJSON(t *testing.T) {
-	p := plan(t, load(t, small+twoMethods+"generations = 10_000_000\n[[method]]\nname = \"ga\"\ntime = \"1h\""), t.TempDir())
-	for _, original := range p.missing() {
-		text, err := json.Marshal(original)
-		var sent job
-		if err = errors.Join(err, json.Unmarshal(text, &sent)); err != nil {
-			t.Fatal(err)
-		}
-		var measures []map[Measure]float64
-		for _, j := range []*job{original, &sent} {
-			outcome, _, err := j.execute(t.Context(), p.rows, site{threads: 1, progress: func(float64) {}})
-			if err != nil {
-				t.Fatal(err)
-			}
-			delete(outcome.Measures, Seconds)
-			measures = append(measures, outcome.Measures)
-		}
-		if !maps.Equal(measures[0], measures[1]) {
-			t.Errorf("%s: %v", original.Variant, measures)
-		}
-	}
-}
-
 func TestThreadsGoToWholeRunsFirst(t *testing.T) {
 	for _, c := range []struct {
 		budget                   string
 		threads, missing, perRun int
 	}{{"", 2, 4, 1}, {"", 8, 4, 2}, {"", 8, 1, 8}, {"time = \"1s\"\n", 8, 1, 2}} {
 		s := load(t, c.budget+small+twoMethods)
-		s.Threads = c.threads
 		p := plan(t, s, t.TempDir())
-		if workers, threads := p.divide(p.jobs[:c.missing]); threads != c.perRun || workers*threads != c.threads {
+		if workers, threads := local(c.threads).divide(p.jobs, p.jobs[:c.missing]); threads != c.perRun || workers*threads != c.threads {
 			t.Errorf("%+v: %d runs at once, on %d threads each", c, workers, threads)
 		}
 	}

@@ -20,11 +20,12 @@ import (
 	"github.com/evoae/evoae/internal/random"
 )
 
-// rows is the one split of the data that all runs share.
-type rows struct {
+// Rows is the one split of the data that all runs of a study share.
+type Rows struct {
 	name                    string
 	train, validation, test *feature.Table
 	split                   split
+	options                 feature.Options
 	schema                  *feature.Schema // fitted on the training rows, as every run's is
 	checksum                string
 	notes                   []string
@@ -36,12 +37,12 @@ type part struct {
 	error, accuracy Measure
 }
 
-func (r *rows) parts() []part {
+func (r *Rows) parts() []part {
 	parts := []part{{r.train, TrainError, TrainAccuracy}, {r.validation, ValidationError, ValidationAccuracy}, {r.test, TestError, TestAccuracy}}
 	return slices.DeleteFunc(parts, func(p part) bool { return p.table.Len() == 0 })
 }
 
-func (s *Study) readRows() (*rows, error) {
+func (s *Study) readRows() (*Rows, error) {
 	shared, err := s.Settings.config()
 	if err != nil {
 		return nil, err
@@ -52,7 +53,7 @@ func (s *Study) readRows() (*rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &rows{name: filepath.Base(cmp.Or(s.Data, "a table in memory")), notes: data.Notes()}
+	r := &Rows{name: filepath.Base(cmp.Or(s.Data, "a table in memory")), options: shared.FeatureOptions(), notes: data.Notes()}
 	test, testUrn := data, (*urn)(nil)
 	if s.Test != "" || s.TestTable != nil {
 		if test, testUrn, err = s.readTable("test", s.TestTable, s.Test, s.TestLabels, reading); err != nil {
@@ -69,7 +70,7 @@ func (s *Study) readRows() (*rows, error) {
 		}
 	}
 	r.train, r.validation, r.test = data.Select(r.split.Train), data.Select(r.split.Validation), test.Select(r.split.Test)
-	if r.schema, err = feature.Fit(r.train, shared.FeatureOptions()); err != nil {
+	if r.schema, err = feature.Fit(r.train, r.options); err != nil {
 		return nil, s.errorAt("", "%w", err)
 	}
 	r.notes = append(r.notes, r.schema.Notes()...)
@@ -104,12 +105,12 @@ func (s *Study) readTable(key string, t *feature.Table, path, labels string, opt
 
 // keepNormal narrows the split to the class that anomaly models train on. Their scaling
 // follows those rows alone, and the baselines need the same units.
-func (r *rows) keepNormal(shared evoae.Config, data, test *feature.Table) error {
+func (r *Rows) keepNormal(shared evoae.Config, data, test *feature.Table) error {
 	for i, part := range []*[]int{&r.split.Train, &r.split.Validation, &r.split.Test} {
 		if len(*part) == 0 {
 			continue
 		}
-		labels, err := []*feature.Table{data, data, test}[i].Select(*part).Labels(shared.FeatureOptions())
+		labels, err := []*feature.Table{data, data, test}[i].Select(*part).Labels(r.options)
 		if err != nil {
 			return err
 		}
@@ -126,14 +127,14 @@ func (r *rows) keepNormal(shared evoae.Config, data, test *feature.Table) error 
 	return nil
 }
 
-func (r *rows) testsClasses() bool {
+func (r *Rows) testsClasses() bool {
 	labels, _ := r.schema.LabelTexts(r.test)
 	return len(r.schema.Classes) > 1 && labels != nil
 }
 
 // sum digests all that a run can see of the data. It also finds, before any run, the rows
 // that do not fit the schema.
-func (r *rows) sum() (string, error) {
+func (r *Rows) sum() (string, error) {
 	hash := sha256.New()
 	text := json.NewEncoder(hash)
 	if err := text.Encode(r.schema); err != nil {
@@ -158,7 +159,7 @@ func (r *rows) sum() (string, error) {
 }
 
 // eachBlock scales a table a few rows at a time, so that memory stays flat.
-func (r *rows) eachBlock(t *feature.Table, visit func(*feature.Matrix)) error {
+func (r *Rows) eachBlock(t *feature.Table, visit func(*feature.Matrix)) error {
 	const blockValues = 1 << 18
 	var block feature.Matrix
 	step := max(1, blockValues/r.schema.Width())
@@ -171,7 +172,7 @@ func (r *rows) eachBlock(t *feature.Table, visit func(*feature.Matrix)) error {
 	return nil
 }
 
-func (r *rows) describe() Data {
+func (r *Rows) describe() Data {
 	return Data{r.name, r.checksum, r.schema.Width(), r.train.Len(), r.validation.Len(), r.test.Len()}
 }
 

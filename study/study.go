@@ -45,6 +45,8 @@ type Study struct {
 	Baselines []string
 	// Threads is the number of threads that the runs share, by default all.
 	Threads int
+	// Executor does the runs. By default they are done in this process.
+	Executor Executor
 
 	// Settings apply to all methods.
 	Settings Settings

@@ -51,16 +51,16 @@ func execute(ctx context.Context, root *cobra.Command) int {
 		if errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx)) {
 			err = errors.New("interrupted")
 		}
-		root.PrintErrln("evoae:", err)
+		root.PrintErrln(root.Name()+":", err)
 		return exitInterrupt
 	case isClosedPipe(err):
 		return exitSuccess // The reader has all that it wanted.
 	case isMisuse(err) || !started:
-		root.PrintErrln("evoae:", strings.TrimSpace(err.Error()))
+		root.PrintErrln(root.Name()+":", strings.TrimSpace(err.Error()))
 		root.PrintErrf("Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage
 	}
-	root.PrintErrln("evoae:", err)
+	root.PrintErrln(root.Name()+":", err)
 	return exitFailure
 }
 

@@ -29,8 +29,8 @@ type reproduceOptions struct {
 	baselines        []string
 }
 
-func newReproduceCommand() *cobra.Command {
-	var o reproduceOptions
+func newReproduceCommand(executor study.Executor) *cobra.Command {
+	o := reproduceOptions{studyOptions: studyOptions{executor: executor}}
 	cmd := &cobra.Command{
 		Use:   "reproduce okada|khan",
 		Short: "Run a paper's experiment, and check its claims",
@@ -75,7 +75,7 @@ func (o *reproduceOptions) run(cmd *cobra.Command, paper string) error {
 	if err != nil {
 		return err
 	}
-	if paper == "khan" {
+	if paper == "khan" && o.executor == nil {
 		notef(cmd, "estimated time: %s (--runs and --generations scale it down)", roughly(plan.Estimate()))
 	}
 	return runStudy(cmd, plan, o.dir)

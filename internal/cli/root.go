@@ -17,11 +17,13 @@ import (
 	"github.com/evoae/evoae/internal/cli/terminal"
 )
 
-// Main runs the command that the process's arguments name, and returns its exit code.
-func Main() int {
+// Main runs the evoae command that the process's arguments name, and returns its exit code.
+func Main() int { return Run(newRoot()) }
+
+// Run is Main for a program with other commands.
+func Run(root *cobra.Command) int {
 	ctx, stop := interruptContext()
 	defer stop()
-	root := newRoot()
 	root.SetOut(terminal.Results(os.Stdout))
 	root.SetErr(terminal.Messages(os.Stderr))
 	addBuiltIns(root)
@@ -41,26 +43,29 @@ func interruptContext() (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-func newRoot() *cobra.Command {
+// NewProgram gives a root command what evoae's programs share: help, errors and a version.
+func NewProgram(root *cobra.Command) *cobra.Command {
 	cobra.EnableCommandSorting = false
-	root := &cobra.Command{
+	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
+	useSections(root)
+	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
+	root.AddCommand(newVersionCommand(root.Name()))
+	return root
+}
+
+func newRoot() *cobra.Command {
+	root := NewProgram(&cobra.Command{
 		Use:   "evoae",
 		Short: "Train autoencoders by evolution or by gradients, and put them to work",
 		Long: `evoae trains autoencoders by evolution, by gradients or by both, and turns
 tables and images into codes, anomaly scores and classes.`,
 		Example: `  evoae train digits -o digits.evoae --code 8
   evoae encode digits.evoae digits -o codes.csv`,
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	useSections(root)
-	root.SetVersionTemplate("evoae {{.Version}}\n")
+	})
 	addGroup(root, "Train and use a model:", newTrainCommand(), newEncodeCommand(), newDecodeCommand(),
 		newReconstructCommand(), newPredictCommand(), newScoreCommand(), newEvalCommand(), newExportCommand())
 	addGroup(root, "Look at models and data:", newInspectCommand(), newReportCommand(), newDataCommand(), newMethodsCommand())
-	addGroup(root, "Compare methods:", newStudyCommand(), newReproduceCommand())
-	root.AddCommand(newVersionCommand())
+	addGroup(root, "Compare methods:", StudyCommands("evoae", nil)...)
 	return root
 }
 
@@ -72,13 +77,13 @@ func addBuiltIns(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		switch cmd.Name() {
 		case "help":
-			cmd.Example = "  evoae help train"
+			cmd.Example = "  " + root.Name() + " help study"
 			cmd.Args = func(_ *cobra.Command, args []string) error {
 				_, _, err := root.Find(args)
 				return err
 			}
 		case "completion":
-			cmd.Example, cmd.RunE = "  source <(evoae completion bash)", showHelp
+			cmd.Example, cmd.RunE = "  source <("+root.Name()+" completion bash)", showHelp
 		}
 	}
 }

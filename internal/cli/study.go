@@ -15,8 +15,20 @@ import (
 	"github.com/evoae/evoae/study"
 )
 
-func newStudyCommand() *cobra.Command {
-	var options studyOptions
+// StudyCommands returns a program's commands study and reproduce. With a nil executor
+// their runs are done in this process.
+func StudyCommands(program string, executor study.Executor) []*cobra.Command {
+	commands := []*cobra.Command{newStudyCommand(executor), newReproduceCommand(executor)}
+	for _, cmd := range commands {
+		for _, cmd := range append(cmd.Commands(), cmd) {
+			cmd.Example = strings.ReplaceAll(cmd.Example, "evoae ", program+" ")
+		}
+	}
+	return commands
+}
+
+func newStudyCommand(executor study.Executor) *cobra.Command {
+	options := studyOptions{executor: executor}
 	cmd := &cobra.Command{
 		Use:   "study FILE.toml -o DIR",
 		Short: "Compare methods fairly, with baselines, statistics and a report",
@@ -47,20 +59,25 @@ Each run is saved as it ends. The same command again does only what is missing.`
 
 // studyOptions are the flags of every command that runs a study.
 type studyOptions struct {
-	dir     string
-	threads int
+	dir      string
+	threads  int
+	executor study.Executor
 }
 
 func (o *studyOptions) addFlags(cmd *cobra.Command, outputHelp string) {
 	cmd.Flags().StringVarP(&o.dir, "output", "o", "", outputHelp)
-	cmd.Flags().IntVar(&o.threads, "threads", 0, "threads that the runs share (default all)")
+	threadsHelp := "threads that the runs share (default all)"
+	if o.executor != nil {
+		threadsHelp = "threads that read the data here (default all)"
+	}
+	cmd.Flags().IntVar(&o.threads, "threads", 0, threadsHelp)
 }
 
 func (o *studyOptions) plan(s *study.Study) (*study.Plan, error) {
 	if o.dir == "" {
 		return nil, usageErrorf("-o needs the name of a folder")
 	}
-	s.Threads = cmp.Or(o.threads, s.Threads)
+	s.Threads, s.Executor = cmp.Or(o.threads, s.Threads), o.executor
 	if err := limitThreads(s.Threads); err != nil {
 		return nil, err
 	}

@@ -35,8 +35,8 @@ evaluations = 80
 	}
 	f.run("study s.toml -o killed --threads 3", 0)
 	f.run("study s.toml -o whole --threads 1", 0)
-	// The seconds stand between the share of zeros and the last four columns.
-	seconds := regexp.MustCompile(`(?m),[\d.e-]+((,[^,\n]*){4})$`)
+	// The seconds stand between the share of zeros and the last five columns.
+	seconds := regexp.MustCompile(`(?m),[\d.e-]+((,[^,\n]*){5})$`)
 	killed, whole := seconds.ReplaceAllString(f.read("killed/results.csv"), "$1"), seconds.ReplaceAllString(f.read("whole/results.csv"), "$1")
 	if killed != whole {
 		t.Errorf("after kills:\n%s\nunbroken:\n%s", killed, whole)

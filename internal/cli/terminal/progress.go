@@ -33,14 +33,21 @@ type Progress struct {
 	now   func() time.Time
 	stop  func()
 
-	mu           sync.Mutex
-	fraction     float64
-	status       string
-	updated      time.Time
-	began        time.Time // of the first update: a resumed job starts part of the way
-	beganAt      float64
+	mu       sync.Mutex
+	fraction float64
+	status   string
+	updated  time.Time
+	// The pace is measured from older, which lies a quarter to a half of the way from the
+	// first update. So it forgets the leap with which a resumed job begins.
+	first        time.Time
+	older, newer mark
 	nextLine     time.Time // zero while a bar is shown
 	lineInterval time.Duration
+}
+
+type mark struct {
+	at       time.Time
+	fraction float64
 }
 
 // StartProgress starts a display on out. Defer its Stop.
@@ -76,8 +83,10 @@ func (p *Progress) record(fraction float64, status string) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.fraction, p.status, p.updated = min(fraction, 1), Text(status), p.now()
-	if p.began.IsZero() {
-		p.began, p.beganAt = p.updated, p.fraction
+	if here := (mark{p.updated, p.fraction}); p.first.IsZero() {
+		p.first, p.older, p.newer = here.at, here, here
+	} else if here.at.Sub(p.newer.at) >= max(warmUp, p.newer.at.Sub(p.first)) {
+		p.older, p.newer = p.newer, here
 	}
 	if p.nextLine.IsZero() || p.updated.Before(p.nextLine) {
 		return ""
@@ -95,8 +104,8 @@ func (p *Progress) facts() []string {
 	if p.fraction >= 0 {
 		facts = append(facts, fmt.Sprintf("%d%%", int(100*p.fraction)))
 	}
-	if elapsed := p.updated.Sub(p.began); p.fraction > p.beganAt && p.fraction < 1 && elapsed >= warmUp {
-		left := time.Duration(float64(elapsed) * (1 - p.fraction) / (p.fraction - p.beganAt))
+	if elapsed := p.updated.Sub(p.older.at); p.fraction > p.older.fraction && p.fraction < 1 && elapsed >= warmUp {
+		left := time.Duration(float64(elapsed) * (1 - p.fraction) / (p.fraction - p.older.fraction))
 		facts = append(facts, max(left, time.Second).Round(time.Second).String()+" left")
 	}
 	if p.status != "" {

@@ -36,6 +36,20 @@ func TestNoControlCharacterGetsThrough(t *testing.T) {
 	})
 }
 
+func TestTheTimeLeftForgetsAnEarlyLeap(t *testing.T) {
+	p := StartProgress(&strings.Builder{}, "study")
+	clock := time.Now()
+	p.now = func() time.Time { return clock }
+	p.Update(0, "")
+	for second := range 9 {
+		clock = clock.Add(time.Second)
+		p.Update(0.75+float64(second)/1024, "")
+	}
+	if got := p.facts()[1]; got != "4m8s left" {
+		t.Errorf("248 steps of a second each are %s", got)
+	}
+}
+
 func TestPlainProgressIsOccasionalAndAllowsForAResume(t *testing.T) {
 	var out strings.Builder
 	p := StartProgress(&out, "training")

@@ -1,0 +1,103 @@
+package study
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// courier passes rows and jobs through bytes, as an executor on other machines would.
+type courier struct{ rows bytes.Buffer }
+
+func (c *courier) Execute(ctx context.Context, b *Batch) error {
+	if err := b.Rows.Write(&c.rows); err != nil {
+		return err
+	}
+	rows, err := ReadRows(bytes.NewReader(c.rows.Bytes()))
+	if err != nil {
+		return err
+	}
+	for _, i := range b.Missing() {
+		var sent Job
+		text, err := json.Marshal(b.Jobs[i])
+		if err != nil {
+			return err
+		}
+		err = json.Unmarshal(text, &sent)
+		outcome, model, failure := sent.Execute(ctx, rows, Site{Threads: 1})
+		if err = errors.Join(err, failure); err == nil {
+			err = b.Finish(b.Jobs[i], outcome, model)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// orders has what plain numbers lack: words, gaps, markers, dates, ids and a decimal comma.
+func orders() string {
+	text := "Orders\n\nname;day;colour;paid;weight;price;class\n"
+	for i := range 90 {
+		weight := []string{fmt.Sprintf("%d,5", i%17), "", "10000000", fmt.Sprint(i % 5), fmt.Sprint(i % 7)}[i%5]
+		text += fmt.Sprintf("customer-%03d;2020-01-%02d;%s;%t;%s;%d;%02d\n", i, 1+i%28, []string{"red", "Green", "?", "blue"}[i%4], i%3 == 0, weight, i*i%31, i%2)
+	}
+	return text
+}
+
+func TestRunsElsewhereEqualRunsHere(t *testing.T) {
+	for name, text := range map[string]string{
+		"numbers": small + twoMethods + "generations = 10_000_000\nsweep.population = [10, 20]\n",
+		"words":   "data = 'orders.csv'\nlabel = 'class'\nmissing = [10000000, nan]\nid = ['name']\nruns = 1\ncode = 2\nevaluations = 100\n" + twoMethods,
+		"images":  "data = 'digits'\ntrain_rows = 50\ntest_rows = 30\nruns = 1\ncode = 3\ngenerations = 3\nbaselines = []\n[[method]]\nname = 'vlc-ga'\ntied = false\nset.variation = 0.1\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, here, there := load(t, text), t.TempDir(), t.TempDir()
+			write(t, filepath.Join(filepath.Dir(s.source.name), "orders.csv"), orders())
+			s.Settings["checkpoint-every"] = time.Hour
+			want := timeless(t, run(t, s, here), here)
+			s.Executor = &courier{}
+			if got := timeless(t, run(t, s, there), there); got != want {
+				t.Errorf("elsewhere:\n%s\nhere:\n%s", got, want)
+			}
+		})
+	}
+}
+
+func TestOnlyTheRowsOfTheSplitTravel(t *testing.T) {
+	s, sent := load(t, "data = 'orders.csv'\ntrain_rows = 20\ntest_rows = 10\nruns = 1\ncode = 2\nevaluations = 100\nbaselines = []\n"+twoMethods), &courier{}
+	write(t, s.Data, orders())
+	s.Executor = sent
+	run(t, s, t.TempDir())
+	if got := strings.Count(sent.rows.String(), "customer-"); got != 30 {
+		t.Errorf("%d customers were sent, of the 30 in use", got)
+	}
+	for _, length := range []int{0, 100, sent.rows.Len() - 1} {
+		_, err := ReadRows(bytes.NewReader(sent.rows.Bytes()[:length]))
+		wantError(t, err, "cannot read the rows")
+	}
+}
+
+func TestGoFunctionsDoNotTravel(t *testing.T) {
+	s := load(t, small+twoMethods)
+	s.Methods[0], s.Executor = watchedPSO(func() {}), &courier{}
+	_, err := s.Run(t.Context(), t.TempDir())
+	wantError(t, err, "watched uses Go functions")
+}
+
+type idler struct{}
+
+func (idler) Execute(context.Context, *Batch) error { return nil }
+
+func TestAnExecutorCannotSkipARun(t *testing.T) {
+	s := load(t, small+twoMethods)
+	s.Executor = idler{}
+	_, err := s.Run(t.Context(), t.TempDir())
+	wantError(t, err, "before run 1 of pso had ended")
+}

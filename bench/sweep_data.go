@@ -31,7 +31,11 @@ type workload struct {
 
 // reshaped gives every hidden layer the same width.
 func (w workload) reshaped(rows, columns, width int) workload {
-	return workload{rows: rows, columns: columns, hidden: slices.Repeat([]int{width}, len(w.hidden))}
+	shape := workload{rows: rows, columns: columns}
+	for range w.hidden {
+		shape.hidden = append(shape.hidden, width)
+	}
+	return shape
 }
 
 // greatest is the limit of the generated values, which start at zero.

@@ -1,48 +1,38 @@
 package evoae
 
-import "github.com/evoae/evoae/internal/train"
+import (
+	"github.com/evoae/evoae/internal/train"
+	"github.com/evoae/evoae/training"
+)
 
 // Config says what to train and how. Its zero value works, and its fields are
-// the flags of `evoae train` and the keys of a study file:
+// the flags of `evoae train` and the keys of a study file. [training.Config]
+// documents each of them:
 //
-//	method    Method, Task, Population, Set, Seed
-//	network   Code, Hidden, Activation, Loss, Tied, Layerwise, Precision, Sparsity, Finetune
-//	columns   Scale, Label, Ignore, ID, Missing, NotMissing, Type
-//	anomalies Normal, FalseAlarmRate, Validation
-//	budget    Evaluations, Generations, Epochs, Time
-//	process   Threads, Progress, Checkpoints, CheckpointEvery, Resume
-//
-// From takes an earlier [*Model] to start from. Only Go can set LossFunc and
-// Optimizer. Tied and Layerwise are pointers, as in Tied: new(true), because
-// their defaults follow the method.
-type Config = train.Config
+//	go doc github.com/evoae/evoae/training.Config
+type Config = training.Config
 
-// Progress is a report from a running training, for Config.Progress.
-type Progress = train.Progress
+// Progress is a report from a running training; see [training.Progress].
+type Progress = training.Progress
 
-// LossFunc is any Go function as the loss of a gradient-free method. It gets
-// all training rows in scaled units, with one network's codes and
-// reconstructions, and is called from several goroutines at once.
-type LossFunc = train.LossFunc
+// LossFunc is any Go function as the loss of a gradient-free method; see [training.LossFunc].
+type LossFunc = training.LossFunc
 
-// SettingError reports a setting that is unknown, out of range or does not apply.
-type SettingError = train.SettingError
+// SettingError reports a setting that is unknown, out of range or does not
+// apply; see [training.SettingError].
+type SettingError = training.SettingError
 
-// Method describes a value of Config.Method, with its keys for Config.Set.
-type Method = train.Method
-
-// Setting describes one of a method's own settings.
-type Setting = train.Setting
+// Method describes a value of Config.Method; see [training.Method].
+type Method = training.Method
 
 // Methods lists the training methods.
 func Methods() []Method { return train.Methods() }
 
-// CheckpointStore keeps the latest checkpoint of one run, for Config.Checkpoints.
-type CheckpointStore = train.Store
+// CheckpointStore keeps the latest checkpoint of one run; see [training.CheckpointStore].
+type CheckpointStore = training.CheckpointStore
 
-// CheckpointFile is a [CheckpointStore] in the file that it names. Call its
-// Remove method once the finished model is saved.
-type CheckpointFile = train.FileStore
+// CheckpointFile is a [CheckpointStore] in the file that it names; see [training.CheckpointFile].
+type CheckpointFile = training.CheckpointFile
 
 // Reasons why [Train] does not go on from a checkpoint.
 var (

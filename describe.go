@@ -6,6 +6,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/network"
+	"github.com/evoae/evoae/training"
 )
 
 // Description is what `evoae inspect` shows of a model.
@@ -60,11 +61,12 @@ type Calibration struct {
 	Threshold      float64 `json:"threshold"`
 }
 
-// Training records how a model was made: its method, settings, work and learning curve.
-type Training = model.Training
+// Training records how a model was made: its method, settings, work and learning
+// curve; see [training.Record].
+type Training = training.Record
 
-// CurvePoint is one point of a learning curve.
-type CurvePoint = model.Point
+// CurvePoint is one point of a learning curve; see [training.CurvePoint].
+type CurvePoint = training.CurvePoint
 
 // Describe returns the model's description.
 func (m *Model) Describe() Description {

@@ -20,6 +20,7 @@ var layers = [][]string{
 	{""},
 	{"/internal/train"},
 	{"/internal/model"},
+	{"/training"},
 	{"/feature"},
 	{"/optimize"},
 	{"/internal/network", "/internal/pca"},

@@ -8,6 +8,8 @@ import (
 	"strconv"
 
 	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/internal/train"
+	"github.com/evoae/evoae/optimize"
 )
 
 // A discipline is a kind of training: its usual job, and its peer.
@@ -39,7 +41,7 @@ func disciplineOf(m evoae.Method) discipline {
 	switch {
 	case !m.Gradient:
 		return searching
-	case slices.ContainsFunc(m.Settings, func(s evoae.Setting) bool { return s.Name == "batch" && s.Default == "0" }):
+	case slices.ContainsFunc(m.Settings, func(s optimize.Setting) bool { return s.Name == "batch" && s.Default == 0 }):
 		return fullBatches
 	}
 	return miniBatches
@@ -94,7 +96,7 @@ func (d discipline) prepare(s *sweep, c cell) (trial, error) {
 func (d discipline) prepareProcess(s *sweep, c cell, config evoae.Config) (t trial, err error) {
 	data, err := s.dataFile(c)
 	t.args = []any{"train", data, "-o", s.path("model")}
-	for name, value := range config.Values() {
+	for name, value := range (*train.Config)(&config).Values() {
 		t.args = append(t.args, "--"+name+"="+value)
 	}
 	if config.Finetune && err == nil {

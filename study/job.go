@@ -14,6 +14,7 @@ import (
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/internal/build"
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/train"
 )
 
 // A Job is one run of a study. With the study's [Rows] it is all that it takes to do that run.
@@ -58,7 +59,7 @@ type Site struct {
 func (p *Plan) newJob(e *entry, run int) (*Job, error) {
 	j := spec{
 		Variant: e.Name, Method: e.Method, Run: run, Metric: errorMetric(p.study.metric()),
-		Settings: e.settings, Resolved: e.resolved.Values(),
+		Settings: e.settings, Resolved: (*train.Config)(&e.resolved).Values(),
 		Cost: costOf(e.resolved, p.rows.train.Len(), p.rows.schema.Width()),
 	}
 	if !isFixed(e.Method) {
@@ -74,7 +75,7 @@ func (p *Plan) newJob(e *entry, run int) (*Job, error) {
 func (e *entry) seed(study uint64, run int) uint64 {
 	written, _ := e.config()
 	// 40 bits are enough to be distinct, and few enough to survive a spreadsheet.
-	return binary.BigEndian.Uint64(digest(study, e.method.Title, written.Values(), run)) >> 24
+	return binary.BigEndian.Uint64(digest(study, e.method.Title, (*train.Config)(&written).Values(), run)) >> 24
 }
 
 func (e *entry) config() (evoae.Config, error) { return configOf(e.Method, e.settings, e.method) }

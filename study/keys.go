@@ -192,7 +192,7 @@ func (s *Study) settingError(e *entry) error {
 func (settings Settings) config() (evoae.Config, error) {
 	var config evoae.Config
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		if err := config.Assign(flagName(key), settings[key]); err != nil {
+		if err := (*train.Config)(&config).Assign(flagName(key), settings[key]); err != nil {
 			return config, err
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/random"
+	"github.com/evoae/evoae/internal/train"
 )
 
 // Rows is the one split of the data that all runs of a study share.
@@ -53,7 +54,7 @@ func (s *Study) readRows() (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Rows{name: filepath.Base(cmp.Or(s.Data, "a table in memory")), options: shared.FeatureOptions(), notes: data.Notes()}
+	r := &Rows{name: filepath.Base(cmp.Or(s.Data, "a table in memory")), options: (*train.Config)(&shared).FeatureOptions(), notes: data.Notes()}
 	test, testUrn := data, (*urn)(nil)
 	if s.Test != "" || s.TestTable != nil {
 		if test, testUrn, err = s.readTable("test", s.TestTable, s.Test, s.TestLabels, reading); err != nil {

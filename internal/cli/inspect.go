@@ -11,11 +11,12 @@ import (
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cli/terminal"
+	"github.com/evoae/evoae/internal/train"
 )
 
 type inspectCommand struct {
 	input
-	config evoae.Config
+	config train.Config
 	json   bool
 }
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/internal/cli/terminal"
-	"github.com/evoae/evoae/internal/train"
 )
 
 func newMethodsCommand() *cobra.Command {
@@ -23,7 +23,7 @@ func newMethodsCommand() *cobra.Command {
 			if len(args) == 0 {
 				return listMethods(cmd.OutOrStdout())
 			}
-			for _, method := range train.Methods() {
+			for _, method := range evoae.Methods() {
 				if method.Name == args[0] {
 					return describeMethod(cmd.OutOrStdout(), method)
 				}
@@ -35,23 +35,19 @@ func newMethodsCommand() *cobra.Command {
 
 func listMethods(w io.Writer) error {
 	rows := [][]string{{"method", "what it does"}}
-	for _, method := range train.Methods() {
+	for _, method := range evoae.Methods() {
 		rows = append(rows, []string{method.Name, method.Summary})
 	}
 	return terminal.Table(w, rows)
 }
 
-func describeMethod(w io.Writer, method train.Method) error {
+func describeMethod(w io.Writer, method evoae.Method) error {
 	if _, err := fmt.Fprintf(w, "%s: %s\n", method.Name, method.Summary); err != nil || len(method.Settings) == 0 {
 		return err
 	}
 	rows := [][]string{nil, {"--set", "default", "meaning"}}
 	for _, setting := range method.Settings {
-		meaning := setting.Help
-		if len(setting.Choices) > 0 {
-			meaning += ": " + strings.Join(setting.Choices, ", ")
-		}
-		rows = append(rows, []string{setting.Name, setting.Default, meaning})
+		rows = append(rows, []string{setting.Name, fmt.Sprint(setting.Default), setting.Help})
 	}
 	return terminal.Table(w, rows)
 }

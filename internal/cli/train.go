@@ -24,7 +24,7 @@ const (
 
 type trainCommand struct {
 	input
-	config                   evoae.Config
+	config                   train.Config
 	output, from, validation string
 	json, show               bool
 }
@@ -164,7 +164,7 @@ func (c *trainCommand) train(cmd *cobra.Command, table *feature.Table) (model *e
 		}
 		progress.Update(p.Done, status)
 	}
-	model, err = evoae.Train(cmd.Context(), table, c.config)
+	model, err = evoae.Train(cmd.Context(), table, evoae.Config(c.config))
 	return model, elapsed, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/training"
 )
 
 func smallStack() Config {
@@ -21,7 +22,7 @@ func smallStack() Config {
 func TestAFreshRunLeavesACheckpointAlone(t *testing.T) {
 	table, c := wavesTable(t, 9, 4), smallStack()
 	path := filepath.Join(t.TempDir(), "run.checkpoint")
-	c.Checkpoints, c.CheckpointEvery = FileStore(path), 1
+	c.Checkpoints, c.CheckpointEvery = training.CheckpointFile(path), 1
 	mustTrain(t, table, c)
 	before := must(os.ReadFile(path))(t)
 	if _, err := Train(t.Context(), table, c); !errors.Is(err, ErrCheckpointExists) || !strings.Contains(err.Error(), path) {
@@ -31,7 +32,7 @@ func TestAFreshRunLeavesACheckpointAlone(t *testing.T) {
 		t.Error("the checkpoint changed")
 	}
 	for range 2 {
-		if err := FileStore(path).Remove(); err != nil {
+		if err := training.CheckpointFile(path).Remove(); err != nil {
 			t.Error(err)
 		}
 	}
@@ -105,21 +106,21 @@ var errFull = errors.New("no space left on device")
 
 // fillingDisk fails in the middle of every checkpoint after the first few.
 type fillingDisk struct {
-	FileStore
+	training.CheckpointFile
 	room int
 }
 
 func (d *fillingDisk) Save(ctx context.Context, write func(io.Writer) error) error {
 	if d.room--; d.room >= 0 {
-		return d.FileStore.Save(ctx, write)
+		return d.CheckpointFile.Save(ctx, write)
 	}
-	return d.FileStore.Save(ctx, func(w io.Writer) error { return errors.Join(write(w), errFull) })
+	return d.CheckpointFile.Save(ctx, func(w io.Writer) error { return errors.Join(write(w), errFull) })
 }
 
 func TestAFullDiskStopsTheRunAndLeavesTheLastCheckpoint(t *testing.T) {
 	table, c := wavesTable(t, 9, 4), smallStack()
 	want := fileOf(t, mustTrain(t, table, c))
-	file := FileStore(filepath.Join(t.TempDir(), "run.checkpoint"))
+	file := training.CheckpointFile(filepath.Join(t.TempDir(), "run.checkpoint"))
 	c.Checkpoints, c.CheckpointEvery = &fillingDisk{file, 5}, 1
 	if _, err := Train(t.Context(), table, c); !errors.Is(err, errFull) {
 		t.Fatal(err)

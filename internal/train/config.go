@@ -3,126 +3,27 @@
 package train
 
 import (
-	"io"
-	"time"
+	"errors"
 
-	"github.com/evoae/evoae/feature"
-	"github.com/evoae/evoae/optimize"
+	"github.com/evoae/evoae/training"
 )
 
-// Config says what to train and how. The zero value of every field means
-// "choose for me". A field with a setting tag is also a flag of `evoae train`
-// and a key of a study file, under that name.
-type Config struct {
-	// Method names an entry of [Methods].
-	Method string `setting:"method" value:"NAME" help:"training method"`
-	// Task is "compress" or "anomaly".
-	Task string `setting:"task" choices:"compress,anomaly" help:"what the model is for (default compress)"`
+// Config is the public one, with the methods that only evoae itself needs.
+type Config training.Config
 
-	// Code is the number of values that a row is reduced to.
-	Code int `setting:"code" value:"K" help:"size of the code"`
-	// Hidden lists every encoder width, ending with the code. The decoder mirrors it.
-	Hidden []int `setting:"hidden" value:"W,W,..." help:"every encoder width, ending with the code; the decoder mirrors it"`
-	// Activation is the function of the hidden layers. "step" gives binary
-	// codes, which only gradient-free methods can train.
-	Activation string `setting:"activation" choices:"sigmoid,tanh,relu,silu,linear,step" help:"function of the hidden layers; step gives binary codes"`
-	// Loss is what the method minimises: "mse", "mae" or "bce".
-	Loss string `setting:"loss" choices:"mse,mae,bce" help:"what the method minimises"`
-	// Tied makes each decoder layer use its encoder layer's weights, transposed.
-	Tied *bool `setting:"tied" help:"share each encoder layer's weights with the decoder"`
-	// Layerwise trains one layer at a time, each on the codes of the one before.
-	Layerwise *bool `setting:"layerwise" help:"train one layer at a time, each on the codes of the one before"`
-	// Precision is "auto" or "f32".
-	Precision string `setting:"precision" choices:"auto,f32" help:"arithmetic of the matrix products while training"`
-	// Sparsity is the least share of weights that end exactly zero.
-	Sparsity float64 `setting:"sparsity" value:"SHARE" help:"share of weights that end exactly zero, such as 0.9"`
-	// Finetune ends by training encoder and classifier together. It needs labels.
-	Finetune bool `setting:"finetune" help:"end by training encoder and classifier together"`
+// Short names for the other public types.
+type (
+	Progress     = training.Progress
+	SettingError = training.SettingError
+	Store        = training.CheckpointStore
+)
 
-	// Scale is "auto", "standard", "minmax", "none" or a number to divide by.
-	Scale string `setting:"scale" value:"HOW" help:"auto, standard, minmax, none or a divisor"`
-	// Label is the column of classes, by name or 1-based position. It adds a
-	// classifier and is never an input.
-	Label string `setting:"label" value:"COL" help:"column of classes, by name or position; adds a classifier"`
-	// Ignore lists columns to leave out.
-	Ignore []string `setting:"ignore" value:"COLS" help:"columns to leave out"`
-	// ID lists columns that are carried through to outputs and are never inputs.
-	ID []string `setting:"id" value:"COLS" help:"columns to carry through to every output"`
-	// Missing lists further cell values that mean "missing".
-	Missing []string `setting:"missing" value:"VALUE" help:"a further cell value that means missing; repeat for more"`
-	// NotMissing lists values that look like markers of gaps but are real.
-	NotMissing []string `setting:"not-missing" value:"VALUE" help:"a value that looks like a marker of gaps but is real"`
-	// Type overrides the guess of what a column holds. Each entry is COLUMN=KIND.
-	Type []string `setting:"type" value:"COL=KIND" help:"what a column holds: number, category, boolean, date, id or text"`
-
-	// Normal is the class that an anomaly model trains and calibrates on.
-	Normal string `setting:"normal" value:"CLASS" help:"with --task anomaly and labels: the class of normal rows"`
-	// FalseAlarmRate is the share of normal rows that the stored threshold flags.
-	FalseAlarmRate float64 `setting:"false-alarm-rate" value:"SHARE" help:"share of normal rows that the stored threshold flags (default 0.01)"`
-
-	// Evaluations, Generations, Epochs and Time are the budget; the first to
-	// run out ends training. Generations count per layer when training layer by
-	// layer. Only a time budget makes the result depend on the machine's speed.
-	Evaluations int           `setting:"evaluations" value:"N" help:"budget: networks scored"`
-	Generations int           `setting:"generations" value:"N" help:"budget: generations, per layer when training layer by layer"`
-	Epochs      int           `setting:"epochs" value:"N" help:"budget: passes over the rows"`
-	Time        time.Duration `setting:"time" value:"DURATION" help:"budget: time, such as 30s or 5m"`
-
-	// Population is the number of networks that evolve together.
-	Population int `setting:"population" value:"N" help:"networks that evolve together"`
-	// Set holds the method's own settings, as [Methods] lists them.
-	Set map[string]float64 `setting:"set" value:"KEY=VALUE" help:"one of the method's own settings; repeat for more"`
-	// Seed fixes every random choice. Zero is a seed like any other.
-	Seed uint64 `setting:"seed" value:"N" help:"seed of every random choice"`
-
-	// Threads is the number of threads to use. It never changes the result.
-	Threads int `setting:"threads" value:"N" help:"threads to use (default all); never changes the result" run:"true"`
-	// Resume continues from the checkpoint in Checkpoints, if there is one.
-	Resume bool `setting:"resume" help:"continue from the checkpoint of an unfinished run" run:"true"`
-	// CheckpointEvery is the time between checkpoints, 30 seconds by default.
-	CheckpointEvery time.Duration `setting:"checkpoint-every" value:"DURATION" help:"time between checkpoints (default 30s)" run:"true"`
-	// Checkpoints keeps the state of an unfinished run. Without it none is kept.
-	Checkpoints Store
-
-	// From is an earlier model, whose schema and weights the run starts from.
-	From io.WriterTo
-	// Validation holds rows that are not trained on. They take the place of
-	// held-out rows in early stopping and in calibrating anomaly scores.
-	Validation *feature.Table
-	// Optimizer is a gradient-free method of your own. It takes the place of
-	// Method, and gets the same parallel scoring and checkpoints.
-	Optimizer *optimize.Method
-	// LossFunc replaces Loss with any function, for gradient-free methods.
-	LossFunc LossFunc
-	// Progress is called from the training goroutine, at most some twenty times
-	// a second, at the end of each phase, and for every note.
-	Progress func(Progress)
-}
-
-// LossFunc gives the loss of one network; lower is better and NaN ranks last.
-// It receives all training rows in scaled units, with their codes and
-// reconstructions. It is called from several goroutines at once, and must
-// neither change nor keep its arguments.
-type LossFunc func(rows, codes, reconstructions [][]float32) float64
-
-// Progress is a report from a running training.
-type Progress struct {
-	// Note, when not empty, is a sentence for the user, such as a choice that
-	// was made. The other fields are then unset.
-	Note string
-
-	// Phase names the present part of the run, such as "layer 2 of 4".
-	Phase string
-	// Done is the share of the whole run that is finished, from 0 to 1.
-	Done float64
-	// Step counts the phase's finished generations or gradient steps.
-	Step int
-	// Loss is the phase's training loss, of the kind that LossName names.
-	Loss     float64
-	LossName string
-	// Evaluations counts the networks scored so far, and Gradients the
-	// gradients computed, each on one batch of rows.
-	Evaluations, Gradients int64
-	// Elapsed is the training time so far, that before a resume included.
-	Elapsed time.Duration
-}
+// Reasons why a run does not go on from its Store.
+var (
+	// ErrCheckpointExists stops a fresh run from overwriting an unfinished one.
+	ErrCheckpointExists = errors.New("an unfinished run left this checkpoint: continue it with --resume, or delete it to start afresh")
+	// ErrCheckpointDiffers refuses to resume a run on other data or settings.
+	ErrCheckpointDiffers = errors.New("the checkpoint belongs to another run")
+	// ErrCheckpointDamaged refuses a checkpoint that is cut short or changed.
+	ErrCheckpointDamaged = errors.New("the checkpoint is damaged")
+)

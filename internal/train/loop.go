@@ -11,6 +11,7 @@ import (
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/parallel"
 	"github.com/evoae/evoae/internal/random"
+	"github.com/evoae/evoae/training"
 )
 
 // A run is one call of Train.
@@ -49,16 +50,16 @@ type run struct {
 
 // tally is the part of a run that a checkpoint holds beside a phase's state.
 type tally struct {
-	Phase       int           `json:"phase"` // finished phases
-	Step        int           `json:"step"`  // finished steps of the current phase
-	Ended       string        `json:"ended"` // why the current phase takes no more steps
-	PhaseStart  time.Duration `json:"phase_start"`
-	Steps       int           `json:"steps"` // finished steps of all phases
-	Evaluations int64         `json:"evaluations"`
-	Gradients   int64         `json:"gradients"`
-	Stop        string        `json:"stop"` // why the last budgeted phase ended
-	Notes       []string      `json:"notes"`
-	Curve       []model.Point `json:"curve"`
+	Phase       int                   `json:"phase"` // finished phases
+	Step        int                   `json:"step"`  // finished steps of the current phase
+	Ended       string                `json:"ended"` // why the current phase takes no more steps
+	PhaseStart  time.Duration         `json:"phase_start"`
+	Steps       int                   `json:"steps"` // finished steps of all phases
+	Evaluations int64                 `json:"evaluations"`
+	Gradients   int64                 `json:"gradients"`
+	Stop        string                `json:"stop"` // why the last budgeted phase ended
+	Notes       []string              `json:"notes"`
+	Curve       []training.CurvePoint `json:"curve"`
 }
 
 // A phase is one loop of a run, such as the generations of one layer.
@@ -179,7 +180,7 @@ func (r *run) count(work report, plot bool) {
 	r.Evaluations += int64(work.evaluations)
 	r.Gradients += int64(work.gradients)
 	if plot && !r.current.aside && finite(work.loss) && finite(work.heldOut) {
-		r.Curve = append(r.Curve, model.Point{
+		r.Curve = append(r.Curve, training.CurvePoint{
 			Stage: r.Phase, Generation: r.Step, Evaluations: r.Evaluations, Gradients: r.Gradients,
 			Loss: work.loss, HeldOut: work.heldOut,
 		})

@@ -2,13 +2,13 @@ package train
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/optimize"
+	"github.com/evoae/evoae/training"
 )
 
 // table lists the methods. A new one needs a file of its own and an entry here.
@@ -45,29 +45,11 @@ type method struct {
 	train func(*run) ([]model.Member, error)
 }
 
-// Method describes a training method.
-type Method struct {
-	// Name is the value of Config.Method.
-	Name string
-	// Summary is one line about the method.
-	Summary string
-	// Gradient says that the method needs a loss and activations with gradients.
-	Gradient bool
-	// Settings lists the keys of Config.Set that the method takes.
-	Settings []Setting
-	// Refuses names the general settings that do not apply to the method.
-	Refuses []string
-}
-
 // Methods lists the training methods.
-func Methods() []Method {
-	var methods []Method
+func Methods() []training.Method {
+	var methods []training.Method
 	for _, m := range table() {
-		public := Method{Name: m.name, Summary: m.summary, Gradient: m.gradient, Refuses: m.refuses}
-		for _, s := range m.allSettings() {
-			public.Settings = append(public.Settings, Setting{Name: s.Name, Value: "NUMBER", Help: s.Help, Default: fmt.Sprint(s.Default)})
-		}
-		methods = append(methods, public)
+		methods = append(methods, training.Method{Name: m.name, Summary: m.summary, Gradient: m.gradient, Settings: m.allSettings(), Refuses: m.refuses})
 	}
 	return methods
 }

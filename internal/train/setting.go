@@ -12,22 +12,11 @@ import (
 	"time"
 )
 
-// SettingError reports a setting that is unknown, out of range or does not
-// apply. The caller has to change the request; trying again cannot help.
-type SettingError struct {
-	// Setting is the name of the flag or key at fault.
-	Setting string
-	// Reason says what is wrong with it.
-	Reason string
-}
-
-func (e *SettingError) Error() string { return e.Setting + ": " + e.Reason }
-
 func badSetting(name, format string, args ...any) error {
 	return &SettingError{Setting: name, Reason: fmt.Sprintf(format, args...)}
 }
 
-// Setting describes a field of [Config], or one of a method's own settings.
+// Setting describes a field of [Config].
 type Setting struct {
 	// Name is the flag without its dashes, and the key in a study file.
 	Name string
@@ -38,8 +27,6 @@ type Setting struct {
 	Help string
 	// Choices lists the allowed words, where there are only a few.
 	Choices []string
-	// Default is the value of a method's own setting when it is not set.
-	Default string
 	// List says that the setting takes several values.
 	List bool
 	// RunOnly says that the setting steers the process and not the result.

@@ -13,6 +13,7 @@ import (
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/parallel"
 	"github.com/evoae/evoae/internal/random"
+	"github.com/evoae/evoae/training"
 )
 
 // Train fits a model to the table. If ctx is cancelled it returns the context's
@@ -95,7 +96,7 @@ func (r *run) newModel(members []model.Member, interrupted bool) *model.Model {
 	if interrupted {
 		r.Stop = "interrupted"
 	}
-	return &model.Model{Schema: r.schema, Members: members, Training: model.Training{
+	return &model.Model{Schema: r.schema, Members: members, Training: training.Record{
 		Method: r.cfg.Method, Task: cmp.Or(r.cfg.Task, "compress"), Settings: settings, Rows: r.data.rows.Rows,
 		Loss: r.cfg.lossName(), BestLoss: r.loss, Evaluations: r.Evaluations, Gradients: r.Gradients,
 		Generations: r.Steps, Stop: r.Stop, Notes: r.Notes, Curve: r.Curve,

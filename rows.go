@@ -33,13 +33,20 @@ func (m *Model) DecodeRows(rows, codes []float32) error {
 	if err := checkSizes(len(codes), m.CodeSize(), len(rows), m.Schema().Width()); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(codes, func(v float32) bool { return !(math.Abs(float64(v)) <= feature.MaxScaled) }); i >= 0 {
-		return fmt.Errorf("row %d: %v is not a value of a code", i/m.CodeSize()+1, codes[i])
+	size, width, step := m.CodeSize(), m.Schema().Width(), m.runner().BlockRows()
+	if i := slices.IndexFunc(codes, func(v float32) bool { return !isCodeValue(float64(v)) }); i >= 0 {
+		return fmt.Errorf("row %d: %v is not a value of a code", i/size+1, codes[i])
 	}
-	m.runner().First().Decode(rows, codes)
-	m.runner().Unscale(rows)
+	for part := range slices.Chunk(rows, step*width) {
+		count := len(part) / width * size
+		m.runner().First().Decode(part, codes[:count])
+		m.Schema().UnscaleRows(part)
+		codes = codes[count:]
+	}
 	return nil
 }
+
+func isCodeValue(v float64) bool { return math.Abs(v) <= feature.MaxScaled }
 
 // ReconstructRows fills rebuilt with the reconstruction of each row. They may be
 // the same slice. See [Model.EncodeRows] for their layout.
@@ -49,7 +56,7 @@ func (m *Model) ReconstructRows(rebuilt, rows []float32) error {
 		part := rebuilt[first*width:][:len(b.Values)]
 		b.Fill()
 		m.runner().First().Reconstruct(part, b.Values)
-		m.runner().Unscale(part)
+		m.Schema().UnscaleRows(part)
 	})
 }
 

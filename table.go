@@ -1,6 +1,7 @@
 package evoae
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -31,35 +32,73 @@ func (m *Model) codeNames() []string { return cells.Numbered("code", m.CodeSize(
 // Decode turns codes into rows, as [Model.Reconstruct] gives them. It takes the
 // columns that [Model.Encode] names, or else a table as wide as a code.
 func (m *Model) Decode(codes *feature.Table) (*feature.Table, error) {
-	values, err := m.readCodes(codes)
+	columns, err := m.findCodes((*cells.Grid)(codes))
 	if err != nil {
 		return nil, err
 	}
-	size, width := m.CodeSize(), m.Schema().Width()
-	rows := make([]float32, codes.Len()*width)
+	parts := m.newParts(codes.Len())
 	m.runner().EachRange(codes.Len(), func(from, to int) {
-		m.runner().First().Decode(rows[from*width:to*width], values[from*size:to*size])
+		values, err := readCodes((*cells.Grid)(codes), columns, from, to)
+		if err != nil {
+			parts.fail(from, err)
+			return
+		}
+		b := m.runner().Block()
+		defer b.Release()
+		parts.set(from, b.Decode(values))
 	})
-	return m.Schema().Inverse(rows)
+	return parts.join()
 }
 
-func (m *Model) readCodes(t *feature.Table) ([]float32, error) {
-	grid := (*cells.Grid)(t)
-	columns, err := m.findCodes(grid)
-	if err != nil {
-		return nil, err
-	}
-	values := make([]float32, 0, t.Len()*len(columns))
-	for row := range t.Len() {
+func readCodes(t *cells.Grid, columns []int, from, to int) ([]float32, error) {
+	values := make([]float32, 0, (to-from)*len(columns))
+	for row := from; row < to; row++ {
+		b, r := t.Locate(row)
 		for _, column := range columns {
-			v := t.Number(row, column)
-			if !(math.Abs(v) <= feature.MaxScaled) {
-				return nil, fmt.Errorf("%s: %s is not a value of a code", grid.WhereCell(row, column), cells.Quote(t.Text(row, column)))
+			v := b.Cell(r*len(t.Header) + column)
+			if math.IsNaN(v) {
+				v = (*feature.Table)(t).Number(row, column)
+			}
+			if !isCodeValue(v) {
+				return nil, fmt.Errorf("%s: %s is not a value of a code", t.WhereCell(row, column), cells.Quote(t.Text(row, column)))
 			}
 			values = append(values, float32(v))
 		}
 	}
 	return values, nil
+}
+
+// rebuiltParts gathers a table of rebuilt rows, each block of which is turned
+// into its own units by the core that has it in its cache.
+type rebuiltParts struct {
+	schema    *feature.Schema
+	blockRows int
+	tables    []*feature.Table
+	errs      []error
+}
+
+func (m *Model) newParts(rows int) *rebuiltParts {
+	blockRows := m.runner().BlockRows()
+	return &rebuiltParts{m.Schema(), blockRows, make([]*feature.Table, rows/blockRows+1), make([]error, rows/blockRows+1)}
+}
+
+func (p *rebuiltParts) set(firstRow int, scaled []float32) {
+	p.tables[firstRow/p.blockRows], p.errs[firstRow/p.blockRows] = p.schema.Inverse(scaled)
+}
+
+func (p *rebuiltParts) fail(firstRow int, err error) { p.errs[firstRow/p.blockRows] = err }
+
+func (p *rebuiltParts) join() (*feature.Table, error) {
+	whole, err := p.schema.Inverse(nil)
+	if err = cmp.Or(err, cmp.Or(p.errs...)); err != nil {
+		return nil, err
+	}
+	for _, part := range p.tables {
+		if part != nil && part.Len() > 0 {
+			(*cells.Grid)(whole).Append(part.Blocks[0])
+		}
+	}
+	return whole, nil
 }
 
 func (m *Model) findCodes(t *cells.Grid) ([]int, error) {
@@ -90,16 +129,15 @@ func (m *Model) findCodes(t *cells.Grid) ([]int, error) {
 // code, in their own units and category names. Missing cells are first estimated
 // from the row's other columns, so they come back filled.
 func (m *Model) Reconstruct(t *feature.Table) (*feature.Table, error) {
-	width := m.Schema().Width()
-	rows := make([]float32, t.Len()*width)
+	parts := m.newParts(t.Len())
 	err := m.runner().EachBlock(t, func(b *model.Block, first int) {
 		b.Fill()
-		m.runner().First().Reconstruct(rows[first*width:][:len(b.Values)], b.Values)
+		parts.set(first, b.Reconstruct())
 	})
 	if err != nil {
 		return nil, err
 	}
-	return m.Schema().Inverse(rows)
+	return parts.join()
 }
 
 // Prediction is the classifier's answer for one row.

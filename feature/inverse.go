@@ -15,7 +15,7 @@ func (c *Column) Raw(row []float32) float64 {
 	case c.Kind == Category:
 		return float64(max(slices.Index(features, slices.Max(features)), 0))
 	case c.Kind == Number:
-		return float64(float64(features[0])*c.Scale) + c.Offset
+		return unscale(features[0], c.Scale, c.Offset)
 	case features[0] >= 0.5:
 		return 1
 	}
@@ -40,6 +40,16 @@ func (c *Column) resolution() float64 {
 	return math.Pow10(exponent)
 }
 
+func resolutions(inputs []Column) []float64 {
+	all := make([]float64, len(inputs))
+	for i := range inputs {
+		if inputs[i].Kind == Number {
+			all[i] = inputs[i].resolution()
+		}
+	}
+	return all
+}
+
 // roundTo multiplies and divides by exact powers of ten, so the result prints short.
 func roundTo(v, resolution float64) float64 {
 	if resolution > 0 {
@@ -59,36 +69,45 @@ func (s *Schema) Inverse(values []float32) (*Table, error) {
 	}
 	block := &cells.Block{Rows: len(values) / s.width}
 	t := &Table{Header: s.Names(Input), HasNames: true, Picture: (*cells.Image)(s.Image)}
-	if slices.ContainsFunc(s.inputs, func(c Column) bool { return c.Kind != Number || c.Offset != 0 || c.Scale > 1e6 }) {
+	switch n := s.numbers; {
+	case n == nil:
 		s.inverseMixed(block, values)
-	} else { // float32 holds all that is known of values that were only divided
-		block.Singles = make([]float32, len(values))
-		for from := 0; from < len(values); from += s.width {
-			for i := range s.inputs {
-				block.Singles[from+i] = float32(float64(values[from+i]) * s.inputs[i].Scale)
-			}
-		}
+	case slices.Max(n.scales) > 1e6 || slices.ContainsFunc(n.offsets, func(offset float64) bool { return offset != 0 }):
+		s.inverseNumbers(block, values)
+	default: // float32 holds all that is known of values that were only divided
+		block.Singles = slices.Clone(values)
+		s.UnscaleRows(block.Singles)
 	}
 	t.grid().Append(block)
 	return t, nil
 }
 
-func (s *Schema) inverseMixed(block *cells.Block, values []float32) {
-	block.Doubles = make([]float64, block.Rows*len(s.inputs))
-	for i := range s.inputs {
-		c, firstWord, resolution := &s.inputs[i], len(block.Words), 0.0
-		if c.Kind == Number {
-			resolution = c.resolution()
+func (s *Schema) inverseNumbers(block *cells.Block, values []float32) {
+	block.Doubles = make([]float64, len(values))
+	offsets, scales, resolutions := s.numbers.offsets[:s.width], s.numbers.scales[:s.width], s.resolutions[:s.width]
+	for from := 0; from < len(values); from += s.width {
+		row, raw := values[from:][:len(scales)], block.Doubles[from:][:len(scales)]
+		for i, x := range row {
+			raw[i] = roundTo(unscale(x, scales[i], offsets[i]), resolutions[i])
 		}
-		block.Words = append(block.Words, c.Categories...)
-		for row := range block.Rows {
-			cell := c.Raw(values[row*s.width:])
-			if c.Kind == Number {
-				cell = roundTo(cell, resolution)
+	}
+}
+
+func (s *Schema) inverseMixed(block *cells.Block, values []float32) {
+	block.Doubles = make([]float64, 0, block.Rows*len(s.inputs))
+	for i := range s.inputs {
+		block.Words = append(block.Words, s.inputs[i].Categories...)
+	}
+	for row := range slices.Chunk(values, s.width) {
+		firstWord := 0
+		for i := range s.inputs {
+			c := &s.inputs[i]
+			if cell := c.Raw(row); c.Kind == Number {
+				block.Doubles = append(block.Doubles, roundTo(cell, s.resolutions[i]))
 			} else {
-				cell = cells.WordCell(firstWord + int(cell))
+				block.Doubles = append(block.Doubles, cells.WordCell(firstWord+int(cell)))
 			}
-			block.Doubles[row*len(s.inputs)+i] = cell
+			firstWord += len(c.Categories)
 		}
 	}
 }

@@ -16,7 +16,7 @@ func ScaleRow[T float32 | float64](s *Schema, out []float32, raw []T, gaps []Gap
 	if len(raw) != len(s.inputs) {
 		return gaps, fmt.Errorf("the row has %d values, but the model takes %d", len(raw), len(s.inputs))
 	}
-	if err := s.checkWidth(out); err != nil {
+	if err := s.checkWidth(out); err != nil || scaleQuickly(s, out, raw) {
 		return gaps, err
 	}
 	for i, v := range raw {

@@ -104,20 +104,72 @@ func surveyColumns(g *cells.Grid, missing *markers) []survey {
 	return slices.Concat(shares...)
 }
 
+// surveyRange takes a few rows at a time, which stay in the cache while it goes down each column.
 func surveyRange(g *cells.Grid, from, to int, missing *markers) []survey {
-	surveys := make([]survey, to-from)
-	for row := range g.Len() {
+	const tileRows = 64
+	surveys, width := make([]survey, to-from), len(g.Header)
+	for row := 0; row < g.Len(); {
 		b, r := g.Locate(row)
-		first, storedRow := r*len(g.Header)+from, float64(g.StoredRow(row))
+		stored, rows := g.StoredRow(row), 1
+		for rows < min(tileRows, b.Rows-r, g.Len()-row) && g.StoredRow(row+rows) == stored+rows {
+			rows++
+		}
 		for i := range surveys {
-			if cell := b.Cell(first + i); math.IsNaN(cell) || missing.number(cell) {
-				surveys[i].addOther(valueOf(b, cell), missing, row, storedRow)
-			} else {
-				surveys[i].addNumber(cell, row, storedRow)
+			s := &surveys[i]
+			for done := 0; done < rows; done++ {
+				at := (r+done)*width + from + i
+				if cell := b.Cell(at); math.IsNaN(cell) || missing.number(cell) {
+					s.addOther(valueOf(b, cell), missing, row+done, float64(stored+done))
+				} else if s.addNumber(cell, row+done, float64(stored+done)); len(missing.numbers) == 0 {
+					done += s.addFollowing(b, at, width, rows-done-1)
+				}
 			}
 		}
+		row += rows
 	}
 	return surveys
+}
+
+// addFollowing is addNumber for up to limit cells below the one just added. It
+// stops before any that is not an ordinary number, and returns how many it took.
+func (s *survey) addFollowing(b *cells.Block, at, width, limit int) int {
+	switch from, to := at+width, at+limit*width+1; {
+	case limit == 0:
+		return 0
+	case b.Bytes != nil:
+		return addRun(s, b.Bytes[from:to], width)
+	case b.Singles != nil:
+		return addRun(s, b.Singles[from:to], width)
+	default:
+		return addRun(s, b.Doubles[from:to], width)
+	}
+}
+
+// addRun keeps the sums in registers.
+func addRun[T uint8 | float32 | float64](s *survey, values []T, stride int) (count int) {
+	origin, sum, squares, previous, steps := s.origin, s.sum, s.squares, s.previous, 0
+	for i := 0; i < len(values); i += stride {
+		v := float64(values[i])
+		if !(v >= s.low.next && -v >= s.high.next) {
+			if !(math.Abs(v) <= largest) {
+				break
+			}
+			s.low.add(v)
+			s.high.add(-v)
+		}
+		if v-previous == 1 {
+			steps++
+		}
+		if !s.fractional && v != math.Trunc(v) {
+			s.fractional = true
+		}
+		d := v - origin
+		sum, squares, previous = sum+d, squares+float64(d*d), v
+		count++
+	}
+	s.sum, s.squares, s.previous = sum, squares, previous
+	s.steps, s.numbers, s.previousRow = s.steps+steps, s.numbers+count, s.previousRow+float64(count)
+	return count
 }
 
 // A tally counts the distinct values of a column, up to one more than MaxCategories.

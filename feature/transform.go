@@ -48,14 +48,11 @@ func (s *Schema) TransformInto(m *Matrix, t *Table) error {
 	m.Rows, m.Width, m.Gaps = t.Len(), s.width, m.Gaps[:0]
 	m.Values = slices.Grow(m.Values[:0], m.Rows*m.Width)[:m.Rows*m.Width]
 	g, buffer := t.grid(), make([]float64, len(t.Header))
-	pixels := s.byteTable(at)
+	pixels, adjacent := s.byteTable(), slices.IsSorted(at) && at[len(at)-1]-at[0] == len(at)-1
 	for row := range m.Rows {
 		b, r := g.Locate(row)
 		out := m.Row(row)
-		if pixels != nil && b.Bytes != nil {
-			for i, v := range b.Bytes[r*len(buffer):][:len(out)] {
-				out[i] = pixels[v]
-			}
+		if adjacent && s.scaleCells(out, b, r*len(buffer)+at[0], pixels) {
 			continue
 		}
 		raw := b.Row(r, buffer)
@@ -69,6 +66,22 @@ func (s *Schema) TransformInto(m *Matrix, t *Table) error {
 		}
 	}
 	return nil
+}
+
+// scaleCells is scaleQuickly for the cells of a block from first on. pixels is nil or from byteTable.
+func (s *Schema) scaleCells(out []float32, b *cells.Block, first int, pixels *[256]float32) bool {
+	switch end := first + len(s.inputs); {
+	case b.Singles != nil:
+		return scaleQuickly(s, out, b.Singles[first:end])
+	case b.Bytes == nil:
+		return scaleQuickly(s, out, b.Doubles[first:end])
+	case pixels == nil:
+		return scaleQuickly(s, out, b.Bytes[first:end])
+	}
+	for i, v := range b.Bytes[first:][:len(out)] {
+		out[i] = pixels[v]
+	}
+	return true
 }
 
 // bindInputs returns the position in t of each input.
@@ -86,12 +99,11 @@ func (s *Schema) bindInputs(t *Table) ([]int, error) {
 	return inputs, nil
 }
 
-// byteTable returns the scaled value of each byte, if the inputs are the leading
-// columns and are all scaled alike.
-func (s *Schema) byteTable(at []int) *[256]float32 {
+// byteTable returns the scaled value of each byte, if the inputs are all scaled alike.
+func (s *Schema) byteTable() *[256]float32 {
 	first := &s.inputs[0]
 	for i := range s.inputs {
-		if c := &s.inputs[i]; at[i] != i || c.Kind != Number || c.Offset != first.Offset || c.Scale != first.Scale {
+		if c := &s.inputs[i]; c.Kind != Number || c.Offset != first.Offset || c.Scale != first.Scale {
 			return nil
 		}
 	}

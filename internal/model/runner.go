@@ -21,7 +21,6 @@ type Runner struct {
 	// that narrow tables fill a kernel's vectors too.
 	tiles      [][]float32
 	categories bool
-	divisors   []float32
 	blocks     sync.Pool
 }
 
@@ -34,7 +33,7 @@ func NewRunner(m *Model) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{model: m, nets: nets, divisors: findDivisors(m.Schema)}
+	r := &Runner{model: m, nets: nets}
 	r.categories = slices.ContainsFunc(m.Schema.Inputs(), func(c feature.Column) bool { return c.Kind == feature.Category })
 	for i, net := range nets {
 		r.members = append(r.members, network.NewPredictor(net, m.Members[i].Parameters))
@@ -122,6 +121,13 @@ func (b *Block) Reset(rows int) {
 // Reconstruct returns the rows' reconstructions, in scaled units.
 func (b *Block) Reconstruct() []float32 {
 	b.runner.First().Reconstruct(kernel.Resize(&b.output, len(b.Values)), b.Values)
+	return b.output
+}
+
+// Decode returns the rows that codes stand for, in scaled units.
+func (b *Block) Decode(codes []float32) []float32 {
+	net := b.runner.nets[0]
+	b.runner.First().Decode(kernel.Resize(&b.output, len(codes)/net.Code()*net.Inputs), codes)
 	return b.output
 }
 

@@ -1,0 +1,76 @@
+package feature
+
+import (
+	"slices"
+
+	"github.com/evoae/evoae/internal/kernel"
+)
+
+// numbers holds the scaling of inputs that are all numbers, in flat slices. It
+// gives the results of the general loops over columns several times as fast.
+type numbers struct {
+	offsets, scales []float64
+	// divisors is set if scaling does no more than divide by a float32, as for
+	// images. Float32 arithmetic then has the same results.
+	divisors []float32
+}
+
+// newNumbers returns nil if an input is no number.
+func newNumbers(inputs []Column) *numbers {
+	if slices.ContainsFunc(inputs, notNumberInput) {
+		return nil
+	}
+	n := &numbers{}
+	for _, c := range inputs {
+		n.offsets, n.scales = append(n.offsets, c.Offset), append(n.scales, c.Scale)
+		if c.Offset == 0 && float64(float32(c.Scale)) == c.Scale {
+			n.divisors = append(n.divisors, float32(c.Scale))
+		}
+	}
+	if len(n.divisors) < len(inputs) {
+		n.divisors = nil
+	}
+	return n
+}
+
+// scaleQuickly scales a row of ordinary numbers. It reports false for any other,
+// such as one with a gap, and then leaves anything in out.
+func scaleQuickly[T uint8 | float32 | float64](s *Schema, out []float32, raw []T) bool {
+	n := s.numbers
+	if n == nil || len(s.markers.numbers) > 0 {
+		return false
+	}
+	singles, single := any(raw).([]float32)
+	if n.divisors != nil && single {
+		kernel.Div(out, singles, n.divisors)
+	} else {
+		offsets, scales := n.offsets[:len(out)], n.scales[:len(out)]
+		for i, v := range raw[:len(out)] {
+			out[i] = float32((float64(v) - offsets[i]) / scales[i])
+		}
+	}
+	return kernel.Dot(out, out) < MaxScaled
+}
+
+// UnscaleRows turns scaled rows into raw ones in place, with 0 or 1 for a
+// boolean. No input may be a category.
+func (s *Schema) UnscaleRows(rows []float32) {
+	for row := range slices.Chunk(rows, s.width) {
+		switch n := s.numbers; {
+		case n == nil:
+			for i := range s.inputs {
+				row[i] = float32(s.inputs[i].Raw(row))
+			}
+		case n.divisors != nil:
+			kernel.Mul(row, 1, row, n.divisors)
+		default:
+			offsets, scales := n.offsets[:len(row)], n.scales[:len(row)]
+			for i, x := range row {
+				row[i] = float32(unscale(x, scales[i], offsets[i]))
+			}
+		}
+	}
+}
+
+// The conversion of the product keeps arm64 from fusing it with the sum.
+func unscale(x float32, scale, offset float64) float64 { return float64(float64(x)*scale) + offset }

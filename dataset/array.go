@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/evoae/evoae/internal/cells"
 )
@@ -41,12 +42,10 @@ func openArray(in *input, a array) (*source, error) {
 			return nil, endOfArray(in)
 		}
 		n := min(rows-done, max(1, 4*chunkCells/(width*a.size)))
-		raw := make([]byte, n*width*a.size)
-		if _, err := io.ReadFull(values, raw); err != nil {
+		b := &cells.Block{Rows: n, File: in.name, FirstLine: done + 1}
+		if err := a.read(b, values, n*width); err != nil {
 			return nil, a.cutShort(in, err)
 		}
-		b := &cells.Block{Rows: n, File: in.name, FirstLine: done + 1}
-		a.decode(b, raw)
 		done += n
 		return b, nil
 	}
@@ -145,6 +144,46 @@ func (a array) transposed(in *input, values int) (io.Reader, error) {
 	return bytes.NewReader(to), nil
 }
 
+// read fills a block with n values. Those that it stores as the file does go straight into it.
+func (a array) read(b *cells.Block, values io.Reader, n int) error {
+	native := a.kind == 'f' && isNative(a.order)
+	var raw []byte
+	switch {
+	case native && a.size == 4:
+		b.Singles = make([]float32, n)
+		raw = bytesOf(b.Singles)
+	case native && a.size == 8:
+		b.Doubles = make([]float64, n)
+		raw = bytesOf(b.Doubles)
+	default:
+		raw = make([]byte, n*a.size)
+	}
+	if _, err := io.ReadFull(values, raw); err != nil {
+		return err
+	}
+	switch {
+	case b.Singles != nil:
+	case b.Doubles != nil:
+		for i, v := range b.Doubles {
+			b.Doubles[i] = floatCell(v)
+		}
+		b.Compact()
+	default:
+		a.decode(b, raw)
+	}
+	return nil
+}
+
+func isNative(order binary.ByteOrder) bool {
+	probe := []byte{1, 0}
+	return order.Uint16(probe) == binary.NativeEndian.Uint16(probe)
+}
+
+// bytesOf returns the memory of values.
+func bytesOf[T float32 | float64](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0))))
+}
+
 func (a array) decode(b *cells.Block, raw []byte) {
 	n := len(raw) / a.size
 	switch {
@@ -209,11 +248,13 @@ func floatCell(v float64) float64 {
 
 // signedCell keeps the digits of an integer that a float64 would round.
 func signedCell(b *cells.Block, v int64) float64 {
-	if v < -1<<53 || v > 1<<53 {
+	if outgrowsFloat(v) {
 		return b.AddWord(strconv.FormatInt(v, 10))
 	}
 	return float64(v)
 }
+
+func outgrowsFloat(v int64) bool { return v < -1<<53 || v > 1<<53 }
 
 func unsignedCell(b *cells.Block, v uint64) float64 {
 	if v > 1<<53 {

@@ -75,6 +75,9 @@ func (w *arrayWriter) write(c *chunk) error {
 		}
 	}
 	w.rows += c.rows
+	if blocks := w.asStored(c); blocks != nil {
+		return w.writeBlocks(blocks)
+	}
 	for row := range c.rows {
 		if err := w.writeNumbers(c, row); err != nil {
 			return err
@@ -86,6 +89,32 @@ func (w *arrayWriter) write(c *chunk) error {
 			if err := binary.Write(array.spool, binary.LittleEndian, slices.Insert(text, 0, rune(len(text)))); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// asStored returns the chunk's blocks if their memory is just what the file holds, and otherwise nil.
+func (w *arrayWriter) asStored(c *chunk) []*cells.Block {
+	part := c.parts[len(c.parts)-1]
+	differs := func(b *cells.Block) bool {
+		return b.Words != nil || w.double && b.Doubles == nil || !w.double && b.Singles == nil
+	}
+	if len(w.texts) > 0 || len(w.numbers) != len(part.Header) || w.numbers[0].part != len(c.parts)-1 ||
+		part.Chosen != nil || !isNative(binary.LittleEndian) || slices.ContainsFunc(part.Blocks, differs) {
+		return nil
+	}
+	return part.Blocks
+}
+
+func (w *arrayWriter) writeBlocks(blocks []*cells.Block) error {
+	for _, b := range blocks {
+		raw := bytesOf(b.Singles)
+		if w.double {
+			raw = bytesOf(b.Doubles)
+		}
+		if _, err := w.values.Write(raw); err != nil {
+			return err
 		}
 	}
 	return nil

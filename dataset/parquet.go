@@ -18,14 +18,24 @@ type parquetReader struct {
 	source
 	columns []*parquetColumn
 	done    int
+	threads int
 	values  []parquet.Value
 }
 
 type parquetColumn struct {
-	pages  parquet.Pages
-	page   parquet.Page
-	values parquet.ValueReader
-	cell   cellMaker
+	*parquet.Column
+	pages parquet.Pages
+	cell  cellMaker
+	// plain says that no logical type changes what the column's numbers mean.
+	plain bool
+
+	// The present page is read through values, or through numbers with left cells to go.
+	page    parquet.Page
+	values  parquet.ValueReader
+	numbers numberPage
+	left    int
+	// filled counts the column's cells in the present block.
+	filled int
 }
 
 func openParquet(in *input, options Options) (*source, error) {
@@ -33,7 +43,7 @@ func openParquet(in *input, options Options) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &parquetReader{}
+	p := &parquetReader{threads: options.Threads}
 	p.layout.Name, p.next = in.name, p.nextBlock
 	if err := guard(func() error { return p.open(whole, options) }); err != nil {
 		return nil, fmt.Errorf("%s cannot be read as Parquet: %w", in.name, err)
@@ -80,7 +90,10 @@ func (p *parquetReader) open(whole *io.SectionReader, options Options) error {
 	// The library forgets logical types that it does not know, such as float16.
 	leaves := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e parquetformat.SchemaElement) bool { return !e.Type.Valid })
 	for i, spelt := range options.spelt(p.layout.Header, true) {
-		c := &parquetColumn{pages: flat[i].Pages(), cell: newCellMaker(flat[i].Type(), leaves[flat[i].Index()].LogicalType.Value, spelt)}
+		c := &parquetColumn{Column: flat[i], pages: flat[i].Pages(), cell: logicalCellMaker(flat[i].Type(), leaves[flat[i].Index()].LogicalType.Value)}
+		if c.plain = c.cell == nil; c.plain {
+			c.cell = plainCellMaker(flat[i].Type().Kind(), spelt)
+		}
 		p.columns, p.closers = append(p.columns, c), append(p.closers, c.pages)
 	}
 	return nil
@@ -111,25 +124,65 @@ func (p *parquetReader) nextBlock() (*cells.Block, error) {
 	if p.values == nil {
 		p.values = make([]parquet.Value, min(n, 1024))
 	}
-	for i, column := range p.columns {
-		if err := guard(func() error { return column.read(b, i, width, p.values) }); err != nil {
-			return nil, fmt.Errorf("%s, column %s: %w", p.layout.Name, cells.Quote(p.layout.Header[i]), err)
-		}
+	// Numbers are read in parallel. Words, which the block keeps in one list, follow in turn.
+	shares := min(usableThreads(p.threads), width)
+	err := inParallel(shares, shares, func(i int) error { return p.readNumbers(b, i*width/shares, (i+1)*width/shares) })
+	for i := 0; i < width && err == nil; i++ {
+		err = p.guard(i, func() error { return p.columns[i].read(b, i, width, p.values) })
+	}
+	if err != nil {
+		return nil, err
 	}
 	p.done += n
 	b.Compact()
 	return b, nil
 }
 
-// read fills one column of a block.
-func (c *parquetColumn) read(b *cells.Block, column, width int, buffer []parquet.Value) error {
-	for row := 0; row < b.Rows; {
-		if c.values == nil {
-			if err := c.nextPage(); err != nil {
+func (p *parquetReader) guard(column int, read func() error) error {
+	if err := guard(read); err != nil {
+		return fmt.Errorf("%s, column %s: %w", p.layout.Name, cells.Quote(p.layout.Header[column]), err)
+	}
+	return nil
+}
+
+// readNumbers fills some columns of a block for as long as they hold plain numbers.
+// It goes a few rows at a time, which stay in the cache.
+func (p *parquetReader) readNumbers(b *cells.Block, from, to int) error {
+	const tileRows = 256
+	for end := tileRows; end < b.Rows+tileRows; end += tileRows {
+		for i := from; i < to; i++ {
+			if err := p.guard(i, func() error { return p.columns[i].readNumbers(b.Doubles[i:], len(p.columns), min(end, b.Rows)) }); err != nil {
 				return err
 			}
 		}
-		n, err := c.values.ReadValues(buffer[:min(len(buffer), b.Rows-row)])
+	}
+	return nil
+}
+
+// readNumbers fills the column up to the row end, or to a page of other values.
+func (c *parquetColumn) readNumbers(column []float64, stride, end int) error {
+	for c.filled < end && c.values == nil {
+		if c.left == 0 {
+			if err := c.nextPage(); err != nil {
+				return err
+			}
+			continue
+		}
+		count := min(c.left, end-c.filled)
+		c.numbers.fill(column[c.filled*stride:], stride, count)
+		c.filled, c.left = c.filled+count, c.left-count
+	}
+	return nil
+}
+
+// read fills the rest of one column of a block.
+func (c *parquetColumn) read(b *cells.Block, column, width int, buffer []parquet.Value) error {
+	defer func() { c.filled = 0 }()
+	for {
+		if err := c.readNumbers(b.Doubles[column:], width, b.Rows); err != nil || c.filled == b.Rows {
+			return err
+		}
+		n, err := c.values.ReadValues(buffer[:min(len(buffer), b.Rows-c.filled)])
 		if errors.Is(err, io.EOF) || n == 0 && err == nil {
 			c.values = nil
 		} else if err != nil {
@@ -141,13 +194,12 @@ func (c *parquetColumn) read(b *cells.Block, column, width int, buffer []parquet
 				cell = c.cell(b, v)
 			}
 			if len(b.Word(cell)) > MaxCellBytes {
-				return fmt.Errorf("row %d: %w", b.Line(row), errLongCell)
+				return fmt.Errorf("row %d: %w", b.Line(c.filled), errLongCell)
 			}
-			b.Doubles[row*width+column] = cell
-			row++
+			b.Doubles[c.filled*width+column] = cell
+			c.filled++
 		}
 	}
-	return nil
 }
 
 func (c *parquetColumn) nextPage() (err error) {
@@ -159,6 +211,13 @@ func (c *parquetColumn) nextPage() (err error) {
 	} else if err != nil {
 		return err
 	}
-	c.values = c.page.Values()
+	if c.numbers = nil; c.plain {
+		c.numbers = newNumberPage(c.page, c.MaxDefinitionLevel())
+	}
+	if c.numbers == nil {
+		c.values = c.page.Values()
+	} else {
+		c.left = int(max(c.page.NumValues(), 0))
+	}
 	return nil
 }

@@ -24,24 +24,15 @@ const (
 	dateTimeLayout = time.DateOnly + " " + clockLayout
 )
 
-func newCellMaker(t parquet.Type, logical parquetformat.LogicalTypeValue, spelt bool) cellMaker {
-	if logical == nil && t.LogicalType() != nil { // an old file, with only a converted type
-		logical = t.LogicalType().Value
-	}
-	if maker := logicalCellMaker(logical); maker != nil {
-		return maker
-	}
-	switch t.Kind() {
+// plainCellMaker leaves floats to newNumberPage.
+func plainCellMaker(kind parquet.Kind, spelt bool) cellMaker {
+	switch kind {
 	case parquet.Boolean:
 		return func(b *cells.Block, v parquet.Value) float64 { return b.AddWord(strconv.FormatBool(v.Boolean())) }
 	case parquet.Int32, parquet.Int64:
 		return func(b *cells.Block, v parquet.Value) float64 { return signedCell(b, integer(v)) }
 	case parquet.Int96:
 		return int96Cell
-	case parquet.Float:
-		return func(_ *cells.Block, v parquet.Value) float64 { return floatCell(float64(v.Float())) }
-	case parquet.Double:
-		return func(_ *cells.Block, v parquet.Value) float64 { return floatCell(v.Double()) }
 	}
 	return func(b *cells.Block, v parquet.Value) float64 {
 		switch raw := v.ByteArray(); {
@@ -55,7 +46,11 @@ func newCellMaker(t parquet.Type, logical parquetformat.LogicalTypeValue, spelt 
 	}
 }
 
-func logicalCellMaker(logical parquetformat.LogicalTypeValue) cellMaker {
+// logicalCellMaker returns nil if the values mean what they are stored as.
+func logicalCellMaker(stored parquet.Type, logical parquetformat.LogicalTypeValue) cellMaker {
+	if logical == nil && stored.LogicalType() != nil { // an old file, with only a converted type
+		logical = stored.LogicalType().Value
+	}
 	switch t := logical.(type) {
 	case *parquetformat.IntType:
 		if t.IsSigned {

@@ -109,25 +109,29 @@ func surveyRange(g *cells.Grid, from, to int, missing *markers) []survey {
 	const tileRows = 64
 	surveys, width := make([]survey, to-from), len(g.Header)
 	for row := 0; row < g.Len(); {
-		b, r := g.Locate(row)
-		stored, rows := g.StoredRow(row), 1
-		for rows < min(tileRows, b.Rows-r, g.Len()-row) && g.StoredRow(row+rows) == stored+rows {
-			rows++
-		}
-		for i := range surveys {
-			s := &surveys[i]
-			for done := 0; done < rows; done++ {
-				at := (r+done)*width + from + i
-				if cell := b.Cell(at); math.IsNaN(cell) || missing.number(cell) {
-					s.addOther(valueOf(b, cell), missing, row+done, float64(stored+done))
-				} else if s.addNumber(cell, row+done, float64(stored+done)); len(missing.numbers) == 0 {
-					done += s.addFollowing(b, at, width, rows-done-1)
-				}
+		b, first, count := g.Run(row)
+		for tile := 0; tile < count; tile += tileRows {
+			for i := range surveys {
+				surveys[i].addCells(g, b, (first+tile)*width+from+i, row+tile, min(tileRows, count-tile), missing)
 			}
 		}
-		row += rows
+		row += count
 	}
 	return surveys
+}
+
+// addCells adds the cell at an index of a block, which is in the given row of g, and those below it.
+func (s *survey) addCells(g *cells.Grid, b *cells.Block, at, row, count int, missing *markers) {
+	width := len(g.Header)
+	for count > 0 {
+		taken, stored := 1, float64(g.StoredRow(row))
+		if cell := b.Cell(at); math.IsNaN(cell) || missing.number(cell) {
+			s.addOther(valueOf(b, cell), missing, row, stored)
+		} else if s.addNumber(cell, row, stored); len(missing.numbers) == 0 {
+			taken += s.addFollowing(b, at, width, count-1)
+		}
+		at, row, count = at+taken*width, row+taken, count-taken
+	}
 }
 
 // addFollowing is addNumber for up to limit cells below the one just added. It

@@ -94,6 +94,19 @@ func (g *Grid) Locate(row int) (*Block, int) {
 	return g.Blocks[i], row - g.ends[i-1]
 }
 
+// Run is Locate that also counts the rows from there on that follow one another in the block.
+func (g *Grid) Run(row int) (b *Block, first, count int) {
+	b, first = g.Locate(row)
+	most := min(b.Rows-first, g.Len()-row)
+	if g.Chosen == nil {
+		return b, first, most
+	}
+	for count = 1; count < most && g.Chosen[row+count] == g.Chosen[row]+count; {
+		count++
+	}
+	return b, first, count
+}
+
 // Cell returns one cell and the block that can spell it.
 func (g *Grid) Cell(row, column int) (*Block, float64) {
 	b, r := g.Locate(row)

@@ -25,23 +25,22 @@ func (c *Column) Raw(row []float32) float64 {
 // Format spells an input's value in a scaled row, as Inverse would.
 func (c *Column) Format(row []float32) string {
 	if c.Kind == Number {
-		return cells.FormatNumber(roundTo(c.Raw(row), c.resolution()))
+		return cells.FormatNumber(c.resolution().round(c.Raw(row)))
 	}
 	return c.Categories[int(c.Raw(row))]
 }
 
-// resolution is the power of ten below which a number's digits are the noise of
-// float32, negative for a divisor: -1000 rounds to thousandths.
-func (c *Column) resolution() float64 {
+// A resolution is the power of ten, times/over, below which a number's digits are
+// the noise of float32. Both parts are exact, so that a rounded number prints short.
+type resolution struct{ times, over, inverse float64 }
+
+func (c *Column) resolution() resolution {
 	exponent := int(math.Floor(math.Log10(c.Scale))) - 6
-	if exponent < 0 {
-		return -math.Pow10(-exponent)
-	}
-	return math.Pow10(exponent)
+	return resolution{math.Pow10(max(exponent, 0)), math.Pow10(max(-exponent, 0)), math.Pow10(-exponent)}
 }
 
-func resolutions(inputs []Column) []float64 {
-	all := make([]float64, len(inputs))
+func resolutions(inputs []Column) []resolution {
+	all := make([]resolution, len(inputs))
 	for i := range inputs {
 		if inputs[i].Kind == Number {
 			all[i] = inputs[i].resolution()
@@ -50,13 +49,11 @@ func resolutions(inputs []Column) []float64 {
 	return all
 }
 
-// roundTo multiplies and divides by exact powers of ten, so the result prints short.
-func roundTo(v, resolution float64) float64 {
-	if resolution > 0 {
-		return math.RoundToEven(v/resolution) * resolution
-	}
-	if steps := v * -resolution; math.Abs(steps) < 1<<53 {
-		return math.RoundToEven(steps)/-resolution + 0
+func (r resolution) round(v float64) float64 {
+	// Adding rounder leaves no bits for a fraction. math.RoundToEven would cost a loop its registers.
+	const rounder, largest = 3 << 51, 1 << 51
+	if steps := float64(v * r.inverse); math.Abs(steps) < largest {
+		return (steps + rounder - rounder) * r.times / r.over
 	}
 	return v
 }
@@ -88,7 +85,7 @@ func (s *Schema) inverseNumbers(block *cells.Block, values []float32) {
 	for from := 0; from < len(values); from += s.width {
 		row, raw := values[from:][:len(scales)], block.Doubles[from:][:len(scales)]
 		for i, x := range row {
-			raw[i] = roundTo(unscale(x, scales[i], offsets[i]), resolutions[i])
+			raw[i] = resolutions[i].round(unscale(x, scales[i], offsets[i]))
 		}
 	}
 }
@@ -103,7 +100,7 @@ func (s *Schema) inverseMixed(block *cells.Block, values []float32) {
 		for i := range s.inputs {
 			c := &s.inputs[i]
 			if cell := c.Raw(row); c.Kind == Number {
-				block.Doubles = append(block.Doubles, roundTo(cell, s.resolutions[i]))
+				block.Doubles = append(block.Doubles, s.resolutions[i].round(cell))
 			} else {
 				block.Doubles = append(block.Doubles, cells.WordCell(firstWord+int(cell)))
 			}

@@ -109,7 +109,7 @@ type Schema struct {
 	markers *markers
 	numbers *numbers // nil unless all inputs are
 	// resolutions holds that of each input that is a number.
-	resolutions []float64
+	resolutions []resolution
 }
 
 // Width returns the number of features in a scaled row.

@@ -57,13 +57,16 @@ func (s *survey) addNumber(v float64, row int, storedRow float64) {
 	}
 	s.numbers++
 	s.previous, s.previousRow = v, storedRow
-	s.fractional = s.fractional || v != math.Trunc(v)
+	s.fractional = s.fractional || isFractional(v)
 	d := v - s.origin
 	s.sum += d
 	s.squares += float64(d * d) // the conversion keeps arm64 from fusing
 	s.low.add(v)
 	s.high.add(-v)
 }
+
+// isFractional avoids math.Trunc, whose fallback for old processors costs a loop its registers.
+func isFractional(v float64) bool { return v != float64(int64(v)) && math.Abs(v) < 1<<53 }
 
 func (s *survey) addOther(v value, missing *markers, row int, storedRow float64) {
 	if missing.gap(v) {
@@ -164,7 +167,7 @@ func addRun[T uint8 | float32 | float64](s *survey, values []T, stride int) (cou
 		if v-previous == 1 {
 			steps++
 		}
-		if !s.fractional && v != math.Trunc(v) {
+		if !s.fractional && isFractional(v) {
 			s.fractional = true
 		}
 		d := v - origin

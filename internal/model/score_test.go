@@ -101,6 +101,21 @@ func TestTailProbabilitiesAreRightOnAverage(t *testing.T) {
 	}
 }
 
+func TestOneFreakRowDoesNotSetTheThreshold(t *testing.T) {
+	for _, rows := range []int{40, 100, 130, 190} {
+		scores := make([]float32, rows)
+		for i := range scores { // the quantiles of an exponential distribution, whose 1% point is 4.6
+			scores[i] = float32(math.Log(float64(rows+1) / float64(rows-i)))
+		}
+		plain := newTail(slices.Clone(scores))
+		scores[rows-1] = 1e6
+		spoilt := newTail(scores)
+		if got, want := spoilt.Threshold(0.01), plain.Threshold(0.01); got < want || got > want+widestGap {
+			t.Errorf("among %d rows, one freak moves the threshold from %v to %v", rows, want, got)
+		}
+	}
+}
+
 func TestThresholdInvertsAFallingProbability(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		var scores []float32

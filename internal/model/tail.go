@@ -23,13 +23,16 @@ const (
 	knotSpacing = 0.04
 	// decayRank is the highest rank that the estimate of the decay rests on.
 	decayRank = 8
+	// widestGap is the most decays by which the highest score counts as above the next; one is usual.
+	widestGap = 2
 )
 
 // newTail sorts scores, of which there is at least one.
 func newTail(scores []float32) Tail {
 	slices.Sort(scores)
 	n := len(scores)
-	var t Tail
+	t := Tail{Decay: findDecay(scores)}
+	drawIn(scores, t.Decay)
 	for rank := n; rank >= 1; rank -= max(1, int(knotSpacing*float64(rank))) {
 		score := scores[n-rank]
 		if len(t.Scores) == 0 || score > t.Scores[len(t.Scores)-1] {
@@ -37,14 +40,27 @@ func newTail(scores []float32) Tail {
 			t.Scores, t.Ranks = append(t.Scores, score), append(t.Ranks, n-first)
 		}
 	}
+	return t
+}
+
+func findDecay(sorted []float32) (decay float64) {
 	// The probability falls to a quarter between rank 4k and rank k. Unlike a mean excess,
 	// this estimate survives a few gross errors among the rows.
+	n := len(sorted)
 	if k := min(decayRank, n/4); k > 0 {
-		t.Decay = float64(scores[n-k]-scores[n-4*k]) / math.Log(4)
+		decay = float64(sorted[n-k]-sorted[n-4*k]) / math.Log(4)
 	}
 	// Rows that all score alike must not be flagged for a rounding error.
-	t.Decay = max(t.Decay, 0.01, 1e-4*float64(scores[n/2]))
-	return t
+	return max(decay, 0.01, 1e-4*float64(sorted[n/2]))
+}
+
+// drawIn lowers the highest score if it stands far apart. Among a few hundred
+// rows it all but sets the threshold, and one freak would switch the alarms off.
+// Whatever the distribution, that adds at most 1/(n+1) to a false-alarm rate.
+func drawIn(sorted []float32, decay float64) {
+	if n := len(sorted); n >= 4*decayRank {
+		sorted[n-1] = min(sorted[n-1], sorted[n-2]+float32(widestGap*decay))
+	}
 }
 
 func (t *Tail) check() error {

@@ -1,6 +1,7 @@
 // Package atomicfile writes a file whole or not at all. Bytes stream into a
 // temporary file beside the destination, which a rename then replaces, so an
-// error, a full disk or a crash leaves the old file as it was.
+// error, a full disk or a crash leaves the old file as it was. On Linux the
+// temporary file has no name until it is whole, so a killed process leaves nothing.
 //
 // A replaced file keeps its permissions, a new one gets the usual ones, and a
 // symbolic link keeps pointing at the new content. Destinations that cannot be
@@ -75,6 +76,10 @@ type File struct {
 	file   *os.File
 	failed error
 	closed bool
+
+	// temporary is the name of file before the rename. An unnamed file gets it only then.
+	temporary string
+	unnamed   bool
 }
 
 // Create starts a replacement of path. Defer Discard, and call Commit when all
@@ -84,11 +89,11 @@ func Create(path string) (*File, error) {
 	if err != nil {
 		return nil, writeError(path, err)
 	}
-	file, err := to.open()
-	if err != nil {
+	f := &File{path: path, to: to}
+	if err := f.open(); err != nil {
 		return nil, writeError(path, err)
 	}
-	return &File{path: path, to: to, file: file}, nil
+	return f, nil
 }
 
 // Write adds to the pending content. Once it has failed, so will Commit.
@@ -121,10 +126,15 @@ func (f *File) replace() error {
 	if err := f.file.Sync(); err != nil {
 		return err
 	}
+	if f.unnamed {
+		if err := giveName(f.file, f.temporary); err != nil {
+			return err
+		}
+	}
 	if err := f.file.Close(); err != nil {
 		return err
 	}
-	if err := os.Rename(f.file.Name(), f.to.path); err != nil {
+	if err := os.Rename(f.temporary, f.to.path); err != nil {
 		return err
 	}
 	syncFolder(filepath.Dir(f.to.path))
@@ -139,7 +149,7 @@ func (f *File) Discard() {
 	f.closed = true
 	_ = f.file.Close()
 	if !f.to.direct {
-		_ = os.Remove(f.file.Name())
+		_ = os.Remove(f.temporary)
 	}
 }
 

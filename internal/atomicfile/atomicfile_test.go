@@ -93,14 +93,10 @@ func TestCheck(t *testing.T) {
 func TestRemoveLeftovers(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile(".out.notes.tmp", nil, 0o666))
-	abandoned, err := atomicfile.Create("out")
-	must(t, err)
-	defer abandoned.Discard()
+	must(t, os.WriteFile(".out.ABCDEFG234.tmp", nil, 0o666))
 	other, err := atomicfile.Create("out.other")
 	must(t, err)
 	atomicfile.RemoveLeftovers("out")
 	must(t, other.Commit())
-	if os.PathSeparator == '/' { // Windows cannot remove the file while this process holds it.
-		wantFiles(t, ".out.notes.tmp", "out.other")
-	}
+	wantFiles(t, ".out.notes.tmp", "out.other")
 }

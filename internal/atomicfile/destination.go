@@ -1,19 +1,11 @@
 package atomicfile
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-)
-
-const (
-	tokenLength = 10
-	tempSuffix  = ".tmp"
-	// longestStem keeps a temporary name within the usual limit of 255 bytes.
-	longestStem = 200
 )
 
 // destination is where bytes written to a path end up.
@@ -69,51 +61,4 @@ func isDescriptor(path string) bool {
 	path = filepath.Clean(path)
 	return path == "/dev/stdout" || path == "/dev/stderr" ||
 		strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
-}
-
-func (d destination) open() (*os.File, error) {
-	if d.direct {
-		return os.OpenFile(d.path, os.O_WRONLY|os.O_APPEND, 0)
-	}
-	mode := fs.FileMode(0o666)
-	if d.old != nil {
-		mode = d.old.Mode().Perm()
-		if mode&0o222 == 0 {
-			return nil, errors.New("it is read-only")
-		}
-	}
-	name := tempPrefix(d.path) + rand.Text()[:tokenLength] + tempSuffix
-	file, err := os.OpenFile(filepath.Join(filepath.Dir(d.path), name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err == nil && d.old != nil {
-		_ = file.Chmod(mode) // Undoes the umask; some file systems have no permissions to set.
-	}
-	return file, err
-}
-
-func tempPrefix(path string) string {
-	name := filepath.Base(path)
-	return "." + strings.ToValidUTF8(name[:min(len(name), longestStem)], "") + "."
-}
-
-// RemoveLeftovers deletes the temporary files of earlier writes to path whose
-// process was killed. A write to path that is under way would then fail.
-func RemoveLeftovers(path string) {
-	to, err := resolve(path)
-	if err != nil || to.direct {
-		return
-	}
-	folder, prefix := filepath.Dir(to.path), tempPrefix(to.path)
-	entries, _ := os.ReadDir(folder)
-	for _, entry := range entries {
-		rest, hasPrefix := strings.CutPrefix(entry.Name(), prefix)
-		token, hasSuffix := strings.CutSuffix(rest, tempSuffix)
-		if hasPrefix && hasSuffix && isToken(token) {
-			_ = os.Remove(filepath.Join(folder, entry.Name()))
-		}
-	}
-}
-
-// isToken reports whether text could have come from rand.Text.
-func isToken(text string) bool {
-	return len(text) == tokenLength && strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == ""
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -28,27 +29,33 @@ func TestInterruptKeepsTheBestModelSoFar(t *testing.T) {
 	}
 }
 
-func TestInterruptWhileWaitingForInputLeavesNoOutput(t *testing.T) {
+func TestStoppingAStreamLeavesNoOutput(t *testing.T) {
 	f := newFolder(t)
 	f.run(quickTraining, 0)
 	f.write("codes.csv", "old codes")
-	p, in, _ := f.startPiped("encode m - -o codes.csv")
-	_, err := io.WriteString(in, f.read("rows.csv"))
-	f.must(err)
-	f.await("the first rows", func() bool {
-		pending, _ := filepath.Glob(filepath.Join(f.path, ".codes.csv.*"))
-		if len(pending) == 0 {
-			return false
-		}
-		info := f.stat(filepath.Base(pending[0]))
-		return info != nil && info.Size() > 0
-	})
+	header, rows, _ := strings.Cut(f.read("rows.csv"), "\n")
+	start := func() *process {
+		p, in, _ := f.startPiped("encode m - -o codes.csv")
+		// A pipe holds far less, so once this is written the output is under way.
+		_, err := io.WriteString(in, header+"\n"+strings.Repeat(rows, 1+(2<<20)/len(rows)))
+		f.must(err)
+		return p
+	}
+	p := start()
 	f.must(p.Process.Signal(os.Interrupt))
 	f.wantExit(p, p.Wait(), 130, "interrupted")
 	f.wantFiles("codes.csv m rows.csv")
+
+	p = start()
+	f.must(p.Process.Kill())
+	_ = p.Wait()
 	if f.read("codes.csv") != "old codes" {
 		t.Error("the old output changed")
 	}
+	if runtime.GOOS != "linux" { // There the next run clears up.
+		f.run("encode m rows.csv -o codes.csv", 0)
+	}
+	f.wantFiles("codes.csv m rows.csv")
 }
 
 // runOnFullDisk limits the size of files, so that writes fail part of the way through.

@@ -72,12 +72,12 @@ func (p *parquetReader) open(whole *io.SectionReader, options Options) error {
 			return errors.New("its number of rows is damaged")
 		}
 	}
-	if err := checkPages(whole, file.Metadata()); err != nil {
-		return err
-	}
 	flat, lists := leafColumns(file.Root())
 	if len(flat) == 0 {
 		return fmt.Errorf("it has no plain column, only the lists %s", cells.QuoteList(lists))
+	}
+	if err := checkPages(whole, file.Metadata(), flat, options.Threads); err != nil {
+		return err
 	}
 	if len(lists) > 0 {
 		p.layout.Remarks = []string{fmt.Sprintf("%s: left out the list columns %s", p.layout.Name, cells.QuoteList(lists))}

@@ -2,10 +2,16 @@ package dataset
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
+	"math/bits"
+	"slices"
+	"sync/atomic"
 
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	parquetformat "github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
@@ -36,89 +42,133 @@ func checkFooter(file *io.SectionReader) error {
 	}{})
 }
 
-// pageSizes is the part of a page header that says how much memory it needs.
-type pageSizes struct {
-	Type       parquetformat.PageType `thrift:"1"`
-	Unpacked   int32                  `thrift:"2"`
-	Packed     int32                  `thrift:"3"`
-	Data       pageValues             `thrift:"5"`
-	Dictionary pageValues             `thrift:"7"`
-	DataV2     struct {
-		Count       int32 `thrift:"1"`
-		Definitions int32 `thrift:"5"` // bytes, which are not packed
-		Repetitions int32 `thrift:"6"`
-		IsPacked    *bool `thrift:"7"` // true if absent
+// pageHeader is the part of a page's header that says how much memory it needs.
+type pageHeader struct {
+	Type     parquetformat.PageType `thrift:"1"`
+	Unpacked int32                  `thrift:"2"`
+	Packed   int32                  `thrift:"3"`
+	Data     struct {
+		Count    int32                  `thrift:"1"`
+		Encoding parquetformat.Encoding `thrift:"2"`
+		Levels   parquetformat.Encoding `thrift:"3"`
+	} `thrift:"5"`
+	Dictionary struct {
+		Count int32 `thrift:"1"`
+	} `thrift:"7"`
+	DataV2 struct {
+		Count       int32                  `thrift:"1"`
+		Encoding    parquetformat.Encoding `thrift:"4"`
+		Definitions int32                  `thrift:"5"` // bytes, which are not packed
+		Repetitions int32                  `thrift:"6"`
+		IsPacked    *bool                  `thrift:"7"` // true if absent
 	} `thrift:"8"`
 }
 
-type pageValues struct {
-	Count int32 `thrift:"1"`
-}
-
-func checkPages(file *io.SectionReader, metadata *parquetformat.FileMetaData) error {
-	buffered := bufio.NewReader(nil)
-	var unpacked int64
-	for _, group := range metadata.RowGroups {
-		for _, chunk := range group.Columns {
-			at := chunk.MetaData.DataPageOffset
-			if dictionary := chunk.MetaData.DictionaryPageOffset; dictionary != 0 {
-				at = dictionary
-			}
-			for end := at + chunk.MetaData.TotalCompressedSize; at < end; {
-				page, length, err := readPageSizes(io.NewSectionReader(file, at, file.Size()-at), buffered, chunk.MetaData.Codec)
-				if err != nil {
-					return err
-				}
-				at, unpacked = at+length, unpacked+int64(page.Unpacked)
-				values := int64(max(page.Data.Count, page.DataV2.Count, page.Dictionary.Count))
-				if err := checkUnpacked(file.Size(), max(unpacked, 4*values)); err != nil {
-					return err
+// checkPages checks every page of the columns that will be read.
+func checkPages(file *io.SectionReader, metadata *parquetformat.FileMetaData, columns []*parquet.Column, threads int) error {
+	var unpacked atomic.Int64
+	parts := min(usableThreads(threads), len(columns))
+	return inParallel(threads, parts, func(part int) error {
+		c := pageChecker{file: file, reader: bufio.NewReader(nil), total: &unpacked}
+		return guard(func() error {
+			for i := part; i < len(columns); i += parts {
+				for _, group := range metadata.RowGroups {
+					if err := c.checkChunk(columns[i], &group.Columns[columns[i].Index()].MetaData); err != nil {
+						return err
+					}
 				}
 			}
-		}
-	}
-	return nil
+			return nil
+		})
+	})
 }
 
-// readPageSizes reads the header of the page that rest starts with, and returns the page's whole length.
-func readPageSizes(rest *io.SectionReader, buffered *bufio.Reader, codec parquetformat.CompressionCodec) (page pageSizes, length int64, err error) {
-	buffered.Reset(rest)
-	if err := decodeThrift(buffered, &page); err != nil {
-		return page, 0, err
-	}
-	read, _ := rest.Seek(0, io.SeekCurrent)
-	length = read - int64(buffered.Buffered()) + int64(page.Packed)
-	if page.Packed < 0 || page.Unpacked < 0 || length > rest.Size() {
-		return page, 0, errClaimsMore
-	}
-	return page, length, page.checkPacking(buffered, codec, rest.Size())
+type pageChecker struct {
+	file             *io.SectionReader
+	reader           *bufio.Reader
+	total            *atomic.Int64 // unpacked bytes of all pages so far
+	packed, unpacked []byte
 }
 
-// checkPacking covers the two codecs that do not hold to the page's stated size:
-// Snappy states one of its own, and the library retries damaged LZ4 with ever more room.
-func (page pageSizes) checkPacking(body *bufio.Reader, codec parquetformat.CompressionCodec, fileBytes int64) error {
-	levels := int(page.DataV2.Definitions) + int(page.DataV2.Repetitions)
-	if _, err := body.Discard(levels); err != nil || levels > int(page.Packed) {
-		return errClaimsMore
-	}
-	switch packed := page.DataV2.IsPacked; {
-	case packed != nil && !*packed, levels == int(page.Packed):
-	case codec == parquetformat.Snappy:
-		if size, _ := binary.ReadUvarint(body); size > uint64(page.Unpacked) {
-			return errClaimsMore
-		}
-	case codec == parquetformat.Lz4Raw:
-		if err := checkUnpacked(fileBytes, int64(page.Unpacked)); err != nil {
+func (c *pageChecker) checkChunk(column *parquet.Column, chunk *parquetformat.ColumnMetaData) error {
+	at := cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset)
+	for end := at + chunk.TotalCompressedSize; at < end; {
+		rest := io.NewSectionReader(c.file, at, c.file.Size()-at)
+		c.reader.Reset(rest)
+		var page pageHeader
+		if err := decodeThrift(c.reader, &page); err != nil {
 			return err
 		}
-		data := make([]byte, int(page.Packed)-levels)
-		_, err := io.ReadFull(body, data)
-		if err == nil {
-			_, err = lz4.UncompressBlock(data, make([]byte, page.Unpacked))
-		}
-		if err != nil {
+		read, _ := rest.Seek(0, io.SeekCurrent)
+		length := read - int64(c.reader.Buffered()) + int64(page.Packed)
+		if page.Packed < 0 || page.Unpacked < 0 || length > rest.Size() {
 			return errClaimsMore
 		}
+		values := int64(max(page.Data.Count, page.DataV2.Count, page.Dictionary.Count))
+		if err := checkUnpacked(c.file.Size(), max(c.total.Add(int64(page.Unpacked)), 4*values)); err != nil {
+			return err
+		}
+		if err := c.checkBody(&page, column); err != nil {
+			return err
+		}
+		at += length
 	}
 	return nil
+}
+
+// checkBody reads a page's content, whose encodings state sizes of their own.
+func (c *pageChecker) checkBody(page *pageHeader, column *parquet.Column) error {
+	c.packed = slices.Grow(c.packed[:0], int(page.Packed))[:page.Packed]
+	if _, err := io.ReadFull(c.reader, c.packed); err != nil {
+		return errClaimsMore
+	}
+	codec, depth := column.Compression(), bits.Len(uint(column.MaxDefinitionLevel()))
+	var levels []byte
+	data, count, encoding := c.packed, page.Data.Count, page.Data.Encoding
+	if v2 := page.DataV2; page.Type == parquetformat.DataPageV2 {
+		from, to := int(v2.Repetitions), int(v2.Repetitions)+int(v2.Definitions)
+		if from < 0 || to < from || to > len(data) {
+			return errClaimsMore
+		}
+		levels, data, count, encoding = data[from:to], data[to:], v2.Count, v2.Encoding
+		if v2.IsPacked != nil && !*v2.IsPacked {
+			codec = nil
+		}
+	}
+	data, err := c.unpack(data, codec, int(page.Unpacked))
+	if err != nil || page.Type != parquetformat.DataPage && page.Type != parquetformat.DataPageV2 {
+		return err
+	}
+	if page.Type == parquetformat.DataPage && depth > 0 {
+		if levels, data = cutCounted(data); page.Data.Levels != parquetformat.RLE {
+			levels = nil
+		}
+	}
+	claim := claimedBytes(encoding, data)
+	if depth > 0 {
+		claim = max(claim, runValues(levels, depth))
+	}
+	if claim > 8*int64(count) && checkUnpacked(c.file.Size(), claim) != nil {
+		return errClaimsMore
+	}
+	return nil
+}
+
+// unpack minds the two codecs that do not hold to the page's stated size: Snappy
+// states one of its own, and the library retries damaged LZ4 with ever more room.
+func (c *pageChecker) unpack(data []byte, codec compress.Codec, size int) (_ []byte, err error) {
+	if codec == nil || codec.CompressionCodec() == parquetformat.Uncompressed || len(data) == 0 {
+		return data, nil
+	}
+	c.unpacked = slices.Grow(c.unpacked[:0], size)[:size]
+	switch stated, _ := binary.Uvarint(data); {
+	case codec.CompressionCodec() == parquetformat.Lz4Raw:
+		size, err = lz4.UncompressBlock(data, c.unpacked)
+		c.unpacked = c.unpacked[:size]
+	case codec.CompressionCodec() == parquetformat.Snappy && stated > uint64(size):
+		err = errClaimsMore
+	default:
+		c.unpacked, err = codec.Decode(c.unpacked, data)
+	}
+	return c.unpacked, err
 }

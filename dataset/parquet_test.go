@@ -1,0 +1,82 @@
+package dataset
+
+import (
+	"bytes"
+	"fmt"
+	"runtime"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
+)
+
+type encodedRow struct {
+	Delta    int64  `parquet:"delta,delta"`
+	Prefixed string `parquet:"prefixed,delta"`
+	Length   string `parquet:"length"`
+	Word     string `parquet:"word,dict"`
+	Gappy    *int32 `parquet:"gappy,optional"`
+	Flag     bool   `parquet:"flag"`
+}
+
+func encodedFile(options ...parquet.WriterOption) []byte {
+	rows := make([]encodedRow, 40)
+	for i := range rows {
+		text := fmt.Sprint("row ", i*i)
+		rows[i] = encodedRow{Delta: int64(i * i), Prefixed: text, Length: text[4:], Word: text[:5], Flag: i%3 == 0}
+		if i%7 < 5 {
+			rows[i].Gappy = new(int32(i))
+		}
+	}
+	var file bytes.Buffer
+	must(0, parquet.Write(&file, rows, options...))
+	return file.Bytes()
+}
+
+// withoutChecksums renames the field of each page's checksum, as most writers leave it out.
+func withoutChecksums(file []byte) []byte {
+	metadata := must(parquet.OpenFile(bytes.NewReader(file), int64(len(file)))).Metadata()
+	for _, chunk := range metadata.RowGroups[0].Columns {
+		header := file[chunk.MetaData.DataPageOffset:]
+		for range 3 { // the type and the two sizes
+			_, header = cutNumber(header[1:])
+		}
+		_, rest := cutNumber(header[1:])
+		for i := 1; i < len(header)-len(rest); i++ {
+			header[i] &= 0x80 // a checksum of zero is none
+		}
+	}
+	return file
+}
+
+// A huge count is written over each place of the pages in turn.
+func TestNoCountInAParquetPageIsTakenOnTrust(t *testing.T) {
+	for _, version := range []int{1, 2} {
+		file := withoutChecksums(encodedFile(parquet.DataPageVersion(version)))
+		if table := must(readText(string(file), Options{})); table.Text(39, 1) != "row 1521" {
+			t.Fatalf("the whole file reads as %s", show(table))
+		}
+		last := must(parquet.OpenFile(bytes.NewReader(file), int64(len(file)))).Metadata().RowGroups[0].Columns[5].MetaData
+		for at := range int(last.DataPageOffset + last.TotalCompressedSize) {
+			damaged := bytes.Clone(file)
+			copy(damaged[at:], "\xfe\xff\xff\xff\x01")
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, err := readText(string(damaged), Options{})
+			runtime.ReadMemStats(&after)
+			if used := after.TotalAlloc - before.TotalAlloc; used > 3*FreeUnpackedBytes {
+				t.Fatalf("version %d, damaged at byte %d: took %d MB and gave the error %v", version, at, used>>20, err)
+			}
+		}
+	}
+}
+
+func TestPackedParquetPagesPassTheCheck(t *testing.T) {
+	want := show(must(readText(string(encodedFile()), Options{})))
+	for _, codec := range []compress.Codec{&parquet.Snappy, &parquet.Gzip, &parquet.Zstd, &parquet.Lz4Raw, &parquet.Brotli} {
+		for _, version := range []int{1, 2} {
+			table, err := readText(string(encodedFile(parquet.Compression(codec), parquet.DataPageVersion(version))), Options{})
+			wantTable(t, table, err, want)
+		}
+	}
+}

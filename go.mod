@@ -12,7 +12,7 @@ require (
 	github.com/spf13/cobra v1.10.2
 	github.com/vbauerster/mpb/v8 v8.17.1
 	github.com/xuri/excelize/v2 v2.11.1
-	golang.org/x/image v0.44.0
+	golang.org/x/image v0.48.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.49.0
@@ -24,6 +24,8 @@ require (
 )
 
 require github.com/agnivade/levenshtein v1.2.2
+
+require github.com/bep/imagemeta v1.2.1
 
 require (
 	codeberg.org/go-fonts/liberation v0.5.0 // indirect

@@ -4,7 +4,7 @@
 // It reads delimited text, Parquet, xlsx, npy, npz, IDX and folders of PNG or
 // JPEG images, recognised by their content, gzipped or not. [Read] returns a
 // whole table; [Open] streams one in chunks. [NewWriter] writes CSV, npy, npz,
-// Parquet or a PNG sheet.
+// Parquet, xlsx or a PNG sheet.
 //
 // A path is a file, a folder, "-" for standard input, or a name from [Catalog],
 // such as "digits". A colon picks a part: "book.xlsx:Sheet2", "arrays.npz:x" or

@@ -7,12 +7,9 @@ import (
 	_ "image/jpeg" // registers the decoder
 	_ "image/png"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/image/draw"
 
@@ -24,35 +21,12 @@ type imageSet struct {
 	source
 	options Options
 	paths   []string // relative, with slashes
-	fetch   func(path string) (io.ReadCloser, error)
+	fetch   func(path string) (io.ReadSeekCloser, error)
+	turns   []orientation // of each path
 	shape   cells.Image
 	resize  bool
 	largest int // pixels in one file
 	done    int
-}
-
-// openFolder reads a folder of images, or else one that holds a known data set.
-func openFolder(dir string, options Options) (*source, error) {
-	paths, others, err := listImages(dir)
-	if err != nil {
-		return nil, err
-	}
-	if len(paths) == 0 {
-		for _, e := range Catalog() {
-			if p := e.parts["train"]; p != nil && !slices.ContainsFunc(p, func(f remoteFile) bool { return f.find(dir) == "" }) {
-				return p.open(dir, options)
-			}
-		}
-		return nil, fmt.Errorf("the folder %s holds no PNG or JPEG images; to read tables, name the files", dir)
-	}
-	set := &imageSet{options: options, paths: paths, fetch: func(path string) (io.ReadCloser, error) {
-		return os.Open(filepath.Join(dir, filepath.FromSlash(path)))
-	}}
-	set.layout.SideLabels = folderLabels(paths)
-	if len(others) > 0 {
-		set.layout.Remarks = []string{fmt.Sprintf("%s: passed over what is not PNG or JPEG: %s", dir, cells.QuoteList(others))}
-	}
-	return set.open(dir)
 }
 
 func openImage(in *input, options Options) (*source, error) {
@@ -60,53 +34,15 @@ func openImage(in *input, options Options) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := &imageSet{options: options, paths: []string{filepath.ToSlash(in.name)}, fetch: func(string) (io.ReadCloser, error) {
-		return io.NopCloser(io.NewSectionReader(file, 0, file.Size())), nil
+	set := &imageSet{options: options, paths: []string{filepath.ToSlash(in.name)}, fetch: func(string) (io.ReadSeekCloser, error) {
+		return unclosed{io.NewSectionReader(file, 0, file.Size())}, nil
 	}}
 	return set.open(in.name)
 }
 
-// listImages walks a folder in lexical order, past hidden files. It follows
-// links to folders only at the top, so it cannot go round in circles.
-func listImages(dir string) (images, others []string, err error) {
-	folder := os.DirFS(dir)
-	var visit fs.WalkDirFunc
-	visit = func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return fmt.Errorf("%s: %w", dir, err)
-		case path != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX"):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-		case entry.IsDir():
-		case slices.Contains([]string{".png", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(path))):
-			images = append(images, path)
-		default:
-			if info, err := fs.Stat(folder, path); err == nil && info.IsDir() && !strings.Contains(path, "/") {
-				return fs.WalkDir(folder, path, visit)
-			}
-			others = append(others, path)
-		}
-		return nil
-	}
-	err = fs.WalkDir(folder, ".", visit)
-	return images, others, err
-}
+type unclosed struct{ io.ReadSeeker }
 
-// folderLabels returns each path's first folder, or nil if none has one.
-func folderLabels(paths []string) []string {
-	var labels []string
-	for i, path := range paths {
-		if folder, _, ok := strings.Cut(path, "/"); ok {
-			if labels == nil {
-				labels = make([]string, len(paths))
-			}
-			labels[i] = folder
-		}
-	}
-	return labels
-}
+func (unclosed) Close() error { return nil }
 
 func (s *imageSet) open(name string) (*source, error) {
 	s.layout.Name = name
@@ -156,10 +92,14 @@ func (s *imageSet) chooseShape() error {
 }
 
 func (s *imageSet) readHeader(path string) (config image.Config, err error) {
-	err = s.withFile(path, func(r io.Reader) (err error) {
-		if config, _, err = image.DecodeConfig(r); err != nil {
+	err = s.withFile(path, func(r io.ReadSeeker) (err error) {
+		var format string
+		if config, format, err = image.DecodeConfig(r); err != nil {
 			return fmt.Errorf("not a whole PNG or JPEG image: %w", err)
 		}
+		turn := readOrientation(r, format)
+		shown := turn.size(image.Pt(config.Width, config.Height))
+		s.turns, config.Width, config.Height = append(s.turns, turn), shown.X, shown.Y
 		if s.shape.Width == 0 {
 			s.shape.Width, s.shape.Height = config.Width, config.Height
 		}
@@ -188,7 +128,7 @@ func isGrey(model color.Model) bool {
 	return model == color.GrayModel || model == color.Gray16Model
 }
 
-func (s *imageSet) withFile(path string, use func(io.Reader) error) error {
+func (s *imageSet) withFile(path string, use func(io.ReadSeeker) error) error {
 	file, err := s.fetch(path)
 	if err == nil {
 		err = guard(func() error { return use(file) })
@@ -210,15 +150,16 @@ func (s *imageSet) nextBlock() (*cells.Block, error) {
 		return nil, io.EOF
 	}
 	b := &cells.Block{Rows: len(paths), Bytes: make([]uint8, len(paths)*width), File: s.layout.Name, Unit: "image", FirstLine: s.done + 1}
+	turns := s.turns[s.done:]
 	s.done += len(paths)
 	threads := min(usableThreads(s.options.Threads), MaxImagePixels/s.largest) // which bounds the memory in use
 	err := inParallel(threads, len(paths), func(i int) error {
-		return s.withFile(paths[i], func(r io.Reader) error {
+		return s.withFile(paths[i], func(r io.ReadSeeker) error {
 			im, _, err := image.Decode(r)
 			if err != nil {
 				return fmt.Errorf("not a whole PNG or JPEG image: %w", err)
 			}
-			s.flatten(b.Bytes[i*width:][:width], im)
+			s.flatten(b.Bytes[i*width:][:width], im, turns[i])
 			return nil
 		})
 	})
@@ -232,9 +173,9 @@ func (s *imageSet) nextBlock() (*cells.Block, error) {
 	return b, err
 }
 
-// flatten resizes an image onto white, which shows where it is transparent.
-func (s *imageSet) flatten(row []uint8, im image.Image) {
-	canvas := image.NewRGBA(image.Rect(0, 0, s.shape.Width, s.shape.Height))
+// flatten resizes an image onto white, which shows where it is transparent, and sets it upright.
+func (s *imageSet) flatten(row []uint8, im image.Image, turn orientation) {
+	canvas := image.NewRGBA(image.Rectangle{Max: turn.size(image.Pt(s.shape.Width, s.shape.Height))})
 	draw.Draw(canvas, canvas.Rect, image.White, image.Point{}, draw.Src)
 	if im.Bounds().Size() == canvas.Rect.Size() {
 		draw.Draw(canvas, canvas.Rect, im, im.Bounds().Min, draw.Over)
@@ -242,7 +183,8 @@ func (s *imageSet) flatten(row []uint8, im image.Image) {
 		draw.BiLinear.Scale(canvas, canvas.Rect, im, im.Bounds(), draw.Over, nil)
 	}
 	for pixel := range s.shape.Width * s.shape.Height {
-		if c := canvas.Pix[4*pixel:]; s.shape.Channels == 3 {
+		at := turn.stored(image.Pt(pixel%s.shape.Width, pixel/s.shape.Width), canvas.Rect.Max)
+		if c := canvas.Pix[canvas.PixOffset(at.X, at.Y):]; s.shape.Channels == 3 {
 			copy(row[3*pixel:], c[:3])
 		} else {
 			row[pixel] = uint8((299*int(c[0]) + 587*int(c[1]) + 114*int(c[2]) + 500) / 1000) // ITU-R BT.601

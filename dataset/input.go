@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/evoae/evoae/internal/cells"
 )
 
 // An input is a stream of bytes, unpacked if it was gzipped.
@@ -55,6 +57,14 @@ func (in *input) startsWith(magic string) bool {
 		}
 	}
 	return true
+}
+
+var jsonStart = cells.LazyPattern(`^(\x{feff})?\s*(\[\s*)?\{\s*"|^\s*\[\s*\[`)
+
+// isJSON recognises an object, or a list of objects or lists, in what has arrived.
+func (in *input) isJSON() bool {
+	head, _ := in.Peek(min(in.Buffered(), 64))
+	return jsonStart().Match(head)
 }
 
 // drained reports whether another read might have to wait.

@@ -139,6 +139,8 @@ func (l layout) titleAbove(r, next record, body []record) bool {
 func isBareTitle(r record, body []record, width int) bool {
 	column := slices.IndexFunc(r.fields, func(field string) bool { return field != "" })
 	switch {
+	case len(r.fields)*2 < width && r.hasWordAboveNumbers(body): // as in scikit-learn's "178,13,class_0,class_1"
+		return true
 	case isNumber(r.fields[column]) || isMissing(r.fields[column]):
 		return false
 	case strings.HasPrefix(r.fields[column], "#") && len(r.fields) != width:
@@ -147,6 +149,11 @@ func isBareTitle(r record, body []record, width int) bool {
 		return width > 1 && r.filled() == 1 && holdsNumbers(body, column) && body[len(body)-1].filled() > 1
 	}
 	return len(r.fields) == 1 || len(r.fields)*2 < width
+}
+
+func (r record) hasWordAboveNumbers(body []record) bool {
+	forHeader, _ := votes(r, body)
+	return forHeader > 0
 }
 
 func (r record) isComment() bool { return strings.HasPrefix(r.fields[0], "# ") }

@@ -121,8 +121,6 @@ var foreign = []struct{ magic, advice string }{
 	{"\x89HDF", "an HDF5 file; save it as npy or Parquet"},
 	{"ARROW1", "an Arrow file; save it as Parquet"},
 	{"%PDF-", "a PDF file, not a table"},
-	{"{\"", "JSON; save it as CSV or Parquet"},
-	{"[{\"", "JSON; save it as CSV or Parquet"},
 	{"<!DOCTYPE", "a web page, not a table"},
 	{"<?xml", "XML; save it as CSV or xlsx"},
 }
@@ -151,6 +149,9 @@ func openStream(name string, r io.Reader, part string, options Options) (*source
 		if in.startsWith(format.magic) {
 			return nil, fmt.Errorf("%s is %s", name, format.advice)
 		}
+	}
+	if in.isJSON() {
+		return nil, fmt.Errorf("%s is JSON; save it as CSV or Parquet", name)
 	}
 	if extension := strings.ToLower(filepath.Ext(name)); slices.Contains([]string{".npy", ".npz", ".parquet", ".xlsx"}, extension) {
 		return nil, fmt.Errorf("%s is empty, damaged or not a %s file", name, extension)

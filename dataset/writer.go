@@ -14,7 +14,8 @@ import (
 	"github.com/evoae/evoae/internal/cells"
 )
 
-// A Writer writes a table chunk by chunk, in constant memory.
+// A Writer writes a table chunk by chunk, in constant memory. Only xlsx and PNG,
+// which hold a limited number of rows, are put together in memory.
 type Writer struct {
 	format format
 	packer *gzip.Writer
@@ -37,7 +38,7 @@ type chunk struct {
 }
 
 // NewWriter returns a writer of the format that name's extension asks for: .csv
-// (also none, and .txt), .tsv, either with .gz, .npy, .npz, .parquet or .png.
+// (also none, and .txt), .tsv, either with .gz, .npy, .npz, .parquet, .xlsx or .png.
 //
 // In CSV, text that a spreadsheet would run as a formula gets an apostrophe in
 // front, which Read removes again. An npy file holds numbers only. An npz file
@@ -58,10 +59,12 @@ func NewWriter(out io.Writer, name string) (*Writer, error) {
 		w.format = &arrayWriter{out: out, zipped: extension == ".npz"}
 	case ".parquet":
 		w.format = &parquetWriter{out: out}
+	case ".xlsx":
+		w.format = &workbookWriter{out: out}
 	case ".png":
 		w.format = &sheetWriter{out: out}
 	default:
-		return nil, fmt.Errorf("cannot write %s: want the extension .csv, .tsv, .npy, .npz, .parquet or .png", name)
+		return nil, fmt.Errorf("cannot write %s: want the extension .csv, .tsv, .npy, .npz, .parquet, .xlsx or .png", name)
 	}
 	return w, nil
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/evoae/evoae/feature"
@@ -21,20 +22,31 @@ func outputParts() []*feature.Table {
 }
 
 func TestWrittenTablesReadBack(t *testing.T) {
-	for _, name := range []string{"", "out.CSV", "out.tsv.gz", "out.parquet"} {
+	for _, name := range []string{"", "out.CSV", "out.tsv.gz", "out.parquet", "out.xlsx"} {
 		var out bytes.Buffer
 		w := must(NewWriter(&out, name))
 		must(0, w.Write(outputParts()...))
 		must(0, w.Write(outputParts()...))
 		must(0, w.Close())
 		const rows = " / 007|0.5|-2|1000000000000001 / =1+1|1024|0|0.1 / ||3|-1e-09"
+		want := "z id|b|a|big" + rows + rows
+		if name == "out.xlsx" { // Spreadsheets keep 15 digits.
+			want = strings.ReplaceAll(want, "1000000000000001", "1000000000000000")
+		}
 		table, err := readText(out.String(), Options{})
-		wantTable(t, table, err, "z id|b|a|big"+rows+rows)
+		wantTable(t, table, err, want)
 	}
 	_, err := NewWriter(nil, "out.json")
 	wantError(t, err, "out.json", ".parquet")
 	_, err = encode("out.npy", outputParts()...)
 	wantError(t, err, `"z id" holds text`, ".npz")
+}
+
+func TestAWorkbookRefusesWhatItCannotHold(t *testing.T) {
+	_, err := encode("out.xlsx", must(feature.FromMatrix(make([]float32, 1<<20), 1)))
+	wantError(t, err, "at most 1048575 rows")
+	_, err = encode("out.xlsx", feature.FromText("long", []string{strings.Repeat("x", 1<<15)}))
+	wantError(t, err, "32767 characters")
 }
 
 func TestDamagedParquetIsRefused(t *testing.T) {
@@ -73,17 +85,41 @@ func TestSheet(t *testing.T) {
 }
 
 func TestNumPyReadsOurArrays(t *testing.T) {
-	python := os.Getenv("EVOAE_PYTHON")
-	if python == "" {
-		t.Skip("EVOAE_PYTHON is not set")
-	}
 	dir, parts := t.TempDir(), outputParts()
 	const script = "import sys, numpy as n; a = n.load(sys.argv[1]); z = n.load(sys.argv[2]); " +
 		"print(a.dtype, a.tolist(), z['z id'].tolist(), z['values'][0].tolist())"
-	out, err := exec.CommandContext(t.Context(), python, "-c", script,
-		save(t, dir, "a.npy", must(encode("a.npy", parts[2]))), save(t, dir, "a.npz", must(encode("a.npz", parts...)))).CombinedOutput()
+	out := runPython(t, "numpy", script,
+		save(t, dir, "a.npy", must(encode("a.npy", parts[2]))), save(t, dir, "a.npz", must(encode("a.npz", parts...))))
 	const want = "float32 [[0.5, -2.0], [1024.0, 0.0], [nan, 3.0]] ['007', '=1+1', ''] [0.5, -2.0, 1000000000000001.0]\n"
-	if err != nil || string(out) != want {
-		t.Errorf("NumPy says %s (%v)", out, err)
+	if out != want {
+		t.Errorf("NumPy says %s", out)
 	}
+}
+
+func TestPyarrowAndOpenpyxlReadOurTables(t *testing.T) {
+	dir := t.TempDir()
+	const script = `import sys, pyarrow.parquet as pq, openpyxl
+print([list(row.values()) for row in pq.read_table(sys.argv[1]).to_pylist()])
+sheet = openpyxl.load_workbook(sys.argv[2]).active
+print([list(row) for row in sheet.values][1:], sheet["A3"].data_type)`
+	out := runPython(t, "pyarrow, openpyxl", script,
+		save(t, dir, "a.parquet", must(encode("a.parquet", outputParts()...))), save(t, dir, "a.xlsx", must(encode("a.xlsx", outputParts()...))))
+	const want = "[['007', 0.5, -2.0, 1000000000000001.0], ['=1+1', 1024.0, 0.0, 0.1], [None, None, 3.0, -1e-09]]\n" +
+		"[['007', 0.5, -2, 1000000000000000], ['=1+1', 1024, 0, 0.1], [None, None, 3, -1e-09]] s\n"
+	if out != want {
+		t.Errorf("pyarrow and openpyxl say\n%s", out)
+	}
+}
+
+// runPython skips the test without EVOAE_PYTHON, or if that lacks the modules.
+func runPython(t *testing.T, modules, script string, args ...string) string {
+	python := os.Getenv("EVOAE_PYTHON")
+	if python == "" || exec.CommandContext(t.Context(), python, "-c", "import "+modules).Run() != nil {
+		t.Skip("EVOAE_PYTHON names no Python with " + modules)
+	}
+	out, err := exec.CommandContext(t.Context(), python, append([]string{"-c", script}, args...)...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return string(out)
 }

@@ -15,9 +15,13 @@ func Quote(text string) string {
 	return strconv.Quote(text)
 }
 
-// QuoteList quotes the first few texts and counts the rest.
-func QuoteList(texts []string) string {
-	const most = 15
+// QuoteList quotes the first texts and counts the rest.
+func QuoteList(texts []string) string { return quoteFirst(texts, 15) }
+
+// QuoteFew is QuoteList for texts of which examples are enough.
+func QuoteFew(texts []string) string { return quoteFirst(texts, 3) }
+
+func quoteFirst(texts []string, most int) string {
 	var quoted []string
 	for _, text := range texts[:min(len(texts), most)] {
 		quoted = append(quoted, Quote(text))

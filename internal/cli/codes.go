@@ -9,6 +9,8 @@ import (
 	"github.com/evoae/evoae/feature"
 )
 
+const sheetFormat = "or .png for images"
+
 func newEncodeCommand() *cobra.Command {
 	var s stream
 	cmd := &cobra.Command{
@@ -48,7 +50,7 @@ training data. CODES is what encode wrote, or any table as wide as a code.`,
 			return s.decode(cmd, model)
 		},
 	}
-	s.addFlags(cmd)
+	s.addFlags(cmd, sheetFormat)
 	return cmd
 }
 
@@ -88,7 +90,7 @@ func newReconstructCommand() *cobra.Command {
 			return s.run(cmd, s.withIDs(model, single(model.Reconstruct)))
 		},
 	}
-	s.addFlags(cmd)
+	s.addFlags(cmd, sheetFormat)
 	s.addFittingFlags(cmd)
 	cmd.Flags().BoolVar(&show, "show", false, "for images: draw a few beside their reconstructions, and write nothing")
 	cmd.MarkFlagsMutuallyExclusive("show", "output")

@@ -29,8 +29,8 @@ missing values, each column under its name.
 It gives code, reconstruction, score, anomaly and tail_probability and, with a
 classifier, probabilities and label. A runtime computes all outputs on every
 call, so a graph with fewer is faster.`,
-		Example: `  evoae export digits.model -o digits.onnx
-  evoae export sensors.model --outputs score,anomaly -o sensors.onnx`,
+		Example: `  evoae export digits.evoae -o digits.onnx
+  evoae export sensors.evoae --outputs score,anomaly -o sensors.onnx`,
 		Args: arguments("MODEL"),
 		RunE: c.run,
 	}

@@ -24,8 +24,8 @@ func newReportCommand() *cobra.Command {
 per column, a map of the codes coloured by label, learnt filters for images,
 the anomaly scores, the most unusual rows and the learning curve. The page
 quotes some rows of the data.` + dataHelp,
-		Example: `  evoae report digits.model digits -o digits.html
-  evoae report sensors.model today.csv --label machine -o today.html`,
+		Example: `  evoae report digits.evoae digits -o digits.html
+  evoae report sensors.evoae today.csv --label machine -o today.html`,
 		Args: arguments("MODEL", "DATA..."),
 		RunE: c.run,
 	}

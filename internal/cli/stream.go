@@ -4,6 +4,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,9 +25,10 @@ type stream struct {
 	output string
 }
 
-func (s *stream) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&s.output, "output", "o", "",
-		"write to `FILE`: .csv, .tsv, .npy, .npz, .parquet, or .png for images (default CSV on standard output)")
+// addFlags adds the flags of every such command, which may write more than the usual formats.
+func (s *stream) addFlags(cmd *cobra.Command, moreFormats ...string) {
+	formats := strings.Join(append([]string{".csv, .tsv, .xlsx, .parquet, .npy, .npz"}, moreFormats...), ", ")
+	cmd.Flags().StringVarP(&s.output, "output", "o", "", "write to `FILE`: "+formats+" (default CSV on standard output)")
 	cmd.Flags().StringArrayVar(&s.options.ID, "id", nil, "`COLS` to copy to the output, beside those named in training")
 	s.addThreadsFlag(cmd)
 	s.addFormatFlags(cmd)
@@ -59,6 +61,7 @@ func (s *stream) run(cmd *cobra.Command, answer answer) error {
 	if err := s.write(cmd, file, answer); err != nil {
 		return err
 	}
+	defer atomicfile.RemoveLeftovers(s.output)
 	return file.Commit()
 }
 

@@ -204,9 +204,12 @@ def train(folder: Path, epochs: int) -> Figures:
 
 
 def descend(
-    widths: list[int], rows: int, batch: int, members: int, activation: str, tied: bool, loss_only: bool
+    widths: list[int], rows: int, batch: int, members: int, activation: str, tied: bool, whiten: bool, loss_only: bool
 ) -> Figures:
-    """One step of some networks at once: AdamW on a batch of random rows, or without a batch plain descent on all."""
+    """One step of some networks at once: AdamW on a batch of random rows, or without a batch plain descent on all.
+
+    Whitening has the two products of auto's, on directions that stay fixed.
+    """
     random = np.random.default_rng(0)
     data = jnp.asarray(random.random((rows, widths[0]), np.float32))
     batches = jnp.asarray(random.integers(rows, size=(1024, batch)))
@@ -224,7 +227,10 @@ def descend(
         layers, moments = training
         if loss_only:  # The next step depends on the loss, or the compiler would drop it.
             return [(layers[0][0], layers[0][1] + 1e-9 * loss(layers, inputs)), *layers[1:]], moments
-        change, moments = optimizer.update(jax.grad(loss)(layers, inputs), moments, layers)
+        gradient = jax.grad(loss)(layers, inputs)
+        if whiten:
+            gradient = [(w - basis.T @ (basis @ w), b) for (w, b), basis in zip(gradient, bases, strict=True)]
+        change, moments = optimizer.update(gradient, moments, layers)
         return optax.apply_updates(layers, change), moments
 
     steps = step if members == 1 else jax.vmap(step, (0, None))
@@ -237,6 +243,8 @@ def descend(
         return jax.lax.fori_loop(0, count, advance, training)
 
     layers: list = initial_layers(widths + widths[-2::-1], data, random)
+    ranks = [min(len(weights), np.clip(len(weights) // 64 * 16, 16, 64)) for weights, _ in layers]
+    bases = [random.random((rank, len(w)), np.float32) / len(w) for rank, (w, _) in zip(ranks, layers, strict=True)]
     if tied:
         layers[len(widths) - 1 :] = [(None, bias) for _, bias in layers[len(widths) - 1 :]]
     first = (layers, optimizer.init(layers))
@@ -360,7 +368,7 @@ def main() -> None:
     add(product).add_argument("shapes", nargs="+")
     add(vlc, "folder")
     add(train, "folder", epochs=30)
-    descent = add(descend, rows=1000, batch=0, members=1, activation="silu", tied=False, loss_only=False)
+    descent = add(descend, rows=1000, batch=0, members=1, activation="silu", tied=False, whiten=False, loss_only=False)
     descent.add_argument("--widths", type=int, nargs="+", required=True, help="the inputs, then the encoder's layers")
     add(detect, rows=1000, inputs=32)
     add(csv, "file")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/internal/train"
@@ -47,16 +48,21 @@ func disciplineOf(m evoae.Method) discipline {
 	return miniBatches
 }
 
-// trainingTasks has every method, and the options of the default one that change its work.
+// trainingTasks has every method, and the options that change the work.
 func trainingTasks() (tasks []*task) {
 	for _, m := range evoae.Methods() {
 		d := disciplineOf(m)
 		d.config.Method = m.Name
 		tasks = append(tasks, d.task(m.Name))
 	}
-	tasks[0].everyFormat, tasks[0].extra = true, []size{pruned}
+	for _, t := range tasks {
+		if t.name == "adam" {
+			t.everyFormat, t.extra = true, []size{pruned}
+		}
+	}
+	// Nearly all steps are those of fine-tuning, whose batches have 256 rows.
 	finetuning := miniBatches
-	finetuning.config.Finetune = true
+	finetuning.config = evoae.Config{Method: "adam", Generations: 1, Finetune: true, Set: map[string]float64{"batch": 256, "finetune-epochs": 40}}
 	return append(tasks, finetuning.task("finetune"), detecting.task("anomaly"))
 }
 
@@ -73,7 +79,7 @@ func (d discipline) configFor(c cell) evoae.Config {
 	}
 	switch {
 	case c.size == tiny.name:
-		config.Evaluations, config.Epochs = 10*config.Evaluations, 30*config.Epochs
+		config.Evaluations, config.Epochs = 30*config.Evaluations, 30*config.Epochs
 	case c.family == "portable":
 		config.Evaluations, config.Epochs = config.Evaluations/5, config.Epochs/5
 	}
@@ -97,7 +103,7 @@ func (d discipline) prepareProcess(s *sweep, c cell, config evoae.Config) (t tri
 	data, err := s.dataFile(c)
 	t.args = []any{"train", data, "-o", s.path("model")}
 	for name, value := range (*train.Config)(&config).Values() {
-		t.args = append(t.args, "--"+name+"="+value)
+		t.args = append(t.args, "--"+strings.Replace(name, "set.", "set=", 1)+"="+value)
 	}
 	if config.Finetune && err == nil {
 		var labels string
@@ -127,7 +133,7 @@ func (s *sweep) searchPeer(c cell, trained *evoae.Model) (yardstick, error) {
 }
 
 // descentPeer is JAX taking as many gradient steps of the same network, and as many
-// losses beside them. It neither breeds nor checks held-out rows, prunes or whitens.
+// losses beside them. It neither breeds nor prunes, fits PCA or checks held-out rows.
 func (s *sweep) descentPeer(c cell, trained *evoae.Model) (y yardstick, err error) {
 	d := trained.Describe()
 	var settings map[string]string
@@ -142,8 +148,11 @@ func (s *sweep) descentPeer(c cell, trained *evoae.Model) (y yardstick, err erro
 	if d.Tied {
 		args = append(args, "--tied")
 	}
+	if power := settings["set.whitening"]; power != "" && power != "0" {
+		args = append(args, "--whiten")
+	}
 	gradients, losses := d.Training.Gradients, max(d.Training.Evaluations-d.Training.Gradients, 0)
-	together := max(gradients/int64(d.Training.Generations), 1)
+	together := d.Training.Curve[0].Gradients // those of the first step
 	step, err := s.peers.seconds(append(args, "--members", 1)...)
 	if together > 1 && err == nil {
 		var vectorised float64

@@ -90,10 +90,11 @@ func usualSize(sizes []float32) float64 {
 	const reach, rounds = 2.5, 6
 	mean := math.Inf(1)
 	for range rounds {
-		limit, sum, count := float32(reach*mean), 0.0, 0
+		limit, sum, count := math.Float32bits(float32(reach*mean)), 0.0, 0
 		for _, size := range sizes {
 			if size != noError {
-				sum, count = sum+float64(min(size, limit)), count+1
+				// Sizes are in the order of their bits, whose minimum is far quicker to take.
+				sum, count = sum+float64(math.Float32frombits(min(math.Float32bits(size), limit))), count+1
 			}
 		}
 		mean = sum / float64(max(count, 1))

@@ -72,7 +72,7 @@ func (j *job) closingShare() float64 {
 	return min(passes*float64(j.net.Size)*float64(j.table.Len())/workPerSecond/j.cfg.Time.Seconds(), most)
 }
 
-// smallNetwork is the most parameters that are not worth a second thread.
+// smallNetwork is the most parameters with which a thread does more for a rival than as a helper.
 const smallNetwork = 100_000
 
 // A network whose training loss is above overfitted times its held-out loss may
@@ -109,15 +109,17 @@ type runner struct {
 }
 
 func (r *run) newDescent(rows split, candidates []*candidate) *descent {
-	d := &descent{run: r, rows: rows, sideBySide: r.net.Size <= smallNetwork}
+	d := &descent{run: r, rows: rows, sideBySide: r.net.Size <= smallNetwork && len(candidates) > 1}
 	d.stepTask = d.advance
 	// Checks take a twentieth of the time. A power of two puts them on the learning curve.
 	d.checkEvery = 1 << bits.Len(uint(max(8, 5*rows.judge.Rows/r.batchRows())))
 	for _, c := range candidates {
 		engine, exact := r.engine(), kernel.NewEngine(r.pool, kernel.Float32)
 		if d.sideBySide {
-			engine = kernel.NewEngine(nil, kernel.Float32)
-			exact = engine
+			exact = kernel.NewEngine(nil, kernel.Float32)
+		}
+		if r.net.Size <= smallNetwork {
+			engine = exact
 		}
 		u := &runner{candidate: c, judge: network.NewPass(c.net, exact), blocks: make([]network.Batch, ceilDiv(rows.judge.Rows, blockRows))}
 		for b := range u.blocks {

@@ -84,10 +84,8 @@ func describeFeature(values []float32) (centre, spread float32, variance float64
 
 // convert sets dst to a scaled row in these units.
 func (u robustUnits) convert(dst, row []float32) {
-	centre, gain := u.centre[:len(row)], u.gain[:len(row)]
-	for f, x := range row {
-		dst[f] = (x - centre[f]) * gain[f]
-	}
+	kernel.Combine(dst, 1, row, -1, u.centre)
+	kernel.Mul(dst, 1, dst, u.gain)
 }
 
 // rewrite returns the parameters with which a network that was trained in these

@@ -146,7 +146,7 @@ func (r *run) yieldsToPCA(best, linear *candidate, rows split) bool {
 	mean, baseline := stat.Mean(ours, nil), stat.Mean(theirs, nil)
 	verdict := fmt.Sprintf("%s on %s: %.4g for the network that started from %s, and %.4g for PCA", loss, where, mean, best.name, baseline)
 	if ratio := mean / baseline; ratio < math.MaxInt16 {
-		verdict += fmt.Sprintf(" (%.2f times PCA's)", ratio)
+		verdict += fmt.Sprintf("; the network's is %.2f times PCA's", ratio)
 	}
 	r.note("%s", verdict)
 	if !r.admitsPCA() || clearlyBetter(ours, theirs) {

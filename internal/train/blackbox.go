@@ -185,6 +185,9 @@ type searchLoop struct {
 
 	began  time.Time
 	gaveUp atomic.Bool
+	// Once some loss is finite, candidates that come after the deadline are skipped, and rank last.
+	found   atomic.Bool
+	skipped atomic.Int64
 }
 
 func (l *searchLoop) score(worker int, genome []float32) float64 {
@@ -192,7 +195,15 @@ func (l *searchLoop) score(worker int, genome []float32) float64 {
 		l.gaveUp.Store(true)
 		return math.Inf(1)
 	}
-	return l.loss(worker, genome)
+	if l.found.Load() && l.run.overdue() {
+		l.skipped.Add(1)
+		return math.Inf(1)
+	}
+	loss := l.loss(worker, genome)
+	if !l.found.Load() && finite(loss) {
+		l.found.Store(true)
+	}
+	return loss
 }
 
 func (l *searchLoop) step() (report, error) {
@@ -202,7 +213,7 @@ func (l *searchLoop) step() (report, error) {
 		err = l.run.ctx.Err()
 	}
 	_, best := l.search.Best()
-	return report{loss: best, evaluations: l.search.Population()}, err
+	return report{loss: best, evaluations: l.search.Population() - int(l.skipped.Swap(0))}, err
 }
 
 func (l *searchLoop) state() []any { return []any{l.search} }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/network"
 )
@@ -82,8 +84,9 @@ func (e *examiner) setRows(rows kernel.Matrix) {
 	}
 }
 
-// examine fills losses, order and the survivors' gradients.
-func (e *examiner) examine(ctx context.Context) error {
+// examine fills losses, order and the survivors' gradients. Once it is overdue,
+// it leaves out the rows that it has not reached, until setRows is called again.
+func (e *examiner) examine(ctx context.Context, overdue func() bool) error {
 	clear(e.losses)
 	clear(e.found)
 	for b := range min(len(e.kept), len(e.batches)) {
@@ -92,11 +95,11 @@ func (e *examiner) examine(ctx context.Context) error {
 		}
 	}
 	e.rank()
-	if err := e.sweep(ctx, true); err != nil {
+	if err := e.sweep(ctx, overdue); err != nil {
 		return err
 	}
 	if e.rank(); slices.Contains(e.wanted, true) {
-		return e.sweep(ctx, false)
+		return e.sweep(ctx, nil)
 	}
 	return nil
 }
@@ -119,12 +122,18 @@ func (e *examiner) rank() {
 	}
 }
 
-// sweep finds the wanted gradients. If score, it also adds every genome's loss
-// on the blocks that are not kept.
-func (e *examiner) sweep(ctx context.Context, score bool) error {
+// sweep finds the wanted gradients. The first sweep is given overdue, and also
+// adds every genome's loss on the blocks that are not kept.
+func (e *examiner) sweep(ctx context.Context, overdue func() bool) error {
+	score := overdue != nil
 	for b := range e.batches {
 		if err := ctx.Err(); err != nil {
 			return err
+		}
+		if score && b >= max(len(e.kept), 1) && overdue() {
+			floats.Scale(float64(len(e.batches))/float64(b), e.losses)
+			e.batches = e.batches[:b]
+			break
 		}
 		for i, wanted := range e.wanted {
 			pass := e.spare

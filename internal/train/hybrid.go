@@ -45,6 +45,7 @@ type hybridLoop struct {
 	batchRoom []float32
 	// The tasks are bound once, because binding allocates.
 	descendTask, breedTask func(worker, i int)
+	overdue                func() bool
 }
 
 func (h hybrid) newLoop(r *run, t *target) *hybridLoop {
@@ -54,7 +55,7 @@ func (h hybrid) newLoop(r *run, t *target) *hybridLoop {
 		update:  kernel.Update{Rate: float32(cmp.Or(set["rate"], safeRate(t))), Decay: float32(set["decay"]), KeepZeros: set["regrow"] == 0},
 		weights: t.net.Weights(), wiring: r.newWiring(t.net),
 	}
-	l.descendTask, l.breedTask = l.descend, l.breed
+	l.descendTask, l.breedTask, l.overdue = l.descend, l.breed, r.overdue
 	for _, span := range l.weights {
 		l.weightCount += span.Len
 	}
@@ -103,7 +104,7 @@ func (l *hybridLoop) step() (report, error) {
 	if l.dealer != nil {
 		e.setRows(gather(l.batchRoom, l.target.rows, l.dealer.deal(l.run.Step)))
 	}
-	if err := e.examine(l.run.ctx); err != nil {
+	if err := e.examine(l.run.ctx, l.overdue); err != nil {
 		return report{}, err
 	}
 	if !finite(e.losses[e.order[0]]) {
@@ -188,11 +189,11 @@ func (l *hybridLoop) state() []any {
 	return state
 }
 
-// finish scores the chromosomes once more, on all rows. In a hurry it
-// scores only the last leader.
+// finish scores the chromosomes once more, on all rows. In a hurry or after
+// the deadline it scores only the last leader.
 func (l *hybridLoop) finish(hurry bool) (report, error) {
 	t, ctx, finalists := l.target, l.run.ctx, l.chromosomes
-	if hurry {
+	if hurry || l.overdue() {
 		ctx, finalists = context.Background(), finalists[l.leader:l.leader+1]
 	}
 	if l.wiring != nil {

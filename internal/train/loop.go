@@ -238,6 +238,9 @@ func (r *run) deadline() time.Duration {
 	return time.Duration(float64(r.cfg.Time) * (r.behind + r.portion*r.current.share))
 }
 
+// overdue reports whether the deadline has passed. A long step then ends with the work that it has done.
+func (r *run) overdue() bool { return r.cfg.Time > 0 && r.elapsed() > r.deadline() }
+
 func (r *run) elapsed() time.Duration { return time.Since(r.started) }
 
 // report passes progress on, with the given share of the current phase done.

@@ -3,11 +3,15 @@ package train
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/network"
 )
 
 func TestBudgets(t *testing.T) {
@@ -60,6 +64,36 @@ func TestATimeBudgetCountsTimeBeforeAResume(t *testing.T) {
 			t.Errorf("resuming after a minute took %v, and reported %v in all", took, last.Elapsed)
 		}
 	})
+}
+
+func TestAGenerationEndsAtTheDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := slowly(Config{Time: 2100 * time.Millisecond})
+		c.Population = 100
+		if got := mustTrain(t, wavesTable(t, 9, 4), c).Training; got.Evaluations != 9 || got.Stop != "time" || !finite(got.BestLoss) {
+			t.Errorf("%d evaluations, stopped by %s, with the loss %v", got.Evaluations, got.Stop, got.BestLoss)
+		}
+	})
+}
+
+func TestAnOverdueExaminerLeavesOutTheRowsThatItHasNotReached(t *testing.T) {
+	values, _ := waves(3*blockRows, 4, 1)
+	net := must(network.New(network.Architecture{Inputs: 4, Hidden: []int{2}}))(t)
+	genome := kernel.Floats(net.Size)
+	drawWeights(net, genome, 1)
+	examine := func(blocks int, overdue bool) *examiner {
+		e := newExaminer(net, kernel.NewEngine(nil, kernel.Float32), network.MSE, [][]float32{genome}, 1, blocks*blockRows)
+		e.setRows(kernel.View(values, blocks*blockRows, 4))
+		if err := e.examine(t.Context(), func() bool { return overdue }); err != nil {
+			t.Fatal(err)
+		}
+		return e
+	}
+	late, first := examine(3, true), examine(1, false)
+	// The step shrinks with the share of the rows that it rests on.
+	if math.Abs(late.losses[0]/first.losses[0]-1) > 1e-9 || math.Abs(float64(3*late.gradients[0][0]/first.gradients[0][0])-1) > 1e-4 {
+		t.Errorf("loss %v and gradient %v, against %v and %v on the first block", late.losses, late.gradients[0][0], first.losses, first.gradients[0][0])
+	}
 }
 
 func TestLayersShareATimeBudget(t *testing.T) {

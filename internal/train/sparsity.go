@@ -1,7 +1,9 @@
 package train
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/network"
@@ -117,6 +119,9 @@ func (w *wiring) rewire(params, gradient []float32) {
 	if w.evolves {
 		replaced = int(float64(w.budget) * turnover * max(1-float64(w.round)/wiringRounds/evolveUntil, 0))
 	}
+	if int(w.limit)-replaced >= w.total {
+		return
+	}
 	kept := w.prune(params, int(w.limit)-replaced)
 	if replaced > 0 {
 		w.regrow(params, gradient, w.budget-kept)
@@ -124,20 +129,20 @@ func (w *wiring) rewire(params, gradient []float32) {
 }
 
 // prune drops the least useful weights beyond limit, and returns how many are left.
+// Its loops work on bits, since branches on the values could not be predicted.
 func (w *wiring) prune(params []float32, limit int) (kept int) {
 	for _, span := range w.weights {
-		for i := span.Start; i < span.Start+span.Len; i++ {
-			if w.scores[i] = 0; params[i] != 0 {
-				w.scores[i] = max(params[i]*params[i]*w.curvature[i], math.SmallestNonzeroFloat32)
-			}
+		scores, curvature := span.Of(w.scores), span.Of(w.curvature)
+		for i, weight := range span.Of(params) {
+			// A weight that is not zero has at least the least score.
+			scores[i] = math.Float32frombits(max(math.Float32bits(weight*weight*curvature[i]), min(magnitude(weight), 1)))
 		}
 	}
 	kept = keepLargest(w.scores, limit)
 	for _, span := range w.weights {
-		for i := span.Start; i < span.Start+span.Len; i++ {
-			if w.scores[i] == 0 {
-				params[i] = 0
-			}
+		weights := span.Of(params)
+		for i, score := range span.Of(w.scores) {
+			weights[i] = onlyIf(weights[i], min(magnitude(score), 1))
 		}
 	}
 	return kept
@@ -179,34 +184,41 @@ func (w *wiring) state() []any {
 	return []any{w.curvature, &w.round, &w.limit}
 }
 
+// magnitude orders values by their size, and is zero for zero alone.
+func magnitude(x float32) uint32 { return math.Float32bits(x) << 1 }
+
+// onlyIf returns x if flag is 1, and zero if it is 0.
+func onlyIf(x float32, flag uint32) float32 { return math.Float32frombits(math.Float32bits(x) & -flag) }
+
 // keepLargest clears all but the count values of the largest magnitude, of equal
-// ones the first, and returns how many non-zeros are left. It finds the
-// threshold a byte at a time, as sorting a million values would be slow.
+// ones the first, and returns how many non-zeros are left. Sorting a million values
+// would be slow, so it counts them by their leading bits, and sorts one such class.
 func keepLargest(values []float32, count int) (kept int) {
-	magnitude := func(x float32) uint32 { return math.Float32bits(x) << 1 }
-	threshold, ties := uint32(0), count
-	for shift := 24; shift >= 0; shift -= 8 {
-		var histogram [256]int
-		for _, x := range values {
-			if m := magnitude(x); m != 0 && uint64(m^threshold)>>(shift+8) == 0 {
-				histogram[m>>shift&255]++
-			}
-		}
-		digit := 255
-		for ; digit > 0 && histogram[digit] < ties; digit-- {
-			ties -= histogram[digit]
-		}
-		threshold |= uint32(digit) << shift
+	const shift = 18
+	var sizes [1 << (32 - shift)]int32
+	zeros := 0
+	for _, x := range values {
+		sizes[magnitude(x)>>shift]++
+		zeros += 1 - int(min(magnitude(x), 1))
 	}
+	if kept = min(max(count, 0), len(values)-zeros); kept == len(values)-zeros {
+		return kept
+	}
+	class, room := uint32(len(sizes)-1), kept
+	for ; int(sizes[class]) <= room; class-- {
+		room -= int(sizes[class])
+	}
+	var border []int
 	for i, x := range values {
-		switch m := magnitude(x); {
-		case m > threshold:
-			kept++
-		case m == threshold && m != 0 && ties > 0:
-			kept, ties = kept+1, ties-1
-		default:
-			values[i] = 0
+		m := magnitude(x)
+		if m>>shift == class && m != 0 {
+			border = append(border, i)
 		}
+		values[i] = onlyIf(x, (class-1-m>>shift)>>31)
+	}
+	slices.SortFunc(border, func(a, b int) int { return cmp.Or(cmp.Compare(magnitude(values[b]), magnitude(values[a])), a-b) })
+	for _, i := range border[room:] {
+		values[i] = 0
 	}
 	return kept
 }

@@ -71,9 +71,7 @@ func (p *Predictor) Reconstruct(dst, rows []float32) { p.apply(dst, rows, Input,
 // Classify turns codes into class probabilities.
 func (p *Predictor) Classify(dst, codes []float32) {
 	p.apply(dst, codes, p.net.CodeLayer(), p.net.ClassifierLayer())
-	for row := dst; len(row) > 0; row = row[p.net.Classes:] {
-		softmax(row[:p.net.Classes])
-	}
+	softmax(dst, p.net.Classes)
 }
 
 // apply takes the outputs of layer from to those of layer to.

@@ -7,45 +7,66 @@ import (
 	"github.com/evoae/evoae/internal/kernel"
 )
 
-// softmax turns logits into probabilities, and returns the log of the sum of their exponentials.
-func softmax(row []float32) float64 {
+// softmax turns each row of logits into probabilities.
+func softmax(logits []float32, classes int) {
+	for row := range slices.Chunk(logits, classes) {
+		subtractLargest(row)
+	}
+	kernel.Exp(logits, 1, logits)
+	for row := range slices.Chunk(logits, classes) {
+		sum := sumOf(row)
+		for j := range row {
+			row[j] /= sum
+		}
+	}
+}
+
+// subtractLargest keeps exponentials from overflowing. A NaN makes the whole row NaN.
+func subtractLargest(row []float32) {
 	largest := slices.Max(row)
 	for j := range row {
 		row[j] -= largest
 	}
-	kernel.Exp(row, 1, row)
-	var sum float32
+}
+
+func sumOf(row []float32) (sum float32) {
 	for _, x := range row {
 		sum += x
 	}
-	for j := range row {
-		row[j] /= sum
-	}
-	return float64(largest) + math.Log(float64(sum))
+	return sum
 }
 
-// CrossEntropy returns the softmax cross-entropy of logits, summed over the rows
-// that have a label, and replaces logits by scale times that sum's gradient.
-// smoothing is the share of each label's weight that is spread over all classes.
+// CrossEntropy returns the softmax cross-entropy of logits, which are row-major
+// without gaps, summed over the rows that have a label. It replaces logits by
+// scale times that sum's gradient. smoothing is the share of each label's weight
+// that is spread over all classes.
 func CrossEntropy(logits kernel.Matrix, labels []int32, scale, smoothing float32) (sum float64) {
 	// Probabilities below this would make denormal products further back.
 	const negligible = 1e-12
-	spread := smoothing / float32(logits.Cols)
-	for i := range logits.Rows {
-		row, label := logits.Row(i), labels[i]
+	spread, all := smoothing/float32(logits.Cols), logits.Data[:logits.Rows*logits.Cols]
+	for i, label := range labels[:logits.Rows] {
+		if row := logits.Row(i); label != NoLabel {
+			subtractLargest(row)
+			sum -= float64((1-smoothing)*row[label] + spread*sumOf(row))
+		}
+	}
+	kernel.Exp(all, 1, all)
+	product := 1.0 // of the rows' totals, since one logarithm costs as much as twenty products
+	for i, label := range labels[:logits.Rows] {
+		row := logits.Row(i)
 		if label == NoLabel {
 			clear(row)
 			continue
 		}
-		expected := float64((1 - smoothing) * row[label])
-		for _, z := range row {
-			expected += float64(spread * z)
+		total := sumOf(row)
+		if product *= float64(total); product > 1e250 {
+			sum, product = sum+math.Log(product), 1
 		}
-		sum += softmax(row) - expected
-		for j, p := range row {
-			row[j] = scale * (p + negligible - spread)
+		gain, offset := scale/total, scale*(negligible-spread)
+		for j, e := range row {
+			row[j] = gain*e + offset
 		}
 		row[label] -= scale * (1 - smoothing)
 	}
-	return sum
+	return sum + math.Log(product)
 }

@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
-	"strings"
 
 	"github.com/evoae/evoae/feature"
-	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/model"
 )
 
@@ -33,31 +29,6 @@ type Score struct {
 	Anomaly bool `json:"anomaly"`
 	// Reasons lists, if asked for, the columns that stand out, the worst first.
 	Reasons []Reason `json:"reasons,omitempty"`
-}
-
-// Reason is a column that made a row unusual.
-type Reason struct {
-	Column string `json:"column"`
-	// Seen is the row's value, or "" if it is missing. Expected is the value
-	// that would fit the row's other columns.
-	Seen     string `json:"seen"`
-	Expected string `json:"expected"`
-	// Excess is how much lower the score would be with the expected value.
-	Excess float64 `json:"excess"`
-}
-
-// String gives the reason as in "pressure is 9.7, expected 2.1".
-func (r Reason) String() string {
-	return r.Column + " is " + cmp.Or(r.Seen, "missing") + ", expected " + r.Expected
-}
-
-// Explanation joins the reasons into one line.
-func (s Score) Explanation() string {
-	parts := make([]string, len(s.Reasons))
-	for i, reason := range s.Reasons {
-		parts[i] = reason.String()
-	}
-	return strings.Join(parts, "; ")
 }
 
 // Score says how unusual each row is. A [Monitor] does the same and watches for drift.
@@ -127,40 +98,4 @@ func (j judge) score(scores []Score, b *model.Block, seen func(row, input int) s
 	if j.monitor != nil {
 		j.monitor.observe(scores, b)
 	}
-}
-
-func (j judge) explain(scores []Score, b *model.Block, seen func(row, input int) string) {
-	inputs := j.model.Schema().Inputs()
-	for row, blames := range b.Explain(j.Explain, func(row int) bool { return scores[row].Anomaly }) {
-		for _, blame := range blames {
-			c := &inputs[blame.Input]
-			reason := Reason{Column: c.Name, Expected: j.model.spell(c, blame.Expected), Excess: blame.Excess}
-			if !slices.Contains(model.GapsOf(b.Gaps, row), feature.Gap{Row: int32(row), Input: int32(blame.Input)}) {
-				reason.Seen = seen(row, blame.Input)
-			}
-			scores[row].Reasons = append(scores[row].Reasons, reason)
-		}
-	}
-}
-
-// spell gives an estimate of a column in a scaled row, without false precision.
-func (m *Model) spell(c *feature.Column, row []float32) string {
-	if c.Kind != feature.Number {
-		return c.Format(row)
-	}
-	return m.spellNumber(c, c.Raw(row))
-}
-
-// spellNumber rounds to about a thousandth of the column's training range.
-func (m *Model) spellNumber(c *feature.Column, value float64) string {
-	calibration := m.data().Calibration
-	span := float64(calibration.High[c.Start]-calibration.Low[c.Start]) * c.Scale
-	if span <= 0 {
-		return fmt.Sprintf("%.7g", value)
-	}
-	digits := 3 - int(math.Floor(math.Log10(span)))
-	if digits < 0 {
-		return cells.FormatNumber(math.Round(value/math.Pow10(-digits))*math.Pow10(-digits) + 0)
-	}
-	return cells.FormatNumber(math.Round(value*math.Pow10(digits))/math.Pow10(digits) + 0)
 }

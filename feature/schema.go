@@ -64,6 +64,8 @@ type Column struct {
 	Fill   float64 `json:"fill,omitempty"`
 	// Constant reports that a number did not vary in training, rounding aside.
 	Constant bool `json:"constant,omitempty"`
+	// Whole reports that all of a number's training values were whole.
+	Whole bool `json:"whole,omitempty"`
 	// Categories lists a category's values in the order of their features, or a
 	// boolean's spellings of false and true.
 	Categories []string `json:"categories,omitempty"`

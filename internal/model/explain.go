@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/evoae/evoae/feature"
@@ -24,6 +25,8 @@ const (
 	notableExcess = 3
 	// leastGain is how much a column after the first must lower the score.
 	leastGain = 1
+	// A difference below this share of its column's range is no reason, unless an anomaly model flags the row.
+	slightShare = 0.03
 	// suspects is the number of columns that are tried for each blame.
 	suspects = 4
 	// imputeRounds is how often a guess for a column is fed back.
@@ -74,6 +77,11 @@ func (b *Block) Explain(most int, flagged func(row int) bool) [][]Blame {
 			}
 		}
 		repaired := current.repair(trials)
+		for i, t := range trials {
+			if current.isTrivial(t, repaired.Row(i), flagged(rows[t.row])) {
+				repaired.scores[i] = math.MaxFloat32
+			}
+		}
 		var kept, keptRows []int
 		for _, best := range bestTrials(trials, repaired.scores) {
 			t := trials[best]
@@ -114,6 +122,23 @@ func (b *Block) suspects(row int, blamed []Blame, must bool) (inputs []int) {
 	}
 	slices.SortStableFunc(inputs, func(x, y int) int { return cmp.Compare(excesses[y], excesses[x]) })
 	return inputs[:min(len(inputs), suspects)]
+}
+
+// isTrivial reports whether a column's expected value is too near the seen one to be
+// worth a word. A close fit makes even a slight error stand out in the score.
+func (b *Block) isTrivial(t trial, expected []float32, flagged bool) bool {
+	if slices.ContainsFunc(GapsOf(b.Gaps, t.row), func(g feature.Gap) bool { return int(g.Input) == t.input }) {
+		return false
+	}
+	c, calibration := &b.runner.model.Schema.Inputs()[t.input], b.runner.model.Calibration
+	least := 0.0
+	if c.Whole || c.Kind != feature.Number {
+		least = 0.5
+	}
+	if c.Kind == feature.Number && (!flagged || b.runner.model.Training.Task != "anomaly") {
+		least = max(least, slightShare*float64(calibration.High[c.Start]-calibration.Low[c.Start])*c.Scale)
+	}
+	return math.Abs(c.Raw(b.Row(t.row))-c.Raw(expected)) < least
 }
 
 // bestTrials returns the index of each row's trial with the lowest score.

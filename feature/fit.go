@@ -101,7 +101,11 @@ func (f *fitter) fitColumn(i int) (err error) {
 		if c.Attached {
 			i = sideLabels
 		}
-		f.schema.Classes, err = c.fitClasses(f.table, i, f.missing)
+		asked := c.Kind == Category
+		c.Kind = Category
+		if f.schema.Classes, err = c.fitClasses(f.table, i, f.missing); err == nil && !asked && !c.Attached {
+			f.doubtMeasuredLabel(i)
+		}
 		return err
 	case c.Attached:
 		c.Kind = cmp.Or(c.Kind, Category)
@@ -122,6 +126,7 @@ func (f *fitter) fitColumn(i int) (err error) {
 	}
 	switch c.Kind {
 	case Number:
+		c.Whole = !s.fractional
 		return f.checkNumbers(i)
 	case Boolean:
 		return c.fitBoolean(counts)
@@ -152,6 +157,17 @@ func (f *fitter) checkNumbers(i int) error {
 	}
 	f.doubts = append(f.doubts, err)
 	return nil
+}
+
+// doubtMeasuredLabel notices a label column that holds amounts: many numbers that
+// have fractions or hardly repeat. Its owner wants a regression.
+func (f *fitter) doubtMeasuredLabel(i int) {
+	const fewClasses, rowsPerClass = 20, 5
+	s, classes, name := &f.surveys[i], len(f.schema.Classes), f.table.Header[i]
+	if s.words == 0 && classes > fewClasses && (s.fractional || s.numbers < rowsPerClass*classes) {
+		f.doubts = append(f.doubts, fmt.Errorf("the label column %s holds %d different numbers in %d rows, which look like amounts, and labels are classes; "+
+			"pass --type %s if each number is a class", cells.Quote(name), classes, s.numbers, cells.Quote(name+"=category")))
+	}
 }
 
 func tooLarge(where, text string) error {

@@ -219,3 +219,17 @@ func TestChronology(t *testing.T) {
 		}
 	}
 }
+
+func TestAmountsAreNoLabels(t *testing.T) {
+	table := generate(200, []string{"grams", "price", "person"}, func(row, column int) any {
+		return []any{3000 + 25*(row*7%90), 0.5 * float64(row%25), row % 40}[column]
+	})
+	for _, label := range []string{"grams", "price"} {
+		_, err := Fit(table, Options{Label: label})
+		wantError(t, err, "look like amounts", label+"=category")
+		must(Fit(table, Options{Label: label, Type: []string{label + "=category"}}))
+	}
+	if s := must(Fit(table, Options{Label: "person"})); len(s.Classes) != 40 || s.Columns[2].Kind != Category {
+		t.Errorf("%d classes in the column %+v", len(s.Classes), s.Columns[2])
+	}
+}

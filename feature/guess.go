@@ -114,8 +114,10 @@ func (counts tally) guessWords(name string) (Kind, string) {
 		return Clock, "times of day"
 	case unique && spaces >= filled, distinct >= 8 && spaces >= 4*filled && distinct*10 > filled:
 		return Text, "free text"
-	case unique, distinct > maxGuessedCategories && idName().MatchString(name):
+	case (unique || distinct > maxGuessedCategories) && idName().MatchString(name):
 		return Identifier, "an id"
+	case unique:
+		return Identifier, "values that hardly repeat"
 	case distinct > maxGuessedCategories:
 		return Text, fmt.Sprintf("more than %d different values", maxGuessedCategories)
 	}

@@ -104,7 +104,7 @@ func (f columnFinder) setLabel(name string, carried int) error {
 		}
 	}
 	if at >= 0 && f.columns[at].Role == Input {
-		f.columns[at].Role, f.columns[at].Kind = Label, Category
+		f.columns[at].Role = Label
 	}
 	return nil
 }

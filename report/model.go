@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -31,6 +30,8 @@ type Model struct {
 	model   *evoae.Model
 	about   evoae.Description
 	options ModelOptions
+
+	evaluator *evoae.Evaluator // nil unless the model can be held against labels
 
 	rows, flagged int
 	threshold     float64
@@ -69,6 +70,11 @@ func NewModel(m *evoae.Model, options ModelOptions) (*Model, error) {
 	r := &Model{model: m, about: m.Describe(), options: options, errors: make(columnErrors, m.Schema().Width())}
 	r.sample.size, r.examples.size, r.unusual.size = mostPoints, mostExamples, mostUnusual
 	var err error
+	if r.about.Classes != nil || r.about.Normal != "" {
+		if r.evaluator, err = m.NewEvaluator(evoae.EvalOptions{}); err != nil {
+			return nil, err
+		}
+	}
 	if r.about.Calibration != nil {
 		r.threshold, err = m.Threshold(options.FalseAlarmRate)
 	}
@@ -92,6 +98,9 @@ func (r *Model) add(t *feature.Table) error {
 	if err := r.errors.add(r.runner(), t); err != nil {
 		return err
 	}
+	if err := r.evaluate(t); err != nil {
+		return err
+	}
 	c := chunk{report: r, table: t, scores: make([]evoae.Score, t.Len())}
 	var err error
 	if r.about.Calibration != nil {
@@ -110,6 +119,13 @@ func (r *Model) add(t *feature.Table) error {
 	err = cmp.Or(err, r.sample.offer(t.Len(), draw, c.mapPoints), r.examples.offer(t.Len(), draw, c.shownRows))
 	r.rows += t.Len()
 	return err
+}
+
+func (r *Model) evaluate(t *feature.Table) error {
+	if r.evaluator == nil || t.OwnLabel != "" && r.options.Label != "" { // That label only colours the map.
+		return nil
+	}
+	return r.evaluator.Add(t)
 }
 
 // A chunk is the rows being added.
@@ -188,31 +204,4 @@ func (r *Model) Write(w io.Writer) error {
 		p.add(s)
 	}
 	return p.write(w)
-}
-
-func (r *Model) facts() []fact {
-	facts := []fact{
-		{"Rows", count(r.rows)}, {"Inputs", count(r.about.Inputs)}, {"Code", count(r.about.Code)},
-		{"Weights", count(r.about.Weights)}, {"Method", r.about.Training.Method}, {"Mean squared error", number(r.errors.mean())},
-	}
-	if r.about.Members > 1 {
-		facts = append(facts, fact{"Networks", count(r.about.Members)})
-	}
-	return facts
-}
-
-func (r *Model) findings() []string {
-	var findings []string
-	if baseline := r.errors.meanOfMeanRow(); baseline > 0 {
-		findings = append(findings, fmt.Sprintf("The model's squared error is %s of the error of answering every row with the mean row.",
-			percent(r.errors.mean()/baseline)))
-	}
-	if c := r.about.Calibration; c != nil {
-		findings = append(findings, fmt.Sprintf("%s of %s rows (%s) are flagged as unusual, at a threshold set for %s of normal rows.",
-			count(r.flagged), count(r.rows), percent(float64(r.flagged)/float64(r.rows)), percent(cmp.Or(r.options.FalseAlarmRate, c.FalseAlarmRate))))
-		if c.Source == model.Trained {
-			findings = append(findings, "The threshold rests on rows that were trained on, so new rows are flagged more often than stated.")
-		}
-	}
-	return findings
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"html/template"
 	"io"
 	"math"
 	"slices"
@@ -31,6 +32,11 @@ func TestModelReportAgreesWithTheModel(t *testing.T) {
 	}
 	if want := len(slices.DeleteFunc(scores, func(s evoae.Score) bool { return !s.Anomaly })); r.flagged != want {
 		t.Errorf("%d rows flagged, but Score flags %d", r.flagged, want)
+	}
+	for _, want := range append(m.Describe().Training.Notes, "The classifier is right for "+percent(evaluation.Accuracy)) {
+		if !bytes.Contains(page, []byte("<li>"+template.HTMLEscapeString(want))) {
+			t.Errorf("no list has the point %q", want)
+		}
 	}
 	top := r.unusualTable(true).Rows[0]
 	if top[0] != table.Where(outlierRow) || !strings.HasPrefix(top[len(top)-1], latexName+" is 40") {

@@ -30,6 +30,7 @@ type fact struct{ Name, Value string }
 
 type section struct {
 	Title, Note string
+	Points      []string // a list below the note
 	Pictures    []picture
 	Tables      []table
 }

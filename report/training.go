@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/report/internal/figure"
@@ -14,19 +13,23 @@ func (r *Model) trainingSection() section {
 	const mostStages = 8
 	training := r.about.Training
 	s := section{Title: "Training", Tables: []table{r.layerTable()}}
-	s.Note = fmt.Sprintf("Trained on %s rows. %s", count(training.Rows), strings.Join(training.Notes, " "))
+	s.Note, s.Points = fmt.Sprintf("Trained on %s rows.", count(training.Rows)), training.Notes
+	steps := "generations"
+	if training.Method == "adam" || training.Method == "auto" && training.Task != "anomaly" {
+		steps = "gradient steps"
+	}
 	stages := groupBy(training.Curve, func(p evoae.CurvePoint) string { return strconv.Itoa(p.Stage) })
 	for i, stage := range stages[:min(len(stages), mostStages)] {
 		title := "Learning curve"
 		if len(stages) > 1 {
 			title += fmt.Sprintf(", stage %d of %d", i+1, len(stages))
 		}
-		s.Pictures = append(s.Pictures, picture{Title: title, Figure: learningCurve(stage, cmp.Or(training.Loss, "loss"))})
+		s.Pictures = append(s.Pictures, picture{Title: title, Figure: learningCurve(stage, steps, cmp.Or(training.Loss, "loss"))})
 	}
 	return s
 }
 
-func learningCurve(points []evoae.CurvePoint, loss string) figure.Figure {
+func learningCurve(points []evoae.CurvePoint, steps, loss string) figure.Figure {
 	trained, heldOut := figure.Series{Name: "training rows"}, figure.Series{Name: "held-out rows", Style: 1}
 	for _, p := range points {
 		trained.X, trained.Y = append(trained.X, float64(p.Generation)), append(trained.Y, p.Loss)
@@ -34,7 +37,7 @@ func learningCurve(points []evoae.CurvePoint, loss string) figure.Figure {
 			heldOut.X, heldOut.Y = append(heldOut.X, float64(p.Generation)), append(heldOut.Y, p.HeldOut)
 		}
 	}
-	return figure.Lines(figure.Axis{Label: "generations or steps"}, figure.Axis{Label: loss, LogFrom: 8}, []figure.Series{trained, heldOut})
+	return figure.Lines(figure.Axis{Label: steps}, figure.Axis{Label: loss, LogFrom: 8}, []figure.Series{trained, heldOut})
 }
 
 func (r *Model) layerTable() table {

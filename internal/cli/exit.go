@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
@@ -37,7 +38,7 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	// Whatever cobra refuses before a command starts is a usage error.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+		if err := errors.Join(checkRequiredFlags(cmd), cmd.ValidateFlagGroups()); err != nil {
 			return err
 		}
 		started = true
@@ -62,6 +63,21 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	}
 	root.PrintErrln(root.Name()+":", err)
 	return exitFailure
+}
+
+// checkRequiredFlags words cobra's refusal as that of a missing argument.
+func checkRequiredFlags(cmd *cobra.Command) (err error) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Annotations[cobra.BashCompOneRequiredFlag] == nil || flag.Changed || err != nil {
+			return
+		}
+		name := "--" + flag.Name
+		if flag.Shorthand != "" {
+			name = "-" + flag.Shorthand
+		}
+		err = fmt.Errorf("%s is missing from: %s", name, cmd.UseLine())
+	})
+	return err
 }
 
 func isMisuse(err error) bool {

@@ -3,6 +3,7 @@ package train
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
@@ -60,6 +61,9 @@ func (r *run) addClassifier(member *model.Member, stopped error) error {
 			return err
 		}
 	}
+	if stopped == nil && !r.cfg.Finetune {
+		stopped = c.noteAccuracy()
+	}
 	*member = model.Member{Architecture: c.net.Architecture, Parameters: c.params}
 	return stopped
 }
@@ -71,7 +75,8 @@ type classifier struct {
 	most   int // labelled rows to use
 	net    *network.Network
 	params []float32
-	layer  []float32 // the end of params: weights, then biases
+	layer  []float32     // the end of params: weights, then biases
+	codes  kernel.Matrix // of the labelled rows, once step has run
 }
 
 func (r *run) newClassifier(member model.Member) (*classifier, error) {
@@ -82,7 +87,7 @@ func (r *run) newClassifier(member model.Member) (*classifier, error) {
 		return nil, err
 	}
 	params := kernel.Floats(net.Size)
-	return &classifier{r, r.ctx, math.MaxInt, net, params, params[copy(params, member.Parameters):]}, nil
+	return &classifier{r, r.ctx, math.MaxInt, net, params, params[copy(params, member.Parameters):], kernel.Matrix{}}, nil
 }
 
 func (c *classifier) state() []any { return []any{c.layer} }
@@ -90,10 +95,45 @@ func (c *classifier) state() []any { return []any{c.layer} }
 func (c *classifier) finish(bool) (report, error) { return report{}, nil }
 
 func (c *classifier) step() (report, error) {
-	r, data := c.run, c.labelledRows()
-	s := newSoftmax(kernel.NewEngine(r.pool, kernel.Float32), encode(r.pool, c.net, c.params, data.rows), data.labels, c.net.Classes, r.cfg.Set["classifier-decay"])
-	loss, err := s.fit(c.ctx, c.layer, int(r.cfg.Set["classifier-steps"]))
+	data := c.labelledRows()
+	c.codes = encode(c.run.pool, c.net, c.params, data.rows)
+	loss, err := c.fit(c.layer, sample{rows: c.codes, labels: data.labels})
 	return report{loss: loss}, err
+}
+
+func (c *classifier) fit(layer []float32, codes sample) (loss float64, err error) {
+	r := c.run
+	s := newSoftmax(kernel.NewEngine(r.pool, kernel.Float32), codes.rows, codes.labels, c.net.Classes, r.cfg.Set["classifier-decay"])
+	return s.fit(c.ctx, layer, int(r.cfg.Set["classifier-steps"]))
+}
+
+// noteAccuracy tells how well new rows will be classified. The model's classifier
+// has learnt from every label, so a second one is fitted without the held-out rows.
+func (c *classifier) noteAccuracy() error {
+	const fewestRows = 10
+	r := c.run
+	if len(r.heldOut) < fewestRows || slices.Contains(r.data.labels, network.NoLabel) { // Rows without a label are held out first.
+		return nil
+	}
+	if c.codes.Rows == 0 {
+		c.codes = encode(r.pool, c.net, c.params, r.data.rows)
+	}
+	layer, classes := kernel.Floats(len(c.layer)), c.net.Classes
+	if _, err := c.fit(layer, sample{rows: c.codes, labels: r.data.labels}.subset(allBut(c.codes.Rows, r.heldOut))); err != nil {
+		return err
+	}
+	right, scores := 0, make([]float32, classes)
+	for _, row := range r.heldOut {
+		copy(scores, layer[len(layer)-classes:])
+		for i, value := range c.codes.Row(row) {
+			kernel.Axpy(scores, value, layer[i*classes:][:classes])
+		}
+		if slices.Index(scores, slices.Max(scores)) == int(r.data.labels[row]) {
+			right++
+		}
+	}
+	r.note("accuracy on %d held-out rows: %.3g%%", len(r.heldOut), 100*float64(right)/float64(len(r.heldOut)))
+	return nil
 }
 
 // labelledRows returns the rows that have a label, thinned evenly to c.most.

@@ -1,10 +1,12 @@
 package train
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
 
+	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/random"
 )
@@ -104,5 +106,25 @@ func TestLabelsCanJoinAnEarlierModel(t *testing.T) {
 	c.From = labelled
 	if again := mustTrain(t, wavesTable(t, 30, 8), c); again.Classes() != nil || len(again.Training.Notes) == 0 {
 		t.Errorf("classes %v, notes %q", again.Classes(), again.Training.Notes)
+	}
+}
+
+func TestTheNotedAccuracyIsThatOfNewRows(t *testing.T) {
+	noted := func(table *feature.Table) (accuracy float64) {
+		notes := mustTrain(t, table, Config{Method: "adam", Code: 30, Epochs: 20}).Training.Notes
+		var rows int
+		must(fmt.Sscanf(notes[len(notes)-1], "accuracy on %d held-out rows: %g%%", &rows, &accuracy))(t)
+		return accuracy
+	}
+	if got := noted(labelledWaves(t, 300, 40)); got < 85 {
+		t.Errorf("%v%% for classes that the rows show", got)
+	}
+	// Thirty numbers let a classifier learn some of these labels by heart.
+	labels := make([]string, 200)
+	for i := range labels {
+		labels[i] = fmt.Sprint("class ", i%20)
+	}
+	if got := noted(must(noiseTable(t, 200, 40, 1).WithLabels(labels))(t)); got > 20 {
+		t.Errorf("%v%% for twenty classes of noise", got)
 	}
 }

@@ -27,7 +27,7 @@ func Pairs(w io.Writer, left, right []image.Image, bands int) error {
 	if len(left) == 0 {
 		return nil
 	}
-	out, render := w, shadedLines
+	out, render := w, shader(left[0])
 	if s := screen(w); s != nil && wantsColour() {
 		out, render = s.file, colouredLines
 	}
@@ -97,11 +97,19 @@ func colouredLines(picture image.Image) []string {
 	})
 }
 
-func shadedLines(picture image.Image) []string {
-	return cellLines(picture, "", func(upper, lower color.Color) string {
-		level := (grey(upper) + grey(lower)) * len(shades) / 512
-		return shades[level : level+1]
-	})
+// shader draws in characters. The background, which a sample's corners show, stays blank if it is white or black.
+func shader(sample image.Image) func(image.Image) []string {
+	b := sample.Bounds()
+	white := min(grey(sample.At(b.Min.X, b.Min.Y)), grey(sample.At(b.Max.X-1, b.Max.Y-1))) > 224
+	return func(picture image.Image) []string {
+		return cellLines(picture, "", func(upper, lower color.Color) string {
+			level := (grey(upper) + grey(lower)) * len(shades) / 512
+			if white {
+				level = len(shades) - 1 - level
+			}
+			return shades[level : level+1]
+		})
+	}
 }
 
 func grey(c color.Color) int {

@@ -104,19 +104,22 @@ func TestPairsAsText(t *testing.T) {
 		return picture
 	}
 	var out strings.Builder
-	if err := Pairs(&out, []image.Image{flat(255, 3), flat(0, 3)}, []image.Image{flat(128, 3), flat(255, 3)}, 1); err != nil {
-		t.Fatal(err)
-	}
-	if want := "\n@@@ +++       @@@\n@@@ +++       @@@\n"; out.String() != want {
-		t.Errorf("got %q, want %q", &out, want)
+	for background, want := range map[uint8]string{0: "\n    +++       @@@", 255: "\n    ===   @@@"} {
+		out.Reset()
+		if err := Pairs(&out, []image.Image{flat(background, 3), flat(0, 3)}, []image.Image{flat(128, 3), flat(255, 3)}, 1); err != nil {
+			t.Fatal(err)
+		}
+		if want += want + "\n"; out.String() != want {
+			t.Errorf("on a background of %d: got %q, want %q", background, &out, want)
+		}
 	}
 
 	out.Reset()
-	large := []image.Image{flat(255, 500), flat(255, 500), flat(255, 500)}
+	large := []image.Image{flat(200, 500), flat(200, 500), flat(200, 500)}
 	if err := Pairs(&out, large, large, 2); err != nil {
 		t.Fatal(err)
 	}
-	if got, want := strings.Count(out.String(), "@"), 4*largestSide*largestSide/2; got != want {
+	if got, want := strings.Count(out.String(), "#"), 4*largestSide*largestSide/2; got != want {
 		t.Errorf("two bands of large pictures fill %d cells, want %d", got, want)
 	}
 }

@@ -9,7 +9,7 @@ import (
 // numbers holds the scaling of inputs that are all numbers, in flat slices. It
 // gives the results of the general loops over columns several times as fast.
 type numbers struct {
-	offsets, scales []float64
+	kernel.Units
 	// divisors is set if scaling does no more than divide by a float32, as for
 	// images. Float32 arithmetic then has the same results.
 	divisors []float32
@@ -22,7 +22,9 @@ func newNumbers(inputs []Column) *numbers {
 	}
 	n := &numbers{}
 	for _, c := range inputs {
-		n.offsets, n.scales = append(n.offsets, c.Offset), append(n.scales, c.Scale)
+		times, over, inverse := c.resolution()
+		n.Offsets, n.Scales = append(n.Offsets, c.Offset), append(n.Scales, c.Scale)
+		n.Times, n.Overs, n.Inverses = append(n.Times, times), append(n.Overs, over), append(n.Inverses, inverse)
 		if c.Offset == 0 && float64(float32(c.Scale)) == c.Scale {
 			n.divisors = append(n.divisors, float32(c.Scale))
 		}
@@ -44,10 +46,7 @@ func scaleQuickly[T uint8 | float32 | float64](s *Schema, out []float32, raw []T
 	if n.divisors != nil && single {
 		kernel.Div(out, singles, n.divisors)
 	} else {
-		offsets, scales := n.offsets[:len(out)], n.scales[:len(out)]
-		for i, v := range raw[:len(out)] {
-			out[i] = float32((float64(v) - offsets[i]) / scales[i])
-		}
+		kernel.Scale(out, raw, &n.Units)
 	}
 	return kernel.Dot(out, out) < MaxScaled
 }
@@ -64,13 +63,10 @@ func (s *Schema) UnscaleRows(rows []float32) {
 		case n.divisors != nil:
 			kernel.Mul(row, 1, row, n.divisors)
 		default:
-			offsets, scales := n.offsets[:len(row)], n.scales[:len(row)]
+			offsets, scales := n.Offsets[:len(row)], n.Scales[:len(row)]
 			for i, x := range row {
-				row[i] = float32(unscale(x, scales[i], offsets[i]))
+				row[i] = float32(kernel.Unscale(x, offsets[i], scales[i]))
 			}
 		}
 	}
 }
-
-// The conversion of the product keeps arm64 from fusing it with the sum.
-func unscale(x float32, scale, offset float64) float64 { return float64(float64(x)*scale) + offset }

@@ -110,8 +110,6 @@ type Schema struct {
 	width   int
 	markers *markers
 	numbers *numbers // nil unless all inputs are
-	// resolutions holds that of each input that is a number.
-	resolutions []resolution
 }
 
 // Width returns the number of features in a scaled row.
@@ -159,7 +157,7 @@ func (s *Schema) Validate() error {
 			return fmt.Errorf("the columns make more than %d features, which is the limit; leave some out with --ignore", MaxFeatures)
 		}
 	}
-	s.numbers, s.resolutions = newNumbers(s.inputs), resolutions(s.inputs)
+	s.numbers = newNumbers(s.inputs)
 	switch labels := len(s.Names(Label)); {
 	case s.width == 0:
 		return errors.New("the schema has no input column")

@@ -12,6 +12,9 @@ func newAVX2() *family {
 	f.windows = windowsAVX2
 	f.copyRows = copyRowsAVX2
 	f.transpose = transposeAVX2
+	f.scaleSingles = scaleSinglesAVX2
+	f.scaleDoubles = scaleDoublesAVX2
+	f.restore = restoreAVX2
 	f.spin = spinAVX2
 	f.activate[Linear] = activateLinearAVX2
 	f.backward[Linear] = backwardLinearAVX2
@@ -91,6 +94,15 @@ func copyRowsAVX2(dst, src []float32, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func transposeAVX2(dst, src []float32, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func scaleSinglesAVX2(dst []float32, raw []float32, offsets, scales []float64)
+
+//go:noescape
+func scaleDoublesAVX2(dst []float32, raw []float64, offsets, scales []float64)
+
+//go:noescape
+func restoreAVX2(dst []float64, scaled []float32, offsets, scales, times, overs, inverses []float64)
 
 //go:noescape
 func spinAVX2(rounds int) int

@@ -3997,6 +3997,106 @@ done2:
 	VZEROUPPER
 	RET
 
+// func scaleSinglesAVX2(dst []float32, raw []float32, offsets []float64, scales []float64)
+// Requires: AVX
+TEXT ·scaleSinglesAVX2(SB), $0-96
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    raw_base+24(FP), BX
+	MOVQ    offsets_base+48(FP), SI
+	MOVQ    scales_base+72(FP), DI
+	XORQ    AX, AX
+	TESTQ   CX, CX
+	JZ      done1
+	PCALIGN $0x20
+
+loop2:
+	VCVTPS2PD  (BX)(AX*4), Y0
+	VSUBPD     (SI)(AX*8), Y0, Y0
+	VDIVPD     (DI)(AX*8), Y0, Y0
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(AX*4)
+	ADDQ       $0x04, AX
+	CMPQ       AX, CX
+	JLT        loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func scaleDoublesAVX2(dst []float32, raw []float64, offsets []float64, scales []float64)
+// Requires: AVX
+TEXT ·scaleDoublesAVX2(SB), $0-96
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    raw_base+24(FP), BX
+	MOVQ    offsets_base+48(FP), SI
+	MOVQ    scales_base+72(FP), DI
+	XORQ    AX, AX
+	TESTQ   CX, CX
+	JZ      done1
+	PCALIGN $0x20
+
+loop2:
+	VMOVUPD    (BX)(AX*8), Y0
+	VSUBPD     (SI)(AX*8), Y0, Y0
+	VDIVPD     (DI)(AX*8), Y0, Y0
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(AX*4)
+	ADDQ       $0x04, AX
+	CMPQ       AX, CX
+	JLT        loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func restoreAVX2(dst []float64, scaled []float32, offsets []float64, scales []float64, times []float64, overs []float64, inverses []float64)
+// Requires: AVX, AVX2
+TEXT ·restoreAVX2(SB), $0-168
+	MOVQ         $0x4338000000000000, AX
+	VMOVQ        AX, X0
+	VBROADCASTSD X0, Y3
+	MOVQ         $0x4320000000000000, AX
+	VMOVQ        AX, X0
+	VBROADCASTSD X0, Y4
+	MOVQ         $0x7fffffffffffffff, AX
+	VMOVQ        AX, X0
+	VBROADCASTSD X0, Y5
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         scaled_base+24(FP), BX
+	MOVQ         offsets_base+48(FP), SI
+	MOVQ         scales_base+72(FP), DI
+	MOVQ         times_base+96(FP), R8
+	MOVQ         overs_base+120(FP), R9
+	MOVQ         inverses_base+144(FP), R10
+	XORQ         AX, AX
+	TESTQ        CX, CX
+	JZ           done1
+	PCALIGN      $0x20
+
+loop2:
+	VCVTPS2PD (BX)(AX*4), Y0
+	VMULPD    (DI)(AX*8), Y0, Y0
+	VADDPD    (SI)(AX*8), Y0, Y0
+	VMULPD    (R10)(AX*8), Y0, Y1
+	VANDPD    Y5, Y1, Y2
+	VCMPPD    $0x01, Y4, Y2, Y2
+	VADDPD    Y3, Y1, Y1
+	VSUBPD    Y3, Y1, Y1
+	VMULPD    (R8)(AX*8), Y1, Y1
+	VDIVPD    (R9)(AX*8), Y1, Y1
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPD   Y0, (DX)(AX*8)
+	ADDQ      $0x04, AX
+	CMPQ      AX, CX
+	JLT       loop2
+
+done1:
+	VZEROUPPER
+	RET
+
 // func spinAVX2(rounds int) int
 // Requires: AVX, FMA3
 TEXT ·spinAVX2(SB), $0-16

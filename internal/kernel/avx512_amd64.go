@@ -13,6 +13,9 @@ func newAVX512() *family {
 	f.windows = windowsAVX512
 	f.copyRows = copyRowsAVX512
 	f.transpose = transposeAVX512
+	f.scaleSingles = scaleSinglesAVX512
+	f.scaleDoubles = scaleDoublesAVX512
+	f.restore = restoreAVX512
 	f.spin = spinAVX512
 	f.activate[Linear] = activateLinearAVX512
 	f.backward[Linear] = backwardLinearAVX512
@@ -95,6 +98,15 @@ func copyRowsAVX512(dst, src []float32, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func transposeAVX512(dst, src []float32, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func scaleSinglesAVX512(dst []float32, raw []float32, offsets, scales []float64)
+
+//go:noescape
+func scaleDoublesAVX512(dst []float32, raw []float64, offsets, scales []float64)
+
+//go:noescape
+func restoreAVX512(dst []float64, scaled []float32, offsets, scales, times, overs, inverses []float64)
 
 //go:noescape
 func spinAVX512(rounds int) int

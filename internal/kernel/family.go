@@ -20,6 +20,10 @@ type family struct {
 	transpose        func(dst, src []float32, rows, cols, dstStride, srcStride int)
 	spin             func(rounds int) (flops int)
 
+	scaleSingles func(dst, raw []float32, offsets, scales []float64)
+	scaleDoubles func(dst []float32, raw, offsets, scales []float64)
+	restore      func(dst []float64, scaled []float32, offsets, scales, times, overs, inverses []float64)
+
 	vectorKernels
 }
 

@@ -37,8 +37,18 @@ func portableVectors() vectorKernels {
 	return k
 }
 
+// sigmoid takes e⁻ᶻ as a power of two times a Padé approximant, as the SIMD families do.
 func sigmoid(z float32) float32 {
-	return float32(1 / (1 + math.Exp(-float64(min(max(z, -sigmoidLimit), sigmoidLimit)))))
+	const rounder, even, odd = 3 << 22, 25.0391067, 8.67783884 // Adding rounder leaves the nearest integer in the lowest bits.
+	if z < -sigmoidLimit {
+		z = -sigmoidLimit
+	} else if z > sigmoidLimit {
+		z = sigmoidLimit
+	}
+	rounded := float32(z*-math.Log2E) + rounder
+	rest := float32(float64(z)*-math.Log2E - float64(rounded-rounder))
+	above, below := rest*rest+even+odd*rest, rest*rest+even-odd*rest
+	return below / (below + above*math.Float32frombits((math.Float32bits(rounded)+127)<<23))
 }
 
 // above is 1 where x exceeds limit and 0 elsewhere.

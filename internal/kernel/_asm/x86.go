@@ -37,6 +37,9 @@ func generateX86(f family) (family, []byte, error) {
 	x.windows()
 	x.copyRows()
 	x.transpose()
+	x.scale("scaleSingles", "float32", 4, x.VCVTPS2PD)
+	x.scale("scaleDoubles", "float64", 8, x.VMOVUPD)
+	x.restore()
 	x.spin()
 	constants := newConstants(x)
 	for _, f := range formulas() {

@@ -193,3 +193,15 @@ func TestImageFolder(t *testing.T) {
 	_, err = Read(dir, Options{})
 	wantError(t, err, "dog/red.png", "not a whole PNG")
 }
+
+func TestASheetsTextMayHaveDecimalCommas(t *testing.T) {
+	read := func(decimal string, texts ...string) (*feature.Table, error) {
+		return readText(string(must(encode("a.xlsx", feature.FromText("v", texts)))), Options{Decimal: decimal})
+	}
+	table, err := read("", "39,1", "2.5", "2.125")
+	wantTable(t, table, err, "v / 39.1 / 2.5 / 2.125")
+	_, err = read("", "39,1", "3.750")
+	wantError(t, err, `row 3: "3.750"`, "--decimal")
+	table, err = read("comma", "39,1", "3.750")
+	wantTable(t, table, err, "v / 39.1 / 3750")
+}

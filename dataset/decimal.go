@@ -114,6 +114,28 @@ func surveyMarks(name, text string, firstLine int, delimiter byte, options Optio
 	case delimiter == ';' && !m.mixed:
 		return decimalMarks{comma: true}, nil
 	}
-	return m.shown, fmt.Errorf("%s, line %d: %s may have a decimal mark or a thousands separator; pass --decimal point or --decimal comma",
-		name, m.line, cells.Quote(m.doubt))
+	return m.shown, fmt.Errorf("%s, line %d: %w", name, m.line, m.errDoubt())
+}
+
+// sheetMarks works out the decimal marks of a sheet from its first rows. Its
+// numbers come with a point, and those that were entered as text may have a comma.
+func sheetMarks(sample []record, asked string) (decimalMarks, error) {
+	var m markSurvey
+	for _, r := range sample {
+		for column, field := range r.fields {
+			m.add(field, r.line+1, column)
+		}
+	}
+	switch unclear := m.mark == '.' && !m.shown.point; {
+	case asked == "." || asked == "" && !m.shown.comma:
+		return decimalMarks{point: true}, nil
+	case unclear && asked == "":
+		return m.shown, fmt.Errorf("row %d: %w", m.line, m.errDoubt())
+	default:
+		return decimalMarks{point: !unclear, comma: true}, nil
+	}
+}
+
+func (m *markSurvey) errDoubt() error {
+	return fmt.Errorf("%s may have a decimal mark or a thousands separator; pass --decimal point or --decimal comma", cells.Quote(m.doubt))
 }

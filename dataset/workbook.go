@@ -208,8 +208,9 @@ func (s *sheetReader) start(sample []record, options Options) error {
 	l.fewest = 0 // a sheet does not store a row's last empty cells
 	s.pending = sample[l.firstRow():]
 	s.builder = rowBuilder{layout: l, spelt: options.spelt(s.layout.Header, s.layout.HasNames)}
-	s.builder.marks = decimalMarks{point: true, comma: options.Decimal == ","}
-	return nil
+	var err error
+	s.builder.marks, err = sheetMarks(s.pending, options.Decimal)
+	return err
 }
 
 func (s *sheetReader) nextBlock() (*cells.Block, error) {

@@ -119,7 +119,9 @@ func (f *fitter) fitColumn(i int) (err error) {
 	}
 	reason := byRequest
 	if c.Kind == "" || s.gaps == f.table.Len() {
-		c.Kind, reason = f.guess(i, counts)
+		if c.Kind, reason = f.guess(i, counts); c.Role == Input && c.Kind != Number {
+			f.doubtUnits(i, counts)
+		}
 	}
 	if c.Role != Input {
 		return nil
@@ -157,17 +159,6 @@ func (f *fitter) checkNumbers(i int) error {
 	}
 	f.doubts = append(f.doubts, err)
 	return nil
-}
-
-// doubtMeasuredLabel notices a label column that holds amounts: many numbers that
-// have fractions or hardly repeat. Its owner wants a regression.
-func (f *fitter) doubtMeasuredLabel(i int) {
-	const fewClasses, rowsPerClass = 20, 5
-	s, classes, name := &f.surveys[i], len(f.schema.Classes), f.table.Header[i]
-	if s.words == 0 && classes > fewClasses && (s.fractional || s.numbers < rowsPerClass*classes) {
-		f.doubts = append(f.doubts, fmt.Errorf("the label column %s holds %d different numbers in %d rows, which look like amounts, and labels are classes; "+
-			"pass --type %s if each number is a class", cells.Quote(name), classes, s.numbers, cells.Quote(name+"=category")))
-	}
 }
 
 func tooLarge(where, text string) error {

@@ -233,3 +233,19 @@ func TestAmountsAreNoLabels(t *testing.T) {
 		t.Errorf("%d classes in the column %+v", len(s.Classes), s.Columns[2])
 	}
 }
+
+func TestAmountsWithAUnitAreNoCategories(t *testing.T) {
+	table := generate(200, []string{"length", "seat", "memory"}, func(row, column int) any {
+		return []string{fmt.Sprint(0.5*float64(row%40), " mm"), fmt.Sprint(row%20, string(rune('A'+row%3))), fmt.Sprint(8<<(row%4), "GB")}[column]
+	})
+	_, err := Fit(table, Options{})
+	wantError(t, err, `"0 mm" is a number with a unit`, "length=category")
+	must(Fit(table, Options{Type: []string{"length=category"}}))
+	must(Fit(table, Options{Ignore: []string{"length"}}))
+}
+
+func TestFullWidthLettersAreTheSameCategory(t *testing.T) {
+	if s := must(Fit(parse("sky / rain / rain / ｒａｉｎ / sun"), Options{})); !slices.Equal(s.Columns[0].Categories, []string{"rain", "sun"}) {
+		t.Errorf("the categories are %q", s.Columns[0].Categories)
+	}
+}

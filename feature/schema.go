@@ -202,8 +202,8 @@ type vocabulary struct {
 	numbers       map[float64]int
 }
 
-// foldWord also joins accents to their letters, which macOS stores apart.
-func foldWord(word string) string { return strings.ToLower(norm.NFC.String(word)) }
+// foldWord also joins accents to their letters, which macOS stores apart, and narrows full-width ones.
+func foldWord(word string) string { return strings.ToLower(norm.NFKC.String(word)) }
 
 func newVocabulary(values []string) *vocabulary {
 	v := &vocabulary{words: map[string]int{}, folded: map[string]int{}, numbers: map[float64]int{}}

@@ -131,14 +131,14 @@ func (b *Block) isTrivial(t trial, expected []float32, flagged bool) bool {
 		return false
 	}
 	c, calibration := &b.runner.model.Schema.Inputs()[t.input], b.runner.model.Calibration
-	least := 0.0
-	if c.Whole || c.Kind != feature.Number {
+	seen, least := c.Raw(b.Row(t.row)), 0.0
+	if c.Kind != feature.Number || c.Whole && math.Abs(seen-math.Round(seen)) < 0.01 {
 		least = 0.5
 	}
 	if c.Kind == feature.Number && (!flagged || b.runner.model.Training.Task != "anomaly") {
 		least = max(least, slightShare*float64(calibration.High[c.Start]-calibration.Low[c.Start])*c.Scale)
 	}
-	return math.Abs(c.Raw(b.Row(t.row))-c.Raw(expected)) < least
+	return math.Abs(seen-c.Raw(expected)) < least
 }
 
 // bestTrials returns the index of each row's trial with the lowest score.

@@ -13,7 +13,7 @@ import (
 	"github.com/evoae/evoae/internal/cells"
 )
 
-// rowGroupCells bounds what a Parquet writer holds before it writes a row group.
+// rowGroupCells is about what a Parquet writer holds before it writes a row group.
 const rowGroupCells = 2 << 20
 
 type parquetWriter struct {
@@ -77,7 +77,9 @@ func (w *parquetWriter) write(c *chunk) error {
 	}); err != nil {
 		return err
 	}
-	if w.pending += c.rows * len(w.places); w.pending < rowGroupCells {
+	// Each group adds every column to the footer, so a wide table gets larger ones.
+	const fewestRows = 4096
+	if w.pending += c.rows * len(w.places); w.pending < min(max(rowGroupCells, fewestRows*len(w.places)), 8*rowGroupCells) {
 		return nil
 	}
 	w.pending = 0

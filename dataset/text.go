@@ -20,6 +20,14 @@ const (
 	windowBytes = 8 * pieceBytes
 )
 
+// sizes returns the bytes of a piece and of a window. Wide rows get larger ones,
+// or the work that each chunk costs for each column would outgrow that on its cells.
+func (t *textReader) sizes() (piece, window int) {
+	const bytesPerColumn, largestWindow = 512, 4 * windowBytes
+	piece = min(max(bytesPerColumn*len(t.layout.Header), pieceBytes), largestWindow/2)
+	return piece, min(piece*(windowBytes/pieceBytes), largestWindow)
+}
+
 // A textReader reads CSV and its relatives.
 type textReader struct {
 	source
@@ -193,12 +201,13 @@ func (t *textReader) nextBlock() (*cells.Block, error) {
 
 // parseWindow parses what it can without waiting on a pipe, or else reads more.
 func (t *textReader) parseWindow() error {
+	piece, window := t.sizes()
 	if !t.in.live || !t.options.streaming {
-		if err := t.fill(windowBytes); err != nil {
+		if err := t.fill(window); err != nil {
 			return err
 		}
 	}
-	pieces, length := t.split()
+	pieces, length := t.split(piece)
 	switch {
 	case length > 0:
 	case t.ended:
@@ -206,7 +215,7 @@ func (t *textReader) parseWindow() error {
 	case len(t.buffer) > MaxLineBytes:
 		return t.lineTooLong()
 	default:
-		return t.fill(max(windowBytes, 2*len(t.buffer)))
+		return t.fill(max(window, 2*len(t.buffer)))
 	}
 	if err := t.settleMarks(t.text()[:length]); err != nil {
 		return err
@@ -232,9 +241,9 @@ func (t *textReader) parseWindow() error {
 }
 
 // split cuts the buffer's complete records into pieces.
-func (t *textReader) split() (pieces []string, length int) {
+func (t *textReader) split(piece int) (pieces []string, length int) {
 	text := t.text()
-	for size := pieceBytes; length < len(text); {
+	for size := piece; length < len(text); {
 		rest := text[length:]
 		n := wholeRecords(rest[:min(size, len(rest))], t.delimiter, t.lineEnd)
 		if size >= len(rest) && t.ended {
@@ -242,7 +251,7 @@ func (t *textReader) split() (pieces []string, length int) {
 		}
 		switch {
 		case n > 0:
-			pieces, length, size = append(pieces, rest[:n]), length+n, pieceBytes
+			pieces, length, size = append(pieces, rest[:n]), length+n, piece
 		case size >= len(rest):
 			return pieces, length
 		default:

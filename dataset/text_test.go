@@ -201,6 +201,15 @@ func TestPiecesSplitBetweenRecords(t *testing.T) {
 }
 
 // Each line is sent only after the last one's answer, so waiting for more would hang.
+func TestChunksOfWideRowsHoldManyRows(t *testing.T) {
+	line := strings.Repeat("0.1234,", 3999) + "1\n"
+	reader := must(Open([]string{save(t, t.TempDir(), "wide.csv", []byte(strings.Repeat(line, 100)))}, Options{}))
+	defer reader.Close() //nolint:errcheck // only read
+	if rows := must(reader.Next()).Len(); rows < 50 {
+		t.Errorf("the first chunk has %d rows", rows)
+	}
+}
+
 func TestAPipeIsAnsweredLineByLine(t *testing.T) {
 	schema := must(feature.Fit(must(readText("a;b;k\n1,5;2;x\n2;3;y\n", Options{})), feature.Options{}))
 	for name, lines := range map[string][]string{

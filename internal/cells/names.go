@@ -18,6 +18,13 @@ func Fold(name string) string {
 // MatchNames returns the index in header of each name, or -1. Exact spellings
 // are matched first, and no column is matched twice.
 func MatchNames(names, header []string) []int {
+	at := make([]int, len(names))
+	if slices.Equal(names, header) { // the usual case, which every chunk of a stream meets again
+		for i := range at {
+			at[i] = i
+		}
+		return at
+	}
 	free := make(map[string]int, len(header))
 	for i, name := range slices.Backward(header) {
 		free[name] = i
@@ -29,7 +36,6 @@ func MatchNames(names, header []string) []int {
 		}
 		return at
 	}
-	at := make([]int, len(names))
 	for i, name := range names {
 		at[i] = take(name)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/kernel"
 )
 
 const (
@@ -30,7 +31,7 @@ func parseScaling(text string, images bool) (scaling, error) {
 	case scaleStandard, scaleMinMax, scaleNone:
 		return scaling{name: name, divisor: 1}, nil
 	}
-	if divisor, ok := cells.ParseNumber(name); ok && divisor > 0 && finite(divisor) {
+	if divisor, ok := cells.ParseNumber(name); ok && divisor > 0 && kernel.Finite(divisor) {
 		return scaling{name: cells.FormatNumber(divisor), divisor: divisor}, nil
 	}
 	return scaling{}, optionErrorf("--scale %s: want auto, standard, minmax, none or a positive number to divide by", cells.Quote(text))

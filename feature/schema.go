@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/kernel"
 )
 
 // A Role is what a model does with a column.
@@ -187,13 +187,11 @@ func (c *Column) prepare(start int) error {
 		return fmt.Errorf("an input cannot be of kind %q", c.Kind)
 	case c.Kind == Boolean && len(c.Categories) != 2:
 		return errors.New("a boolean has two spellings")
-	case c.Scale <= 0 || !finite(c.Scale) || !finite(c.Offset) || !finite(c.Fill):
+	case c.Scale <= 0 || !kernel.Finite(c.Scale) || !kernel.Finite(c.Offset) || !kernel.Finite(c.Fill):
 		return errors.New("its values are too large or too small to scale")
 	}
 	return nil
 }
-
-func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 // A vocabulary finds a value among categories or classes: as a number if it is
 // one, else by its spelling, else by its spelling in any letter case.

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/evoae/evoae/internal/kernel"
 )
 
 // An Optimizer is one run of an algorithm. A [Search] drives it, and does what
@@ -116,7 +118,7 @@ func (m Method) resolveSettings(given map[string]float64) (map[string]float64, e
 // Check reports whether the setting can take value.
 func (s Setting) Check(value float64) error {
 	switch {
-	case !finite(value):
+	case !kernel.Finite(value):
 		return fmt.Errorf("%s must be a finite number, not %v", s.Name, value)
 	case s.Whole && value != math.Trunc(value):
 		return fmt.Errorf("%s must be a whole number, not %v", s.Name, value)
@@ -125,5 +127,3 @@ func (s Setting) Check(value float64) error {
 	}
 	return nil
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

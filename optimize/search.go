@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/memory"
 )
 
@@ -89,7 +90,7 @@ func (s *Search) Tell(losses []float64) error {
 		if got := len(s.candidates[i]); got != s.problem.Dimension {
 			return fmt.Errorf("candidate %d was not asked for, or has %d coordinates instead of %d", i, got, s.problem.Dimension)
 		}
-		if !finite(loss) {
+		if !kernel.Finite(loss) {
 			loss = math.Inf(1)
 		}
 		s.losses[i] = loss
@@ -101,7 +102,7 @@ func (s *Search) Tell(losses []float64) error {
 		s.bestLoss = s.losses[winner]
 		copy(s.best, s.candidates[winner])
 	}
-	if !finite(s.bestLoss) {
+	if !kernel.Finite(s.bestLoss) {
 		return ErrNoFiniteLoss
 	}
 	s.optimizer.Tell(s.losses)

@@ -38,7 +38,7 @@ func (s *scratch) multiply(whole *oriented, bfloat16 bool) {
 }
 
 // evenly returns the size of equal blocks, of at most limit, that cover total.
-func evenly(total, limit int) int { return ceilDiv(total, ceilDiv(total, limit)) }
+func evenly(total, limit int) int { return CeilDiv(total, CeilDiv(total, limit)) }
 
 // multiplySlab adds terms p to p+k of the product.
 func (s *scratch) multiplySlab(o *oriented, p, k int, paired bool) {
@@ -46,11 +46,11 @@ func (s *scratch) multiplySlab(o *oriented, p, k int, paired bool) {
 	if paired {
 		panel, depth = active.panelBF16, k/2
 	}
-	packed := Resize(&s.b, ceilDiv(o.n, width)*width*depth)
+	packed := Resize(&s.b, CeilDiv(o.n, width)*width*depth)
 	for j := 0; j < o.n; j += width {
 		s.packRight(packed[j*depth:][:width*depth], o.right(p, k, j, min(width, o.n-j)), paired)
 	}
-	rows := ceilDiv(evenly(o.m, blockRows), tileRows) * tileRows
+	rows := CeilDiv(evenly(o.m, blockRows), tileRows) * tileRows
 	for i := 0; i < o.m; i += rows {
 		a := s.packLeft(Matrix{o.a[i*o.aRow+p*o.aCol:], min(rows, o.m-i), k, o.aRow, o.aCol}, paired)
 		t := &s.tile
@@ -93,7 +93,7 @@ func (s *scratch) packLeft(a Matrix, paired bool) Matrix {
 		return a
 	}
 	// An odd number of cache lines a row spreads the rows over the cache's sets.
-	stride := (ceilDiv(a.Cols, 16) | 1) * 16
+	stride := (CeilDiv(a.Cols, 16) | 1) * 16
 	packed := Matrix{Resize(&s.a, a.Rows*stride), a.Rows, a.Cols, stride, 1}
 	if a.ColStride != 1 {
 		Copy(packed, a)

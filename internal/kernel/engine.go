@@ -137,7 +137,7 @@ func (e *Engine) split() {
 	threads, unit, best := len(e.scratch), e.unit(), 0
 	for colParts := 1; colParts <= threads; colParts++ {
 		rowParts := threads / colParts
-		m, n := ceilDiv(e.job.m, rowParts), min(e.job.n, ceilDiv(ceilDiv(e.job.n, unit), colParts)*unit)
+		m, n := CeilDiv(e.job.m, rowParts), min(e.job.n, CeilDiv(CeilDiv(e.job.n, unit), colParts)*unit)
 		if cost := m*n + packCost*n + readCost*m; best == 0 || cost < best {
 			best, e.rowParts, e.colParts = cost, rowParts, colParts
 		}
@@ -167,9 +167,7 @@ func (e *Engine) run(o *oriented, firstRow int, s *scratch) {
 
 // share cuts total into parts of whole units, and returns one part's start and length.
 func share(total, unit, part, parts int) (start, length int) {
-	units := ceilDiv(total, unit)
-	start = ceilDiv(part*units, parts) * unit
-	return start, min(total, ceilDiv((part+1)*units, parts)*unit) - start
+	units := CeilDiv(total, unit)
+	start = CeilDiv(part*units, parts) * unit
+	return start, min(total, CeilDiv((part+1)*units, parts)*unit) - start
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -32,7 +32,7 @@ func (s *Sparse) shape(rows, cols int, density float64) (blocks int) {
 	if density*cachedDepth >= fewestEntries {
 		s.depth = evenly(cols, cachedDepth)
 	}
-	return ceilDiv(cols, s.depth)
+	return CeilDiv(cols, s.depth)
 }
 
 // Fill lists the non-zeros of the row-major matrix m, unless a sample of its

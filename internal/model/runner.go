@@ -92,7 +92,7 @@ func (r *Runner) EachBlock(t *feature.Table, visit func(b *Block, first int)) er
 // empty range, so that an empty table's columns are still checked.
 func (r *Runner) EachRange(rows int, visit func(from, to int)) {
 	size := r.BlockRows()
-	blocks := max(1, (rows+size-1)/size)
+	blocks := max(1, kernel.CeilDiv(rows, size))
 	pool := parallel.NewPool(min(blocks, runtime.GOMAXPROCS(0)))
 	defer pool.Close()
 	pool.Run(blocks, func(_, i int) { visit(i*size, min((i+1)*size, rows)) })

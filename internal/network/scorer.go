@@ -75,7 +75,7 @@ func (n *Network) isSmall() bool {
 func (n *Network) blockHeight(rows int) int {
 	panel, lanes := kernel.PanelWidth(), kernel.Lanes()
 	most := max(1, kernel.CachedMatrix/max(n.Inputs, slices.Max(n.Hidden))/panel) * panel
-	return lanes * ceilDiv(ceilDiv(rows, lanes), max(1, ceilDiv(rows, most)))
+	return lanes * kernel.CeilDiv(kernel.CeilDiv(rows, lanes), max(1, kernel.CeilDiv(rows, most)))
 }
 
 // rowsBetterByRow returns the rows beyond the last full vector if they take
@@ -85,7 +85,7 @@ func (n *Network) rowsBetterByRow(rows int) int {
 	rest, byRow, byColumn := rows%lanes, 0, 0
 	for _, layer := range n.Layers {
 		for _, c := range layer.Connections {
-			byRow += rest * c.Inputs * ceilDiv(c.Outputs, lanes)
+			byRow += rest * c.Inputs * kernel.CeilDiv(c.Outputs, lanes)
 			byColumn += c.Inputs * c.Outputs
 		}
 	}
@@ -94,8 +94,6 @@ func (n *Network) rowsBetterByRow(rows int) int {
 	}
 	return rest
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 // Loss returns the mean loss per value. Calls with different workers may overlap.
 func (s *Scorer) Loss(worker int, params []float32) float64 {

@@ -37,7 +37,7 @@ func piece(values []float32, i int) []float32 {
 
 func (s *sweep) run(task func(worker, piece int), activation Activation, dst, src []float32) {
 	s.activation, s.dst, s.src = activation, dst, src
-	s.pool.Run(ceilDiv(len(dst), pieceLength), task)
+	s.pool.Run(kernel.CeilDiv(len(dst), pieceLength), task)
 }
 
 func (s *sweep) activate(activation Activation, y, z []float32) {
@@ -53,7 +53,7 @@ func (s *sweep) backward(activation Activation, delta, at []float32) {
 }
 
 func (s *sweep) loss(activation Activation, objective Objective, z, target []float32) (total float64) {
-	pieces := ceilDiv(len(z), pieceLength)
+	pieces := kernel.CeilDiv(len(z), pieceLength)
 	s.objective, s.sums = objective, slices.Grow(s.sums[:0], pieces)[:pieces]
 	s.run(s.lossTask, activation, z, target)
 	for _, sum := range s.sums {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/optimize"
@@ -134,7 +135,7 @@ func (j *job) resolveDescent() error {
 func (j *job) descentLimit() (limit, error) {
 	return j.cfg.limit(pace{
 		evaluations: j.cfg.chromosomes(), phases: len(j.targets()),
-		stepsPerEpoch: ceilDiv(j.table.Len()-j.heldOutRows(), j.batchRows()),
+		stepsPerEpoch: kernel.CeilDiv(j.table.Len()-j.heldOutRows(), j.batchRows()),
 	})
 }
 

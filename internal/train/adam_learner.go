@@ -110,7 +110,7 @@ func (l *learner) learn(step int, spent float64) network.Totals {
 	totals.Reconstruction -= discount(l.pass, l.feeder.batchRepeats, objective.Scale)
 	totals.Reconstruction /= float64(rows)
 	totals.Classification /= float64(rows)
-	if !finite(totals.Reconstruction + totals.Classification) {
+	if !kernel.Finite(totals.Reconstruction + totals.Classification) {
 		return totals
 	}
 	l.pass.Backward(l.params, l.gradient, false)

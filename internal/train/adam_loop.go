@@ -121,7 +121,7 @@ func (r *run) newDescent(rows split, candidates []*candidate) *descent {
 		if r.net.Size <= smallNetwork {
 			engine = exact
 		}
-		u := &runner{candidate: c, judge: network.NewPass(c.net, exact), blocks: make([]network.Batch, ceilDiv(rows.judge.Rows, blockRows))}
+		u := &runner{candidate: c, judge: network.NewPass(c.net, exact), blocks: make([]network.Batch, kernel.CeilDiv(rows.judge.Rows, blockRows))}
 		for b := range u.blocks {
 			u.blocks[b].Set(block(rows.judge, b), block(rows.judge, b), nil)
 		}
@@ -148,14 +148,14 @@ func (d *descent) step() (report, error) {
 	pool.Run(len(d.runners), d.stepTask)
 	d.breedWiring()
 	work := d.leaders()
-	if !finite(work.loss) {
+	if !kernel.Finite(work.loss) {
 		return work, errDiverged
 	}
 	work.evaluations, work.gradients = len(d.runners), len(d.runners)
 	switch {
 	case !d.checking:
 		work.heldOut = 0
-	case d.bestScore() < before || !finite(before):
+	case d.bestScore() < before || !kernel.Finite(before):
 		d.improved = d.spent
 	case d.spent-d.improved > d.run.cfg.Set["patience"] && work.loss < overfitted*work.heldOut:
 		work.stop = "converged"
@@ -228,7 +228,7 @@ func (d *descent) finish(bool) (report, error) {
 		}
 		d.check(u)
 	}
-	if !finite(d.bestScore()) {
+	if !kernel.Finite(d.bestScore()) {
 		return report{}, errDiverged
 	}
 	return report{}, nil

@@ -79,7 +79,7 @@ type source struct {
 // newFeeder divides batches of up to the given size evenly among the lists of rows.
 func (r *run) newFeeder(data sample, key random.Key, batch int, lists ...[]int) *feeder {
 	f := &feeder{data: data, image: r.schema.Image, key: key}
-	share := ceilDiv(batch, len(lists))
+	share := kernel.CeilDiv(batch, len(lists))
 	for i, rows := range lists {
 		f.sources = append(f.sources, source{rows, newDealer(key.With(dealStream, i), len(rows), share)})
 	}

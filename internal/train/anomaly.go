@@ -57,7 +57,7 @@ func resolveAnomaly(j *job) error {
 	// Each member and stand-in has its parameters, two moments and two copies.
 	bytes := 0.0
 	for _, net := range nets {
-		bytes += 5 * 4 * float64(net.Size) * float64(ceilDiv(c.Population, len(breeds))) * (1 + calibrationParts)
+		bytes += 5 * 4 * float64(net.Size) * float64(kernel.CeilDiv(c.Population, len(breeds))) * (1 + calibrationParts)
 	}
 	j.net = nets[0]
 	return j.checkMemory(bytes)
@@ -76,7 +76,7 @@ func (j *job) breedNetworks() ([]*network.Network, error) {
 
 // anomalyLimit counts epochs by the first breed's batches.
 func (j *job) anomalyLimit() (limit, error) {
-	return j.cfg.limit(pace{evaluations: j.cfg.Population, stepsPerEpoch: ceilDiv(j.table.Len(), breeds[0].steps*memberBatch)})
+	return j.cfg.limit(pace{evaluations: j.cfg.Population, stepsPerEpoch: kernel.CeilDiv(j.table.Len(), breeds[0].steps*memberBatch)})
 }
 
 // A panel is a population and its rows. The first is the model; the others

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/random"
 )
@@ -120,7 +121,7 @@ func TestTinyTablesGetScores(t *testing.T) {
 	for _, size := range [][2]int{{1, 4}, {2, 2}, {5, 3}, {9, 1}} {
 		values, _ := waves(3, size[1], 2)
 		for _, score := range anomalyScores(t, mustTrain(t, wavesTable(t, size[0], size[1]), quickAnomaly), values) {
-			if !finite(float64(score)) {
+			if !kernel.Finite(float64(score)) {
 				t.Errorf("%d rows of %d columns: a score is %v", size[0], size[1], score)
 			}
 		}

@@ -72,7 +72,7 @@ func (r *run) pcaCandidate(linear *pca.PCA) *candidate {
 // rowLosses returns c's mean loss on each row.
 func (r *run) rowLosses(c *candidate, loss network.Loss, rows kernel.Matrix) []float64 {
 	losses, predictor := make([]float64, rows.Rows), network.NewPredictor(c.net, c.params)
-	blocks := ceilDiv(rows.Rows, blockRows)
+	blocks := kernel.CeilDiv(rows.Rows, blockRows)
 	r.pool.Run(blocks, func(_, b int) {
 		first, _ := evenPart(rows.Rows, b, blocks)
 		part := block(rows, b)

@@ -45,7 +45,7 @@ func (j *job) chooseWidths(inputs, code int) []int {
 	if j.cfg.Time > 0 {
 		width *= math.Cbrt(min(j.cfg.Time.Seconds()*workPerSecond/work, 27))
 	}
-	least := max(narrowest, ceilDiv(3*code/2, unit)*unit)
+	least := max(narrowest, kernel.CeilDiv(3*code/2, unit)*unit)
 	first := max(least, int(min(width, 16*n)/unit+0.5)*unit)
 	if first == narrowest {
 		return []int{first, first, first, code}
@@ -58,7 +58,7 @@ func (j *job) chooseEpochs() int {
 	// What a step costs beside its products: in all, and for each parameter.
 	const stepOverhead, updateCost = 5e5, 60
 	size, rows := float64(j.net.Size), j.table.Len()-j.heldOutRows()
-	epoch := 3*size*float64(rows) + (stepOverhead+updateCost*size)*float64(ceilDiv(rows, j.batchRows()))
+	epoch := 3*size*float64(rows) + (stepOverhead+updateCost*size)*float64(kernel.CeilDiv(rows, j.batchRows()))
 	epochs := max(j.work(), leastWork) / epoch / float64(j.cfg.chromosomes())
 	if j.cfg.Sparsity > 0 {
 		epochs *= sparseEffort

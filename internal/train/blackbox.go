@@ -200,7 +200,7 @@ func (l *searchLoop) score(worker int, genome []float32) float64 {
 		return math.Inf(1)
 	}
 	loss := l.loss(worker, genome)
-	if !l.found.Load() && finite(loss) {
+	if !l.found.Load() && kernel.Finite(loss) {
 		l.found.Store(true)
 	}
 	return loss
@@ -220,7 +220,7 @@ func (l *searchLoop) state() []any { return []any{l.search} }
 
 func (l *searchLoop) finish(bool) (report, error) {
 	best, loss := l.search.Best()
-	if !finite(loss) {
+	if !kernel.Finite(loss) {
 		return report{}, optimize.ErrNoFiniteLoss
 	}
 	copy(l.target.params, best)

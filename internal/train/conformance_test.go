@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"github.com/evoae/evoae/internal/kernel"
 )
 
 // eachMethod runs a test on every entry of the table, with a budget of about
@@ -171,7 +173,7 @@ func TestTinyTablesTrain(t *testing.T) {
 		c.Hidden = nil
 		for _, size := range [][2]int{{1, 4}, {2, 2}, {9, 1}} {
 			table := wavesTable(t, size[0], size[1])
-			if mse, _ := errorsOf(t, mustTrain(t, table, c), table); !finite(mse) {
+			if mse, _ := errorsOf(t, mustTrain(t, table, c), table); !kernel.Finite(mse) {
 				t.Errorf("%d rows of %d columns: the error is %v", size[0], size[1], mse)
 			}
 		}

@@ -67,7 +67,7 @@ type dealer struct {
 }
 
 func newDealer(key random.Key, rows, batch int) *dealer {
-	return &dealer{key: key, perEpoch: ceilDiv(rows, batch), order: make([]int, rows), epoch: -1}
+	return &dealer{key: key, perEpoch: kernel.CeilDiv(rows, batch), order: make([]int, rows), epoch: -1}
 }
 
 // deal returns the rows of a step, which last until the next call.
@@ -86,14 +86,12 @@ func evenPart(total, part, parts int) (lo, hi int) {
 	return part * total / parts, (part + 1) * total / parts
 }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
 // blockRows is the most rows that go through a network at once.
 const blockRows = 1024
 
-// block returns one of the ceilDiv(rows.Rows, blockRows) blocks of rows.
+// block returns one of the kernel.CeilDiv(rows.Rows, blockRows) blocks of rows.
 func block(rows kernel.Matrix, i int) kernel.Matrix {
-	return rows.RowRange(evenPart(rows.Rows, i, ceilDiv(rows.Rows, blockRows)))
+	return rows.RowRange(evenPart(rows.Rows, i, kernel.CeilDiv(rows.Rows, blockRows)))
 }
 
 // meanLosses returns the loss per value of each genome on rows, in float32.
@@ -101,7 +99,7 @@ func meanLosses(ctx context.Context, pool *parallel.Pool, net *network.Network, 
 	pass := network.NewPass(net, kernel.NewEngine(pool, kernel.Float32))
 	var batch network.Batch
 	losses := make([]float64, len(genomes))
-	for b := range ceilDiv(rows.Rows, blockRows) {
+	for b := range kernel.CeilDiv(rows.Rows, blockRows) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -112,7 +110,7 @@ func meanLosses(ctx context.Context, pool *parallel.Pool, net *network.Network, 
 		}
 	}
 	for i, loss := range losses {
-		if !finite(loss) {
+		if !kernel.Finite(loss) {
 			losses[i] = math.Inf(1)
 		}
 	}
@@ -122,7 +120,7 @@ func meanLosses(ctx context.Context, pool *parallel.Pool, net *network.Network, 
 // encode returns the codes of rows.
 func encode(pool *parallel.Pool, net *network.Network, params []float32, rows kernel.Matrix) kernel.Matrix {
 	codes, predictor := kernel.NewMatrix(rows.Rows, net.Code()), network.NewPredictor(net, params)
-	pool.Run(ceilDiv(rows.Rows, blockRows), func(_, b int) {
+	pool.Run(kernel.CeilDiv(rows.Rows, blockRows), func(_, b int) {
 		predictor.Encode(block(codes, b).Data, block(rows, b).Data)
 	})
 	return codes

@@ -48,7 +48,7 @@ func examinerBytes(net *network.Network, population int) float64 {
 }
 
 func newExaminer(net *network.Network, engine *kernel.Engine, loss network.Loss, genomes [][]float32, survivors, mostRows int) *examiner {
-	size, blocks := len(genomes), ceilDiv(mostRows, blockRows)
+	size, blocks := len(genomes), kernel.CeilDiv(mostRows, blockRows)
 	e := &examiner{
 		genomes: genomes, survivors: survivors, objective: network.Objective{Loss: loss},
 		batches: make([]network.Batch, blocks), spare: network.NewPass(net, engine),
@@ -74,7 +74,7 @@ func newExaminer(net *network.Network, engine *kernel.Engine, loss network.Loss,
 // setRows sets the rows to examine on. The objective is the paper's: the loss
 // summed over outputs and averaged over rows, and halved if it is a square.
 func (e *examiner) setRows(rows kernel.Matrix) {
-	e.batches = e.batches[:ceilDiv(rows.Rows, blockRows)]
+	e.batches = e.batches[:kernel.CeilDiv(rows.Rows, blockRows)]
 	for b := range e.batches {
 		e.batches[b].Set(block(rows, b), block(rows, b), nil)
 	}
@@ -106,7 +106,7 @@ func (e *examiner) examine(ctx context.Context, overdue func() bool) error {
 
 func (e *examiner) forward(pass *network.Pass, genome, block int) float64 {
 	loss := pass.Forward(e.genomes[genome], &e.batches[block], e.objective).Reconstruction / e.values
-	if !finite(loss) {
+	if !kernel.Finite(loss) {
 		return math.Inf(1)
 	}
 	return loss

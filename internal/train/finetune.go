@@ -53,7 +53,7 @@ func (j *job) resolveFinetune() error {
 	labels, err := j.schema.Labels(j.table)
 	labelled, _ := byHavingLabel(labels, allBut(len(labels), nil))
 	epochs := finetuneSettings[0]
-	epochs.Default = max(epochs.Default, float64(ceilDiv(fewestFinetuneSteps, ceilDiv(max(len(labelled), 1), finetuneBatch))))
+	epochs.Default = max(epochs.Default, float64(kernel.CeilDiv(fewestFinetuneSteps, kernel.CeilDiv(max(len(labelled), 1), finetuneBatch))))
 	j.fillSet(append([]optimize.Setting{epochs}, finetuneSettings...))
 	return err
 }
@@ -83,7 +83,7 @@ func (r *run) finetune(member model.Member) error {
 		lists = append(lists, unlabelled)
 	}
 	how := r.finetuneRecipe(len(lists))
-	steps := int(r.cfg.Set["finetune-epochs"]) * ceilDiv(len(labelled), finetuneBatch)
+	steps := int(r.cfg.Set["finetune-epochs"]) * kernel.CeilDiv(len(labelled), finetuneBatch)
 	_, err = r.drive(phase{
 		name: "fine-tuning", lossName: "cross-entropy", share: r.finetuneShare(), limit: limit{steps, "epochs"}, aside: true,
 		result: []any{member.Parameters},
@@ -92,7 +92,7 @@ func (r *run) finetune(member model.Member) error {
 			return finetuning{r, newLearner(net, member.Parameters, how, feeder, r.engine())}, nil
 		},
 	})
-	if r.loss = r.trainingLoss(net, member.Parameters); err == nil && !finite(r.loss) {
+	if r.loss = r.trainingLoss(net, member.Parameters); err == nil && !kernel.Finite(r.loss) {
 		return errFinetuneDiverged
 	}
 	r.noteFinetuned(net, member.Parameters)
@@ -142,7 +142,7 @@ type finetuning struct {
 
 func (f finetuning) step() (report, error) {
 	totals := f.learn(f.run.Step, f.run.spent())
-	if !finite(totals.Reconstruction + totals.Classification) {
+	if !kernel.Finite(totals.Reconstruction + totals.Classification) {
 		return report{}, errFinetuneDiverged
 	}
 	return report{loss: totals.Classification, evaluations: 1, gradients: 1}, nil

@@ -107,7 +107,7 @@ func (l *hybridLoop) step() (report, error) {
 	if err := e.examine(l.run.ctx, l.overdue); err != nil {
 		return report{}, err
 	}
-	if !finite(e.losses[e.order[0]]) {
+	if !kernel.Finite(e.losses[e.order[0]]) {
 		return report{}, errDiverged
 	}
 	l.leader = int64(e.order[0])
@@ -172,7 +172,7 @@ func (l *hybridLoop) parent(stream *random.Stream) []float32 {
 // fitness is a survivor's share of the wheel: 1/RMSE in the paper, and 1/loss for other losses.
 func (l *hybridLoop) fitness(i int) float64 {
 	switch loss := l.examiner.losses[i]; {
-	case !l.roulette && finite(loss):
+	case !l.roulette && kernel.Finite(loss):
 		return 1
 	case l.target.loss == network.MSE:
 		return 1 / math.Sqrt(loss)
@@ -211,7 +211,7 @@ func (l *hybridLoop) finish(hurry bool) (report, error) {
 			best = i
 		}
 	}
-	if !finite(losses[best]) {
+	if !kernel.Finite(losses[best]) {
 		return report{}, errDiverged
 	}
 	copy(t.params, finalists[best])

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/optimize"
 )
@@ -145,7 +146,7 @@ func (j *job) batchRows() int {
 
 func (h hybrid) limit(j *job, t *target) (limit, error) {
 	size := j.cfg.chromosomes()
-	return j.cfg.limit(pace{evaluations: size, closing: size, stepsPerEpoch: ceilDiv(j.table.Len(), j.batchRows()), phases: t.parts})
+	return j.cfg.limit(pace{evaluations: size, closing: size, stepsPerEpoch: kernel.CeilDiv(j.table.Len(), j.batchRows()), phases: t.parts})
 }
 
 func (h hybrid) fit(r *run, t *target) (filled bool, err error) {

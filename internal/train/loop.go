@@ -179,7 +179,7 @@ func (r *run) reasonToEnd(last report, next time.Duration) string {
 func (r *run) count(work report, plot bool) {
 	r.Evaluations += int64(work.evaluations)
 	r.Gradients += int64(work.gradients)
-	if plot && !r.current.aside && finite(work.loss) && finite(work.heldOut) {
+	if plot && !r.current.aside && kernel.Finite(work.loss) && kernel.Finite(work.heldOut) {
 		r.Curve = append(r.Curve, training.CurvePoint{
 			Stage: r.Phase, Generation: r.Step, Evaluations: r.Evaluations, Gradients: r.Gradients,
 			Loss: work.loss, HeldOut: work.heldOut,
@@ -193,7 +193,7 @@ func (r *run) leave(last, closing report) error {
 		r.count(closing, true)
 		last = closing
 	}
-	if finite(last.loss) {
+	if kernel.Finite(last.loss) {
 		r.report(last.loss, 1)
 	}
 	if !r.current.aside {
@@ -280,5 +280,3 @@ func (r *run) engine() *kernel.Engine {
 	}
 	return kernel.NewEngine(r.pool, kernel.BFloat16)
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

@@ -70,7 +70,7 @@ func TestAGenerationEndsAtTheDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := slowly(Config{Time: 2100 * time.Millisecond})
 		c.Population = 100
-		if got := mustTrain(t, wavesTable(t, 9, 4), c).Training; got.Evaluations != 9 || got.Stop != "time" || !finite(got.BestLoss) {
+		if got := mustTrain(t, wavesTable(t, 9, 4), c).Training; got.Evaluations != 9 || got.Stop != "time" || !kernel.Finite(got.BestLoss) {
 			t.Errorf("%d evaluations, stopped by %s, with the loss %v", got.Evaluations, got.Stop, got.BestLoss)
 		}
 	})

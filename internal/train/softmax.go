@@ -75,7 +75,7 @@ func (s *softmax) fit(ctx context.Context, layer []float32, steps int) (loss flo
 		return 0, ctx.Err()
 	}
 	// A line search that fails has met float32's precision, so its best stands.
-	if result == nil || !finite(result.F) {
+	if result == nil || !kernel.Finite(result.F) {
 		return 0, fmt.Errorf("the classifier cannot be fitted to these codes: %w", err)
 	}
 	weights := len(layer) - s.classes
@@ -101,7 +101,7 @@ func (s *softmax) loss(x []float64) float64 {
 			s.gradient[i] = s.decay * w
 		}
 	}
-	blocks := ceilDiv(rows, blockRows)
+	blocks := kernel.CeilDiv(rows, blockRows)
 	for b := range blocks {
 		lo, hi := evenPart(rows, b, blocks)
 		codes, logits := s.codes.RowRange(lo, hi), kernel.View(s.logits, hi-lo, s.classes)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/parallel"
 	"github.com/evoae/evoae/internal/random"
@@ -75,7 +76,7 @@ func (r *run) trainMembers() (members []model.Member, err error) {
 	if members == nil || err != nil && !r.cancelledBy(err) {
 		return nil, err
 	}
-	if !finite(r.loss) {
+	if !kernel.Finite(r.loss) {
 		return nil, errors.New("training ended with a loss that is not a finite number")
 	}
 	r.portion = 1

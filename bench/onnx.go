@@ -21,7 +21,7 @@ func (b *bench) onnxJob() *cobra.Command {
 raw float32 rows to one output. The graph computes that output alone. One row runs
 on one thread, and a batch on one and on all. onnxruntime is called from Python,
 which adds a few microseconds a call.`,
-		Example: "  bench onnx digits.model digits --rows 1,1000 --outputs code",
+		Example: "  bench onnx digits.evoae digits --rows 1,1000 --outputs code",
 		Args:    cobra.ExactArgs(2),
 	}
 	counts := cmd.Flags().IntSlice("rows", []int{1, 1000}, "rows in a call")

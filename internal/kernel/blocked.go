@@ -10,7 +10,7 @@ const (
 
 // scratch is one worker's room for packed factors.
 type scratch struct {
-	a, b, wide []float32
+	a, b, wide, rim []float32
 	// The kernels' arguments live here, because on the stack they would escape.
 	part oriented
 	tile tile
@@ -42,24 +42,52 @@ func evenly(total, limit int) int { return CeilDiv(total, CeilDiv(total, limit))
 
 // multiplySlab adds terms p to p+k of the product.
 func (s *scratch) multiplySlab(o *oriented, p, k int, paired bool) {
-	width, panel, depth := active.panelWidth, active.panel, k
+	width, panel, depth, n := active.panelWidth, active.panel, k, o.n
+	inPlace := !paired && (o.aCol == 1 || k*o.aCol <= SmallMatrix)
 	if paired {
 		panel, depth = active.panelBF16, k/2
+	} else if rim := n % width; inPlace && o.aCol != 1 && o.aRow == 1 && rim > 0 && rim <= widestRim {
+		n -= rim
+		s.multiplyRim(o, p, k, n)
 	}
-	packed := Resize(&s.b, CeilDiv(o.n, width)*width*depth)
-	for j := 0; j < o.n; j += width {
-		s.packRight(packed[j*depth:][:width*depth], o.right(p, k, j, min(width, o.n-j)), paired)
+	packed := Resize(&s.b, CeilDiv(n, width)*width*depth)
+	for j := 0; j < n; j += width {
+		s.packRight(packed[j*depth:][:width*depth], o.right(p, k, j, min(width, n-j)), paired)
 	}
 	rows := CeilDiv(evenly(o.m, blockRows), tileRows) * tileRows
-	for i := 0; i < o.m; i += rows {
-		a := s.packLeft(Matrix{o.a[i*o.aRow+p*o.aCol:], min(rows, o.m-i), k, o.aRow, o.aCol}, paired)
+	for i := 0; i < o.m && n > 0; i += rows {
+		a := Matrix{o.a[i*o.aRow+p*o.aCol:], min(rows, o.m-i), k, o.aRow, o.aCol}
+		if !inPlace {
+			a = s.packLeft(a, paired)
+		}
 		t := &s.tile
 		*t = o.tile
 		t.skip(i, 0)
-		t.m, t.k, t.a, t.aRow, t.aCol = a.Rows, depth, a.Data, a.RowStride, a.ColStride
+		t.m, t.n, t.k, t.a, t.aRow, t.aCol = a.Rows, n, depth, a.Data, a.RowStride, a.ColStride
 		t.b, t.bRow, t.bPanel = packed, width, width*depth
 		panel(t)
 	}
+}
+
+// widestRim is the most columns beyond the last panel that are quicker as rows.
+const widestRim = 4
+
+// multiplyRim is multiplySlab for the columns from first on, which would leave most
+// lanes of a vector idle. It computes their transpose, with vectors along a transposed a.
+func (s *scratch) multiplyRim(o *oriented, p, k, first int) {
+	sums := View(Resize(&s.rim, (o.n-first)*o.m), o.n-first, o.m)
+	for j := range sums.Rows {
+		for i := range o.m {
+			sums.Data[j*o.m+i] = o.start[i*o.startRow+(first+j)*o.startCol]
+		}
+	}
+	s.tile = tile{
+		c: sums.Data, a: o.b[p*o.bRow+first*o.bCol:], b: o.a[p*o.aCol:], m: sums.Rows, n: o.m, k: k,
+		cRow: o.m, aRow: o.bCol, aCol: o.bRow, bRow: o.aCol, bPanel: active.panelWidth,
+	}
+	s.tile.resume()
+	active.panel(&s.tile)
+	Copy(Matrix{o.c[first:], o.m, sums.Rows, o.cRow, 1}, sums.T())
 }
 
 // tileRows is the height of the SIMD kernels' tiles.
@@ -87,11 +115,8 @@ func pack(panel []float32, width int, b Matrix) {
 	}
 }
 
-// packLeft returns a as a row-major matrix, copying only if it must.
+// packLeft returns a row-major copy of a.
 func (s *scratch) packLeft(a Matrix, paired bool) Matrix {
-	if a.ColStride == 1 && !paired {
-		return a
-	}
 	// An odd number of cache lines a row spreads the rows over the cache's sets.
 	stride := (CeilDiv(a.Cols, 16) | 1) * 16
 	packed := Matrix{Resize(&s.a, a.Rows*stride), a.Rows, a.Cols, stride, 1}

@@ -6,6 +6,8 @@ const (
 	blockDepth = 400
 	blockRows  = 48
 	blockCols  = 512
+	// A transposed a that is read in place takes a cache line for each term.
+	transposedDepth = blockDepth / 2
 )
 
 // scratch is one worker's room for packed factors.
@@ -23,6 +25,8 @@ func (s *scratch) multiply(whole *oriented, bfloat16 bool) {
 		depth := evenly(o.k, blockDepth)
 		if bfloat16 {
 			depth = 2 * evenly(o.k/2, blockDepth)
+		} else if o.aCol != 1 && transposedDepth*o.aCol <= SmallMatrix {
+			depth = evenly(o.k, transposedDepth)
 		}
 		for p := 0; p < o.k; {
 			k := min(depth, o.k-p)

@@ -79,7 +79,7 @@ func TestEveryTileShape(t *testing.T) {
 }
 
 // largeShapes cross the edges of the cache blocks in each dimension.
-var largeShapes = [][3]int{{200, 70, 65}, {67, 901, 79}, {64, 65, 530}, {1, 900, 700}}
+var largeShapes = [][3]int{{200, 70, 65}, {67, 901, 79}, {64, 65, 530}, {1, 900, 700}, {70, 1001, 66}, {99, 700, 3}}
 
 func eachLargeProduct(t *testing.T, visit func(p kernel.Product)) {
 	t.Helper()

@@ -10,9 +10,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/converter"
 )
 
 // jobsMemo is where a workflow shows which list of jobs it serves.
@@ -32,28 +30,27 @@ func (s *submission) attachOrStart(ctx context.Context) (execution string, err e
 	if running == nil {
 		return s.start(ctx, enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING)
 	}
-	info := running.GetWorkflowExecutionInfo()
-	if queue := info.GetTaskQueue(); queue != s.queue {
+	if queue := running.TaskQueueName; queue != s.queue {
 		return "", fmt.Errorf("the study in %s is running on %s, and this program is %s: attach with that version, "+
 			"or stop the study with 'evoae-cluster cancel %[1]s' and continue it with this one", s.Dir, queue, s.queue)
 	}
 	var served key
-	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[jobsMemo], &served) // Without one, it differs.
+	_ = running.GetMemoValue(jobsMemo, &served) // Without one, it differs.
 	if served != jobs {
 		s.Note("the study has changed, so it replaces the one that is running")
 		return s.start(ctx, enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING)
 	}
 	s.Note("attached to the study %s", s.ticket)
-	return info.GetExecution().GetRunId(), nil
+	return running.WorkflowExecution.RunID, nil
 }
 
 // describeRunning returns nil if the study's workflow has ended, or never was.
-func describeRunning(ctx context.Context, server client.Client, t ticket) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
-	described, err := server.DescribeWorkflowExecution(ctx, string(t), "")
+func describeRunning(ctx context.Context, server client.Client, t ticket) (*client.WorkflowExecutionDescription, error) {
+	described, err := server.DescribeWorkflow(ctx, string(t), "")
 	if isNotFound(err) {
 		return nil, nil
 	}
-	if described.GetWorkflowExecutionInfo().GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+	if err != nil || described.Status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 		return nil, err
 	}
 	return described, nil

@@ -66,7 +66,7 @@ func (c *Cluster) Execute(ctx context.Context, batch *study.Batch) error {
 	if s.failures.Load() > 0 {
 		return nil // The ticket leads to their checkpoints.
 	}
-	return os.Remove(ticketPath(batch.Dir))
+	return os.RemoveAll(ticketPath(batch.Dir)) // Another submitter may have been first.
 }
 
 // attend returns when no run is missing. Once the study is under way, it sits out outages.

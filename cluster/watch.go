@@ -37,18 +37,18 @@ func (s *submission) watch(ctx context.Context) error {
 	}
 }
 
-// showRuns reports whether any run has a worker, and whether the server answered.
+// showRuns reports whether any run has a worker, and whether the study is known to be running.
 func (s *submission) showRuns(ctx context.Context) (running, known bool) {
 	asking, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	described, err := describeRunning(asking, s.server, s.ticket)
-	if err != nil {
-		if ctx.Err() == nil {
-			s.noteOutage(err)
-		}
+	if err != nil && ctx.Err() == nil {
+		s.noteOutage(err)
+	}
+	if described == nil {
 		return false, false
 	}
-	for _, run := range described.GetPendingActivities() {
+	for _, run := range described.RawResponse.GetPendingActivities() {
 		running = running || run.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED
 		s.showRun(run)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 )
 
@@ -24,7 +25,7 @@ func TestEveryOrderedRunIsDoneOnceThoughSomeFail(t *testing.T) {
 	for o, more := (order{Places: placesOf(want), HeartbeatTimeout: time.Minute}), true; more; executions++ {
 		env := newSuite().NewTestWorkflowEnvironment()
 		env.SetTestTimeout(time.Minute)
-		env.SetWorkerOptions(workerOptions(1))
+		env.SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute})
 		env.RegisterWorkflowWithOptions(runStudy, workflow.RegisterOptions{Name: workflowName})
 		env.RegisterActivityWithOptions(func(_ context.Context, t task) (key, error) {
 			mu.Lock()

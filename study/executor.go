@@ -94,7 +94,7 @@ func (b *Batch) Advance(j *Job, done float64) { b.update(j, done, nil) }
 
 // Finish saves what [Job.Execute] returned. Call it, or Fail, once for a job.
 func (b *Batch) Finish(j *Job, outcome *Outcome, model io.WriterTo) error {
-	if err := outcome.checkFormat("the outcome of " + j.String()); err != nil {
+	if err := checkFormat("the outcome of "+j.String(), outcome.Format); err != nil {
 		return err
 	}
 	if outcome.ID != j.ID() {

@@ -60,7 +60,7 @@ func (f folder) load(j *Job) (*Outcome, error) {
 	}
 	var outcome Outcome
 	whole := json.Unmarshal(text, &outcome) == nil && outcome.ID == j.ID() && len(outcome.Measures) > 0
-	if err := outcome.checkFormat(path); err != nil {
+	if err := checkFormat(path, outcome.Format); err != nil {
 		return nil, err
 	}
 	if _, err := os.Stat(f.runFile(j.ID(), ".model")); whole && (err == nil || isFixed(j.spec.Method)) {
@@ -69,11 +69,20 @@ func (f folder) load(j *Job) (*Outcome, error) {
 	return nil, nil
 }
 
-func (o Outcome) checkFormat(source string) error {
-	if o.Format > FormatVersion {
-		return fmt.Errorf("%s has format version %d, and this release reads up to %d: upgrade evoae", source, o.Format, FormatVersion)
+func checkFormat(source string, format int) error {
+	if format > FormatVersion {
+		return fmt.Errorf("%s has format version %d, and this release reads up to %d: upgrade evoae", source, format, FormatVersion)
 	}
 	return nil
+}
+
+// checkFormat keeps this release from overwriting the summary of a later one.
+func (f folder) checkFormat() error {
+	path := filepath.Join(string(f), "summary.json")
+	text, _ := os.ReadFile(path) // A summary that is missing or damaged is written anew.
+	var summary struct{ Format int }
+	_ = json.Unmarshal(text, &summary)
+	return checkFormat(path, summary.Format)
 }
 
 // publish writes what describes the study as a whole.

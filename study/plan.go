@@ -25,7 +25,7 @@ type Plan struct {
 
 // Plan prepares the study for the folder dir. It trains nothing and writes nothing.
 func (s *Study) Plan(dir string) (*Plan, error) {
-	if err := s.check(); err != nil {
+	if err := cmp.Or(s.check(), folder(dir).checkFormat()); err != nil {
 		return nil, err
 	}
 	entries, err := s.entries()

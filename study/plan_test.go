@@ -92,6 +92,9 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	write(t, folder(dir).runFile(id, ".json"), `{"measures": [], "format": 2}`)
 	_, err := s.Plan(dir)
 	wantError(t, err, id, "version 2", "upgrade")
+	write(t, filepath.Join(dir, "summary.json"), `{"variants": 7, "format": 3}`)
+	_, err = s.Plan(dir)
+	wantError(t, err, "summary.json", "version 3", "upgrade")
 }
 
 // watched is PSO with a hook before each Tell.

@@ -26,8 +26,7 @@ metric = "mse"           # mse, mae, rmse or, with labels, accuracy
 # Any flag of ` + "`evoae train`" + ` is a key here, for all methods, or below, for one.
 hidden = [%d]
 loss = "mse"
-train_rows = %d
-evaluations = 20_000     # or time = "10s"
+%sevaluations = 20_000     # or time = "10s"
 
 # The mean row, PCA and Adam are added as baselines.
 
@@ -39,8 +38,8 @@ sweep.population = [50, 100]   # validation rows choose the winner
 name = "snes"
 `
 
-// starterValues bounds the training rows of a starter, so that it finishes in about a minute.
-const starterValues = 1 << 16
+// starterValues bounds rows × weights in a starter, so that it finishes in about a minute.
+const starterValues = 1 << 20
 
 // Starter returns a commented study file that suits the data, and is to be kept in dir.
 func Starter(data, dir string) ([]byte, error) {
@@ -58,8 +57,11 @@ func Starter(data, dir string) ([]byte, error) {
 	line, err := toml.Marshal(map[string]string{"data": data})
 	width := max(1, schema.Width())
 	code := min(max(width/4, 1), 32)
-	trainRows := max(1, min(table.Len()*3/5, max(100, starterValues*16/(width*code))))
-	return fmt.Appendf(nil, starter, line, code, trainRows), err
+	sample := ""
+	if rows := max(100, starterValues/(width*code)); rows < table.Len()*3/5 {
+		sample = fmt.Sprintf("%-24s # a sample, so that a first try is quick; remove it to use all rows\n", fmt.Sprint("train_rows = ", rows))
+	}
+	return fmt.Appendf(nil, starter, line, code, sample), err
 }
 
 // pathFrom spells a path as seen from dir.

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	experimentHelp = "which of Khan's experiments: 1 (variation), 2 (population), 3 (three methods, the default) or 4 (all rows)"
+	experimentHelp = "`N`, which of Khan's experiments: 1 (variation), 2 (population), 3 (three methods, the default) or 4 (all rows)"
 	mainExperiment = 3
 )
 
@@ -47,14 +47,14 @@ func newReproduceCommand(executor study.Executor) *cobra.Command {
 		ValidArgs: []string{"okada", "khan"},
 		RunE:      func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0]) },
 	}
-	o.addFlags(cmd, "folder for the runs, results and report (default okada, or khan-1 to khan-4)")
+	o.addFlags(cmd, "`DIR` for the runs, results and report (default okada, or khan-1 to khan-4)")
 	flags := cmd.Flags()
-	flags.StringVar(&o.data, "data", "", "okada: optdigits.tra (default the built-in digits); khan: the folder of MNIST's IDX files")
+	flags.StringVar(&o.data, "data", "", "`PATH` of optdigits.tra for okada (default the built-in digits), or for khan the folder of MNIST's IDX files")
 	flags.IntVar(&o.experiment, "experiment", 0, experimentHelp)
-	flags.IntVar(&o.runs, "runs", 10, "runs of each method")
-	flags.IntSliceVar(&o.generations, "generations", nil, "generations, or a list of them, in place of the paper's")
-	flags.Uint64Var(&o.seed, "seed", 1, "seed of the sample and of the runs")
-	flags.StringSliceVar(&o.baselines, "baselines", []string{"mean", "pca", "adam"}, "baselines to add")
+	flags.IntVar(&o.runs, "runs", 10, "`N` runs of each method")
+	flags.IntSliceVar(&o.generations, "generations", nil, "`N` generations, or a list of them, in place of the paper's")
+	flags.Uint64Var(&o.seed, "seed", 1, "`N`, the seed of the sample and of the runs")
+	flags.StringSliceVar(&o.baselines, "baselines", []string{"mean", "pca", "adam"}, "`NAMES` of the baselines to add")
 	return cmd
 }
 

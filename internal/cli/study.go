@@ -51,7 +51,7 @@ Each run is saved as it ends. The same command again does only what is missing.`
 			return runStudy(cmd, plan, options.dir)
 		},
 	}
-	options.addFlags(cmd, "folder for the runs, results and report")
+	options.addFlags(cmd, "`DIR` for the runs, results and report")
 	_ = cmd.MarkFlagRequired("output")
 	cmd.AddCommand(newStudyInitCommand())
 	return cmd
@@ -66,9 +66,9 @@ type studyOptions struct {
 
 func (o *studyOptions) addFlags(cmd *cobra.Command, outputHelp string) {
 	cmd.Flags().StringVarP(&o.dir, "output", "o", "", outputHelp)
-	threadsHelp := "threads that the runs share (default all)"
+	threadsHelp := "`N` threads that the runs share (default all)"
 	if o.executor != nil {
-		threadsHelp = "threads that read the data here (default all)"
+		threadsHelp = "`N` threads that read the data here (default all)"
 	}
 	cmd.Flags().IntVar(&o.threads, "threads", 0, threadsHelp)
 }

@@ -17,6 +17,7 @@ func newStudyInitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [DATA | --from okada|khan]",
 		Short: "Write a commented study file to edit",
+		Long:  "Writes a study file that suits DATA, which is a table, an array, a folder of images or\nby default the built-in digits. With --from, it writes a paper's own study.",
 		Example: `  evoae study init data.csv -o study.toml
   evoae study init --from khan --experiment 2 > khan.toml`,
 		Args: cobra.MaximumNArgs(1),
@@ -35,9 +36,9 @@ func newStudyInitCommand() *cobra.Command {
 			return atomicfile.WriteFile(output, text)
 		},
 	}
-	cmd.Flags().StringVar(&from, "from", "", "start from a paper's own study: okada or khan")
+	cmd.Flags().StringVar(&from, "from", "", "start from the study of a `PAPER`: okada or khan")
 	cmd.Flags().IntVar(&experiment, "experiment", 0, experimentHelp)
-	cmd.Flags().StringVarP(&output, "output", "o", "", "file to write (default standard output)")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "`FILE` to write (default standard output)")
 	return cmd
 }
 

@@ -112,7 +112,7 @@ func TestACancelledStudyStopsAndCanContinue(t *testing.T) {
 	l.cluster("cancel there").wantExit(0)
 	submitter.wantExit(1, "was cancelled")
 	worker.await("msg=stopped")
-	if status := l.describe(submitter.studyID()).GetWorkflowExecutionInfo().GetStatus(); status != enums.WORKFLOW_EXECUTION_STATUS_CANCELED {
+	if status := l.describe(submitter.studyID()).Status; status != enums.WORKFLOW_EXECUTION_STATUS_CANCELED {
 		t.Errorf("the workflow is %v", status)
 	}
 	l.cluster("cancel there").wantExit(1, "not running")

@@ -36,7 +36,7 @@ and so do the AWS_* variables and files for a bucket.`,
 	for _, cmd := range cli.StudyCommands(root.Name(), c) {
 		cmd.Long += "\n\nThe workers go on if you leave, and the same command attaches again."
 		cmd.Flags().DurationVar(&c.HeartbeatTimeout, "heartbeat-timeout", cluster.DefaultHeartbeatTimeout,
-			"silence after which a run moves to another worker")
+			"`DURATION` of silence after which a run moves to another worker")
 		root.AddCommand(withStore(cmd, c))
 	}
 	root.AddCommand(withStore(newWorkerCommand(c), c), newCancelCommand(c))

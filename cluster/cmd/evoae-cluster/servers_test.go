@@ -19,7 +19,6 @@ import (
 	"testing"
 
 	"go.temporal.io/api/history/v1"
-	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 )
@@ -66,9 +65,7 @@ func (l *lab) dial() client.Client {
 // histories returns the events of every execution of the latest workflow with an ID, first to last.
 func (l *lab) histories(id string) (all [][]*history.HistoryEvent) {
 	server := l.dial()
-	described, err := server.DescribeWorkflowExecution(l.Context(), id, "")
-	l.must(err)
-	for execution := described.GetWorkflowExecutionInfo().GetFirstRunId(); execution != ""; {
+	for execution := l.describe(id).RawResponse.GetWorkflowExecutionInfo().GetFirstRunId(); execution != ""; {
 		var events []*history.HistoryEvent
 		for iterator := server.GetWorkflowHistory(l.Context(), id, execution, false, 0); iterator.HasNext(); {
 			event, err := iterator.Next()
@@ -80,8 +77,8 @@ func (l *lab) histories(id string) (all [][]*history.HistoryEvent) {
 	return all
 }
 
-func (l *lab) describe(id string) *workflowservice.DescribeWorkflowExecutionResponse {
-	described, err := l.dial().DescribeWorkflowExecution(l.Context(), id, "")
+func (l *lab) describe(id string) *client.WorkflowExecutionDescription {
+	described, err := l.dial().DescribeWorkflow(l.Context(), id, "")
 	l.must(err)
 	return described
 }
@@ -98,7 +95,7 @@ type bucket struct {
 func (l *lab) useBucket() *bucket {
 	l.write("s3.json", `{"identities": [{"name": "evoae", "actions": ["Admin", "Read", "Write", "List"],
 		"credentials": [{"accessKey": "evoae", "secretKey": "`+s3Secret+`"}]}]}`)
-	sockets, err := os.MkdirTemp("", "weed") //nolint:usetesting // A socket's path must be short.
+	sockets, err := os.MkdirTemp("", "weed") // A socket's path must be short.
 	l.must(err)
 	l.Cleanup(func() { l.must(os.RemoveAll(sockets)) })
 	args := []string{

@@ -33,7 +33,7 @@ func TestAFolderGivesTheLocalResults(t *testing.T) {
 	l.worker()
 	id := l.submit().wantExit(0, "10 of 10 runs to do", "wrote there/report.html").studyID()
 	l.wantLocalResults(0)
-	if status := l.describe(id).GetWorkflowExecutionInfo().GetStatus(); status != enums.WORKFLOW_EXECUTION_STATUS_COMPLETED {
+	if status := l.describe(id).Status; status != enums.WORKFLOW_EXECUTION_STATUS_COMPLETED {
 		t.Errorf("the workflow is %v", status)
 	}
 	// Nothing is left to do, so no server is needed.

@@ -1,0 +1,64 @@
+package study
+
+import (
+	"encoding/json"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	"github.com/evoae/evoae"
+)
+
+// A change that fails this test makes users' finished runs count as missing. It needs a migration.
+func TestAFolderOfVersion1OpensWhole(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "version1"))); err != nil {
+		t.Fatal(err)
+	}
+	s, err := Load(filepath.Join(dir, "study.toml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir = filepath.Join(dir, "results")
+	stored := readSummary(t, dir)
+	p := plan(t, s, dir)
+	if all, missing := p.Runs(); all != 6 || missing != 0 {
+		t.Fatalf("%d of %d runs are not found", missing, all)
+	}
+	for i, v := range run(t, s, dir).Variants {
+		got, want := v.Runs[0], stored.Variants[i].Runs[0]
+		if len(got.Curve) == 0 != isFixed(v.Method) {
+			t.Errorf("%s has a curve of %d points", v.Name, len(got.Curve))
+		}
+		if got.Curve = nil; !reflect.DeepEqual(got, want) || !reflect.DeepEqual(v.Summaries, stored.Variants[i].Summaries) {
+			t.Errorf("%s opens as %+v, and was stored as %+v", v.Name, got, want)
+		}
+		if isFixed(v.Method) {
+			continue
+		}
+		model, err := evoae.Load(folder(dir).runFile(got.ID, ".model"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if e, err := model.Evaluate(p.rows.test, evoae.EvalOptions{}); err != nil || math.Abs(e.MSE/got.Measures[TestError]-1) > 1e-4 {
+			t.Errorf("the model of %s gives %+v, %v, and its run %v", v.Name, e, err, got.Measures)
+		}
+	}
+}
+
+// readSummary fails on a key that Results no longer has.
+func readSummary(t *testing.T, dir string) (r Results) {
+	file, err := os.Open(filepath.Join(dir, "summary.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = file.Close() }()
+	decoder := json.NewDecoder(file)
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&r); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}

@@ -127,7 +127,7 @@ func surveyRange(g *cells.Grid, from, to int, missing *markers) []survey {
 func (s *survey) addCells(g *cells.Grid, b *cells.Block, at, row, count int, missing *markers) {
 	width := len(g.Header)
 	for count > 0 {
-		taken, stored := 1, float64(g.StoredRow(row))
+		taken, stored := 1, float64(g.Place(row))
 		if cell := b.Cell(at); math.IsNaN(cell) || missing.number(cell) {
 			s.addOther(valueOf(b, cell), missing, row, stored)
 		} else if s.addNumber(cell, row, stored); len(missing.numbers) == 0 {

@@ -39,7 +39,11 @@ func (p *Plan) reconstruct(v *Variant, originals *feature.Matrix) ([]float32, er
 		}
 		return l.reconstruct(originals), nil
 	}
-	m, err := evoae.Load(p.folder.runFile(v.bestRun().ID, ".model"))
+	path := p.folder.runFile(v.bestRun().ID, ".model")
+	m, err := evoae.Load(path)
+	if err == nil && m.Schema().Width() != originals.Width {
+		err = fmt.Errorf("%s is a model of other columns", path)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; delete that file, and its run is done again", err)
 	}

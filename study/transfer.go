@@ -3,9 +3,11 @@ package study
 import (
 	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"reflect"
+	"runtime"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
@@ -52,6 +54,13 @@ func asText(v reflect.Value) any {
 	return fmt.Sprint(v.Interface())
 }
 
+// rowsHeader stands before the three tables.
+type rowsHeader struct {
+	Options feature.Options
+	// Checksum holds only on one architecture, since some fuse multiplications with additions.
+	Checksum, Architecture string
+}
+
 func (r *Rows) tables() []**feature.Table {
 	return []**feature.Table{&r.train, &r.validation, &r.test}
 }
@@ -59,7 +68,7 @@ func (r *Rows) tables() []**feature.Table {
 // Write writes the rows of the split for [ReadRows]. The rest of the data stays behind.
 func (r *Rows) Write(w io.Writer) error {
 	to := gob.NewEncoder(w)
-	if err := to.Encode(r.options); err != nil {
+	if err := to.Encode(rowsHeader{r.options, r.checksum, runtime.GOARCH}); err != nil {
 		return err
 	}
 	for _, table := range r.tables() {
@@ -70,12 +79,14 @@ func (r *Rows) Write(w io.Writer) error {
 	return nil
 }
 
-// ReadRows reads what [Rows.Write] wrote.
+// ReadRows reads what [Rows.Write] wrote, and checks that they scale to the same values here.
 func ReadRows(source io.Reader) (r *Rows, err error) {
-	r, from := &Rows{}, gob.NewDecoder(source)
-	if err := from.Decode(&r.options); err != nil {
+	var header rowsHeader
+	from := gob.NewDecoder(source)
+	if err := from.Decode(&header); err != nil {
 		return nil, fmt.Errorf("cannot read the rows: %w", err)
 	}
+	r = &Rows{options: header.Options}
 	for _, table := range r.tables() {
 		grid, err := cells.Decode(from)
 		if err != nil {
@@ -83,6 +94,11 @@ func ReadRows(source io.Reader) (r *Rows, err error) {
 		}
 		*table = (*feature.Table)(grid)
 	}
-	r.schema, err = feature.Fit(r.train, r.options)
+	if r.schema, err = feature.Fit(r.train, r.options); err != nil {
+		return nil, err
+	}
+	if r.checksum, err = r.sum(); err == nil && r.checksum != header.Checksum && runtime.GOARCH == header.Architecture {
+		err = errors.New("the rows scale to other values here than where they were read")
+	}
 	return r, err
 }

@@ -6,10 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 )
 
 // courier passes rows and jobs through bytes, as an executor on other machines would.
@@ -70,6 +73,46 @@ func TestRunsElsewhereEqualRunsHere(t *testing.T) {
 	}
 }
 
+// ReadRows compares checksums, which cover how each column is read and every scaled value.
+func TestAnyRowsMeanTheSameElsewhere(t *testing.T) {
+	columns := []func(row int, r *rand.Rand) string{
+		func(row int, _ *rand.Rand) string { return fmt.Sprint(row + 1) },
+		func(row int, _ *rand.Rand) string { return fmt.Sprint(1000 + 7*row) },
+		func(row int, _ *rand.Rand) string { return fmt.Sprint(row / 50) },
+		func(row int, _ *rand.Rand) string { return fmt.Sprint("id-", row) },
+		func(row int, _ *rand.Rand) string { return time.Unix(int64(row)*86400, 0).UTC().Format(time.DateOnly) },
+		func(_ int, r *rand.Rand) string { return fmt.Sprint(r.IntN(256)) },
+		func(_ int, r *rand.Rand) string { return fmt.Sprint(1e6 + r.NormFloat64()) },
+		func(_ int, r *rand.Rand) string { return []string{"", "NA", "-200", "3.5", "4.25", "9"}[r.IntN(6)] },
+		func(_ int, r *rand.Rand) string { return []string{"a", "B", "b", "007", "yes"}[r.IntN(5)] },
+	}
+	path := filepath.Join(t.TempDir(), "rows.csv")
+	rapid.Check(t, func(r *rapid.T) {
+		kinds := rapid.SliceOfN(rapid.IntRange(0, len(columns)-1), 0, 6).Draw(r, "columns")
+		rows, seed := rapid.SampledFrom([]int{25, 300, 6000}).Draw(r, "rows"), rapid.Uint64().Draw(r, "seed")
+		random, text := rand.New(rand.NewPCG(seed, 0)), []byte("value")
+		for i := range kinds {
+			text = fmt.Append(text, ",column", i)
+		}
+		for row := range rows {
+			text = fmt.Append(text, "\n", random.IntN(200))
+			for _, kind := range kinds {
+				text = append(append(text, ','), columns[kind](row, random)...)
+			}
+		}
+		s := Study{Data: write(t, path, string(text)), Seed: seed, TrainRows: rapid.IntRange(10, rows*4/5).Draw(r, "train")}
+		here, err := s.readRows()
+		if err != nil {
+			r.Skip(err)
+		}
+		var sent bytes.Buffer
+		err = here.Write(&sent)
+		if _, failure := ReadRows(&sent); err != nil || failure != nil {
+			r.Fatal(err, failure)
+		}
+	})
+}
+
 func TestOnlyTheRowsOfTheSplitTravel(t *testing.T) {
 	s, sent := load(t, "data = 'orders.csv'\ntrain_rows = 20\ntest_rows = 10\nruns = 1\ncode = 2\nevaluations = 100\nbaselines = []\n"+twoMethods), &courier{}
 	write(t, s.Data, orders())
@@ -82,6 +125,8 @@ func TestOnlyTheRowsOfTheSplitTravel(t *testing.T) {
 		_, err := ReadRows(bytes.NewReader(sent.rows.Bytes()[:length]))
 		wantError(t, err, "cannot read the rows")
 	}
+	_, err := ReadRows(strings.NewReader(strings.ReplaceAll(sent.rows.String(), "Green", "Brown")))
+	wantError(t, err, "other values")
 }
 
 func TestGoFunctionsDoNotTravel(t *testing.T) {

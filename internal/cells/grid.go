@@ -39,6 +39,8 @@ type Grid struct {
 	SideLabels, SidePaths []string
 	// Chosen lists the stored rows that the grid shows; nil shows them all.
 	Chosen []int
+	// Places gives each stored row's place in the table that it was copied from, if it was.
+	Places []int
 
 	ends []int // stored rows up to and including each block
 }
@@ -84,6 +86,14 @@ func (g *Grid) StoredRow(row int) int {
 	return row
 }
 
+// Place returns a shown row's place among the rows of its source.
+func (g *Grid) Place(row int) int {
+	if row = g.StoredRow(row); g.Places != nil {
+		return g.Places[row]
+	}
+	return row
+}
+
 // Locate returns the block that holds a row, and the row's index in it.
 func (g *Grid) Locate(row int) (*Block, int) {
 	row = g.StoredRow(row)
@@ -94,14 +104,14 @@ func (g *Grid) Locate(row int) (*Block, int) {
 	return g.Blocks[i], row - g.ends[i-1]
 }
 
-// Run is Locate that also counts the rows from there on that follow one another in the block.
+// Run is Locate that also counts the rows from there on that follow one another in the block and in their source.
 func (g *Grid) Run(row int) (b *Block, first, count int) {
 	b, first = g.Locate(row)
 	most := min(b.Rows-first, g.Len()-row)
-	if g.Chosen == nil {
+	if g.Chosen == nil && g.Places == nil {
 		return b, first, most
 	}
-	for count = 1; count < most && g.Chosen[row+count] == g.Chosen[row]+count; {
+	for count = 1; count < most && g.StoredRow(row+count) == g.StoredRow(row)+count && g.Place(row+count) == g.Place(row)+count; {
 		count++
 	}
 	return b, first, count

@@ -8,7 +8,10 @@ import (
 // Encode writes the rows that the grid shows, and no others, exactly as they are stored.
 func (g *Grid) Encode(to *gob.Encoder) error {
 	head := *g
-	head.Blocks, head.Chosen = nil, nil
+	head.Blocks, head.Chosen, head.Places = nil, nil, make([]int, g.Len())
+	for row := range head.Places {
+		head.Places[row] = g.Place(row)
+	}
 	head.SideLabels, head.SidePaths = g.shown(g.SideLabels), g.shown(g.SidePaths)
 	if err := errors.Join(to.Encode(&head), to.Encode(g.Len())); err != nil {
 		return err

@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -38,7 +39,7 @@ func BenchmarkOverhead(b *testing.B) {
 	var wide strings.Builder
 	for row := range 20 {
 		for column := range 784 {
-			fmt.Fprintf(&wide, "%d%c", (row*column+row)%251, ",\n"[column/783])
+			fmt.Fprintf(&wide, "%d%c", rand.IntN(256), ",\n"[column/783])
 		}
 	}
 	large := fmt.Sprintf("data = 'wide.csv'\nhidden = [500, 250, 100, 50]\ngenerations = 1\nbaselines = []\nruns = %d\n[[method]]\nname = 'sgd'\n", runs)
@@ -51,6 +52,7 @@ func BenchmarkOverhead(b *testing.B) {
 				}
 				local := l.evoae("study s.toml -o here --threads 1").seconds()
 				l.worker()
+				l.cluster("study s.toml -o warm").seconds() // SeaweedFS holds up its first writes.
 				b.ReportMetric(1000*(l.cluster("study s.toml -o there").seconds()-local)/runs, "ms/run")
 			})
 		}

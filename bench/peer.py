@@ -340,7 +340,8 @@ def convert(model: Path, file: Path, output: Path | None, threads: int, code: in
         rows = read_rows(file)
         (result,) = open_session(graph, threads).run(None, {"input": rows})
         if output:
-            return write_rows(output, result)
+            write_rows(output, result)
+            return None
         errors = np.abs(result - rows).ravel()
         return errors.mean(), errors @ errors
 

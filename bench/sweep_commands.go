@@ -56,7 +56,7 @@ func answering(output string) func(*sweep, cell) (trial, error) {
 			}
 			call.values, call.fromCodes = codes, true
 		}
-		// The names tell the peer's jobs apart, so that none is timed twice.
+		// The peer's answers are remembered by the names of its files.
 		graph := fmt.Sprint(modelFile, ".", output)
 		if c.way == commandLine {
 			return s.answerFile(c, call, modelFile, graph)

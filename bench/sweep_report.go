@@ -49,7 +49,7 @@ func ranking(results []result, wanted func(result) bool) [][]string {
 			theirs = duration(r.time)
 		}
 		shape := fmt.Sprintf("%d × %d", cmp.Or(r.data.used, r.data.rows), r.data.columns)
-		rows = append(rows, []string{r.cell.String(), shape, duration(r.seconds), peak, r.against, theirs, ratio(r.time, r.seconds)})
+		rows = append(rows, []string{r.String(), shape, duration(r.seconds), peak, r.against, theirs, ratio(r.time, r.seconds)})
 	}
 	return rows
 }
@@ -59,7 +59,7 @@ func growth(results []result) [][]string {
 	var pairs [][2]result
 	for _, large := range results {
 		name := large.sized(usual).String()
-		i := slices.IndexFunc(results, func(r result) bool { return r.cell.String() == name })
+		i := slices.IndexFunc(results, func(r result) bool { return r.String() == name })
 		if i >= 0 && (large.size == longer.name || large.size == wider.name) {
 			pairs = append(pairs, [2]result{results[i], large})
 		}
@@ -72,7 +72,7 @@ func growth(results []result) [][]string {
 	for _, p := range pairs {
 		small, large := p[0], p[1]
 		rows = append(rows, []string{
-			large.cell.String(), ratio(large.seconds, small.seconds), ratio(float64(large.peak), float64(small.peak)), ratio(large.time, small.time),
+			large.String(), ratio(large.seconds, small.seconds), ratio(float64(large.peak), float64(small.peak)), ratio(large.time, small.time),
 		})
 	}
 	return rows

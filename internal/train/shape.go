@@ -39,6 +39,9 @@ func (j *job) resolveNetwork(defaults shape) (err error) {
 	if j.net, err = network.New(a); err != nil {
 		return badSetting("hidden", "%v", err)
 	}
+	if j.from == nil && a.Code() > a.Inputs && a.CodeActivation != network.Step {
+		j.choose("the code has %d values and a row only %d, so the model compresses nothing", a.Code(), a.Inputs)
+	}
 	switch {
 	case c.Loss == "bce" && a.OutputActivation != network.Sigmoid:
 		return badSetting("loss", "bce needs scaled values within [0, 1]; use --scale minmax, or another loss")

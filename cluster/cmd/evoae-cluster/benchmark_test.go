@@ -37,7 +37,7 @@ func BenchmarkWorkers(b *testing.B) {
 func BenchmarkOverhead(b *testing.B) {
 	const runs = 100
 	var wide strings.Builder
-	for row := range 20 {
+	for range 20 {
 		for column := range 784 {
 			fmt.Fprintf(&wide, "%d%c", rand.IntN(256), ",\n"[column/783])
 		}

@@ -16,7 +16,7 @@ var (
 )
 
 // TestREADME runs the README's commands in order, in a folder that holds the
-// files that it speaks of. The built test stands in for "go run" and "go install".
+// files that it speaks of. The built test stands in for "go install".
 func TestREADME(t *testing.T) {
 	f := newFolder(t)
 	f.write("sensors.csv", sensorTable(300, 1, 0))
@@ -29,7 +29,7 @@ func TestREADME(t *testing.T) {
 		case "toml":
 			f.write("study.toml", text)
 		case "sh":
-			for line := range strings.Lines(strings.ReplaceAll(text, "go run ./cmd/evoae", "evoae")) {
+			for line := range strings.Lines(text) {
 				line, _, _ = strings.Cut(line, "#")
 				if args, ok := strings.CutPrefix(line, "evoae "); ok {
 					p := f.evoae(args)

@@ -62,8 +62,8 @@ type Calibration struct {
 }
 
 // Training records how a model was made: its method, settings, work and learning
-// curve; see [training.Record].
-type Training = training.Record
+// curve; see [training.Summary].
+type Training = training.Summary
 
 // CurvePoint is one point of a learning curve; see [training.CurvePoint].
 type CurvePoint = training.CurvePoint

@@ -88,13 +88,13 @@ func (a array) check(in *input) (width int, err error) {
 	}
 	width = 1
 	for _, n := range a.shape[1:] {
-		width *= min(n, MaxColumns+1)
+		width *= min(n, maxColumns+1)
 		if err := checkColumns(in.name, width); err != nil {
 			return 0, err
 		}
 	}
-	if width*a.size > MaxLineBytes {
-		return 0, fmt.Errorf("%s has rows longer than %d bytes, which is the limit", in.name, MaxLineBytes)
+	if width*a.size > maxLineBytes {
+		return 0, fmt.Errorf("%s has rows longer than %d bytes, which is the limit", in.name, maxLineBytes)
 	}
 	return width, nil
 }
@@ -118,7 +118,7 @@ func (a array) image() *cells.Image {
 
 // transposed reads all the values of a Fortran-order array, and returns them in C order.
 func (a array) transposed(in *input, values int) (io.Reader, error) {
-	if values*a.size > MaxHeldBytes {
+	if values*a.size > maxHeldBytes {
 		return nil, in.fail(errHeldBytes)
 	}
 	var raw bytes.Buffer // it grows only as bytes really arrive

@@ -119,8 +119,8 @@ func TestLimits(t *testing.T) {
 	_, err := stream([]string{"-"}, Options{Stdin: bytes.NewReader(bytes.Repeat(gzipped(bytes.Repeat([]byte("1"), 1<<20)), 100))})
 	wantError(t, err, "line 1", "longer than", "limit")
 	for want, text := range map[string]string{
-		"more than 250000 columns":             strings.Repeat("1,", MaxColumns) + "1\n",
-		"line 3, column 2: the cell is longer": "a,b\n1,2\n3," + strings.Repeat("x", MaxCellBytes+1) + "\n",
+		"more than 250000 columns":             strings.Repeat("1,", maxColumns) + "1\n",
+		"line 3, column 2: the cell is longer": "a,b\n1,2\n3," + strings.Repeat("x", maxCellBytes+1) + "\n",
 		"leave out more empty cells":           "a,b" + strings.Repeat(",", 5000) + "\n" + strings.Repeat("1,2\n", 1000),
 		"unpacks to more than":                 string(rows),
 		"250000 columns":                       string(npyFile("|u1", false, "1, 1000, 1000", "")),

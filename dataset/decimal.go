@@ -92,7 +92,7 @@ func surveyMarks(name, text string, firstLine int, delimiter byte, options Optio
 	const enough = 200
 	var m markSurvey
 	s := scanner{text: text, delimiter: delimiter}
-	for column := 0; !s.done() && (m.proofs < enough || column > 0) && column <= MaxColumns; column++ {
+	for column := 0; !s.done() && (m.proofs < enough || column > 0) && column <= maxColumns; column++ {
 		line := firstLine + s.lines
 		field, _, last, err := s.field()
 		if err != nil {

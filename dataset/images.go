@@ -50,9 +50,9 @@ func (s *imageSet) open(name string) (*source, error) {
 		return nil, err
 	}
 	width := s.shape.Size()
-	if width > MaxColumns {
+	if width > maxColumns {
 		return nil, fmt.Errorf("%s: an image of %d×%d has %d values, and the limit is %d; pass a smaller --image-size, such as 64",
-			name, s.shape.Width, s.shape.Height, width, MaxColumns)
+			name, s.shape.Width, s.shape.Height, width, maxColumns)
 	}
 	if !s.options.streaming {
 		if err := checkCells(name, len(s.paths), width); err != nil {
@@ -104,8 +104,8 @@ func (s *imageSet) readHeader(path string) (config image.Config, err error) {
 			s.shape.Width, s.shape.Height = config.Width, config.Height
 		}
 		switch s.largest = max(s.largest, config.Width*config.Height); {
-		case s.largest > MaxImagePixels || min(config.Width, config.Height) < 1:
-			return fmt.Errorf("the image is %d×%d, and the limit is 1 to %d pixels", config.Width, config.Height, MaxImagePixels)
+		case s.largest > maxImagePixels || min(config.Width, config.Height) < 1:
+			return fmt.Errorf("the image is %d×%d, and the limit is 1 to %d pixels", config.Width, config.Height, maxImagePixels)
 		case s.resize || config.Width == s.shape.Width && config.Height == s.shape.Height:
 			return nil
 		case s.options.Schema != nil && s.options.Schema.Image != nil:
@@ -152,7 +152,7 @@ func (s *imageSet) nextBlock() (*cells.Block, error) {
 	b := &cells.Block{Rows: len(paths), Bytes: make([]uint8, len(paths)*width), File: s.layout.Name, Unit: "image", FirstLine: s.done + 1}
 	turns := s.turns[s.done:]
 	s.done += len(paths)
-	threads := min(usableThreads(s.options.Threads), MaxImagePixels/s.largest) // which bounds the memory in use
+	threads := min(usableThreads(s.options.Threads), maxImagePixels/s.largest) // which bounds the memory in use
 	err := inParallel(threads, len(paths), func(i int) error {
 		return s.withFile(paths[i], func(r io.ReadSeeker) error {
 			im, _, err := image.Decode(r)

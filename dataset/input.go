@@ -77,8 +77,8 @@ func (in *input) whole() (*io.SectionReader, error) {
 	if in.file != nil {
 		return io.NewSectionReader(in.file, 0, in.size), nil
 	}
-	data, err := io.ReadAll(io.LimitReader(in, MaxHeldBytes+1))
-	if err == nil && len(data) > MaxHeldBytes {
+	data, err := io.ReadAll(io.LimitReader(in, maxHeldBytes+1))
+	if err == nil && len(data) > maxHeldBytes {
 		err = errHeldBytes
 	}
 	if err != nil {

@@ -9,20 +9,20 @@ import (
 
 // Limits on input. Past them a file is refused before it can fill the memory.
 const (
-	MaxColumns   = cells.MaxColumns
-	MaxCellBytes = 1 << 20
-	MaxLineBytes = 16 << 20
-	// MaxCells limits a table that is read whole. A stream may be of any length.
-	MaxCells = 2_000_000_000
-	// MaxImagePixels limits one image file before it is resized.
-	MaxImagePixels = 64_000_000
-	// Compressed data may unpack to FreeUnpackedBytes, and beyond that to
-	// MaxUnpackRatio times its packed size. Gzipped text that is streamed is exempt.
-	FreeUnpackedBytes = 32 << 20
-	MaxUnpackRatio    = 300
-	// MaxHeldBytes limits what must be unpacked whole before it can be read: a
+	maxColumns   = cells.MaxColumns
+	maxCellBytes = 1 << 20
+	maxLineBytes = 16 << 20
+	// maxCells limits a table that is read whole. A stream may be of any length.
+	maxCells = 2_000_000_000
+	// maxImagePixels limits one image file before it is resized.
+	maxImagePixels = 64_000_000
+	// Compressed data may unpack to freeUnpackedBytes, and beyond that to
+	// maxUnpackRatio times its packed size. Gzipped text that is streamed is exempt.
+	freeUnpackedBytes = 32 << 20
+	maxUnpackRatio    = 300
+	// maxHeldBytes limits what must be unpacked whole before it can be read: a
 	// workbook, a Fortran-order array, and Parquet or npz that is no plain file.
-	MaxHeldBytes = 2_000_000_000
+	maxHeldBytes = 2_000_000_000
 )
 
 // chunkCells is about how many cells a block or a streamed chunk holds.
@@ -35,15 +35,15 @@ const maxPadding = 8 * chunkCells
 func chunkRows(width int) int { return max(1, chunkCells/width) }
 
 func checkColumns(name string, columns int) error {
-	if columns > MaxColumns {
-		return fmt.Errorf("%s has more than %d columns, which is the limit", name, MaxColumns)
+	if columns > maxColumns {
+		return fmt.Errorf("%s has more than %d columns, which is the limit", name, maxColumns)
 	}
 	return nil
 }
 
 func checkCells(name string, rows, columns int) error {
-	if rows > MaxCells/max(columns, 1) {
-		return fmt.Errorf("%s has more than %d cells, which is the limit for a table that is read whole", name, MaxCells)
+	if rows > maxCells/max(columns, 1) {
+		return fmt.Errorf("%s has more than %d cells, which is the limit for a table that is read whole", name, maxCells)
 	}
 	return nil
 }
@@ -65,13 +65,13 @@ func (m *memoryBudget) add(name string, b *cells.Block) error {
 }
 
 var (
-	errUnpackRatio = fmt.Errorf("it unpacks to more than %d MiB and %d times its size, which is the limit", FreeUnpackedBytes>>20, MaxUnpackRatio)
-	errHeldBytes   = fmt.Errorf("it unpacks to more than %d bytes, which is the limit", MaxHeldBytes)
-	errLongCell    = fmt.Errorf("the cell is longer than %d bytes, which is the limit", MaxCellBytes)
+	errUnpackRatio = fmt.Errorf("it unpacks to more than %d MiB and %d times its size, which is the limit", freeUnpackedBytes>>20, maxUnpackRatio)
+	errHeldBytes   = fmt.Errorf("it unpacks to more than %d bytes, which is the limit", maxHeldBytes)
+	errLongCell    = fmt.Errorf("the cell is longer than %d bytes, which is the limit", maxCellBytes)
 )
 
 func checkUnpacked(packed, unpacked int64) error {
-	if unpacked < 0 || unpacked > FreeUnpackedBytes && unpacked/MaxUnpackRatio > packed {
+	if unpacked < 0 || unpacked > freeUnpackedBytes && unpacked/maxUnpackRatio > packed {
 		return errUnpackRatio
 	}
 	return nil

@@ -19,8 +19,8 @@ func openNPY(in *input) (*source, error) {
 	if err != nil {
 		return nil, in.fail(err)
 	}
-	if head[6] > 1 && binary.LittleEndian.Uint32(head[8:]) > MaxCellBytes {
-		return nil, fmt.Errorf("%s is damaged: its header claims to be over %d bytes long", in.name, MaxCellBytes)
+	if head[6] > 1 && binary.LittleEndian.Uint32(head[8:]) > maxCellBytes {
+		return nil, fmt.Errorf("%s is damaged: its header claims to be over %d bytes long", in.name, maxCellBytes)
 	}
 	var header npy.Header
 	if guard(func() error {
@@ -57,9 +57,9 @@ func parseDtype(dtype string) (a array, ok bool) {
 	case 'f':
 		return a, slices.Contains([]int{2, 4, 8}, a.size)
 	case 'U':
-		ok = a.size > 0 && a.size <= MaxCellBytes
+		ok = a.size > 0 && a.size <= maxCellBytes
 		a.size *= 4
 		return a, ok
 	}
-	return a, a.kind == 'S' && a.size > 0 && a.size <= MaxCellBytes
+	return a, a.kind == 'S' && a.size > 0 && a.size <= maxCellBytes
 }

@@ -81,7 +81,7 @@ func (o *Options) imageSize() (width, height int, err error) {
 	}
 	width, widthErr := strconv.Atoi(w)
 	height, heightErr := strconv.Atoi(h)
-	if widthErr != nil || heightErr != nil || min(width, height) < 1 || max(width, height) > MaxColumns {
+	if widthErr != nil || heightErr != nil || min(width, height) < 1 || max(width, height) > maxColumns {
 		return 0, 0, badOption("--image-size", o.ImageSize, "a size such as 32 or 64x48")
 	}
 	return width, height, nil

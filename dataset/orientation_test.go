@@ -29,12 +29,12 @@ func TestPhotosAreSetUpright(t *testing.T) {
 		}
 		for side, size := range map[int]string{8: "", 4: strconv.Itoa(4*across) + "x" + strconv.Itoa(24/across)} {
 			table := must(readText(string(turnedPhoto(byte(turn))), Options{ImageSize: size}))
-			got := ""
+			var got []byte
 			for block := range 6 {
 				x, y := block%across*side+side/2, block/across*side+side/2
-				got += strconv.Itoa((must(strconv.Atoi(table.Text(0, y*across*side+x))) + 25) / 50)
+				got = append(got, '0'+byte((table.Number(0, y*across*side+x)+25)/50))
 			}
-			if got != want || table.Image().Width != across*side {
+			if string(got) != want || table.Image().Width != across*side {
 				t.Errorf("orientation %d at size %q shows %s, %d wide; want %s", turn, size, got, table.Image().Width, want)
 			}
 		}

@@ -193,7 +193,7 @@ func (c *parquetColumn) read(b *cells.Block, column, width int, buffer []parquet
 			if !v.IsNull() {
 				cell = c.cell(b, v)
 			}
-			if len(b.Word(cell)) > MaxCellBytes {
+			if len(b.Word(cell)) > maxCellBytes {
 				return fmt.Errorf("row %d: %w", b.Line(c.filled), errLongCell)
 			}
 			b.Doubles[c.filled*width+column] = cell

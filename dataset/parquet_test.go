@@ -64,7 +64,7 @@ func TestNoCountInAParquetPageIsTakenOnTrust(t *testing.T) {
 			runtime.ReadMemStats(&before)
 			_, err := readText(string(damaged), Options{})
 			runtime.ReadMemStats(&after)
-			if used := after.TotalAlloc - before.TotalAlloc; used > 3*FreeUnpackedBytes {
+			if used := after.TotalAlloc - before.TotalAlloc; used > 3*freeUnpackedBytes {
 				t.Fatalf("version %d, damaged at byte %d: took %d MB and gave the error %v", version, at, used>>20, err)
 			}
 		}

@@ -17,7 +17,7 @@ const hugeClaim = 1 << 40
 func claimedBytes(encoding parquetformat.Encoding, data []byte) int64 {
 	switch {
 	case len(data) == 0:
-	case encoding == parquetformat.RLEDictionary, encoding == parquetformat.PlainDictionary:
+	case encoding == parquetformat.RLEDictionary, encoding == parquet.PlainDictionary.Encoding():
 		return 4 * runValues(data[1:], int(data[0]))
 	case encoding == parquetformat.RLE: // Booleans have a length in front, and integers none.
 		booleans, _ := cutCounted(data)
@@ -93,7 +93,7 @@ func cutDeltas(data []byte) (count int64, rest []byte) {
 // cutLengths splits off the delta-packed lengths of texts, and returns the memory for those texts.
 func cutLengths(data []byte) (size int64, rest []byte) {
 	count, rest := cutDeltas(data)
-	if 8*count > FreeUnpackedBytes { // Writers end a page long before.
+	if 8*count > freeUnpackedBytes { // Writers end a page long before.
 		return hugeClaim, nil
 	}
 	lengths, _ := parquet.DeltaBinaryPacked.DecodeInt32(nil, data)

@@ -76,7 +76,7 @@ func (b *rowBuilder) endRow(line int, meant bool) *rowError {
 		if b.header != nil {
 			above = "the header has"
 		}
-		return &rowError{line: line, cause: fmt.Errorf("the row has %s, but %s %d", count(fields, "column"), above, b.width)}
+		return &rowError{line: line, cause: fmt.Errorf("the row has %s, but %s %d", cells.Counted(fields, "column"), above, b.width)}
 	}
 	if b.padding += b.width - len(row); b.padding > maxPadding {
 		return &rowError{line: line, cause: fmt.Errorf("the table is %d columns wide, and its rows leave out more empty cells than the limit allows", b.width)}
@@ -118,11 +118,4 @@ func (b *rowBuilder) isHeaderAgain(row []float64) bool {
 		}
 	}
 	return true
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -57,7 +57,7 @@ func (s *scanner) field() (text string, quoted, last bool, err error) {
 		}
 		text += rest
 	}
-	if len(text) > MaxCellBytes {
+	if len(text) > maxCellBytes {
 		return "", quoted, true, errLongCell
 	}
 	return strings.TrimSpace(text), quoted, s.endField(), nil
@@ -197,14 +197,14 @@ func (s *scanner) sample() []record {
 			if err != nil {
 				return sample
 			}
-			if last = isLast; len(r.fields) <= MaxColumns {
+			if last = isLast; len(r.fields) <= maxColumns {
 				r.fields, r.quoted = append(r.fields, text), append(r.quoted, quoted)
 			}
 		}
 		if r.filled() > 0 {
 			sample = append(sample, record{slices.Clone(r.fields), slices.Clone(r.quoted), r.at, r.line})
 		}
-		if len(r.fields) > MaxColumns {
+		if len(r.fields) > maxColumns {
 			break
 		}
 	}

@@ -111,7 +111,7 @@ func (t *textReader) findTable() (bool, error) {
 		t.delimiter = t.options.Delimiter[0]
 		sample = (&scanner{text: text, delimiter: t.delimiter}).sample()
 	}
-	final := t.ended || len(t.buffer) > MaxLineBytes
+	final := t.ended || len(t.buffer) > maxLineBytes
 	if len(sample) == 0 {
 		if final {
 			return false, t.whyNoRecord(text)
@@ -138,7 +138,7 @@ func (t *textReader) isClear(l layout, sample []record) bool {
 			return true
 		}
 	}
-	return sampleFull(sample) || len(sample) >= 8 && len(t.buffer) >= pieceBytes || l.width > MaxColumns
+	return sampleFull(sample) || len(sample) >= 8 && len(t.buffer) >= pieceBytes || l.width > maxColumns
 }
 
 func (t *textReader) whyNoRecord(text string) error {
@@ -149,8 +149,8 @@ func (t *textReader) whyNoRecord(text string) error {
 			return fmt.Errorf("%s, line %d: %w", t.in.name, line, err)
 		}
 	}
-	if !t.ended && len(text) > MaxLineBytes {
-		return fmt.Errorf("%s starts with more than %d bytes of empty lines, which is the limit", t.in.name, MaxLineBytes)
+	if !t.ended && len(text) > maxLineBytes {
+		return fmt.Errorf("%s starts with more than %d bytes of empty lines, which is the limit", t.in.name, maxLineBytes)
 	}
 	if !t.ended {
 		t.line += s.lines
@@ -160,7 +160,7 @@ func (t *textReader) whyNoRecord(text string) error {
 }
 
 func (t *textReader) lineTooLong() error {
-	return fmt.Errorf("%s, line %d: the row is longer than %d bytes, which is the limit (or a quote never closes)", t.in.name, t.line, MaxLineBytes)
+	return fmt.Errorf("%s, line %d: the row is longer than %d bytes, which is the limit (or a quote never closes)", t.in.name, t.line, maxLineBytes)
 }
 
 // start readies the parser, and drops what lies above the first row.
@@ -212,7 +212,7 @@ func (t *textReader) parseWindow() error {
 	case length > 0:
 	case t.ended:
 		return io.EOF
-	case len(t.buffer) > MaxLineBytes:
+	case len(t.buffer) > maxLineBytes:
 		return t.lineTooLong()
 	default:
 		return t.fill(max(window, 2*len(t.buffer)))

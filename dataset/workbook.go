@@ -60,7 +60,7 @@ func openWorkbook(name string, file *io.SectionReader, members []*zip.File, part
 func checkMembers(members []*zip.File) error {
 	var unpacked uint64
 	for _, member := range members {
-		if unpacked += member.UncompressedSize64; unpacked > MaxHeldBytes {
+		if unpacked += member.UncompressedSize64; unpacked > maxHeldBytes {
 			return errHeldBytes
 		}
 	}
@@ -83,7 +83,7 @@ func checkMembers(members []*zip.File) error {
 }
 
 func (s *sheetReader) open(file io.Reader, part string, options Options) (err error) {
-	if s.book, err = excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: MaxHeldBytes}); err != nil {
+	if s.book, err = excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: maxHeldBytes}); err != nil {
 		return fmt.Errorf("not a whole xlsx workbook: %w", err)
 	}
 	s.closers = append(s.closers, s.book)
@@ -191,7 +191,7 @@ func (s *sheetReader) nextRecord() (record, error) {
 	}
 	fields, err := s.raw.Columns(excelize.Options{RawCellValue: true})
 	for i, field := range fields {
-		if len(field) > MaxCellBytes {
+		if len(field) > maxCellBytes {
 			return record{}, fmt.Errorf("row %d, column %d: %w", s.line+1, i+1, errLongCell)
 		}
 		fields[i] = strings.TrimSpace(field)

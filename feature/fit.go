@@ -133,8 +133,8 @@ func (f *fitter) fitColumn(i int) (err error) {
 	case Boolean:
 		return c.fitBoolean(counts)
 	case Category:
-		if len(counts) > MaxCategories {
-			return fmt.Errorf("column %s has more than %d different values, which is the limit for categories", cells.Quote(c.Name), MaxCategories)
+		if len(counts) > maxCategories {
+			return fmt.Errorf("column %s has more than %d different values, which is the limit for categories", cells.Quote(c.Name), maxCategories)
 		}
 		c.Categories = counts.merged().sorted()
 	default:
@@ -177,8 +177,8 @@ func (c *Column) fitClasses(t *Table, at int, missing *markers) ([]string, error
 	switch {
 	case len(counts) == 0:
 		return nil, fmt.Errorf("%s: the label column %s is empty", t.grid().Source(), cells.Quote(c.Name))
-	case len(counts) > MaxCategories:
-		return nil, fmt.Errorf("the label column %s has more than %d different values, which is the limit for classes", cells.Quote(c.Name), MaxCategories)
+	case len(counts) > maxCategories:
+		return nil, fmt.Errorf("the label column %s has more than %d different values, which is the limit for classes", cells.Quote(c.Name), maxCategories)
 	}
 	return counts.merged().sorted(), nil
 }

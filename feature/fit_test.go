@@ -184,7 +184,7 @@ func TestBadOptions(t *testing.T) {
 	}
 	_, err := Fit(table, Options{Ignore: []string{"1-2"}})
 	wantError(t, err, "no column to learn from")
-	_, err = Fit(generate(MaxCategories+1, []string{"k"}, func(row, _ int) any { return row }), Options{Type: []string{"k=category"}})
+	_, err = Fit(generate(maxCategories+1, []string{"k"}, func(row, _ int) any { return row }), Options{Type: []string{"k=category"}})
 	wantError(t, err, `"k"`, "limit")
 }
 

@@ -39,12 +39,13 @@ const (
 	Empty      Kind = "empty"
 )
 
+// MaxScaled bounds the size of a scaled value, so that squares stay finite.
+const MaxScaled = 1e15
+
 // Limits on a schema.
 const (
-	MaxCategories = 10_000           // values of a category or label column
-	MaxFeatures   = cells.MaxColumns // the width of a scaled row
-	// MaxScaled bounds the size of a scaled value, so that squares stay finite.
-	MaxScaled = 1e15
+	maxCategories = 10_000           // values of a category or label column
+	maxFeatures   = cells.MaxColumns // the width of a scaled row
 )
 
 // A Column says how one column is read.
@@ -153,15 +154,15 @@ func (s *Schema) Validate() error {
 			s.inputs = append(s.inputs, *c)
 			s.width += c.Width
 		}
-		if s.width > MaxFeatures {
-			return fmt.Errorf("the columns make more than %d features, which is the limit; leave some out with --ignore", MaxFeatures)
+		if s.width > maxFeatures {
+			return fmt.Errorf("the columns make more than %d features, which is the limit; leave some out with --ignore", maxFeatures)
 		}
 	}
 	s.numbers = newNumbers(s.inputs)
 	switch labels := len(s.Names(Label)); {
 	case s.width == 0:
 		return errors.New("the schema has no input column")
-	case labels > 1 || (labels == 1) != (len(s.Classes) > 0) || len(s.Classes) > MaxCategories:
+	case labels > 1 || (labels == 1) != (len(s.Classes) > 0) || len(s.Classes) > maxCategories:
 		return fmt.Errorf("the schema has %d label columns and %d classes", labels, len(s.Classes))
 	case s.Image != nil:
 		return errors.Join(s.Image.check(s.width), s.Image.check(len(s.inputs)))
@@ -179,8 +180,8 @@ func (c *Column) prepare(start int) error {
 	case c.Role != Input:
 		return fmt.Errorf("unknown role %q", c.Role)
 	case c.Kind == Category:
-		if len(c.Categories) == 0 || len(c.Categories) > MaxCategories {
-			return fmt.Errorf("a category has 1 to %d values, not %d", MaxCategories, len(c.Categories))
+		if len(c.Categories) == 0 || len(c.Categories) > maxCategories {
+			return fmt.Errorf("a category has 1 to %d values, not %d", maxCategories, len(c.Categories))
 		}
 		c.Width, c.lookup = len(c.Categories), newVocabulary(c.Categories)
 	case c.Kind != Number && c.Kind != Boolean:

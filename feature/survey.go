@@ -179,18 +179,18 @@ func addRun[T uint8 | float32 | float64](s *survey, values []T, stride int) (cou
 	return count
 }
 
-// A tally counts the distinct values of a column, up to one more than MaxCategories.
+// A tally counts the distinct values of a column, up to one more than maxCategories.
 type tally map[string]int
 
 func (counts tally) add(text string) {
-	if _, seen := counts[text]; seen || len(counts) <= MaxCategories {
+	if _, seen := counts[text]; seen || len(counts) <= maxCategories {
 		counts[text]++
 	}
 }
 
 func tallyColumn(g *cells.Grid, column int, missing *markers) tally {
 	counts := tally{}
-	for row := 0; row < g.Len() && len(counts) <= MaxCategories; row++ {
+	for row := 0; row < g.Len() && len(counts) <= maxCategories; row++ {
 		if b, cell := g.Cell(row, column); !missing.gap(valueOf(b, cell)) {
 			counts.add(b.Text(cell))
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/pca"
 	"github.com/evoae/evoae/report/internal/figure"
@@ -49,7 +50,7 @@ func (r *Model) codeMap() (picture, error) {
 		p.Note += fmt.Sprintf("Coloured by the column %q. ", clip(column))
 	}
 	if len(points) < r.rows {
-		p.Note += fmt.Sprintf("A random %s of the %s rows. ", count(len(points)), count(r.rows))
+		p.Note += fmt.Sprintf("A random %s of the %s rows. ", cells.Thousands(len(points)), cells.Thousands(r.rows))
 	}
 	if points, codes = withoutFarPoints(points, codes); len(points) < len(r.sample.entries) {
 		p.Note += fmt.Sprintf("Points too far out to draw: %d.", len(r.sample.entries)-len(points))
@@ -109,7 +110,7 @@ func clouds(points []mapPoint, plane kernel.Matrix) []figure.Series {
 	// Small clouds come last, and so lie on top.
 	slices.SortStableFunc(series, func(a, b figure.Series) int { return len(b.X) - len(a.X) })
 	if len(series) > mostClouds {
-		rest := figure.Series{Name: fmt.Sprintf("%s other labels", count(len(series)-mostClouds+1))}
+		rest := figure.Series{Name: fmt.Sprintf("%s other labels", cells.Thousands(len(series)-mostClouds+1))}
 		for _, s := range series[mostClouds-1:] {
 			rest.X, rest.Y = append(rest.X, s.X...), append(rest.Y, s.Y...)
 		}
@@ -147,6 +148,6 @@ func (r *Model) filters(shape figure.Shape) picture {
 	return picture{
 		Title: "Learnt filters", Figure: figure.Grid(shape, strips),
 		Note: fmt.Sprintf("The weights of the strongest %d of the first layer's %s units. Grey is zero, and lighter is positive.",
-			len(strongest.entries), count(units.Rows)),
+			len(strongest.entries), cells.Thousands(units.Rows)),
 	}
 }

@@ -4,16 +4,17 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/model"
 )
 
 func (r *Model) facts() []fact {
 	facts := []fact{
-		{"Rows", count(r.rows)}, {"Inputs", count(r.about.Inputs)}, {"Code", count(r.about.Code)},
-		{"Weights", count(r.about.Weights)}, {"Method", r.about.Training.Method}, {"Mean squared error", number(r.errors.mean())},
+		{"Rows", cells.Thousands(r.rows)}, {"Inputs", cells.Thousands(r.about.Inputs)}, {"Code", cells.Thousands(r.about.Code)},
+		{"Weights", cells.Thousands(r.about.Weights)}, {"Method", r.about.Training.Method}, {"Mean squared error", number(r.errors.mean())},
 	}
 	if r.about.Members > 1 {
-		facts = append(facts, fact{"Networks", count(r.about.Members)})
+		facts = append(facts, fact{"Networks", cells.Thousands(r.about.Members)})
 	}
 	return facts
 }
@@ -27,7 +28,7 @@ func (r *Model) findings() []string {
 	findings = append(findings, r.labelFindings()...)
 	if c := r.about.Calibration; c != nil {
 		findings = append(findings, fmt.Sprintf("%s of %s rows (%s) are flagged as unusual, at a threshold set for %s of normal rows.",
-			count(r.flagged), count(r.rows), percent(float64(r.flagged)/float64(r.rows)), percent(cmp.Or(r.options.FalseAlarmRate, c.FalseAlarmRate))))
+			cells.Thousands(r.flagged), cells.Thousands(r.rows), percent(float64(r.flagged)/float64(r.rows)), percent(cmp.Or(r.options.FalseAlarmRate, c.FalseAlarmRate))))
 		if c.Source == model.Trained {
 			findings = append(findings, "The threshold rests on rows that were trained on, so new rows are flagged more often than stated.")
 		}
@@ -42,9 +43,9 @@ func (r *Model) labelFindings() []string {
 	switch e, err := r.evaluator.Result(); {
 	case err != nil: // Labels that match no class still colour the map.
 	case e.Classification != nil:
-		return []string{fmt.Sprintf("The classifier is right for %s of %s labelled rows.", percent(e.Accuracy), count(e.Labelled))}
+		return []string{fmt.Sprintf("The classifier is right for %s of %s labelled rows.", percent(e.Accuracy), cells.Thousands(e.Labelled))}
 	case e.Detection != nil:
-		return []string{fmt.Sprintf("The score tells the %s labelled anomalies from normal rows with a ROC-AUC of %.3f.", count(e.Anomalies), e.ROCAUC)}
+		return []string{fmt.Sprintf("The score tells the %s labelled anomalies from normal rows with a ROC-AUC of %.3f.", cells.Thousands(e.Anomalies), e.ROCAUC)}
 	}
 	return nil
 }

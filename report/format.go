@@ -4,21 +4,14 @@ import (
 	"math"
 	"strconv"
 	"strings"
-)
 
-// count writes a whole number with commas between thousands.
-func count[T int | int64](n T) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
+	"github.com/evoae/evoae/internal/cells"
+)
 
 // number writes four significant digits.
 func number(x float64) string {
 	if size := math.Abs(x); size >= 1e3 && size < 1e9 {
-		return count(int64(math.Round(x)))
+		return cells.Thousands(int64(math.Round(x)))
 	}
 	return strconv.FormatFloat(x, 'g', 4, 64)
 }

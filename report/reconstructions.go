@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/report/internal/figure"
 )
 
@@ -99,7 +100,7 @@ func (r *Model) columnErrorBars() picture {
 	slices.SortStableFunc(inputs, func(a, b feature.Column) int { return cmp.Compare(errorOf(b), errorOf(a)) })
 	p := picture{Title: "Error per column"}
 	if len(inputs) > mostColumns {
-		p.Note = fmt.Sprintf("The worst %d of %s columns.", mostColumns, count(len(inputs)))
+		p.Note = fmt.Sprintf("The worst %d of %s columns.", mostColumns, cells.Thousands(len(inputs)))
 	}
 	var names []string
 	var errors []float64
@@ -115,7 +116,7 @@ func (r *Model) exampleTable() table {
 	inputs, examples := r.model.Schema().Inputs(), r.examples.items()
 	t := table{Title: "Random rows and their reconstructions", Header: []string{"column"}}
 	if len(inputs) > mostColumns {
-		t.Note = fmt.Sprintf("The first %d of %s columns.", mostColumns, count(len(inputs)))
+		t.Note = fmt.Sprintf("The first %d of %s columns.", mostColumns, cells.Thousands(len(inputs)))
 	}
 	for _, c := range inputs[:min(len(inputs), mostColumns)] {
 		t.Rows = append(t.Rows, []string{clip(c.Name)})

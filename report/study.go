@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/report/internal/figure"
 	"github.com/evoae/evoae/study"
 )
@@ -60,9 +61,9 @@ func studyPage(r *study.Results) *page {
 }
 
 func studyFacts(r *study.Results) []fact {
-	rows := fmt.Sprintf("%s training, ", count(r.Data.TrainRows))
+	rows := fmt.Sprintf("%s training, ", cells.Thousands(r.Data.TrainRows))
 	if r.Data.ValidationRows > 0 {
-		rows += fmt.Sprintf("%s validation, ", count(r.Data.ValidationRows))
+		rows += fmt.Sprintf("%s validation, ", cells.Thousands(r.Data.ValidationRows))
 	}
 	runs, failed := 0, 0
 	for _, v := range r.Variants {
@@ -72,12 +73,12 @@ func studyFacts(r *study.Results) []fact {
 			}
 		}
 	}
-	runsText := count(runs)
+	runsText := cells.Thousands(runs)
 	if failed > 0 {
-		runsText += fmt.Sprintf(", of which %s failed", count(failed))
+		runsText += fmt.Sprintf(", of which %s failed", cells.Thousands(failed))
 	}
 	return []fact{
-		{"Data", r.Data.Name}, {"Inputs", count(r.Data.Inputs)}, {"Rows", rows + count(r.Data.TestRows) + " test"},
+		{"Data", r.Data.Name}, {"Inputs", cells.Thousands(r.Data.Inputs)}, {"Rows", rows + cells.Thousands(r.Data.TestRows) + " test"},
 		{"Metric", r.Metric}, {"Runs", runsText},
 	}
 }

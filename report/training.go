@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/report/internal/figure"
 )
 
@@ -13,7 +14,7 @@ func (r *Model) trainingSection() section {
 	const mostStages = 8
 	training := r.about.Training
 	s := section{Title: "Training", Tables: []table{r.layerTable()}}
-	s.Note, s.Points = fmt.Sprintf("Trained on %s rows.", count(training.Rows)), training.Notes
+	s.Note, s.Points = fmt.Sprintf("Trained on %s rows.", cells.Thousands(training.Rows)), training.Notes
 	steps := "generations"
 	if training.Method == "adam" || training.Method == "auto" && training.Task != "anomaly" {
 		steps = "gradient steps"
@@ -46,11 +47,11 @@ func (r *Model) layerTable() table {
 		t.Note = fmt.Sprintf("The first of %d networks. It gives the codes and reconstructions, and all give the score.", r.about.Members)
 	}
 	for _, l := range r.about.Layers {
-		if weights := count(l.Weights); l.Member == 0 {
+		if weights := cells.Thousands(l.Weights); l.Member == 0 {
 			if l.Tied {
 				weights = "tied"
 			}
-			t.Rows = append(t.Rows, []string{l.Name, count(l.Inputs), count(l.Outputs), l.Activation, weights, percent(l.Density)})
+			t.Rows = append(t.Rows, []string{l.Name, cells.Thousands(l.Inputs), cells.Thousands(l.Outputs), l.Activation, weights, percent(l.Density)})
 		}
 	}
 	return t

@@ -1,5 +1,5 @@
 // Package training declares what goes into a training run and what comes out
-// beside the model: its [Config], [Progress], checkpoints and [Record].
+// beside the model: its [Config], [Progress], checkpoints and [Summary].
 //
 // Package evoae does the training, and has an alias of each type here. So a
 // program need not import this package; it is where the fields are documented.

@@ -2,9 +2,9 @@ package training
 
 import "encoding/json"
 
-// Record says how a model was made. It holds nothing that differs between
+// Summary says how a model was made. It holds nothing that differs between
 // two runs of one command: no time, host, thread count or path.
-type Record struct {
+type Summary struct {
 	Method string `json:"method"`
 	Task   string `json:"task"`
 	// Settings is a JSON object of the resolved settings.

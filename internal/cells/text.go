@@ -31,3 +31,20 @@ func quoteFirst(texts []string, most int) string {
 	}
 	return strings.Join(quoted, ", ")
 }
+
+// Thousands writes a whole number with commas, as in 1,000,000.
+func Thousands[N int | int64](n N) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
+
+// Counted writes a count with its noun, as in "1 row" and "1,797 rows".
+func Counted[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Thousands(n) + " " + noun
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/cli/terminal"
 )
 
@@ -81,15 +82,15 @@ func (c *evalCommand) evaluate(cmd *cobra.Command, model *evoae.Model) (evoae.Ev
 
 func printEvaluation(w io.Writer, e evoae.Evaluation) error {
 	figure := func(value float64) string { return fmt.Sprintf("%.6g", value) }
-	facts := [][2]string{{"rows", thousands(e.Rows)}, {"mse", figure(e.MSE)}, {"mae", figure(e.MAE)}, {"rmse", figure(e.RMSE)}}
+	facts := [][2]string{{"rows", cells.Thousands(e.Rows)}, {"mse", figure(e.MSE)}, {"mae", figure(e.MAE)}, {"rmse", figure(e.RMSE)}}
 	if e.Classification != nil {
-		facts = append(facts, [2]string{"accuracy", percent(e.Accuracy) + " of " + counted(e.Labelled, "labelled row")})
+		facts = append(facts, [2]string{"accuracy", percent(e.Accuracy) + " of " + cells.Counted(e.Labelled, "labelled row")})
 	}
 	if e.Detection != nil {
 		facts = append(facts, [][2]string{
 			{"ROC-AUC", fmt.Sprintf("%.4f", e.ROCAUC)},
 			{"average precision", fmt.Sprintf("%.4f", e.AveragePrecision)},
-			{"anomalies flagged", percent(e.Recall) + " of " + thousands(e.Anomalies)},
+			{"anomalies flagged", percent(e.Recall) + " of " + cells.Thousands(e.Anomalies)},
 			{"normal rows flagged", percent(e.FalseAlarms)},
 		}...)
 	}
@@ -104,7 +105,7 @@ func printConfusion(w io.Writer, c *evoae.Classification) error {
 	for i, counts := range c.Confusion {
 		row := []string{c.Classes[i]}
 		for _, count := range counts {
-			row = append(row, thousands(count))
+			row = append(row, cells.Thousands(count))
 		}
 		rows = append(rows, row)
 	}

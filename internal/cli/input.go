@@ -14,6 +14,7 @@ import (
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/cli/terminal"
 )
 
@@ -148,7 +149,7 @@ func (in *input) chunks(cmd *cobra.Command) iter.Seq2[*feature.Table, error] {
 			if err == nil {
 				printNotes(cmd, chunk.Notes())
 				if rows += chunk.Len(); in.progress != nil && in.progress.Due() {
-					in.progress.Update(reader.Done(), counted(rows, "row"))
+					in.progress.Update(reader.Done(), cells.Counted(rows, "row"))
 				}
 			}
 			if !yield(chunk, err) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/cli/terminal"
 	"github.com/evoae/evoae/internal/train"
 )
@@ -88,7 +89,7 @@ func (c *inspectCommand) inspectData(cmd *cobra.Command) error {
 	if c.json {
 		return printJSON(w, d)
 	}
-	fmt.Fprintf(w, "%s, read as %s each\n\n", counted(schema.Rows, "row"), counted(d.Inputs, "input value"))
+	fmt.Fprintf(w, "%s, read as %s each\n\n", cells.Counted(schema.Rows, "row"), cells.Counted(d.Inputs, "input value"))
 	return printColumns(w, schema)
 }
 
@@ -100,7 +101,7 @@ func printModel(w io.Writer, model *evoae.Model) error {
 	}
 	if c := d.Calibration; c != nil {
 		facts = append(facts, [2]string{"threshold", fmt.Sprintf("score %.4g flags %s of normal rows; set on %s",
-			c.Threshold, percent(c.FalseAlarmRate), counted(c.Rows, c.Source+" row"))})
+			c.Threshold, percent(c.FalseAlarmRate), cells.Counted(c.Rows, c.Source+" row"))})
 	}
 	for _, note := range d.Training.Notes {
 		facts = append(facts, [2]string{"note", note})
@@ -131,8 +132,8 @@ func printLayers(w io.Writer, d evoae.Description) error {
 		} else if l.Sparse {
 			stored = "sparse"
 		}
-		rows = append(rows, []string{l.Name, thousands(l.Inputs), thousands(l.Outputs), l.Activation,
-			thousands(l.Weights), thousands(l.ZeroWeights), percent(l.Density), thousands(l.Bytes), stored})
+		rows = append(rows, []string{l.Name, cells.Thousands(l.Inputs), cells.Thousands(l.Outputs), l.Activation,
+			cells.Thousands(l.Weights), cells.Thousands(l.ZeroWeights), percent(l.Density), cells.Thousands(l.Bytes), stored})
 	}
 	return terminal.Table(w, rows)
 }
@@ -153,7 +154,7 @@ func printColumns(w io.Writer, s *feature.Schema) error {
 			i += run - 1
 			row[0], row[1] = fmt.Sprintf("%s-%d", row[0], i+1), c.Name+" to "+s.Columns[i].Name
 			if im != nil {
-				row[4] = fmt.Sprintf("%d×%d pixels, %s, scale %s", im.Width, im.Height, counted(im.Channels, "channel"), describeScale(s))
+				row[4] = fmt.Sprintf("%d×%d pixels, %s, scale %s", im.Width, im.Height, cells.Counted(im.Channels, "channel"), describeScale(s))
 			} else {
 				row[4] = "--json lists each"
 			}

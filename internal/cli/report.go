@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evoae/evoae/internal/atomicfile"
+	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/report"
 )
 
@@ -54,7 +55,7 @@ func (c *reportCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	c.page.Title = filepath.Base(args[0]) + " on " + filepath.Base(args[1])
 	if others := len(args) - 2; others > 0 {
-		c.page.Title += " and " + counted(others, "other file")
+		c.page.Title += " and " + cells.Counted(others, "other file")
 	}
 	page, err := report.NewModel(model, c.page)
 	if err != nil {

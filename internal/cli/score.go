@@ -7,6 +7,7 @@ import (
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cells"
 )
 
 const (
@@ -79,7 +80,7 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if c.output != "" {
-		notef(cmd, "flagged %s of %s", thousands(c.flagged), counted(c.rows, "row"))
+		notef(cmd, "flagged %s of %s", cells.Thousands(c.flagged), cells.Counted(c.rows, "row"))
 	}
 	return watch.judge()
 }

@@ -7,24 +7,8 @@ import (
 	"time"
 
 	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/internal/cells"
 )
-
-// thousands writes a count with commas, as in 1,000,000.
-func thousands[N int | int64](n N) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
-
-// counted writes a count with its noun, as in "1 row" and "1,797 rows".
-func counted[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return thousands(n) + " " + noun
-}
 
 func percent(share float64) string {
 	return fmt.Sprintf("%.4g%%", 100*share)
@@ -55,23 +39,23 @@ func describeNetwork(d evoae.Description) string {
 	if d.Members > 1 {
 		text += fmt.Sprintf(" and %d more", d.Members-1)
 	}
-	text += ", " + counted(d.Weights, "weight")
+	text += ", " + cells.Counted(d.Weights, "weight")
 	if 100*d.ZeroWeights >= d.Weights {
 		text += fmt.Sprintf(" (%.3g%% zero)", 100*float64(d.ZeroWeights)/float64(d.Weights))
 	}
 	if len(d.Classes) > 0 {
-		text += fmt.Sprintf(", classifier of %s classes", thousands(len(d.Classes)))
+		text += fmt.Sprintf(", classifier of %s classes", cells.Thousands(len(d.Classes)))
 	}
 	return text
 }
 
 func describeTraining(t evoae.Training) string {
-	text := fmt.Sprintf("%s on %s: %s %.4g", t.Method, counted(t.Rows, "row"), t.Loss, t.BestLoss)
+	text := fmt.Sprintf("%s on %s: %s %.4g", t.Method, cells.Counted(t.Rows, "row"), t.Loss, t.BestLoss)
 	switch {
 	case t.Gradients > 0:
-		text += " after " + counted(t.Gradients, "gradient")
+		text += " after " + cells.Counted(t.Gradients, "gradient")
 	case t.Evaluations > 0:
-		text += " after " + counted(t.Evaluations, "evaluation")
+		text += " after " + cells.Counted(t.Evaluations, "evaluation")
 	}
 	return text
 }

@@ -43,7 +43,7 @@ func mixedTable(t testing.TB, rows int, seed uint64) *feature.Table {
 // randomModel is calibrated on mixedTable, with the given share of its weights at zero.
 func randomModel(t testing.TB, zeros float64, architectures ...network.Architecture) *Model {
 	table := mixedTable(t, 300, 1)
-	m := &Model{Schema: must(feature.Fit(table, feature.Options{Label: "class"}))(t), Training: training.Record{Method: "none", Curve: []training.CurvePoint{{Loss: 1}}}}
+	m := &Model{Schema: must(feature.Fit(table, feature.Options{Label: "class"}))(t), Training: training.Summary{Method: "none", Curve: []training.CurvePoint{{Loss: 1}}}}
 	for i, a := range architectures {
 		a.Inputs = m.Schema.Width()
 		m.Members = append(m.Members, randomMember(t, a, zeros, uint64(i)))

@@ -26,7 +26,7 @@ type Model struct {
 	Calibration *Calibration
 	// Filler, if not nil, estimates gaps for reconstructions.
 	Filler   *Filler
-	Training training.Record
+	Training training.Summary
 }
 
 // Member is one network.

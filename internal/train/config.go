@@ -11,12 +11,14 @@ import (
 // Config is the public one, with the methods that only evoae itself needs.
 type Config training.Config
 
-// Short names for the other public types.
-type (
-	Progress     = training.Progress
-	SettingError = training.SettingError
-	Store        = training.CheckpointStore
-)
+// Progress is a report from a running training.
+type Progress = training.Progress
+
+// SettingError reports a setting that cannot be followed.
+type SettingError = training.SettingError
+
+// Store keeps the latest checkpoint of one run.
+type Store = training.CheckpointStore
 
 // Reasons why a run does not go on from its Store.
 var (

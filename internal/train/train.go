@@ -97,7 +97,7 @@ func (r *run) newModel(members []model.Member, interrupted bool) *model.Model {
 	if interrupted {
 		r.Stop = "interrupted"
 	}
-	return &model.Model{Schema: r.schema, Members: members, Training: training.Record{
+	return &model.Model{Schema: r.schema, Members: members, Training: training.Summary{
 		Method: r.cfg.Method, Task: cmp.Or(r.cfg.Task, "compress"), Settings: settings, Rows: r.data.rows.Rows,
 		Loss: r.cfg.lossName(), BestLoss: r.loss, Evaluations: r.Evaluations, Gradients: r.Gradients,
 		Generations: r.Steps, Stop: r.Stop, Notes: r.Notes, Curve: r.Curve,

@@ -51,8 +51,13 @@ func withoutChecksums(file []byte) []byte {
 
 // A huge count is written over each place of the pages in turn.
 func TestNoCountInAParquetPageIsTakenOnTrust(t *testing.T) {
-	for _, version := range []int{1, 2} {
-		file := withoutChecksums(encodedFile(parquet.DataPageVersion(version)))
+	for name, options := range map[string][]parquet.WriterOption{
+		"version 1": {parquet.DataPageVersion(1)},
+		"version 2": {parquet.DataPageVersion(2)},
+		"Snappy":    {parquet.DataPageVersion(1), parquet.Compression(&parquet.Snappy)},
+		"Zstandard": {parquet.DataPageVersion(2), parquet.Compression(&parquet.Zstd)},
+	} {
+		file := withoutChecksums(encodedFile(options...))
 		if table := must(readText(string(file), Options{})); table.Text(39, 1) != "row 1521" {
 			t.Fatalf("the whole file reads as %s", show(table))
 		}
@@ -60,12 +65,15 @@ func TestNoCountInAParquetPageIsTakenOnTrust(t *testing.T) {
 		for at := range int(last.DataPageOffset + last.TotalCompressedSize) {
 			damaged := bytes.Clone(file)
 			copy(damaged[at:], "\xfe\xff\xff\xff\x01")
+			if bytes.HasSuffix(damaged[:at], []byte("\x28\xb5\x2f\xfd")) { // a Zstandard frame of 256 MB
+				copy(damaged[at:], "\xa0\x00\x00\x00\x10")
+			}
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
 			_, err := readText(string(damaged), Options{})
 			runtime.ReadMemStats(&after)
 			if used := after.TotalAlloc - before.TotalAlloc; used > 3*freeUnpackedBytes {
-				t.Fatalf("version %d, damaged at byte %d: took %d MB and gave the error %v", version, at, used>>20, err)
+				t.Fatalf("%s, damaged at byte %d: took %d MB and gave the error %v", name, at, used>>20, err)
 			}
 		}
 	}

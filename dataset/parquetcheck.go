@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -135,11 +136,12 @@ func (c *pageChecker) checkBody(page *pageHeader, column *parquet.Column) error 
 			codec = nil
 		}
 	}
-	data, err := c.unpack(data, codec, int(page.Unpacked))
-	if err != nil || page.Type != parquetformat.DataPage && page.Type != parquetformat.DataPageV2 {
+	packedLevels := page.Type == parquetformat.DataPage && depth > 0
+	data, err := c.unpack(data, codec, int(page.Unpacked), packedLevels || encoding != parquetformat.Plain)
+	if err != nil {
 		return err
 	}
-	if page.Type == parquetformat.DataPage && depth > 0 {
+	if packedLevels {
 		if levels, data = cutCounted(data); page.Data.Levels != parquetformat.RLE {
 			levels = nil
 		}
@@ -154,21 +156,32 @@ func (c *pageChecker) checkBody(page *pageHeader, column *parquet.Column) error 
 	return nil
 }
 
-// unpack minds the two codecs that do not hold to the page's stated size: Snappy
-// states one of its own, and the library retries damaged LZ4 with ever more room.
-func (c *pageChecker) unpack(data []byte, codec compress.Codec, size int) (_ []byte, err error) {
+// unpack returns a page's content, or perhaps nil if that is not wanted. It minds the
+// codecs that do not hold to the page's stated size: Snappy and Zstandard state
+// one of their own, and the library retries damaged LZ4 with ever more room.
+func (c *pageChecker) unpack(data []byte, codec compress.Codec, size int, wanted bool) (_ []byte, err error) {
 	if codec == nil || codec.CompressionCodec() == parquetformat.Uncompressed || len(data) == 0 {
 		return data, nil
 	}
 	c.unpacked = slices.Grow(c.unpacked[:0], size)[:size]
-	switch stated, _ := binary.Uvarint(data); {
+	switch {
+	case statedSize(codec.CompressionCodec(), data) > uint64(size):
+		return nil, errClaimsMore
 	case codec.CompressionCodec() == parquetformat.Lz4Raw:
 		size, err = lz4.UncompressBlock(data, c.unpacked)
-		c.unpacked = c.unpacked[:size]
-	case codec.CompressionCodec() == parquetformat.Snappy && stated > uint64(size):
-		err = errClaimsMore
-	default:
-		c.unpacked, err = codec.Decode(c.unpacked, data)
+		return c.unpacked[:size], err
+	case wanted:
+		return codec.Decode(c.unpacked, data)
 	}
-	return c.unpacked, err
+	return nil, nil
+}
+
+func statedSize(codec parquetformat.CompressionCodec, packed []byte) (size uint64) {
+	var frame zstd.Header
+	if codec == parquetformat.Snappy {
+		size, _ = binary.Uvarint(packed)
+	} else if codec == parquetformat.Zstd && frame.Decode(packed) == nil {
+		size = frame.FrameContentSize
+	}
+	return size
 }

@@ -70,12 +70,23 @@ func (a Activation) Apply(y, z []float32) {
 	active.activate[a](y, z)
 }
 
-// NeedsInput reports whether Backward needs the activation's input. The other
-// slopes follow from the output, so that Apply can work in place.
-func (a Activation) NeedsInput() bool { return a == SiLU }
+// KeepsSlopes reports whether the activation's slopes need room of their own. The
+// others follow from the output, so that Forward can work in place.
+func (a Activation) KeepsSlopes() bool { return a == SiLU }
 
-// Backward multiplies delta by the activation's slope. at holds its inputs if
-// NeedsInput, and its outputs otherwise.
+// Forward is Apply before a Backward. If KeepsSlopes, it replaces z by the slopes,
+// which cost little beside the values.
+func (a Activation) Forward(y, z []float32) {
+	if a.KeepsSlopes() {
+		sameLength(y, z)
+		active.siluAndSlope(y, z)
+	} else {
+		a.Apply(y, z)
+	}
+}
+
+// Backward multiplies delta by the activation's slope. at is Forward's z if
+// KeepsSlopes, and its y otherwise.
 func (a Activation) Backward(delta, at []float32) {
 	sameLength(delta, at)
 	active.backward[a](delta, at)

@@ -31,11 +31,14 @@ func TestActivationsAndSlopes(t *testing.T) {
 			for _, n := range lengths {
 				z, y, delta := draws(t, r, n, -8, 8), fenced(t, n), draws(t, r, n, -1, 1)
 				copy(z, []float32{-1000, 1000, 90, -90})
-				before, at := slices.Clone(delta), y
-				if a.NeedsInput() {
-					at = z
+				before, at, kept, alike := slices.Clone(delta), y, fenced(t, n), fenced(t, n)
+				if copy(kept, z); a.KeepsSlopes() {
+					at = kept
 				}
-				a.Apply(y, z)
+				a.Forward(y, kept)
+				if a.Apply(alike, z); !slices.Equal(y, alike) {
+					t.Fatalf("%v gives other values in Forward than in Apply", a)
+				}
 				a.Backward(delta, at)
 				for i := range z {
 					near(t, fmt.Sprint(a, " of ", z[i]), y[i], f(float64(z[i])), 5e-7)

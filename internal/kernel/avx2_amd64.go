@@ -16,6 +16,7 @@ func newAVX2() *family {
 	f.scaleDoubles = scaleDoublesAVX2
 	f.restore = restoreAVX2
 	f.spin = spinAVX2
+	f.siluAndSlope = siluAndSlopeAVX2
 	f.activate[Linear] = activateLinearAVX2
 	f.backward[Linear] = backwardLinearAVX2
 	f.outputError[Linear][MSE] = outputErrorLinearMSEAVX2
@@ -106,6 +107,9 @@ func restoreAVX2(dst []float64, scaled []float32, offsets, scales, times, overs,
 
 //go:noescape
 func spinAVX2(rounds int) int
+
+//go:noescape
+func siluAndSlopeAVX2(y []float32, z []float32)
 
 //go:noescape
 func activateLinearAVX2(y []float32, z []float32)

@@ -4124,6 +4124,151 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func siluAndSlopeAVX2(y []float32, z []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·siluAndSlopeAVX2(SB), $128-48
+	LEAQ         31(SP), CX
+	ANDQ         $-32, CX
+	VBROADCASTSS constantsAVX2<>+32(SB), Y11
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VBROADCASTSS constantsAVX2<>+40(SB), Y13
+	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+48(SB), Y15
+	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VMOVAPS      Y10, (CX)
+	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VMOVAPS      Y10, 32(CX)
+	VBROADCASTSS constantsAVX2<>+60(SB), Y10
+	VMOVAPS      Y10, 64(CX)
+	MOVQ         y_base+0(FP), DX
+	MOVQ         z_base+24(FP), BX
+	MOVQ         y_len+8(FP), SI
+	XORQ         AX, AX
+	CMPQ         SI, $0x10
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS     (BX)(AX*4), Y0
+	VMOVUPS     32(BX)(AX*4), Y5
+	VMAXPS      Y0, Y11, Y1
+	VMAXPS      Y5, Y11, Y6
+	VMINPS      Y1, Y12, Y1
+	VMINPS      Y6, Y12, Y6
+	VMOVAPS     Y14, Y2
+	VFMADD231PS Y13, Y1, Y2
+	VMOVAPS     Y14, Y7
+	VFMADD231PS Y13, Y6, Y7
+	VSUBPS      Y2, Y14, Y3
+	VSUBPS      Y7, Y14, Y8
+	VFMADD231PS Y13, Y1, Y3
+	VFMADD231PS Y13, Y6, Y8
+	VMOVAPS     Y15, Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     Y15, Y6
+	VFMADD231PS Y8, Y8, Y6
+	VMOVAPS     Y1, Y4
+	VFMADD231PS (CX), Y3, Y4
+	VMOVAPS     Y6, Y9
+	VFMADD231PS (CX), Y8, Y9
+	VPSLLD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y7, Y7
+	VPADDD      Y2, Y4, Y2
+	VPADDD      Y7, Y9, Y7
+	VFMADD231PS 32(CX), Y3, Y1
+	VFMADD231PS 32(CX), Y8, Y6
+	VADDPS      Y2, Y1, Y2
+	VADDPS      Y7, Y6, Y7
+	VDIVPS      Y2, Y1, Y2
+	VDIVPS      Y7, Y6, Y7
+	VMULPS      Y0, Y2, Y1
+	VMULPS      Y5, Y7, Y6
+	VMOVUPS     Y1, (DX)(AX*4)
+	VMOVUPS     Y6, 32(DX)(AX*4)
+	VMOVAPS     64(CX), Y10
+	VSUBPS      Y2, Y10, Y1
+	VMOVAPS     64(CX), Y10
+	VSUBPS      Y7, Y10, Y6
+	VFMADD213PS 64(CX), Y1, Y0
+	VFMADD213PS 64(CX), Y6, Y5
+	VMULPS      Y2, Y0, Y2
+	VMULPS      Y7, Y5, Y7
+	VMOVUPS     Y2, (BX)(AX*4)
+	VMOVUPS     Y7, 32(BX)(AX*4)
+	ADDQ        $0x10, AX
+	SUBQ        $0x10, SI
+	CMPQ        SI, $0x10
+	JGE         loop3
+
+fewer2:
+	CMPQ    SI, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (BX)(AX*4), Y0
+	VMAXPS      Y0, Y11, Y1
+	VMINPS      Y1, Y12, Y1
+	VMOVAPS     Y14, Y2
+	VFMADD231PS Y13, Y1, Y2
+	VSUBPS      Y2, Y14, Y3
+	VFMADD231PS Y13, Y1, Y3
+	VMOVAPS     Y15, Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS (CX), Y3, Y4
+	VPSLLD      $0x17, Y2, Y2
+	VPADDD      Y2, Y4, Y2
+	VFMADD231PS 32(CX), Y3, Y1
+	VADDPS      Y2, Y1, Y2
+	VDIVPS      Y2, Y1, Y2
+	VMULPS      Y0, Y2, Y1
+	VMOVUPS     Y1, (DX)(AX*4)
+	VMOVAPS     64(CX), Y10
+	VSUBPS      Y2, Y10, Y1
+	VFMADD213PS 64(CX), Y1, Y0
+	VMULPS      Y2, Y0, Y2
+	VMOVUPS     Y2, (BX)(AX*4)
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         loop5
+
+fewer4:
+	TESTQ       SI, SI
+	JZ          done1
+	MOVQ        SI, DI
+	LEAQ        laneMasks<>+32(SB), SI
+	NEGQ        DI
+	VMOVUPS     (SI)(DI*4), Y5
+	VMASKMOVPS  (BX)(AX*4), Y5, Y0
+	VMAXPS      Y0, Y11, Y1
+	VMINPS      Y1, Y12, Y1
+	VMOVAPS     Y14, Y2
+	VFMADD231PS Y13, Y1, Y2
+	VSUBPS      Y2, Y14, Y3
+	VFMADD231PS Y13, Y1, Y3
+	VMOVAPS     Y15, Y1
+	VFMADD231PS Y3, Y3, Y1
+	VMOVAPS     Y1, Y4
+	VFMADD231PS (CX), Y3, Y4
+	VPSLLD      $0x17, Y2, Y2
+	VPADDD      Y2, Y4, Y2
+	VFMADD231PS 32(CX), Y3, Y1
+	VADDPS      Y2, Y1, Y2
+	VDIVPS      Y2, Y1, Y2
+	VMULPS      Y0, Y2, Y1
+	VMASKMOVPS  Y1, Y5, (DX)(AX*4)
+	VMOVAPS     64(CX), Y10
+	VSUBPS      Y2, Y10, Y1
+	VFMADD213PS 64(CX), Y1, Y0
+	VMULPS      Y2, Y0, Y2
+	VMASKMOVPS  Y2, Y5, (BX)(AX*4)
+
+done1:
+	VZEROUPPER
+	RET
+
 // func activateLinearAVX2(y []float32, z []float32)
 // Requires: AVX
 TEXT ·activateLinearAVX2(SB), $0-48
@@ -4415,7 +4560,7 @@ done1:
 // func outputErrorLinearMAEAVX2(z []float32, target []float32) float32
 // Requires: AVX
 TEXT ·outputErrorLinearMAEAVX2(SB), $0-52
-	VBROADCASTSS constantsAVX2<>+32(SB), Y11
+	VBROADCASTSS constantsAVX2<>+64(SB), Y11
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Y10, Y10, Y10
@@ -4495,9 +4640,9 @@ done1:
 // func outputDeltaLinearMAEAVX2(z []float32, target []float32, scale float32) float32
 // Requires: AVX
 TEXT ·outputDeltaLinearMAEAVX2(SB), $0-60
-	VBROADCASTSS constantsAVX2<>+32(SB), Y11
+	VBROADCASTSS constantsAVX2<>+64(SB), Y11
 	VBROADCASTSS constantsAVX2<>+0(SB), Y12
-	VBROADCASTSS constantsAVX2<>+36(SB), Y13
+	VBROADCASTSS constantsAVX2<>+60(SB), Y13
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y14
 	MOVQ         z_base+0(FP), CX
@@ -4621,13 +4766,13 @@ done1:
 // func activateSigmoidAVX2(y []float32, z []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·activateSigmoidAVX2(SB), $0-48
-	VBROADCASTSS constantsAVX2<>+40(SB), Y9
-	VBROADCASTSS constantsAVX2<>+44(SB), Y10
-	VBROADCASTSS constantsAVX2<>+48(SB), Y11
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
-	VBROADCASTSS constantsAVX2<>+56(SB), Y13
-	VBROADCASTSS constantsAVX2<>+60(SB), Y14
-	VBROADCASTSS constantsAVX2<>+64(SB), Y15
+	VBROADCASTSS constantsAVX2<>+32(SB), Y9
+	VBROADCASTSS constantsAVX2<>+36(SB), Y10
+	VBROADCASTSS constantsAVX2<>+40(SB), Y11
+	VBROADCASTSS constantsAVX2<>+44(SB), Y12
+	VBROADCASTSS constantsAVX2<>+48(SB), Y13
+	VBROADCASTSS constantsAVX2<>+52(SB), Y14
+	VBROADCASTSS constantsAVX2<>+56(SB), Y15
 	MOVQ         y_base+0(FP), CX
 	MOVQ         z_base+24(FP), DX
 	MOVQ         y_len+8(FP), BX
@@ -4736,7 +4881,7 @@ done1:
 // func backwardSigmoidAVX2(delta []float32, at []float32)
 // Requires: AVX
 TEXT ·backwardSigmoidAVX2(SB), $0-48
-	VBROADCASTSS constantsAVX2<>+36(SB), Y13
+	VBROADCASTSS constantsAVX2<>+60(SB), Y13
 	MOVQ         delta_base+0(FP), CX
 	MOVQ         at_base+24(FP), DX
 	MOVQ         delta_len+8(FP), BX
@@ -4815,14 +4960,14 @@ done1:
 TEXT ·outputErrorSigmoidMSEAVX2(SB), $96-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y11
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VBROADCASTSS constantsAVX2<>+48(SB), Y13
-	VBROADCASTSS constantsAVX2<>+52(SB), Y14
-	VBROADCASTSS constantsAVX2<>+56(SB), Y15
-	VBROADCASTSS constantsAVX2<>+60(SB), Y8
+	VBROADCASTSS constantsAVX2<>+32(SB), Y11
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VBROADCASTSS constantsAVX2<>+40(SB), Y13
+	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+48(SB), Y15
+	VBROADCASTSS constantsAVX2<>+52(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y8
+	VBROADCASTSS constantsAVX2<>+56(SB), Y8
 	VMOVAPS      Y8, 32(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
@@ -4955,16 +5100,16 @@ done1:
 TEXT ·outputDeltaSigmoidMSEAVX2(SB), $160-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y11
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VBROADCASTSS constantsAVX2<>+48(SB), Y13
-	VBROADCASTSS constantsAVX2<>+52(SB), Y14
-	VBROADCASTSS constantsAVX2<>+56(SB), Y15
-	VBROADCASTSS constantsAVX2<>+60(SB), Y8
+	VBROADCASTSS constantsAVX2<>+32(SB), Y11
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VBROADCASTSS constantsAVX2<>+40(SB), Y13
+	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+48(SB), Y15
+	VBROADCASTSS constantsAVX2<>+52(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y8
+	VBROADCASTSS constantsAVX2<>+56(SB), Y8
 	VMOVAPS      Y8, 32(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y8
+	VBROADCASTSS constantsAVX2<>+60(SB), Y8
 	VMOVAPS      Y8, 64(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y8
@@ -5128,16 +5273,16 @@ done1:
 TEXT ·outputErrorSigmoidMAEAVX2(SB), $128-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y11
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VBROADCASTSS constantsAVX2<>+48(SB), Y13
-	VBROADCASTSS constantsAVX2<>+52(SB), Y14
-	VBROADCASTSS constantsAVX2<>+56(SB), Y15
-	VBROADCASTSS constantsAVX2<>+60(SB), Y8
+	VBROADCASTSS constantsAVX2<>+32(SB), Y11
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VBROADCASTSS constantsAVX2<>+40(SB), Y13
+	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+48(SB), Y15
+	VBROADCASTSS constantsAVX2<>+52(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y8
+	VBROADCASTSS constantsAVX2<>+56(SB), Y8
 	VMOVAPS      Y8, 32(CX)
-	VBROADCASTSS constantsAVX2<>+32(SB), Y8
+	VBROADCASTSS constantsAVX2<>+64(SB), Y8
 	VMOVAPS      Y8, 64(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
@@ -5270,20 +5415,20 @@ done1:
 TEXT ·outputDeltaSigmoidMAEAVX2(SB), $224-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y11
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VBROADCASTSS constantsAVX2<>+48(SB), Y13
-	VBROADCASTSS constantsAVX2<>+52(SB), Y14
-	VBROADCASTSS constantsAVX2<>+56(SB), Y15
-	VBROADCASTSS constantsAVX2<>+60(SB), Y8
+	VBROADCASTSS constantsAVX2<>+32(SB), Y11
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VBROADCASTSS constantsAVX2<>+40(SB), Y13
+	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+48(SB), Y15
+	VBROADCASTSS constantsAVX2<>+52(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y8
+	VBROADCASTSS constantsAVX2<>+56(SB), Y8
 	VMOVAPS      Y8, 32(CX)
-	VBROADCASTSS constantsAVX2<>+32(SB), Y8
+	VBROADCASTSS constantsAVX2<>+64(SB), Y8
 	VMOVAPS      Y8, 64(CX)
 	VBROADCASTSS constantsAVX2<>+0(SB), Y8
 	VMOVAPS      Y8, 96(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y8
+	VBROADCASTSS constantsAVX2<>+60(SB), Y8
 	VMOVAPS      Y8, 128(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y8
@@ -5467,18 +5612,18 @@ done1:
 TEXT ·outputErrorSigmoidBCEAVX2(SB), $576-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+32(SB), Y13
+	VBROADCASTSS constantsAVX2<>+36(SB), Y14
 	VBROADCASTSS constantsAVX2<>+0(SB), Y15
-	VBROADCASTSS constantsAVX2<>+48(SB), Y10
+	VBROADCASTSS constantsAVX2<>+40(SB), Y10
 	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VBROADCASTSS constantsAVX2<>+44(SB), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VBROADCASTSS constantsAVX2<>+48(SB), Y10
 	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y10
+	VBROADCASTSS constantsAVX2<>+52(SB), Y10
 	VMOVAPS      Y10, 96(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y10
+	VBROADCASTSS constantsAVX2<>+56(SB), Y10
 	VMOVAPS      Y10, 128(CX)
 	VBROADCASTSS constantsAVX2<>+68(SB), Y10
 	VMOVAPS      Y10, 160(CX)
@@ -5486,7 +5631,7 @@ TEXT ·outputErrorSigmoidBCEAVX2(SB), $576-52
 	VMOVAPS      Y10, 192(CX)
 	VBROADCASTSS constantsAVX2<>+76(SB), Y10
 	VMOVAPS      Y10, 224(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y10
+	VBROADCASTSS constantsAVX2<>+60(SB), Y10
 	VMOVAPS      Y10, 256(CX)
 	VBROADCASTSS constantsAVX2<>+80(SB), Y10
 	VMOVAPS      Y10, 288(CX)
@@ -5715,18 +5860,18 @@ done1:
 TEXT ·outputDeltaSigmoidBCEAVX2(SB), $608-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+32(SB), Y13
+	VBROADCASTSS constantsAVX2<>+36(SB), Y14
 	VBROADCASTSS constantsAVX2<>+0(SB), Y15
-	VBROADCASTSS constantsAVX2<>+48(SB), Y10
+	VBROADCASTSS constantsAVX2<>+40(SB), Y10
 	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VBROADCASTSS constantsAVX2<>+44(SB), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VBROADCASTSS constantsAVX2<>+48(SB), Y10
 	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y10
+	VBROADCASTSS constantsAVX2<>+52(SB), Y10
 	VMOVAPS      Y10, 96(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y10
+	VBROADCASTSS constantsAVX2<>+56(SB), Y10
 	VMOVAPS      Y10, 128(CX)
 	VBROADCASTSS constantsAVX2<>+68(SB), Y10
 	VMOVAPS      Y10, 160(CX)
@@ -5734,7 +5879,7 @@ TEXT ·outputDeltaSigmoidBCEAVX2(SB), $608-60
 	VMOVAPS      Y10, 192(CX)
 	VBROADCASTSS constantsAVX2<>+76(SB), Y10
 	VMOVAPS      Y10, 224(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y10
+	VBROADCASTSS constantsAVX2<>+60(SB), Y10
 	VMOVAPS      Y10, 256(CX)
 	VBROADCASTSS constantsAVX2<>+80(SB), Y10
 	VMOVAPS      Y10, 288(CX)
@@ -5985,10 +6130,10 @@ TEXT ·activateTanhAVX2(SB), $96-48
 	VBROADCASTSS constantsAVX2<>+112(SB), Y9
 	VBROADCASTSS constantsAVX2<>+116(SB), Y10
 	VBROADCASTSS constantsAVX2<>+120(SB), Y11
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
-	VBROADCASTSS constantsAVX2<>+56(SB), Y13
-	VBROADCASTSS constantsAVX2<>+60(SB), Y14
-	VBROADCASTSS constantsAVX2<>+64(SB), Y15
+	VBROADCASTSS constantsAVX2<>+44(SB), Y12
+	VBROADCASTSS constantsAVX2<>+48(SB), Y13
+	VBROADCASTSS constantsAVX2<>+52(SB), Y14
+	VBROADCASTSS constantsAVX2<>+56(SB), Y15
 	VBROADCASTSS constantsAVX2<>+124(SB), Y8
 	VMOVAPS      Y8, (CX)
 	VBROADCASTSS constantsAVX2<>+128(SB), Y8
@@ -6109,7 +6254,7 @@ done1:
 // func backwardTanhAVX2(delta []float32, at []float32)
 // Requires: AVX
 TEXT ·backwardTanhAVX2(SB), $0-48
-	VBROADCASTSS constantsAVX2<>+36(SB), Y9
+	VBROADCASTSS constantsAVX2<>+60(SB), Y9
 	MOVQ         delta_base+0(FP), CX
 	MOVQ         at_base+24(FP), DX
 	MOVQ         delta_len+8(FP), BX
@@ -6191,11 +6336,11 @@ TEXT ·outputErrorTanhMSEAVX2(SB), $160-52
 	VBROADCASTSS constantsAVX2<>+112(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y12
 	VBROADCASTSS constantsAVX2<>+120(SB), Y13
-	VBROADCASTSS constantsAVX2<>+52(SB), Y14
-	VBROADCASTSS constantsAVX2<>+56(SB), Y15
-	VBROADCASTSS constantsAVX2<>+60(SB), Y8
+	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+48(SB), Y15
+	VBROADCASTSS constantsAVX2<>+52(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y8
+	VBROADCASTSS constantsAVX2<>+56(SB), Y8
 	VMOVAPS      Y8, 32(CX)
 	VBROADCASTSS constantsAVX2<>+124(SB), Y8
 	VMOVAPS      Y8, 64(CX)
@@ -6343,17 +6488,17 @@ TEXT ·outputDeltaTanhMSEAVX2(SB), $224-60
 	VBROADCASTSS constantsAVX2<>+112(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y12
 	VBROADCASTSS constantsAVX2<>+120(SB), Y13
-	VBROADCASTSS constantsAVX2<>+52(SB), Y14
-	VBROADCASTSS constantsAVX2<>+56(SB), Y15
-	VBROADCASTSS constantsAVX2<>+60(SB), Y8
+	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+48(SB), Y15
+	VBROADCASTSS constantsAVX2<>+52(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y8
+	VBROADCASTSS constantsAVX2<>+56(SB), Y8
 	VMOVAPS      Y8, 32(CX)
 	VBROADCASTSS constantsAVX2<>+124(SB), Y8
 	VMOVAPS      Y8, 64(CX)
 	VBROADCASTSS constantsAVX2<>+128(SB), Y8
 	VMOVAPS      Y8, 96(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y8
+	VBROADCASTSS constantsAVX2<>+60(SB), Y8
 	VMOVAPS      Y8, 128(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y8
@@ -6528,17 +6673,17 @@ TEXT ·outputErrorTanhMAEAVX2(SB), $192-52
 	VBROADCASTSS constantsAVX2<>+112(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y12
 	VBROADCASTSS constantsAVX2<>+120(SB), Y13
-	VBROADCASTSS constantsAVX2<>+52(SB), Y14
-	VBROADCASTSS constantsAVX2<>+56(SB), Y15
-	VBROADCASTSS constantsAVX2<>+60(SB), Y8
+	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+48(SB), Y15
+	VBROADCASTSS constantsAVX2<>+52(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y8
+	VBROADCASTSS constantsAVX2<>+56(SB), Y8
 	VMOVAPS      Y8, 32(CX)
 	VBROADCASTSS constantsAVX2<>+124(SB), Y8
 	VMOVAPS      Y8, 64(CX)
 	VBROADCASTSS constantsAVX2<>+128(SB), Y8
 	VMOVAPS      Y8, 96(CX)
-	VBROADCASTSS constantsAVX2<>+32(SB), Y8
+	VBROADCASTSS constantsAVX2<>+64(SB), Y8
 	VMOVAPS      Y8, 128(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
@@ -6682,21 +6827,21 @@ TEXT ·outputDeltaTanhMAEAVX2(SB), $288-60
 	VBROADCASTSS constantsAVX2<>+112(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y12
 	VBROADCASTSS constantsAVX2<>+120(SB), Y13
-	VBROADCASTSS constantsAVX2<>+52(SB), Y14
-	VBROADCASTSS constantsAVX2<>+56(SB), Y15
-	VBROADCASTSS constantsAVX2<>+60(SB), Y8
+	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+48(SB), Y15
+	VBROADCASTSS constantsAVX2<>+52(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y8
+	VBROADCASTSS constantsAVX2<>+56(SB), Y8
 	VMOVAPS      Y8, 32(CX)
 	VBROADCASTSS constantsAVX2<>+124(SB), Y8
 	VMOVAPS      Y8, 64(CX)
 	VBROADCASTSS constantsAVX2<>+128(SB), Y8
 	VMOVAPS      Y8, 96(CX)
-	VBROADCASTSS constantsAVX2<>+32(SB), Y8
+	VBROADCASTSS constantsAVX2<>+64(SB), Y8
 	VMOVAPS      Y8, 128(CX)
 	VBROADCASTSS constantsAVX2<>+0(SB), Y8
 	VMOVAPS      Y8, 160(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y8
+	VBROADCASTSS constantsAVX2<>+60(SB), Y8
 	VMOVAPS      Y8, 192(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y8
@@ -7210,7 +7355,7 @@ done1:
 // Requires: AVX
 TEXT ·outputErrorReLUMAEAVX2(SB), $0-52
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+32(SB), Y12
+	VBROADCASTSS constantsAVX2<>+64(SB), Y12
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Y10, Y10, Y10
@@ -7297,8 +7442,8 @@ done1:
 // Requires: AVX
 TEXT ·outputDeltaReLUMAEAVX2(SB), $0-60
 	VBROADCASTSS constantsAVX2<>+0(SB), Y12
-	VBROADCASTSS constantsAVX2<>+32(SB), Y13
-	VBROADCASTSS constantsAVX2<>+36(SB), Y14
+	VBROADCASTSS constantsAVX2<>+64(SB), Y13
+	VBROADCASTSS constantsAVX2<>+60(SB), Y14
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y15
 	MOVQ         z_base+0(FP), CX
@@ -7427,14 +7572,14 @@ done1:
 TEXT ·activateSiLUAVX2(SB), $96-48
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y11
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VBROADCASTSS constantsAVX2<>+48(SB), Y13
-	VBROADCASTSS constantsAVX2<>+52(SB), Y14
-	VBROADCASTSS constantsAVX2<>+56(SB), Y15
-	VBROADCASTSS constantsAVX2<>+60(SB), Y10
+	VBROADCASTSS constantsAVX2<>+32(SB), Y11
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VBROADCASTSS constantsAVX2<>+40(SB), Y13
+	VBROADCASTSS constantsAVX2<>+44(SB), Y14
+	VBROADCASTSS constantsAVX2<>+48(SB), Y15
+	VBROADCASTSS constantsAVX2<>+52(SB), Y10
 	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y10
+	VBROADCASTSS constantsAVX2<>+56(SB), Y10
 	VMOVAPS      Y10, 32(CX)
 	MOVQ         y_base+0(FP), DX
 	MOVQ         z_base+24(FP), BX
@@ -7546,151 +7691,64 @@ done1:
 	RET
 
 // func backwardSiLUAVX2(delta []float32, at []float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·backwardSiLUAVX2(SB), $192-48
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
-	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
-	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
-	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VMOVAPS      Y12, 128(CX)
-	MOVQ         delta_base+0(FP), DX
-	MOVQ         at_base+24(FP), BX
-	MOVQ         delta_len+8(FP), SI
-	XORQ         AX, AX
-	CMPQ         SI, $0x10
-	JLT          fewer2
-	PCALIGN      $0x20
+// Requires: AVX
+TEXT ·backwardSiLUAVX2(SB), $0-48
+	MOVQ    delta_base+0(FP), CX
+	MOVQ    at_base+24(FP), DX
+	MOVQ    delta_len+8(FP), BX
+	XORQ    AX, AX
+	CMPQ    BX, $0x20
+	JLT     fewer2
+	PCALIGN $0x20
 
 loop3:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     32(DX)(AX*4), Y6
-	VMOVUPS     (BX)(AX*4), Y1
-	VMOVUPS     32(BX)(AX*4), Y7
-	VMAXPS      Y1, Y13, Y2
-	VMAXPS      Y7, Y13, Y8
-	VMINPS      Y2, Y14, Y2
-	VMINPS      Y8, Y14, Y8
-	VMOVAPS     (CX), Y3
-	VFMADD231PS Y15, Y2, Y3
-	VMOVAPS     (CX), Y9
-	VFMADD231PS Y15, Y8, Y9
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y3, Y12, Y4
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y9, Y12, Y10
-	VFMADD231PS Y15, Y2, Y4
-	VFMADD231PS Y15, Y8, Y10
-	VMOVAPS     32(CX), Y2
-	VFMADD231PS Y4, Y4, Y2
-	VMOVAPS     32(CX), Y8
-	VFMADD231PS Y10, Y10, Y8
-	VMOVAPS     Y2, Y5
-	VFMADD231PS 64(CX), Y4, Y5
-	VMOVAPS     Y8, Y11
-	VFMADD231PS 64(CX), Y10, Y11
-	VPSLLD      $0x17, Y3, Y3
-	VPSLLD      $0x17, Y9, Y9
-	VPADDD      Y3, Y5, Y3
-	VPADDD      Y9, Y11, Y9
-	VFMADD231PS 96(CX), Y4, Y2
-	VFMADD231PS 96(CX), Y10, Y8
-	VADDPS      Y3, Y2, Y3
-	VADDPS      Y9, Y8, Y9
-	VDIVPS      Y3, Y2, Y3
-	VDIVPS      Y9, Y8, Y9
-	VMOVAPS     128(CX), Y12
-	VSUBPS      Y3, Y12, Y2
-	VMOVAPS     128(CX), Y12
-	VSUBPS      Y9, Y12, Y8
-	VFMADD213PS 128(CX), Y2, Y1
-	VFMADD213PS 128(CX), Y8, Y7
-	VMULPS      Y3, Y1, Y3
-	VMULPS      Y9, Y7, Y9
-	VMULPS      Y3, Y0, Y3
-	VMULPS      Y9, Y6, Y9
-	VMOVUPS     Y3, (DX)(AX*4)
-	VMOVUPS     Y9, 32(DX)(AX*4)
-	ADDQ        $0x10, AX
-	SUBQ        $0x10, SI
-	CMPQ        SI, $0x10
-	JGE         loop3
+	VMOVUPS (CX)(AX*4), Y0
+	VMOVUPS 32(CX)(AX*4), Y2
+	VMOVUPS 64(CX)(AX*4), Y4
+	VMOVUPS 96(CX)(AX*4), Y6
+	VMOVUPS (DX)(AX*4), Y1
+	VMOVUPS 32(DX)(AX*4), Y3
+	VMOVUPS 64(DX)(AX*4), Y5
+	VMOVUPS 96(DX)(AX*4), Y7
+	VMULPS  Y1, Y0, Y1
+	VMULPS  Y3, Y2, Y3
+	VMULPS  Y5, Y4, Y5
+	VMULPS  Y7, Y6, Y7
+	VMOVUPS Y1, (CX)(AX*4)
+	VMOVUPS Y3, 32(CX)(AX*4)
+	VMOVUPS Y5, 64(CX)(AX*4)
+	VMOVUPS Y7, 96(CX)(AX*4)
+	ADDQ    $0x20, AX
+	SUBQ    $0x20, BX
+	CMPQ    BX, $0x20
+	JGE     loop3
 
 fewer2:
-	CMPQ    SI, $0x08
+	CMPQ    BX, $0x08
 	JLT     fewer4
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS     (DX)(AX*4), Y0
-	VMOVUPS     (BX)(AX*4), Y1
-	VMAXPS      Y1, Y13, Y2
-	VMINPS      Y2, Y14, Y2
-	VMOVAPS     (CX), Y3
-	VFMADD231PS Y15, Y2, Y3
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y3, Y12, Y4
-	VFMADD231PS Y15, Y2, Y4
-	VMOVAPS     32(CX), Y2
-	VFMADD231PS Y4, Y4, Y2
-	VMOVAPS     Y2, Y5
-	VFMADD231PS 64(CX), Y4, Y5
-	VPSLLD      $0x17, Y3, Y3
-	VPADDD      Y3, Y5, Y3
-	VFMADD231PS 96(CX), Y4, Y2
-	VADDPS      Y3, Y2, Y3
-	VDIVPS      Y3, Y2, Y3
-	VMOVAPS     128(CX), Y12
-	VSUBPS      Y3, Y12, Y2
-	VFMADD213PS 128(CX), Y2, Y1
-	VMULPS      Y3, Y1, Y3
-	VMULPS      Y3, Y0, Y3
-	VMOVUPS     Y3, (DX)(AX*4)
-	ADDQ        $0x08, AX
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
-	JGE         loop5
+	VMOVUPS (CX)(AX*4), Y0
+	VMOVUPS (DX)(AX*4), Y1
+	VMULPS  Y1, Y0, Y1
+	VMOVUPS Y1, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	CMPQ    BX, $0x08
+	JGE     loop5
 
 fewer4:
-	TESTQ       SI, SI
-	JZ          done1
-	MOVQ        SI, DI
-	LEAQ        laneMasks<>+32(SB), SI
-	NEGQ        DI
-	VMOVUPS     (SI)(DI*4), Y6
-	VMASKMOVPS  (DX)(AX*4), Y6, Y0
-	VMASKMOVPS  (BX)(AX*4), Y6, Y1
-	VMAXPS      Y1, Y13, Y2
-	VMINPS      Y2, Y14, Y2
-	VMOVAPS     (CX), Y3
-	VFMADD231PS Y15, Y2, Y3
-	VMOVAPS     (CX), Y12
-	VSUBPS      Y3, Y12, Y4
-	VFMADD231PS Y15, Y2, Y4
-	VMOVAPS     32(CX), Y2
-	VFMADD231PS Y4, Y4, Y2
-	VMOVAPS     Y2, Y5
-	VFMADD231PS 64(CX), Y4, Y5
-	VPSLLD      $0x17, Y3, Y3
-	VPADDD      Y3, Y5, Y3
-	VFMADD231PS 96(CX), Y4, Y2
-	VADDPS      Y3, Y2, Y3
-	VDIVPS      Y3, Y2, Y3
-	VMOVAPS     128(CX), Y12
-	VSUBPS      Y3, Y12, Y2
-	VFMADD213PS 128(CX), Y2, Y1
-	VMULPS      Y3, Y1, Y3
-	VMULPS      Y3, Y0, Y3
-	VMASKMOVPS  Y3, Y6, (DX)(AX*4)
+	TESTQ      BX, BX
+	JZ         done1
+	MOVQ       BX, SI
+	LEAQ       laneMasks<>+32(SB), BX
+	NEGQ       SI
+	VMOVUPS    (BX)(SI*4), Y2
+	VMASKMOVPS (CX)(AX*4), Y2, Y0
+	VMASKMOVPS (DX)(AX*4), Y2, Y1
+	VMULPS     Y1, Y0, Y1
+	VMASKMOVPS Y1, Y2, (CX)(AX*4)
 
 done1:
 	VZEROUPPER
@@ -7701,16 +7759,16 @@ done1:
 TEXT ·outputErrorSiLUMSEAVX2(SB), $160-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VBROADCASTSS constantsAVX2<>+32(SB), Y13
+	VBROADCASTSS constantsAVX2<>+36(SB), Y14
+	VBROADCASTSS constantsAVX2<>+40(SB), Y15
+	VBROADCASTSS constantsAVX2<>+44(SB), Y10
 	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VBROADCASTSS constantsAVX2<>+48(SB), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y10
+	VBROADCASTSS constantsAVX2<>+52(SB), Y10
 	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y10
+	VBROADCASTSS constantsAVX2<>+56(SB), Y10
 	VMOVAPS      Y10, 96(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
@@ -7851,20 +7909,20 @@ done1:
 TEXT ·outputDeltaSiLUMSEAVX2(SB), $288-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y15
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y12
-	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
-	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
-	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
-	VMOVAPS      Y12, 160(CX)
+	VBROADCASTSS constantsAVX2<>+32(SB), Y15
 	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VMOVAPS      Y12, (CX)
+	VBROADCASTSS constantsAVX2<>+40(SB), Y12
+	VMOVAPS      Y12, 32(CX)
+	VBROADCASTSS constantsAVX2<>+44(SB), Y12
+	VMOVAPS      Y12, 64(CX)
+	VBROADCASTSS constantsAVX2<>+48(SB), Y12
+	VMOVAPS      Y12, 96(CX)
+	VBROADCASTSS constantsAVX2<>+52(SB), Y12
+	VMOVAPS      Y12, 128(CX)
+	VBROADCASTSS constantsAVX2<>+56(SB), Y12
+	VMOVAPS      Y12, 160(CX)
+	VBROADCASTSS constantsAVX2<>+60(SB), Y12
 	VMOVAPS      Y12, 192(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y12
@@ -8112,18 +8170,18 @@ done1:
 TEXT ·outputErrorSiLUMAEAVX2(SB), $192-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VBROADCASTSS constantsAVX2<>+32(SB), Y13
+	VBROADCASTSS constantsAVX2<>+36(SB), Y14
+	VBROADCASTSS constantsAVX2<>+40(SB), Y15
+	VBROADCASTSS constantsAVX2<>+44(SB), Y10
 	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VBROADCASTSS constantsAVX2<>+48(SB), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y10
+	VBROADCASTSS constantsAVX2<>+52(SB), Y10
 	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y10
+	VBROADCASTSS constantsAVX2<>+56(SB), Y10
 	VMOVAPS      Y10, 96(CX)
-	VBROADCASTSS constantsAVX2<>+32(SB), Y10
+	VBROADCASTSS constantsAVX2<>+64(SB), Y10
 	VMOVAPS      Y10, 128(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
@@ -8264,24 +8322,24 @@ done1:
 TEXT ·outputDeltaSiLUMAEAVX2(SB), $352-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+40(SB), Y15
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
+	VBROADCASTSS constantsAVX2<>+32(SB), Y15
+	VBROADCASTSS constantsAVX2<>+36(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y12
+	VBROADCASTSS constantsAVX2<>+40(SB), Y12
 	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
+	VBROADCASTSS constantsAVX2<>+44(SB), Y12
 	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
+	VBROADCASTSS constantsAVX2<>+48(SB), Y12
 	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VBROADCASTSS constantsAVX2<>+52(SB), Y12
 	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
+	VBROADCASTSS constantsAVX2<>+56(SB), Y12
 	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+32(SB), Y12
+	VBROADCASTSS constantsAVX2<>+64(SB), Y12
 	VMOVAPS      Y12, 192(CX)
 	VBROADCASTSS constantsAVX2<>+0(SB), Y12
 	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VBROADCASTSS constantsAVX2<>+60(SB), Y12
 	VMOVAPS      Y12, 256(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y12
@@ -8548,7 +8606,7 @@ done1:
 // Requires: AVX
 TEXT ·activateStepAVX2(SB), $0-48
 	VBROADCASTSS constantsAVX2<>+0(SB), Y5
-	VBROADCASTSS constantsAVX2<>+36(SB), Y6
+	VBROADCASTSS constantsAVX2<>+60(SB), Y6
 	MOVQ         y_base+0(FP), CX
 	MOVQ         z_base+24(FP), DX
 	MOVQ         y_len+8(FP), BX
@@ -8679,7 +8737,7 @@ done1:
 // Requires: AVX
 TEXT ·outputErrorStepMSEAVX2(SB), $0-52
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VBROADCASTSS constantsAVX2<>+60(SB), Y12
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Y10, Y10, Y10
@@ -8772,7 +8830,7 @@ done1:
 // Requires: AVX
 TEXT ·outputDeltaStepMSEAVX2(SB), $0-60
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VBROADCASTSS constantsAVX2<>+60(SB), Y12
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y13
 	MOVQ         z_base+0(FP), CX
@@ -8891,8 +8949,8 @@ done1:
 // Requires: AVX
 TEXT ·outputErrorStepMAEAVX2(SB), $0-52
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VBROADCASTSS constantsAVX2<>+32(SB), Y13
+	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VBROADCASTSS constantsAVX2<>+64(SB), Y13
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Y10, Y10, Y10
@@ -8985,8 +9043,8 @@ done1:
 // Requires: AVX
 TEXT ·outputDeltaStepMAEAVX2(SB), $0-60
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VBROADCASTSS constantsAVX2<>+32(SB), Y13
+	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VBROADCASTSS constantsAVX2<>+64(SB), Y13
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y14
 	MOVQ         z_base+0(FP), CX
@@ -9129,7 +9187,7 @@ done1:
 // Requires: AVX
 TEXT ·activateClipAVX2(SB), $0-48
 	VBROADCASTSS constantsAVX2<>+0(SB), Y5
-	VBROADCASTSS constantsAVX2<>+36(SB), Y6
+	VBROADCASTSS constantsAVX2<>+60(SB), Y6
 	MOVQ         y_base+0(FP), CX
 	MOVQ         z_base+24(FP), DX
 	MOVQ         y_len+8(FP), BX
@@ -9195,7 +9253,7 @@ done1:
 // Requires: AVX
 TEXT ·backwardClipAVX2(SB), $0-48
 	VBROADCASTSS constantsAVX2<>+0(SB), Y13
-	VBROADCASTSS constantsAVX2<>+36(SB), Y14
+	VBROADCASTSS constantsAVX2<>+60(SB), Y14
 	MOVQ         delta_base+0(FP), CX
 	MOVQ         at_base+24(FP), DX
 	MOVQ         delta_len+8(FP), BX
@@ -9279,7 +9337,7 @@ done1:
 // Requires: AVX
 TEXT ·outputErrorClipMSEAVX2(SB), $0-52
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VBROADCASTSS constantsAVX2<>+60(SB), Y12
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Y10, Y10, Y10
@@ -9372,7 +9430,7 @@ done1:
 // Requires: AVX
 TEXT ·outputDeltaClipMSEAVX2(SB), $0-60
 	VBROADCASTSS constantsAVX2<>+0(SB), Y12
-	VBROADCASTSS constantsAVX2<>+36(SB), Y13
+	VBROADCASTSS constantsAVX2<>+60(SB), Y13
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y14
 	MOVQ         z_base+0(FP), CX
@@ -9495,8 +9553,8 @@ done1:
 // Requires: AVX
 TEXT ·outputErrorClipMAEAVX2(SB), $0-52
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VBROADCASTSS constantsAVX2<>+32(SB), Y13
+	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VBROADCASTSS constantsAVX2<>+64(SB), Y13
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Y10, Y10, Y10
@@ -9589,8 +9647,8 @@ done1:
 // Requires: AVX
 TEXT ·outputDeltaClipMAEAVX2(SB), $0-60
 	VBROADCASTSS constantsAVX2<>+0(SB), Y12
-	VBROADCASTSS constantsAVX2<>+36(SB), Y13
-	VBROADCASTSS constantsAVX2<>+32(SB), Y14
+	VBROADCASTSS constantsAVX2<>+60(SB), Y13
+	VBROADCASTSS constantsAVX2<>+64(SB), Y14
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y15
 	MOVQ         z_base+0(FP), CX
@@ -10190,10 +10248,10 @@ TEXT ·expAVX2(SB), $64-52
 	VBROADCASTSS constantsAVX2<>+132(SB), Y10
 	VBROADCASTSS constantsAVX2<>+136(SB), Y11
 	VBROADCASTSS constantsAVX2<>+140(SB), Y12
-	VBROADCASTSS constantsAVX2<>+52(SB), Y13
-	VBROADCASTSS constantsAVX2<>+56(SB), Y14
-	VBROADCASTSS constantsAVX2<>+60(SB), Y15
-	VBROADCASTSS constantsAVX2<>+64(SB), Y8
+	VBROADCASTSS constantsAVX2<>+44(SB), Y13
+	VBROADCASTSS constantsAVX2<>+48(SB), Y14
+	VBROADCASTSS constantsAVX2<>+52(SB), Y15
+	VBROADCASTSS constantsAVX2<>+56(SB), Y8
 	VMOVAPS      Y8, (CX)
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         x_base+24(FP), BX
@@ -10615,7 +10673,7 @@ TEXT ·normalAVX2(SB), $640-32
 	VMOVAPS      Y8, (CX)
 	VBROADCASTSS constantsAVX2<>+76(SB), Y8
 	VMOVAPS      Y8, 32(CX)
-	VBROADCASTSS constantsAVX2<>+36(SB), Y8
+	VBROADCASTSS constantsAVX2<>+60(SB), Y8
 	VMOVAPS      Y8, 64(CX)
 	VBROADCASTSS constantsAVX2<>+80(SB), Y8
 	VMOVAPS      Y8, 96(CX)
@@ -11478,7 +11536,7 @@ TEXT ·descendAVX2(SB), $0-60
 	VBROADCASTSS (AX), Y10
 	LEAQ         keep+52(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+32(SB), Y12
+	VBROADCASTSS constantsAVX2<>+64(SB), Y12
 	LEAQ         floor+56(FP), AX
 	VBROADCASTSS (AX), Y13
 	MOVQ         w_base+0(FP), CX
@@ -11574,14 +11632,14 @@ TEXT ·adamAVX2(SB), $64-120
 	VBROADCASTSS (AX), Y8
 	LEAQ         beta2+104(FP), AX
 	VBROADCASTSS (AX), Y9
-	VBROADCASTSS constantsAVX2<>+36(SB), Y10
+	VBROADCASTSS constantsAVX2<>+60(SB), Y10
 	VBROADCASTSS constantsAVX2<>+216(SB), Y11
 	LEAQ         epsilon+108(FP), AX
 	VBROADCASTSS (AX), Y12
 	VBROADCASTSS constantsAVX2<>+212(SB), Y13
 	LEAQ         keep+112(FP), AX
 	VBROADCASTSS (AX), Y14
-	VBROADCASTSS constantsAVX2<>+32(SB), Y15
+	VBROADCASTSS constantsAVX2<>+64(SB), Y15
 	LEAQ         floor+116(FP), AX
 	VBROADCASTSS (AX), Y6
 	VMOVAPS      Y6, (CX)
@@ -11728,15 +11786,15 @@ DATA constantsAVX2<>+16(SB)/4, $0x00000004
 DATA constantsAVX2<>+20(SB)/4, $0x00000005
 DATA constantsAVX2<>+24(SB)/4, $0x00000006
 DATA constantsAVX2<>+28(SB)/4, $0x00000007
-DATA constantsAVX2<>+32(SB)/4, $0x7fffffff
-DATA constantsAVX2<>+36(SB)/4, $0x3f800000
-DATA constantsAVX2<>+40(SB)/4, $0xc1f00000
-DATA constantsAVX2<>+44(SB)/4, $0x41f00000
-DATA constantsAVX2<>+48(SB)/4, $0xbfb8aa3b
-DATA constantsAVX2<>+52(SB)/4, $0x4b400000
-DATA constantsAVX2<>+56(SB)/4, $0x41c85017
-DATA constantsAVX2<>+60(SB)/4, $0x410ad86e
-DATA constantsAVX2<>+64(SB)/4, $0xc10ad86e
+DATA constantsAVX2<>+32(SB)/4, $0xc1f00000
+DATA constantsAVX2<>+36(SB)/4, $0x41f00000
+DATA constantsAVX2<>+40(SB)/4, $0xbfb8aa3b
+DATA constantsAVX2<>+44(SB)/4, $0x4b400000
+DATA constantsAVX2<>+48(SB)/4, $0x41c85017
+DATA constantsAVX2<>+52(SB)/4, $0x410ad86e
+DATA constantsAVX2<>+56(SB)/4, $0xc10ad86e
+DATA constantsAVX2<>+60(SB)/4, $0x3f800000
+DATA constantsAVX2<>+64(SB)/4, $0x7fffffff
 DATA constantsAVX2<>+68(SB)/4, $0xc0cafb0d
 DATA constantsAVX2<>+72(SB)/4, $0x007fffff
 DATA constantsAVX2<>+76(SB)/4, $0x3f3504f3

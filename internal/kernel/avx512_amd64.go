@@ -17,6 +17,7 @@ func newAVX512() *family {
 	f.scaleDoubles = scaleDoublesAVX512
 	f.restore = restoreAVX512
 	f.spin = spinAVX512
+	f.siluAndSlope = siluAndSlopeAVX512
 	f.activate[Linear] = activateLinearAVX512
 	f.backward[Linear] = backwardLinearAVX512
 	f.outputError[Linear][MSE] = outputErrorLinearMSEAVX512
@@ -110,6 +111,9 @@ func restoreAVX512(dst []float64, scaled []float32, offsets, scales, times, over
 
 //go:noescape
 func spinAVX512(rounds int) int
+
+//go:noescape
+func siluAndSlopeAVX512(y []float32, z []float32)
 
 //go:noescape
 func activateLinearAVX512(y []float32, z []float32)

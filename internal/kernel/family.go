@@ -29,10 +29,11 @@ type family struct {
 
 // vectorKernels work value by value. The first slice sets the length.
 type vectorKernels struct {
-	activate    [activations]func(y, z []float32)
-	backward    [activations]func(delta, z []float32)
-	outputError [activations][losses]func(z, target []float32) float32
-	outputDelta [activations][losses]func(z, target []float32, scale float32) float32
+	activate     [activations]func(y, z []float32)
+	backward     [activations]func(delta, z []float32)
+	siluAndSlope func(y, z []float32)
+	outputError  [activations][losses]func(z, target []float32) float32
+	outputDelta  [activations][losses]func(z, target []float32, scale float32) float32
 
 	combine  func(dst, x, y []float32, a, b float32)
 	mulAdd   func(dst, base, x, y []float32, a float32)

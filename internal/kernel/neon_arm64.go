@@ -11,6 +11,7 @@ func newNEON() *family {
 	f.sparsePanel = sparsePanelNEON
 	f.transpose = transposeNEON
 	f.spin = spinNEON
+	f.siluAndSlope = siluAndSlopeNEON
 	f.activate[Linear] = activateLinearNEON
 	f.backward[Linear] = backwardLinearNEON
 	f.outputError[Linear][MSE] = outputErrorLinearMSENEON
@@ -86,6 +87,9 @@ func transposeNEON(dst, src []float32, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func spinNEON(rounds int) int
+
+//go:noescape
+func siluAndSlopeNEON(y []float32, z []float32)
 
 //go:noescape
 func activateLinearNEON(y []float32, z []float32)

@@ -2619,6 +2619,190 @@ loop1:
 	BNE loop1
 	RET
 
+TEXT ·siluAndSlopeNEON(SB), $0-48
+	MOVD $3253731328, R1
+	VDUP R1, V21.S4
+	MOVD $1106247680, R1
+	VDUP R1, V22.S4
+	MOVD $3216550459, R1
+	VDUP R1, V23.S4
+	MOVD $1262485504, R1
+	VDUP R1, V24.S4
+	MOVD $1103646743, R1
+	VDUP R1, V25.S4
+	MOVD $1091229806, R1
+	VDUP R1, V26.S4
+	MOVD $3238713454, R1
+	VDUP R1, V27.S4
+	MOVD $1065353216, R1
+	VDUP R1, V28.S4
+	MOVD y_base+0(FP), R2
+	MOVD z_base+24(FP), R3
+	MOVD y_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F15
+	WORD $0x4e35f401 // fmax v1, v0, v21
+	WORD $0x4e35f4a6 // fmax v6, v5, v21
+	WORD $0x4e35f54b // fmax v11, v10, v21
+	WORD $0x4e35f5f0 // fmax v16, v15, v21
+	WORD $0x4eb6f421 // fmin v1, v1, v22
+	WORD $0x4eb6f4c6 // fmin v6, v6, v22
+	WORD $0x4eb6f56b // fmin v11, v11, v22
+	WORD $0x4eb6f610 // fmin v16, v16, v22
+	VMOV V24.B16, V2.B16
+	WORD $0x4e37cc22 // fmla v2, v1, v23
+	VMOV V24.B16, V7.B16
+	WORD $0x4e37ccc7 // fmla v7, v6, v23
+	VMOV V24.B16, V12.B16
+	WORD $0x4e37cd6c // fmla v12, v11, v23
+	VMOV V24.B16, V17.B16
+	WORD $0x4e37ce11 // fmla v17, v16, v23
+	WORD $0x4ea2d703 // fsub v3, v24, v2
+	WORD $0x4ea7d708 // fsub v8, v24, v7
+	WORD $0x4eacd70d // fsub v13, v24, v12
+	WORD $0x4eb1d712 // fsub v18, v24, v17
+	WORD $0x4e37cc23 // fmla v3, v1, v23
+	WORD $0x4e37ccc8 // fmla v8, v6, v23
+	WORD $0x4e37cd6d // fmla v13, v11, v23
+	WORD $0x4e37ce12 // fmla v18, v16, v23
+	VMOV V25.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V25.B16, V6.B16
+	WORD $0x4e28cd06 // fmla v6, v8, v8
+	VMOV V25.B16, V11.B16
+	WORD $0x4e2dcdab // fmla v11, v13, v13
+	VMOV V25.B16, V16.B16
+	WORD $0x4e32ce50 // fmla v16, v18, v18
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3acc64 // fmla v4, v3, v26
+	VMOV V6.B16, V9.B16
+	WORD $0x4e3acd09 // fmla v9, v8, v26
+	VMOV V11.B16, V14.B16
+	WORD $0x4e3acdae // fmla v14, v13, v26
+	VMOV V16.B16, V19.B16
+	WORD $0x4e3ace53 // fmla v19, v18, v26
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4f3754e7 // shl (by 23) v7, v7
+	WORD $0x4f37558c // shl (by 23) v12, v12
+	WORD $0x4f375631 // shl (by 23) v17, v17
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4ea78527 // add v7, v9, v7
+	WORD $0x4eac85cc // add v12, v14, v12
+	WORD $0x4eb18671 // add v17, v19, v17
+	WORD $0x4e3bcc61 // fmla v1, v3, v27
+	WORD $0x4e3bcd06 // fmla v6, v8, v27
+	WORD $0x4e3bcdab // fmla v11, v13, v27
+	WORD $0x4e3bce50 // fmla v16, v18, v27
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x4e27d4c7 // fadd v7, v6, v7
+	WORD $0x4e2cd56c // fadd v12, v11, v12
+	WORD $0x4e31d611 // fadd v17, v16, v17
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	WORD $0x6e27fcc7 // fdiv v7, v6, v7
+	WORD $0x6e2cfd6c // fdiv v12, v11, v12
+	WORD $0x6e31fe11 // fdiv v17, v16, v17
+	WORD $0x6e20dc41 // fmul v1, v2, v0
+	WORD $0x6e25dce6 // fmul v6, v7, v5
+	WORD $0x6e2add8b // fmul v11, v12, v10
+	WORD $0x6e2fde30 // fmul v16, v17, v15
+	FMOVQ F1, 0(R2)
+	FMOVQ F6, 16(R2)
+	FMOVQ F11, 32(R2)
+	FMOVQ F16, 48(R2)
+	WORD $0x4ea2d781 // fsub v1, v28, v2
+	WORD $0x4ea7d786 // fsub v6, v28, v7
+	WORD $0x4eacd78b // fsub v11, v28, v12
+	WORD $0x4eb1d790 // fsub v16, v28, v17
+	VMOV V28.B16, V20.B16
+	WORD $0x4e20cc34 // fmla v20, v1, v0
+	VMOV V20.B16, V0.B16
+	VMOV V28.B16, V20.B16
+	WORD $0x4e25ccd4 // fmla v20, v6, v5
+	VMOV V20.B16, V5.B16
+	VMOV V28.B16, V20.B16
+	WORD $0x4e2acd74 // fmla v20, v11, v10
+	VMOV V20.B16, V10.B16
+	VMOV V28.B16, V20.B16
+	WORD $0x4e2fce14 // fmla v20, v16, v15
+	VMOV V20.B16, V15.B16
+	WORD $0x6e22dc02 // fmul v2, v0, v2
+	WORD $0x6e27dca7 // fmul v7, v5, v7
+	WORD $0x6e2cdd4c // fmul v12, v10, v12
+	WORD $0x6e31ddf1 // fmul v17, v15, v17
+	FMOVQ F2, 0(R3)
+	FMOVQ F7, 16(R3)
+	FMOVQ F12, 32(R3)
+	FMOVQ F17, 48(R3)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R3), F0
+	WORD $0x4e35f401 // fmax v1, v0, v21
+	WORD $0x4eb6f421 // fmin v1, v1, v22
+	VMOV V24.B16, V2.B16
+	WORD $0x4e37cc22 // fmla v2, v1, v23
+	WORD $0x4ea2d703 // fsub v3, v24, v2
+	WORD $0x4e37cc23 // fmla v3, v1, v23
+	VMOV V25.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3acc64 // fmla v4, v3, v26
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e3bcc61 // fmla v1, v3, v27
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	WORD $0x6e20dc41 // fmul v1, v2, v0
+	FMOVQ F1, 0(R2)
+	WORD $0x4ea2d781 // fsub v1, v28, v2
+	VMOV V28.B16, V20.B16
+	WORD $0x4e20cc34 // fmla v20, v1, v0
+	VMOV V20.B16, V0.B16
+	WORD $0x6e22dc02 // fmul v2, v0, v2
+	FMOVQ F2, 0(R3)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R3), F0
+	WORD $0x4e35f401 // fmax v1, v0, v21
+	WORD $0x4eb6f421 // fmin v1, v1, v22
+	VMOV V24.B16, V2.B16
+	WORD $0x4e37cc22 // fmla v2, v1, v23
+	WORD $0x4ea2d703 // fsub v3, v24, v2
+	WORD $0x4e37cc23 // fmla v3, v1, v23
+	VMOV V25.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3acc64 // fmla v4, v3, v26
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e3bcc61 // fmla v1, v3, v27
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	WORD $0x6e20dc41 // fmul v1, v2, v0
+	FMOVS F1, 0(R2)
+	WORD $0x4ea2d781 // fsub v1, v28, v2
+	VMOV V28.B16, V20.B16
+	WORD $0x4e20cc34 // fmla v20, v1, v0
+	VMOV V20.B16, V0.B16
+	WORD $0x6e22dc02 // fmul v2, v0, v2
+	FMOVS F2, 0(R3)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·activateLinearNEON(SB), $0-48
 	MOVD y_base+0(FP), R2
 	MOVD z_base+24(FP), R3
@@ -6116,129 +6300,37 @@ fewer6:
 	RET
 
 TEXT ·backwardSiLUNEON(SB), $0-48
-	MOVD $3253731328, R1
-	VDUP R1, V19.S4
-	MOVD $1106247680, R1
-	VDUP R1, V20.S4
-	MOVD $3216550459, R1
-	VDUP R1, V21.S4
-	MOVD $1262485504, R1
-	VDUP R1, V22.S4
-	MOVD $1103646743, R1
-	VDUP R1, V23.S4
-	MOVD $1091229806, R1
-	VDUP R1, V24.S4
-	MOVD $3238713454, R1
-	VDUP R1, V25.S4
-	MOVD $1065353216, R1
-	VDUP R1, V26.S4
 	MOVD delta_base+0(FP), R2
 	MOVD at_base+24(FP), R3
 	MOVD delta_len+8(FP), R0
 loop1:
-	CMP $12, R0; BLT fewer2
+	CMP $16, R0; BLT fewer2
 	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F6
-	FMOVQ 32(R2), F12
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F4
+	FMOVQ 48(R2), F6
 	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F7
-	FMOVQ 32(R3), F13
-	WORD $0x4e33f422 // fmax v2, v1, v19
-	WORD $0x4e33f4e8 // fmax v8, v7, v19
-	WORD $0x4e33f5ae // fmax v14, v13, v19
-	WORD $0x4eb4f442 // fmin v2, v2, v20
-	WORD $0x4eb4f508 // fmin v8, v8, v20
-	WORD $0x4eb4f5ce // fmin v14, v14, v20
-	VMOV V22.B16, V3.B16
-	WORD $0x4e35cc43 // fmla v3, v2, v21
-	VMOV V22.B16, V9.B16
-	WORD $0x4e35cd09 // fmla v9, v8, v21
-	VMOV V22.B16, V15.B16
-	WORD $0x4e35cdcf // fmla v15, v14, v21
-	WORD $0x4ea3d6c4 // fsub v4, v22, v3
-	WORD $0x4ea9d6ca // fsub v10, v22, v9
-	WORD $0x4eafd6d0 // fsub v16, v22, v15
-	WORD $0x4e35cc44 // fmla v4, v2, v21
-	WORD $0x4e35cd0a // fmla v10, v8, v21
-	WORD $0x4e35cdd0 // fmla v16, v14, v21
-	VMOV V23.B16, V2.B16
-	WORD $0x4e24cc82 // fmla v2, v4, v4
-	VMOV V23.B16, V8.B16
-	WORD $0x4e2acd48 // fmla v8, v10, v10
-	VMOV V23.B16, V14.B16
-	WORD $0x4e30ce0e // fmla v14, v16, v16
-	VMOV V2.B16, V5.B16
-	WORD $0x4e38cc85 // fmla v5, v4, v24
-	VMOV V8.B16, V11.B16
-	WORD $0x4e38cd4b // fmla v11, v10, v24
-	VMOV V14.B16, V17.B16
-	WORD $0x4e38ce11 // fmla v17, v16, v24
-	WORD $0x4f375463 // shl (by 23) v3, v3
-	WORD $0x4f375529 // shl (by 23) v9, v9
-	WORD $0x4f3755ef // shl (by 23) v15, v15
-	WORD $0x4ea384a3 // add v3, v5, v3
-	WORD $0x4ea98569 // add v9, v11, v9
-	WORD $0x4eaf862f // add v15, v17, v15
-	WORD $0x4e39cc82 // fmla v2, v4, v25
-	WORD $0x4e39cd48 // fmla v8, v10, v25
-	WORD $0x4e39ce0e // fmla v14, v16, v25
-	WORD $0x4e23d443 // fadd v3, v2, v3
-	WORD $0x4e29d509 // fadd v9, v8, v9
-	WORD $0x4e2fd5cf // fadd v15, v14, v15
-	WORD $0x6e23fc43 // fdiv v3, v2, v3
-	WORD $0x6e29fd09 // fdiv v9, v8, v9
-	WORD $0x6e2ffdcf // fdiv v15, v14, v15
-	WORD $0x4ea3d742 // fsub v2, v26, v3
-	WORD $0x4ea9d748 // fsub v8, v26, v9
-	WORD $0x4eafd74e // fsub v14, v26, v15
-	VMOV V26.B16, V18.B16
-	WORD $0x4e21cc52 // fmla v18, v2, v1
-	VMOV V18.B16, V1.B16
-	VMOV V26.B16, V18.B16
-	WORD $0x4e27cd12 // fmla v18, v8, v7
-	VMOV V18.B16, V7.B16
-	VMOV V26.B16, V18.B16
-	WORD $0x4e2dcdd2 // fmla v18, v14, v13
-	VMOV V18.B16, V13.B16
-	WORD $0x6e23dc23 // fmul v3, v1, v3
-	WORD $0x6e29dce9 // fmul v9, v7, v9
-	WORD $0x6e2fddaf // fmul v15, v13, v15
-	WORD $0x6e23dc03 // fmul v3, v0, v3
-	WORD $0x6e29dcc9 // fmul v9, v6, v9
-	WORD $0x6e2fdd8f // fmul v15, v12, v15
-	FMOVQ F3, 0(R2)
-	FMOVQ F9, 16(R2)
-	FMOVQ F15, 32(R2)
-	ADD $48, R2
-	ADD $48, R3
-	SUB $12, R0; B loop1
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F5
+	FMOVQ 48(R3), F7
+	WORD $0x6e21dc01 // fmul v1, v0, v1
+	WORD $0x6e23dc43 // fmul v3, v2, v3
+	WORD $0x6e25dc85 // fmul v5, v4, v5
+	WORD $0x6e27dcc7 // fmul v7, v6, v7
+	FMOVQ F1, 0(R2)
+	FMOVQ F3, 16(R2)
+	FMOVQ F5, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
 fewer2:
 loop3:
 	CMP $4, R0; BLT fewer4
 	FMOVQ 0(R2), F0
 	FMOVQ 0(R3), F1
-	WORD $0x4e33f422 // fmax v2, v1, v19
-	WORD $0x4eb4f442 // fmin v2, v2, v20
-	VMOV V22.B16, V3.B16
-	WORD $0x4e35cc43 // fmla v3, v2, v21
-	WORD $0x4ea3d6c4 // fsub v4, v22, v3
-	WORD $0x4e35cc44 // fmla v4, v2, v21
-	VMOV V23.B16, V2.B16
-	WORD $0x4e24cc82 // fmla v2, v4, v4
-	VMOV V2.B16, V5.B16
-	WORD $0x4e38cc85 // fmla v5, v4, v24
-	WORD $0x4f375463 // shl (by 23) v3, v3
-	WORD $0x4ea384a3 // add v3, v5, v3
-	WORD $0x4e39cc82 // fmla v2, v4, v25
-	WORD $0x4e23d443 // fadd v3, v2, v3
-	WORD $0x6e23fc43 // fdiv v3, v2, v3
-	WORD $0x4ea3d742 // fsub v2, v26, v3
-	VMOV V26.B16, V18.B16
-	WORD $0x4e21cc52 // fmla v18, v2, v1
-	VMOV V18.B16, V1.B16
-	WORD $0x6e23dc23 // fmul v3, v1, v3
-	WORD $0x6e23dc03 // fmul v3, v0, v3
-	FMOVQ F3, 0(R2)
+	WORD $0x6e21dc01 // fmul v1, v0, v1
+	FMOVQ F1, 0(R2)
 	ADD $16, R2
 	ADD $16, R3
 	SUB $4, R0; B loop3
@@ -6247,28 +6339,8 @@ loop5:
 	CMP $1, R0; BLT fewer6
 	FMOVS 0(R2), F0
 	FMOVS 0(R3), F1
-	WORD $0x4e33f422 // fmax v2, v1, v19
-	WORD $0x4eb4f442 // fmin v2, v2, v20
-	VMOV V22.B16, V3.B16
-	WORD $0x4e35cc43 // fmla v3, v2, v21
-	WORD $0x4ea3d6c4 // fsub v4, v22, v3
-	WORD $0x4e35cc44 // fmla v4, v2, v21
-	VMOV V23.B16, V2.B16
-	WORD $0x4e24cc82 // fmla v2, v4, v4
-	VMOV V2.B16, V5.B16
-	WORD $0x4e38cc85 // fmla v5, v4, v24
-	WORD $0x4f375463 // shl (by 23) v3, v3
-	WORD $0x4ea384a3 // add v3, v5, v3
-	WORD $0x4e39cc82 // fmla v2, v4, v25
-	WORD $0x4e23d443 // fadd v3, v2, v3
-	WORD $0x6e23fc43 // fdiv v3, v2, v3
-	WORD $0x4ea3d742 // fsub v2, v26, v3
-	VMOV V26.B16, V18.B16
-	WORD $0x4e21cc52 // fmla v18, v2, v1
-	VMOV V18.B16, V1.B16
-	WORD $0x6e23dc23 // fmul v3, v1, v3
-	WORD $0x6e23dc03 // fmul v3, v0, v3
-	FMOVS F3, 0(R2)
+	WORD $0x6e21dc01 // fmul v1, v0, v1
+	FMOVS F1, 0(R2)
 	ADD $4, R2
 	ADD $4, R3
 	SUB $1, R0; B loop5

@@ -16,7 +16,7 @@ func portableVectors() vectorKernels {
 		combine: combineGo, mulAdd: mulAddGo, mul: mulGo, div: divGo, moments: momentsGo, clamp: clampGo,
 		exp: expGo, dot: dotGo, pairBF16: pairBF16Go,
 		uniform: uniformGo, normal: normalGo, blend: blendGo, jitter: jitterGo, interpolate: interpolateGo,
-		particle: particleGo, descend: descendGo, adam: adamGo,
+		particle: particleGo, descend: descendGo, adam: adamGo, siluAndSlope: siluAndSlopeGo,
 	}
 	for a := range activations {
 		k.activate[a] = func(y, z []float32) {
@@ -87,8 +87,7 @@ func (a Activation) slope(at float32) float32 {
 	case ReLU:
 		return above(at, 0)
 	case SiLU:
-		s := sigmoid(at)
-		return s + at*s*(1-s)
+		return at
 	case Step:
 		return 0
 	case Clip:
@@ -98,14 +97,23 @@ func (a Activation) slope(at float32) float32 {
 	}
 }
 
+func siluSlope(z, sigmoid float32) float32 { return sigmoid + z*sigmoid*(1-sigmoid) }
+
+func siluAndSlopeGo(y, zs []float32) {
+	for i, z := range zs {
+		s := sigmoid(z)
+		y[i], zs[i] = z*s, siluSlope(z, s)
+	}
+}
+
 // outputGo sums the loss and, unless delta is nil, writes its scaled gradient there.
 func outputGo(a Activation, l Loss, zs, target, delta []float32, scale float32) float32 {
 	var sum float64
 	for i, z := range zs {
 		y := a.value(z)
 		at, miss := y, y-target[i]
-		if a.NeedsInput() {
-			at = z
+		if a.KeepsSlopes() {
+			at = siluSlope(z, sigmoid(z))
 		}
 		var gradient float32
 		switch l {

@@ -29,8 +29,8 @@ type Pass struct {
 	workspace
 	batch     *Batch
 	objective Objective
-	// inputs holds the layers' values before their activation, where the slope needs them.
-	inputs [][]float32
+	// slopes holds those of the layers' activations, where they do not follow from the outputs.
+	slopes [][]float32
 	deltas [][]float32
 	// reached marks the layers whose delta has been started in this Backward.
 	reached []bool
@@ -40,7 +40,7 @@ type Pass struct {
 // NewPass returns a pass through net. Passes that share an engine must take turns.
 func NewPass(net *Network, engine *kernel.Engine) *Pass {
 	layers := len(net.Layers)
-	p := &Pass{workspace: newWorkspace(net, engine), inputs: make([][]float32, layers), deltas: make([][]float32, layers), reached: make([]bool, layers)}
+	p := &Pass{workspace: newWorkspace(net, engine), slopes: make([][]float32, layers), deltas: make([][]float32, layers), reached: make([]bool, layers)}
 	p.sweep.attach(engine.Pool())
 	return p
 }
@@ -48,7 +48,7 @@ func NewPass(net *Network, engine *kernel.Engine) *Pass {
 // PassBytes returns the memory that a Pass of rows rows needs.
 func (n *Network) PassBytes(rows int) int {
 	copies := 2
-	if n.Activation.NeedsInput() || n.CodeActivation.NeedsInput() {
+	if n.Activation.KeepsSlopes() || n.CodeActivation.KeepsSlopes() {
 		copies = 3
 	}
 	return 4 * rows * (n.Inputs + copies*(n.units()-n.Inputs))
@@ -96,8 +96,8 @@ func (p *Pass) advance(first, last int, params []float32) {
 	for i := first; i <= last; i++ {
 		output, activation := p.at(i), p.net.Layers[i].Activation
 		y := output.Data
-		if activation.NeedsInput() {
-			output.Data = kernel.Resize(&p.inputs[i], len(y))
+		if activation.KeepsSlopes() {
+			output.Data = kernel.Resize(&p.slopes[i], len(y))
 		}
 		z := p.weigh(i, params)
 		output.Data = y
@@ -147,8 +147,8 @@ func (p *Pass) finishDelta(index int) kernel.Matrix {
 		return *p.at(index) // Forward has left it there
 	}
 	delta, activation, at := p.delta(index), p.net.Layers[index].Activation, p.at(index).Data
-	if activation.NeedsInput() {
-		at = p.inputs[index][:len(at)]
+	if activation.KeepsSlopes() {
+		at = p.slopes[index][:len(at)]
 	}
 	p.sweep.backward(activation, delta.Data, at)
 	return delta

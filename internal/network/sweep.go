@@ -24,7 +24,7 @@ const pieceLength = 2 * kernel.SumBlock
 
 func (s *sweep) attach(pool *parallel.Pool) {
 	s.pool = pool
-	s.activateTask = func(_, i int) { s.activation.Apply(piece(s.dst, i), piece(s.src, i)) }
+	s.activateTask = func(_, i int) { s.activation.Forward(piece(s.dst, i), piece(s.src, i)) }
 	s.backwardTask = func(_, i int) { s.activation.Backward(piece(s.dst, i), piece(s.src, i)) }
 	s.lossTask = func(_, i int) {
 		s.sums[i] = s.objective.Loss.SumAndDelta(s.activation, piece(s.dst, i), piece(s.src, i), s.objective.Scale)

@@ -3,7 +3,7 @@ package main
 import "fmt"
 
 // activation gives a function's value, and a gradient times its slope. at is
-// the function's output, or its input for SiLU.
+// the function's output, or for SiLU the slope itself.
 type activation struct {
 	name  string
 	value func(z *value) *value
@@ -19,19 +19,23 @@ var activations = []activation{
 		func(g, y *value) *value { return g.mul(y.mul(y).from(1)) },
 	},
 	{"ReLU", func(z *value) *value { return z.max(0) }, func(g, y *value) *value { return g.and(y.positive()) }},
-	{
-		"SiLU",
-		func(z *value) *value { return sigmoid(z).mul(z) },
-		func(g, z *value) *value {
-			s := sigmoid(z)
-			return g.mul(s.from(1).mulAdd(z, 1).mul(s))
-		},
-	},
+	{"SiLU", func(z *value) *value { return sigmoid(z).mul(z) }, func(g, slope *value) *value { return g.mul(slope) }},
 	{"Step", func(z *value) *value { return z.positive().and(1) }, func(g, _ *value) *value { return g.and(0) }},
 	{"Clip", func(z *value) *value { return z.max(0).min(1) }, func(g, y *value) *value { return g.and(y.positive()).and(y.below(1)) }},
 }
 
-func networkFormulas() (all []*formula) {
+func siluSlope(z, sigmoid *value) *value { return sigmoid.from(1).mulAdd(z, 1).mul(sigmoid) }
+
+func siluAndSlope(f *formula) {
+	y, inputs := f.slice("y"), f.slice("z")
+	z := inputs.load()
+	s := sigmoid(z)
+	y.store(s.mul(z))
+	inputs.store(siluSlope(z, s))
+}
+
+func networkFormulas() []*formula {
+	all := []*formula{define("siluAndSlope", siluAndSlope)}
 	for _, a := range activations {
 		all = append(all,
 			define("activate["+a.name+"]", func(f *formula) { f.slice("y").store(a.value(f.slice("z").load())) }),
@@ -66,22 +70,25 @@ func outputFormulas(a activation, name string, l loss) []*formula {
 	}
 }
 
-func (a activation) miss(z *value, target slice) (miss, at *value) {
+// miss also returns a function that multiplies a gradient by the activation's slope.
+func (a activation) miss(z *value, target slice) (miss *value, chain func(gradient *value) *value) {
 	y := a.value(z)
-	if at = y; a.name == "SiLU" {
-		at = z
+	return y.sub(target.load()), func(gradient *value) *value {
+		if a.name == "SiLU" {
+			return a.chain(gradient, siluSlope(z, sigmoid(z)))
+		}
+		return a.chain(gradient, y)
 	}
-	return y.sub(target.load()), at
 }
 
 func squaredError(a activation, z *value, target slice) (*value, func() *value) {
-	miss, at := a.miss(z, target)
-	return miss.mul(miss), func() *value { return a.chain(miss.add(miss), at) }
+	miss, chain := a.miss(z, target)
+	return miss.mul(miss), func() *value { return chain(miss.add(miss)) }
 }
 
 func absoluteError(a activation, z *value, target slice) (*value, func() *value) {
-	miss, at := a.miss(z, target)
-	return miss.abs(), func() *value { return a.chain(miss.positive().and(1).sub(miss.below(0).and(1)), at) }
+	miss, chain := a.miss(z, target)
+	return miss.abs(), func() *value { return chain(miss.positive().and(1).sub(miss.below(0).and(1))) }
 }
 
 func crossEntropy(_ activation, z *value, target slice) (*value, func() *value) {

@@ -98,6 +98,9 @@ func (r *Results) sweepFindings() []string {
 // cautions names whatever makes the comparison less than even.
 func (r *Results) cautions() []string {
 	var cautions, versions, kernels, threads []string
+	if d := r.Data; 100*d.RepeatedRows > d.TestRows {
+		cautions = append(cautions, fmt.Sprintf("%d of the %d test rows equal a training row, so the results flatter methods that memorise.", d.RepeatedRows, d.TestRows))
+	}
 	if aspects := r.differences(); len(aspects) > 0 {
 		cautions = append(cautions, fmt.Sprintf("The methods differ in %s, which may explain differences in their results.", list(aspects)))
 	}

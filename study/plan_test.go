@@ -81,6 +81,16 @@ func TestChangesAreNeverMixedIn(t *testing.T) {
 	}
 }
 
+func TestTestRowsThatWereTrainedOnAreCounted(t *testing.T) {
+	for text, want := range map[string]int{"": 0, "test = 'data.csv'\ntrain_rows = 25\n": 25} {
+		r := run(t, load(t, text+small+twoMethods), t.TempDir())
+		warned := strings.Contains(strings.Join(r.Findings, " "), "25 of the 60 test rows equal a training row")
+		if r.Data.RepeatedRows != want || warned != (want > 0) {
+			t.Errorf("with %q, %d rows are repeated: %q", text, r.Data.RepeatedRows, r.Findings)
+		}
+	}
+}
+
 func TestARunThatTwoGroupsShareIsDoneOnce(t *testing.T) {
 	s := load(t, "sweep.population = [10, 20]\n"+small+"[[method]]\nname = \"pso\"\n[[method]]\nname = \"sgd\"")
 	wantMissing(t, s, t.TempDir(), 4+2+2, "sgd has no population")

@@ -36,6 +36,8 @@ type Data struct {
 	TrainRows      int    `json:"train_rows"`
 	ValidationRows int    `json:"validation_rows"`
 	TestRows       int    `json:"test_rows"`
+	// RepeatedRows counts the test rows whose inputs equal a training row's.
+	RepeatedRows int `json:"repeated_rows"`
 }
 
 // A Variant is one method with one choice of settings, and its runs.

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,6 +30,7 @@ type Rows struct {
 	options                 feature.Options
 	schema                  *feature.Schema // fitted on the training rows, as every run's is
 	checksum                string
+	repeated                int // test rows that equal a training row
 	notes                   []string
 }
 
@@ -78,8 +80,10 @@ func (s *Study) readRows() (*Rows, error) {
 	if s.Metric == accuracy && !r.testsClasses() {
 		return nil, s.errorAt("metric", "the metric accuracy needs labels, of two classes or more, on the training and the test rows")
 	}
-	r.checksum, err = r.sum()
-	return r, err
+	if r.checksum, err = r.sum(); err != nil {
+		return nil, err
+	}
+	return r, r.countRepeated()
 }
 
 // readTable reads the file of a key unless the table is given, and shuffles its rows.
@@ -159,6 +163,25 @@ func (r *Rows) sum() (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), nil
 }
 
+// countRepeated finds the test rows that a model can answer from memory.
+func (r *Rows) countRepeated() error {
+	seed, trained := maphash.MakeSeed(), make(map[uint64]bool, r.train.Len())
+	eachHash := func(t *feature.Table, visit func(uint64)) error {
+		var buffer []byte
+		return r.eachBlock(t, func(block *feature.Matrix) {
+			for row := range block.Rows {
+				buffer, _ = binary.Append(buffer[:0], binary.LittleEndian, block.Row(row))
+				visit(maphash.Bytes(seed, buffer))
+			}
+		})
+	}
+	return cmp.Or(eachHash(r.train, func(hash uint64) { trained[hash] = true }), eachHash(r.test, func(hash uint64) {
+		if trained[hash] {
+			r.repeated++
+		}
+	}))
+}
+
 // eachBlock scales a table a few rows at a time, so that memory stays flat.
 func (r *Rows) eachBlock(t *feature.Table, visit func(*feature.Matrix)) error {
 	const blockValues = 1 << 18
@@ -174,7 +197,7 @@ func (r *Rows) eachBlock(t *feature.Table, visit func(*feature.Matrix)) error {
 }
 
 func (r *Rows) describe() Data {
-	return Data{r.name, r.checksum, r.schema.Width(), r.train.Len(), r.validation.Len(), r.test.Len()}
+	return Data{r.name, r.checksum, r.schema.Width(), r.train.Len(), r.validation.Len(), r.test.Len(), r.repeated}
 }
 
 // relativeTo places a path of a study file in the file's folder. The name of a built-in

@@ -19,7 +19,7 @@ func newEncodeCommand() *cobra.Command {
 		Long:  "Write each row's code, in the columns code1, code2 and so on, after its ids." + dataHelp,
 		Example: `  evoae encode digits.evoae digits -o codes.csv
   tail -f -n +1 sales.csv | evoae encode sales.evoae -`,
-		Args: arguments("MODEL", "DATA..."),
+		Args: Arguments("MODEL", "DATA..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			model, err := s.open(args)
 			if err != nil {
@@ -41,7 +41,7 @@ func newDecodeCommand() *cobra.Command {
 		Long: `Write the row that each code stands for, in the columns and units of the
 training data. CODES is what encode wrote, or any table as wide as a code.`,
 		Example: "  evoae decode digits.evoae codes.csv -o digits.png",
-		Args:    arguments("MODEL", "CODES..."),
+		Args:    Arguments("MODEL", "CODES..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			model, err := s.open(args)
 			if err != nil {
@@ -78,7 +78,7 @@ func newReconstructCommand() *cobra.Command {
 		Long:  "Write each row as the model rebuilds it, in its own units and category names.\nMissing cells come back filled." + dataHelp,
 		Example: `  evoae reconstruct sales.evoae sales.csv -o rebuilt.csv
   evoae reconstruct digits.evoae digits --show`,
-		Args: arguments("MODEL", "DATA..."),
+		Args: Arguments("MODEL", "DATA..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			model, err := s.open(args)
 			if err != nil {

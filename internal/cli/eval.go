@@ -31,7 +31,7 @@ in scaled units. With labels, also measure its classifier, or how well its
 scores tell anomalies from the normal class.` + dataHelp,
 		Example: `  evoae eval digits.evoae digits
   evoae eval sensors.evoae checked.csv --label state --normal ok --json`,
-		Args: arguments("MODEL", "DATA..."),
+		Args: Arguments("MODEL", "DATA..."),
 		RunE: c.run,
 	}
 	flags := cmd.Flags()

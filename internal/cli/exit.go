@@ -98,9 +98,9 @@ func isClosedPipe(err error) bool {
 	return errors.Is(err, syscall.EPIPE)
 }
 
-// arguments checks that exactly the named arguments are given. A last name
+// Arguments checks that exactly the named arguments are given. A last name
 // that ends in "..." may be given more than once.
-func arguments(names ...string) cobra.PositionalArgs {
+func Arguments(names ...string) cobra.PositionalArgs {
 	repeats := len(names) > 0 && strings.HasSuffix(names[len(names)-1], "...")
 	return func(cmd *cobra.Command, args []string) error {
 		switch {

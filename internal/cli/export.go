@@ -31,7 +31,7 @@ classifier, probabilities and label. A runtime computes all outputs on every
 call, so a graph with fewer is faster.`,
 		Example: `  evoae export digits.evoae -o digits.onnx
   evoae export sensors.evoae --outputs score,anomaly -o sensors.onnx`,
-		Args: arguments("MODEL"),
+		Args: Arguments("MODEL"),
 		RunE: c.run,
 	}
 	cmd.Flags().StringVarP(&c.output, "output", "o", "", "write the graph to `FILE`")

@@ -30,7 +30,7 @@ func newInspectCommand() *cobra.Command {
 columns. For data, show how train would read each column, under the same flags.` + dataHelp,
 		Example: `  evoae inspect digits.evoae
   evoae inspect sales.csv --label region`,
-		Args: arguments("MODEL|DATA..."),
+		Args: Arguments("MODEL|DATA..."),
 		RunE: c.run,
 	}
 	cmd.Flags().BoolVar(&c.json, "json", false, "print the result as JSON")

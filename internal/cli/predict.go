@@ -17,7 +17,7 @@ func newPredictCommand() *cobra.Command {
 		Long: `Write each row's likeliest class in the column label, then the probability of
 each class in a column p_CLASS. The model must have been trained with labels.` + dataHelp,
 		Example: "  evoae predict digits.evoae digits -o classes.csv",
-		Args:    arguments("MODEL", "DATA..."),
+		Args:    Arguments("MODEL", "DATA..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			model, err := s.open(args)
 			if err != nil {

@@ -27,7 +27,7 @@ the anomaly scores, the most unusual rows and the learning curve. The page
 quotes some rows of the data.` + dataHelp,
 		Example: `  evoae report digits.evoae digits -o digits.html
   evoae report sensors.evoae today.csv --label machine -o today.html`,
-		Args: arguments("MODEL", "DATA..."),
+		Args: Arguments("MODEL", "DATA..."),
 		RunE: c.run,
 	}
 	flags := cmd.Flags()

@@ -43,7 +43,7 @@ func newReproduceCommand(executor study.Executor) *cobra.Command {
 'evoae study init --from okada|khan' writes the same study as a file to edit.`,
 		Example: `  evoae reproduce okada
   evoae reproduce khan --experiment 3 --runs 5 --generations 100,300`,
-		Args:      arguments("okada|khan"),
+		Args:      Arguments("okada|khan"),
 		ValidArgs: []string{"okada", "khan"},
 		RunE:      func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0]) },
 	}

@@ -36,7 +36,7 @@ flagged) and tail_probability (the share of normal rows that score as much).
 If far more rows are flagged than should be, name the columns that moved.` + dataHelp,
 		Example: `  evoae score sensors.evoae today.csv --explain
   evoae score sensors.evoae today.csv --false-alarm-rate 0.001 -o scores.parquet`,
-		Args: arguments("MODEL", "DATA..."),
+		Args: Arguments("MODEL", "DATA..."),
 		RunE: c.score,
 	}
 	c.addFlags(cmd)

@@ -38,7 +38,7 @@ the data, and writes results.csv, summary.json and report.html into DIR.
 Each run is saved as it ends. The same command again does only what is missing.`,
 		Example: `  evoae study init data.csv -o study.toml
   evoae study study.toml -o results`,
-		Args: arguments("FILE.toml"),
+		Args: Arguments("FILE.toml"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := study.Load(args[0])
 			if err != nil {

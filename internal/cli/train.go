@@ -43,7 +43,7 @@ replaces MODEL.` + dataHelp,
   evoae train sales.csv -o sales.evoae --label region --id order
   evoae train sensors.csv -o sensors.evoae --task anomaly
   evoae train digits -o pso.evoae --method pso --hidden 32 --evaluations 50000`,
-		Args: arguments("DATA..."),
+		Args: Arguments("DATA..."),
 		RunE: c.run,
 	}
 	flags := cmd.Flags()

@@ -15,7 +15,7 @@ func newVersionCommand(program string) *cobra.Command {
 		Use:     "version",
 		Short:   "Print the version, and the kernels that this processor runs",
 		Example: "  " + program + " version",
-		Args:    arguments(),
+		Args:    Arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), program, version())
 			return err

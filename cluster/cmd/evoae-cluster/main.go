@@ -51,7 +51,7 @@ func newWorkerCommand(c *cluster.Cluster) *cobra.Command {
 		Long: `Does runs until it is stopped. On Ctrl-C or SIGTERM they save a checkpoint, and
 continue on another worker.`,
 		Example: "  evoae-cluster worker",
-		Args:    cobra.NoArgs,
+		Args:    cli.Arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if threads > 0 {
 				runtime.GOMAXPROCS(min(int(threads), runtime.GOMAXPROCS(0)))
@@ -71,7 +71,7 @@ func newCancelCommand(c *cluster.Cluster) *cobra.Command {
 		Short:   "Stop the study whose output folder is DIR",
 		Long:    "Stops a study. Its runs save a checkpoint, and submitting it again continues them.",
 		Example: "  evoae-cluster cancel results",
-		Args:    cobra.ExactArgs(1),
+		Args:    cli.Arguments("DIR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := c.Cancel(cmd.Context(), args[0]); err != nil {
 				return err

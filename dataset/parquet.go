@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -24,8 +25,10 @@ type parquetReader struct {
 
 type parquetColumn struct {
 	*parquet.Column
-	pages parquet.Pages
-	cell  cellMaker
+	// groups lists the row groups after that of pages. The library would keep the buffers of all.
+	groups []parquet.RowGroup
+	pages  parquet.Pages
+	cell   cellMaker
 	// plain says that no logical type changes what the column's numbers mean.
 	plain bool
 
@@ -90,11 +93,11 @@ func (p *parquetReader) open(whole *io.SectionReader, options Options) error {
 	// The library forgets logical types that it does not know, such as float16.
 	leaves := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e parquetformat.SchemaElement) bool { return !e.Type.Valid })
 	for i, spelt := range options.spelt(p.layout.Header, true) {
-		c := &parquetColumn{Column: flat[i], pages: flat[i].Pages(), cell: logicalCellMaker(flat[i].Type(), leaves[flat[i].Index()].LogicalType.Value)}
+		c := &parquetColumn{Column: flat[i], groups: file.RowGroups(), cell: logicalCellMaker(flat[i].Type(), leaves[flat[i].Index()].LogicalType.Value)}
 		if c.plain = c.cell == nil; c.plain {
 			c.cell = plainCellMaker(flat[i].Type().Kind(), spelt)
 		}
-		p.columns, p.closers = append(p.columns, c), append(p.closers, c.pages)
+		p.columns, p.closers = append(p.columns, c), append(p.closers, c)
 	}
 	return nil
 }
@@ -206,9 +209,7 @@ func (c *parquetColumn) nextPage() (err error) {
 	if c.page != nil {
 		parquet.Release(c.page)
 	}
-	if c.page, err = c.pages.ReadPage(); errors.Is(err, io.EOF) {
-		return errors.New("the file claims more rows than it holds")
-	} else if err != nil {
+	if c.page, err = c.readPage(); err != nil {
 		return err
 	}
 	if c.numbers = nil; c.plain {
@@ -220,4 +221,26 @@ func (c *parquetColumn) nextPage() (err error) {
 		c.left = int(max(c.page.NumValues(), 0))
 	}
 	return nil
+}
+
+func (c *parquetColumn) readPage() (parquet.Page, error) {
+	for {
+		if c.pages != nil {
+			if page, err := c.pages.ReadPage(); !errors.Is(err, io.EOF) {
+				return page, err
+			}
+		}
+		if err := c.Close(); err != nil || len(c.groups) == 0 {
+			return nil, cmp.Or(err, errors.New("the file claims more rows than it holds"))
+		}
+		c.pages, c.groups = c.groups[0].ColumnChunks()[c.Index()].Pages(), c.groups[1:]
+	}
+}
+
+// Close releases the present row group's buffers.
+func (c *parquetColumn) Close() (err error) {
+	if c.pages != nil {
+		err, c.pages = c.pages.Close(), nil
+	}
+	return err
 }

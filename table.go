@@ -9,6 +9,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
 )
 
@@ -51,11 +52,18 @@ func (m *Model) Decode(codes *feature.Table) (*feature.Table, error) {
 }
 
 func readCodes(t *cells.Grid, columns []int, from, to int) ([]float32, error) {
+	width := len(t.Header)
+	if len(t.Blocks) == 1 && t.Blocks[0].Singles != nil && t.Chosen == nil && len(columns) == width && slices.IsSorted(columns) {
+		// Codes as Encode gives them are used in place. The sum of squares is small only if every value is.
+		if stored := t.Blocks[0].Singles[from*width : to*width]; isCodeValue(kernel.Dot(stored, stored)) {
+			return stored, nil
+		}
+	}
 	values := make([]float32, 0, (to-from)*len(columns))
 	for row := from; row < to; row++ {
 		b, r := t.Locate(row)
 		for _, column := range columns {
-			v := b.Cell(r*len(t.Header) + column)
+			v := b.Cell(r*width + column)
 			if math.IsNaN(v) {
 				v = (*feature.Table)(t).Number(row, column)
 			}

@@ -46,7 +46,7 @@ func (s *Schema) Inverse(values []float32) (*Table, error) {
 		return nil, fmt.Errorf("%d values do not make rows of %d", len(values), s.width)
 	}
 	block := &cells.Block{Rows: len(values) / s.width}
-	t := &Table{Header: s.Names(Input), HasNames: true, Picture: (*cells.Image)(s.Image)}
+	t := &Table{Header: s.inputNames, HasNames: true, Picture: (*cells.Image)(s.Image)}
 	switch n := s.numbers; {
 	case n == nil:
 		s.inverseMixed(block, values)

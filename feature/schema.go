@@ -107,10 +107,11 @@ type Schema struct {
 	// Rows is the number of rows that the schema was fitted on.
 	Rows int `json:"rows"`
 
-	inputs  []Column
-	width   int
-	markers *markers
-	numbers *numbers // nil unless all inputs are
+	inputs     []Column
+	inputNames []string
+	width      int
+	markers    *markers
+	numbers    *numbers // nil unless all inputs are
 }
 
 // Width returns the number of features in a scaled row.
@@ -158,7 +159,7 @@ func (s *Schema) Validate() error {
 			return fmt.Errorf("the columns make more than %d features, which is the limit; leave some out with --ignore", maxFeatures)
 		}
 	}
-	s.numbers = newNumbers(s.inputs)
+	s.inputNames, s.numbers = slices.Clip(s.Names(Input)), newNumbers(s.inputs)
 	switch labels := len(s.Names(Label)); {
 	case s.width == 0:
 		return errors.New("the schema has no input column")

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evoae/evoae/internal/cli/terminal"
+	"github.com/evoae/evoae/internal/memory"
 )
 
 // Main runs the evoae command that the process's arguments name, and returns its exit code.
@@ -22,6 +23,7 @@ func Main() int { return Run(newRoot()) }
 
 // Run is Main for a program with other commands.
 func Run(root *cobra.Command) int {
+	memory.DelayFirstCollection()
 	ctx, stop := interruptContext()
 	defer stop()
 	root.SetOut(terminal.Results(os.Stdout))

@@ -181,13 +181,28 @@ func (c *coach) trim(residuals kernel.Matrix, share float64) {
 		}
 		c.errors[i] = float32(kernel.Dot(residuals.Row(i), residuals.Row(i)))
 	}
-	ranked := c.errors
-	slices.Sort(ranked[:])
+	limit := nthLargest(&c.errors, memberBatch-keptRows(share))
 	for i, e := range c.errors {
-		if e > ranked[keptRows(share)-1] {
+		if e > limit {
 			clear(residuals.Row(i))
 		}
 	}
+}
+
+// nthLargest counts from 0. The errors are not negative and n is small, so it need not sort them.
+func nthLargest(errors *[memberBatch]float32, n int) float32 {
+	var room [memberBatch]float32
+	largest := room[:n+1] // rising
+	for _, e := range errors {
+		if e > largest[0] {
+			i := 1
+			for ; i < len(largest) && largest[i] < e; i++ {
+				largest[i-1] = largest[i]
+			}
+			largest[i-1] = e
+		}
+	}
+	return largest[0]
 }
 
 func keptRows(trimmed float64) int { return int(memberBatch * (1 - trimmed)) }

@@ -61,6 +61,9 @@ func newExaminer(net *network.Network, engine *kernel.Engine, loss network.Loss,
 		return e // There is no ranking to wait for.
 	}
 	const passOverhead = 2 << 10
+	if net.Size <= smallNetwork {
+		blocks = 1 // Its passes take longer to fetch from memory than to repeat.
+	}
 	for range min(blocks, keptBytes/size/(net.PassBytes(min(mostRows, blockRows))+passOverhead)) {
 		passes := make([]*network.Pass, size)
 		for i := range passes {

@@ -1,0 +1,17 @@
+package memory
+
+import (
+	"runtime"
+
+	"golang.org/x/sys/unix"
+)
+
+// PreferHugePages asks for huge pages under the next bytes of the heap, which most Linux
+// systems give only on request. Faulting small pages in takes up to half of the time of
+// reading a file. It costs a few milliseconds and a collection, so it is for programs
+// that have just started on large work.
+func PreferHugePages(bytes int64) {
+	// The slice is never touched, so it takes no memory. The heap reuses its addresses.
+	_ = unix.Madvise(make([]byte, min(bytes, Limit()/16)), unix.MADV_HUGEPAGE)
+	runtime.GC()
+}

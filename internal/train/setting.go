@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -108,14 +109,22 @@ func (c *Config) addToSet(value any) error {
 // field is a tagged struct field that can be read and written by name.
 type field struct {
 	Setting
+	index []int
 	value reflect.Value
 }
 
 // fields lists the tagged fields.
 func (c *Config) fields() []field {
-	v := reflect.ValueOf(c).Elem()
-	var fields []field
-	for _, f := range reflect.VisibleFields(v.Type()) {
+	v, fields := reflect.ValueOf(c).Elem(), slices.Clone(taggedFields())
+	for i := range fields {
+		fields[i].value = v.FieldByIndex(fields[i].index)
+	}
+	return fields
+}
+
+// taggedFields has no values. Reading the tags takes as long as training a tiny network.
+var taggedFields = sync.OnceValue(func() (fields []field) {
+	for _, f := range reflect.VisibleFields(reflect.TypeFor[Config]()) {
 		name := f.Tag.Get("setting")
 		if name == "" {
 			continue
@@ -130,10 +139,10 @@ func (c *Config) fields() []field {
 		if choices := f.Tag.Get("choices"); choices != "" {
 			s.Choices, s.Value = strings.Split(choices, ","), "NAME"
 		}
-		fields = append(fields, field{s, v.FieldByIndex(f.Index)})
+		fields = append(fields, field{Setting: s, index: f.Index})
 	}
 	return fields
-}
+})
 
 func (f field) assign(value any) error {
 	if err := parseInto(f.value, value); err != nil {

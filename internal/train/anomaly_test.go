@@ -9,7 +9,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
 	"time"
+
+	"pgregory.net/rapid"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
@@ -38,6 +41,16 @@ func shareFlagged(t *testing.T, m *model.Model, values []float32) (share float64
 		}
 	}
 	return share
+}
+
+func TestNthLargestIsThatOfASortedBatch(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		errors := [memberBatch]float32(rapid.SliceOfN(rapid.Float32Range(0, 9), memberBatch, memberBatch).Draw(t, "errors"))
+		n := rapid.IntRange(0, memberBatch-1).Draw(t, "n")
+		if got, want := nthLargest(&errors, n), slices.Sorted(slices.Values(errors[:]))[memberBatch-1-n]; got != want {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
 }
 
 func TestAnomalyPopulationsRepeatResumeAndSurviveCancelling(t *testing.T) {

@@ -64,14 +64,19 @@ func newExaminer(net *network.Network, engine *kernel.Engine, loss network.Loss,
 	if net.Size <= smallNetwork {
 		blocks = 1 // Its passes take longer to fetch from memory than to repeat.
 	}
-	for range min(blocks, keptBytes/size/(net.PassBytes(min(mostRows, blockRows))+passOverhead)) {
-		passes := make([]*network.Pass, size)
+	e.keep(min(blocks, keptBytes/size/(net.PassBytes(min(mostRows, blockRows))+passOverhead)), net, engine)
+	return e
+}
+
+// keep gives every genome passes of its own for some blocks.
+func (e *examiner) keep(blocks int, net *network.Network, engine *kernel.Engine) {
+	for range blocks {
+		passes := make([]*network.Pass, len(e.genomes))
 		for i := range passes {
 			passes[i] = network.NewPass(net, engine)
 		}
 		e.kept = append(e.kept, passes)
 	}
-	return e
 }
 
 // setRows sets the rows to examine on. The objective is the paper's: the loss

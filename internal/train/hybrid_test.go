@@ -170,7 +170,8 @@ func TestKeptPassesChangeNoResult(t *testing.T) {
 	// With none kept, the guess at the survivors is often wrong.
 	for _, blocks := range []int{4, 1, 0} {
 		l := startHybrid(t, david, table, c)
-		l.examiner.kept = l.examiner.kept[:blocks]
+		l.examiner.kept = nil
+		l.examiner.keep(blocks, l.target.net, l.run.engine())
 		for l.run.Step = range 4 {
 			must(l.step())(t)
 		}

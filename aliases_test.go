@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/evoae/evoae/internal/must"
 )
 
 // The documentation of an internal package is hidden from users, and with it the fields behind such an alias.
@@ -16,10 +18,10 @@ func TestNoPublicTypeIsAnAliasOfAnInternalOne(t *testing.T) {
 		if name == "" {
 			continue
 		}
-		file := must(parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution))(t)
+		file := must.Get(parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution))(t)
 		internal := map[string]bool{}
 		for _, spec := range file.Imports {
-			path := must(strconv.Unquote(spec.Path.Value))(t)
+			path := must.Get(strconv.Unquote(spec.Path.Value))(t)
 			internal[filepath.Base(path)] = strings.Contains(path, "/internal/")
 		}
 		for node := range ast.Preorder(file) {

@@ -8,31 +8,32 @@ import (
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 )
 
 func TestEvaluationMatchesTheModelsOwnAnswers(t *testing.T) {
 	m, values := classifier(t), sensorRows(700, 2)
 	labels := speedLabels(values)
 	labels[0], labels[1] = "", "stalled"
-	table := must(sensorTable(t, values).WithLabels(labels))(t)
+	table := must.Get(sensorTable(t, values).WithLabels(labels))(t)
 
 	var squared, absolute float64
-	for i, rebuilt := range numbersOf(must(m.Reconstruct(table))(t)) {
+	for i, rebuilt := range numbersOf(must.Get(m.Reconstruct(table))(t)) {
 		e := float64(rebuilt-values[i]) / m.Schema().Inputs()[i%6].Scale
 		squared, absolute = squared+e*e/float64(len(values)), absolute+math.Abs(e)/float64(len(values))
 	}
 	confusion := [][]int{{0, 0}, {0, 0}}
-	for row, p := range must(m.Predict(table))(t)[2:] {
+	for row, p := range must.Get(m.Predict(table))(t)[2:] {
 		confusion[slices.Index(m.Classes(), labels[row+2])][slices.Index(m.Classes(), p.Label)]++
 	}
 
-	evaluator := must(m.NewEvaluator(evoae.EvalOptions{}))(t)
+	evaluator := must.Get(m.NewEvaluator(evoae.EvalOptions{}))(t)
 	for _, chunk := range []*feature.Table{table.Slice(0, 1), table.Slice(1, 400), table.Slice(400, 700)} {
 		if err := evaluator.Add(chunk); err != nil {
 			t.Fatal(err)
 		}
 	}
-	got := must(evaluator.Result())(t)
+	got := must.Get(evaluator.Result())(t)
 	if got.Rows != 700 || !near(got.MSE, squared, 1e-5) || !near(got.MAE, absolute, 1e-5) || !near(got.RMSE, math.Sqrt(squared), 1e-5) {
 		t.Errorf("got %+v, want mse %v and mae %v", got, squared, absolute)
 	}
@@ -50,14 +51,14 @@ func TestLabelsThatMatchNoClassAreNoSilentZero(t *testing.T) {
 	for i, label := range labels {
 		labels[i] = label[:1]
 	}
-	table := must(sensorTable(t, values).WithLabels(labels))(t)
+	table := must.Get(sensorTable(t, values).WithLabels(labels))(t)
 	if _, err := m.Evaluate(table, evoae.EvalOptions{}); err == nil || !strings.Contains(err.Error(), `"f", "s"`) || !strings.Contains(err.Error(), `"fast", "slow"`) {
 		t.Errorf("the error is %v", err)
 	}
-	if mapped := must(m.Evaluate(table, evoae.EvalOptions{MapLabels: []string{"f=fast", "s=slow"}}))(t); mapped.Accuracy < 0.9 {
+	if mapped := must.Get(m.Evaluate(table, evoae.EvalOptions{MapLabels: []string{"f=fast", "s=slow"}}))(t); mapped.Accuracy < 0.9 {
 		t.Errorf("the accuracy with a mapping is %v", mapped.Accuracy)
 	}
-	if unlabelled := must(m.Evaluate(sensorTable(t, values), evoae.EvalOptions{}))(t); unlabelled.Classification != nil {
+	if unlabelled := must.Get(m.Evaluate(sensorTable(t, values), evoae.EvalOptions{}))(t); unlabelled.Classification != nil {
 		t.Error("rows without labels have an accuracy")
 	}
 }
@@ -73,8 +74,8 @@ func TestDetectionFollowsItsDefinitions(t *testing.T) {
 			values[6*row+1] += float32(row % 3)
 		}
 	}
-	m, table := detector(t), must(sensorTable(t, values).WithLabels(labels))(t)
-	scores := must(m.Score(table, evoae.ScoreOptions{}))(t)
+	m, table := detector(t), must.Get(sensorTable(t, values).WithLabels(labels))(t)
+	scores := must.Get(m.Score(table, evoae.ScoreOptions{}))(t)
 	var auc, precision, recall float64
 	for anomaly := 0; anomaly < 120; anomaly += 7 {
 		var hits, flagged float64
@@ -95,12 +96,12 @@ func TestDetectionFollowsItsDefinitions(t *testing.T) {
 			recall += 1.0 / 18
 		}
 	}
-	got := must(m.Evaluate(table, evoae.EvalOptions{Normal: "ok"}))(t)
+	got := must.Get(m.Evaluate(table, evoae.EvalOptions{Normal: "ok"}))(t)
 	if got.Anomalies != 18 || !near(got.ROCAUC, auc, 1e-12) || !near(got.AveragePrecision, precision, 1e-12) || !near(got.Recall, recall, 1e-12) {
 		t.Errorf("got %+v, want %v, %v and %v", got.Detection, auc, precision, recall)
 	}
 	for normal, want := range map[string]string{"": "--normal", "fine": `no label is the normal class "fine"`} {
-		if got := must(m.Evaluate(table, evoae.EvalOptions{Normal: normal}))(t); got.Detection != nil || !strings.Contains(strings.Join(got.Notes, ""), want) {
+		if got := must.Get(m.Evaluate(table, evoae.EvalOptions{Normal: normal}))(t); got.Detection != nil || !strings.Contains(strings.Join(got.Notes, ""), want) {
 			t.Errorf("normal class %q: %+v", normal, got)
 		}
 	}

@@ -11,18 +11,8 @@ import (
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 )
-
-// must(f())(t) is the result of f, which must not fail.
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
 
 var sensorNames = []string{"speed", "flow", "pressure", "power", "heat", "hum"}
 
@@ -44,7 +34,7 @@ func sensorRows(rows int, seed uint64) []float32 {
 }
 
 func sensorTable(t testing.TB, values []float32) *feature.Table {
-	return must(feature.FromMatrix(values, len(sensorNames), sensorNames...))(t)
+	return must.Get(feature.FromMatrix(values, len(sensorNames), sensorNames...))(t)
 }
 
 // speedLabels calls each sensor row "slow" or "fast".
@@ -68,7 +58,7 @@ func pumpTable(t testing.TB, rows int, seed uint64) *feature.Table {
 			records[i][4] = "NA"
 		}
 	}
-	return must(feature.FromRecords([]string{"time", "speed", "flow", "pressure", "heat", "mode", "valve"}, records))(t)
+	return must.Get(feature.FromRecords([]string{"time", "speed", "flow", "pressure", "heat", "mode", "valve"}, records))(t)
 }
 
 // shared trains a model once for all tests.
@@ -78,7 +68,7 @@ func shared(table func(testing.TB) *feature.Table, config evoae.Config) func(tes
 	var err error
 	return func(t testing.TB) *evoae.Model {
 		once.Do(func() { model, err = evoae.Train(context.Background(), table(t), config) })
-		return must(model, err)(t)
+		return must.Get(model, err)(t)
 	}
 }
 
@@ -89,7 +79,7 @@ var (
 
 	classifier = shared(func(t testing.TB) *feature.Table {
 		values := sensorRows(300, 1)
-		return must(sensorTable(t, values).WithLabels(speedLabels(values)))(t)
+		return must.Get(sensorTable(t, values).WithLabels(speedLabels(values)))(t)
 	}, evoae.Config{Method: "open-es", Code: 3, Activation: "linear", Evaluations: 10_000})
 )
 

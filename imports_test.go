@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/evoae/evoae/internal/must"
 )
 
 const module = "github.com/evoae/evoae"
@@ -25,7 +27,7 @@ var layers = [][]string{
 	{"/optimize"},
 	{"/internal/network", "/internal/pca"},
 	{"/internal/kernel"},
-	{"/internal/parallel", "/internal/random", "/internal/cells", "/internal/memory", "/internal/atomicfile", "/internal/snapshot", "/internal/build"},
+	{"/internal/parallel", "/internal/random", "/internal/cells", "/internal/memory", "/internal/atomicfile", "/internal/snapshot", "/internal/build", "/internal/must"},
 }
 
 func place(t *testing.T, path string) (layer int, family string) {
@@ -45,7 +47,7 @@ func goList(t *testing.T, args ...string) []string {
 	if _, err := exec.LookPath("go"); err != nil {
 		t.Skip("there is no go command")
 	}
-	output := must(exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output())(t)
+	output := must.Get(exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output())(t)
 	return strings.Split(strings.TrimSpace(string(output)), "\n")
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 )
 
 func numbersOf(table *feature.Table) (values []float32) {
@@ -43,32 +44,32 @@ func TestTablesRowsAndRecordsAgree(t *testing.T) {
 	values[last+1], values[last+2] = float32(math.NaN()), 40
 	table, record := sensorTable(t, values), recordOf(values[last:])
 
-	codeTable := must(m.Encode(table))(t)
+	codeTable := must.Get(m.Encode(table))(t)
 	codes, rebuilt, decoded := make([]float32, 257*3), make([]float32, len(values)), make([]float32, len(values))
 	probabilities, scores := make([]float32, 257*2), make([]evoae.Score, 257)
 	if err := errors.Join(m.EncodeRows(codes, values), m.ReconstructRows(rebuilt, values), m.DecodeRows(decoded, codes),
 		m.PredictRows(probabilities, values), m.ScoreRows(scores, values, options)); err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Equal(codes, numbersOf(codeTable)) || !slices.Equal(codes[256*3:], must(m.EncodeRecord(record))(t)) {
+	if !slices.Equal(codes, numbersOf(codeTable)) || !slices.Equal(codes[256*3:], must.Get(m.EncodeRecord(record))(t)) {
 		t.Error("the codes differ")
 	}
-	if !sameValues(numbersOf(must(m.Reconstruct(table))(t)), rebuilt) || !sameValues(numbersOf(must(m.Decode(codeTable))(t)), decoded) ||
-		!slices.Equal(decoded[:last], rebuilt[:last]) || float32(must(m.ReconstructRecord(record))(t)["flow"].(float64)) != rebuilt[last+1] {
+	if !sameValues(numbersOf(must.Get(m.Reconstruct(table))(t)), rebuilt) || !sameValues(numbersOf(must.Get(m.Decode(codeTable))(t)), decoded) ||
+		!slices.Equal(decoded[:last], rebuilt[:last]) || float32(must.Get(m.ReconstructRecord(record))(t)["flow"].(float64)) != rebuilt[last+1] {
 		t.Error("the reconstructions differ")
 	}
-	prediction := must(m.Predict(table))(t)[256]
-	if !slices.Equal(prediction.Probabilities, probabilities[256*2:]) || !reflect.DeepEqual(prediction, must(m.PredictRecord(record))(t)) {
+	prediction := must.Get(m.Predict(table))(t)[256]
+	if !slices.Equal(prediction.Probabilities, probabilities[256*2:]) || !reflect.DeepEqual(prediction, must.Get(m.PredictRecord(record))(t)) {
 		t.Error("the predictions differ")
 	}
-	if !reflect.DeepEqual(must(m.Score(table, options))(t), scores) || !reflect.DeepEqual(must(m.ScoreRecord(record, options))(t), scores[256]) {
+	if !reflect.DeepEqual(must.Get(m.Score(table, options))(t), scores) || !reflect.DeepEqual(must.Get(m.ScoreRecord(record, options))(t), scores[256]) {
 		t.Error("the scores differ")
 	}
 }
 
 func TestReconstructionsAreInTheDatasOwnTerms(t *testing.T) {
 	table := pumpTable(t, 200, 2)
-	rebuilt := must(pumpDetector(t).Reconstruct(table))(t)
+	rebuilt := must.Get(pumpDetector(t).Reconstruct(table))(t)
 	if !slices.Equal(rebuilt.Names(), table.Names()[1:]) {
 		t.Fatalf("the columns are %v", rebuilt.Names())
 	}
@@ -94,7 +95,7 @@ func TestGapsAreFilledFromTheOtherColumns(t *testing.T) {
 	for row := range 200 {
 		training[6*row+1] = float32(math.NaN())
 	}
-	m := must(evoae.Train(t.Context(), sensorTable(t, training), evoae.Config{Code: 6, Epochs: 5}))(t)
+	m := must.Get(evoae.Train(t.Context(), sensorTable(t, training), evoae.Config{Code: 6, Epochs: 5}))(t)
 	values, filled, squared := slices.Clone(truth), make([]float32, len(truth)), 0.0
 	for row := range 100 {
 		values[6*row+1], values[6*row+3*(row%2)] = float32(math.NaN()), float32(math.NaN())
@@ -115,11 +116,13 @@ func TestImageRowsAreScaledExactlyAsTables(t *testing.T) {
 	for i := range pixels {
 		pixels[i] = float32(i)
 	}
-	images := func() *feature.Table { return must(feature.FromImages(pixels, feature.Image{Height: 4, Width: 4}))(t) }
-	m := must(evoae.Train(t.Context(), images(), evoae.Config{Method: "es", Code: 2, Generations: 1}))(t)
+	images := func() *feature.Table {
+		return must.Get(feature.FromImages(pixels, feature.Image{Height: 4, Width: 4}))(t)
+	}
+	m := must.Get(evoae.Train(t.Context(), images(), evoae.Config{Method: "es", Code: 2, Generations: 1}))(t)
 	for _, pixels[5] = range []float32{0.3, float32(math.NaN()), 1e30} {
 		rebuilt := make([]float32, len(pixels))
-		if err := m.ReconstructRows(rebuilt, pixels); err != nil || !slices.Equal(rebuilt, numbersOf(must(m.Reconstruct(images()))(t))) {
+		if err := m.ReconstructRows(rebuilt, pixels); err != nil || !slices.Equal(rebuilt, numbersOf(must.Get(m.Reconstruct(images()))(t))) {
 			t.Errorf("with a pixel of %v: other values, or the error %v", pixels[5], err)
 		}
 	}
@@ -130,8 +133,8 @@ func TestRowsAllocateNothing(t *testing.T) {
 		t.Skip("the race detector, which runs the short tests, empties pools at random")
 	}
 	m, population := classifier(t), detector(t)
-	switches := must(feature.FromRecords([]string{"level", "on"}, [][]string{{"1", "true"}, {"2", "false"}, {"4", "true"}}))(t)
-	switched, switchRow := must(evoae.Train(t.Context(), switches, evoae.Config{Method: "es", Code: 1, Generations: 1}))(t), []float32{3, 1}
+	switches := must.Get(feature.FromRecords([]string{"level", "on"}, [][]string{{"1", "true"}, {"2", "false"}, {"4", "true"}}))(t)
+	switched, switchRow := must.Get(evoae.Train(t.Context(), switches, evoae.Config{Method: "es", Code: 1, Generations: 1}))(t), []float32{3, 1}
 	for _, rows := range []int{1, 700} {
 		values := sensorRows(rows, 2)
 		values[1] = float32(math.NaN())
@@ -150,8 +153,8 @@ func TestRowsAllocateNothing(t *testing.T) {
 func TestManyGoroutinesShareAModel(t *testing.T) {
 	values, options := sensorRows(600, 2), evoae.ScoreOptions{Explain: 1}
 	table := sensorTable(t, values)
-	m := must(evoae.Train(t.Context(), table, evoae.Config{Task: "anomaly", Population: 3, Generations: 10}))(t)
-	want, monitor := must(m.Score(table, options))(t), must(m.NewMonitor(options))(t)
+	m := must.Get(evoae.Train(t.Context(), table, evoae.Config{Task: "anomaly", Population: 3, Generations: 10}))(t)
+	want, monitor := must.Get(m.Score(table, options))(t), must.Get(m.NewMonitor(options))(t)
 	var group sync.WaitGroup
 	for i := range 6 {
 		group.Go(func() {
@@ -170,7 +173,7 @@ func TestBadInputIsNamed(t *testing.T) {
 	values[6*300+2], values[6*590] = float32(math.Inf(1)), float32(math.Inf(1))
 	failure := func(_ any, err error) error { return err }
 	codes := func(names []string, record ...string) *feature.Table {
-		return must(feature.FromRecords(names, [][]string{record}))(t)
+		return must.Get(feature.FromRecords(names, [][]string{record}))(t)
 	}
 	for want, err := range map[string]error{
 		`row 301, column 3 ("pressure")`: failure(m.Encode(sensorTable(t, values))),
@@ -193,16 +196,16 @@ func TestBadInputIsNamed(t *testing.T) {
 }
 
 func TestDecodePassesOverOtherColumns(t *testing.T) {
-	named := must(feature.FromRecords([]string{"id", "code3", "code1", "code2"}, [][]string{{"a", "3", "1", "2"}}))(t)
-	bare := must(feature.FromRows([][]int{{1, 2, 3}}))(t)
-	if m := classifier(t); !slices.Equal(numbersOf(must(m.Decode(named))(t)), numbersOf(must(m.Decode(bare))(t))) {
+	named := must.Get(feature.FromRecords([]string{"id", "code3", "code1", "code2"}, [][]string{{"a", "3", "1", "2"}}))(t)
+	bare := must.Get(feature.FromRows([][]int{{1, 2, 3}}))(t)
+	if m := classifier(t); !slices.Equal(numbersOf(must.Get(m.Decode(named))(t)), numbersOf(must.Get(m.Decode(bare))(t))) {
 		t.Error("the rows differ")
 	}
 }
 
 func TestNoRowsGiveNoResults(t *testing.T) {
 	m, empty := classifier(t), sensorTable(t, nil)
-	if must(m.Decode(must(m.Encode(empty))(t)))(t).Len()+len(must(m.Predict(empty))(t))+len(must(m.Score(empty, evoae.ScoreOptions{}))(t)) != 0 {
+	if must.Get(m.Decode(must.Get(m.Encode(empty))(t)))(t).Len()+len(must.Get(m.Predict(empty))(t))+len(must.Get(m.Score(empty, evoae.ScoreOptions{}))(t)) != 0 {
 		t.Error("there are results")
 	}
 	if _, err := m.Evaluate(empty, evoae.EvalOptions{}); err == nil {
@@ -216,7 +219,7 @@ func TestSavedModelsLoadAndDamagedOnesAreNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	table, options := pumpTable(t, 50, 2), evoae.ScoreOptions{Explain: 3}
-	if loaded := must(evoae.Load(path))(t); !reflect.DeepEqual(must(loaded.Score(table, options))(t), must(pumpDetector(t).Score(table, options))(t)) {
+	if loaded := must.Get(evoae.Load(path))(t); !reflect.DeepEqual(must.Get(loaded.Score(table, options))(t), must.Get(pumpDetector(t).Score(table, options))(t)) {
 		t.Error("the loaded model scores differently")
 	}
 	if err := os.Truncate(path, 5000); err != nil {
@@ -229,7 +232,7 @@ func TestSavedModelsLoadAndDamagedOnesAreNamed(t *testing.T) {
 
 func TestDescriptionCountsEachWeightOnce(t *testing.T) {
 	table := sensorTable(t, sensorRows(20, 1))
-	d := must(evoae.Train(t.Context(), table, evoae.Config{Method: "es", Hidden: []int{4, 2}, Tied: new(true), Generations: 1}))(t).Describe()
+	d := must.Get(evoae.Train(t.Context(), table, evoae.Config{Method: "es", Hidden: []int{4, 2}, Tied: new(true), Generations: 1}))(t).Describe()
 	if d.Weights != 6*4+4*2 || d.Parameters != d.Weights+4+2+4+6 || len(d.Layers) != 4 || !d.Layers[3].Tied || d.Layers[3].Density != 1 {
 		t.Errorf("the tied network is described as %+v", d)
 	}

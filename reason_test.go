@@ -9,6 +9,7 @@ import (
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 )
 
 // A model that fits closely has tiny usual errors, beside which a slight one stands out.
@@ -20,14 +21,14 @@ func TestNoTrivialDifferenceIsAReason(t *testing.T) {
 			size, count := random.Float64(), math.Floor(random.ExpFloat64()/2)
 			values = append(values, 100*size, 100*size*size, count, 2*count+math.Round(size))
 		}
-		return must(feature.FromMatrix(values, 4, "length", "area", "children", "seats"))(t)
+		return must.Get(feature.FromMatrix(values, 4, "length", "area", "children", "seats"))(t)
 	}
-	m := must(evoae.Train(t.Context(), rows(600, 1), evoae.Config{Method: "adam", Hidden: []int{16, 2}, Epochs: 150}))(t)
+	m := must.Get(evoae.Train(t.Context(), rows(600, 1), evoae.Config{Method: "adam", Hidden: []int{16, 2}, Epochs: 150}))(t)
 	reasons := 0
-	for _, s := range must(m.Score(rows(3000, 2), evoae.ScoreOptions{Explain: 3}))(t) {
+	for _, s := range must.Get(m.Score(rows(3000, 2), evoae.ScoreOptions{Explain: 3}))(t) {
 		for _, r := range s.Reasons {
 			reasons++
-			apart := math.Abs(must(strconv.ParseFloat(r.Seen, 64))(t) - must(strconv.ParseFloat(r.Expected, 64))(t))
+			apart := math.Abs(must.Get(strconv.ParseFloat(r.Seen, 64))(t) - must.Get(strconv.ParseFloat(r.Expected, 64))(t))
 			counts := r.Column == "children" || r.Column == "seats"
 			if counts && (apart < 1 || strings.Contains(r.Expected, ".")) || !counts && apart < 2.8 {
 				t.Fatalf("%+v", s)
@@ -45,9 +46,9 @@ func TestAReasonPlacesItsPixel(t *testing.T) {
 	for i := range pixels {
 		pixels[i] = float32(i / 24)
 	}
-	m := must(evoae.Train(t.Context(), must(feature.FromImages(pixels, shape))(t), evoae.Config{Task: "anomaly", Generations: 2}))(t)
+	m := must.Get(evoae.Train(t.Context(), must.Get(feature.FromImages(pixels, shape))(t), evoae.Config{Task: "anomaly", Generations: 2}))(t)
 	pixels[(1*4+2)*3+1] = 255
-	s := must(m.Score(must(feature.FromImages(pixels[:24], shape))(t), evoae.ScoreOptions{Explain: 1}))(t)[0]
+	s := must.Get(m.Score(must.Get(feature.FromImages(pixels[:24], shape))(t), evoae.ScoreOptions{Explain: 1}))(t)[0]
 	if want := "x20 (row 2, column 3, green) is 255, expected "; !strings.HasPrefix(s.Explanation(), want) {
 		t.Errorf("got %q, want %q", s.Explanation(), want)
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/internal/must"
 )
 
 func flaggedShare(scores []evoae.Score) (share float64) {
@@ -23,8 +24,8 @@ func flaggedShare(scores []evoae.Score) (share float64) {
 func TestFreshRowsAreFlaggedAtTheStatedRate(t *testing.T) {
 	m, fresh := detector(t), sensorTable(t, sensorRows(10_000, 2))
 	for _, rate := range []float64{0.01, 0.1} {
-		monitor := must(m.NewMonitor(evoae.ScoreOptions{FalseAlarmRate: rate}))(t)
-		scores, threshold := must(monitor.Score(fresh))(t), must(m.Threshold(rate))(t)
+		monitor := must.Get(m.NewMonitor(evoae.ScoreOptions{FalseAlarmRate: rate}))(t)
+		scores, threshold := must.Get(monitor.Score(fresh))(t), must.Get(m.Threshold(rate))(t)
 		if share := flaggedShare(scores); !near(share, rate, 3*math.Sqrt(rate*(1-rate)*(1.0/4000+1.0/10_000))) {
 			t.Errorf("at a rate of %v, %v of the rows are flagged", rate, share)
 		}
@@ -44,7 +45,7 @@ func TestAPushedColumnIsFlaggedAndNamedFirst(t *testing.T) {
 			values[6*row+row%6] += float32(float64(row/6%2*16-8) * m.Schema().Inputs()[row%6].Scale)
 		}
 		named := 0
-		for row, s := range must(m.Score(sensorTable(t, values), evoae.ScoreOptions{Explain: 2}))(t) {
+		for row, s := range must.Get(m.Score(sensorTable(t, values), evoae.ScoreOptions{Explain: 2}))(t) {
 			if s.Anomaly && s.Reasons[0].Column == sensorNames[row%6] {
 				named++
 			}
@@ -73,10 +74,10 @@ func TestOddCellsCountAgainstARow(t *testing.T) {
 	} {
 		record := maps.Clone(normalPump)
 		record[c.column] = c.value
-		s := must(pumpDetector(t).ScoreRecord(record, evoae.ScoreOptions{Explain: 1}))(t)
+		s := must.Get(pumpDetector(t).ScoreRecord(record, evoae.ScoreOptions{Explain: 1}))(t)
 		if s.Anomaly != (c.want != "") || !strings.HasPrefix(s.Explanation(), c.want) || math.IsInf(s.Value, 0) || !(s.TailProbability >= 0) {
 			t.Errorf("%s = %v: %+v", c.column, c.value, s)
-		} else if c.column == "flow" && !near(must(strconv.ParseFloat(s.Reasons[0].Expected, 64))(t), 29.8, 1) {
+		} else if c.column == "flow" && !near(must.Get(strconv.ParseFloat(s.Reasons[0].Expected, 64))(t), 29.8, 1) {
 			t.Errorf("flow = %v: %v", c.value, s.Reasons[0])
 		}
 	}
@@ -91,8 +92,8 @@ func TestDriftNamesTheColumnThatMoved(t *testing.T) {
 		for i := 2; i < len(values); i += 6 {
 			values[i] = move(values[i])
 		}
-		monitor := must(detector(t).NewMonitor(evoae.ScoreOptions{}))(t)
-		must(monitor.Score(sensorTable(t, values)))(t)
+		monitor := must.Get(detector(t).NewMonitor(evoae.ScoreOptions{}))(t)
+		must.Get(monitor.Score(sensorTable(t, values)))(t)
 		if d := monitor.Drift(); d == nil || d.Rows != 500 || d.Columns[0].Column != "pressure" || !strings.Contains(d.String(), change) {
 			t.Errorf("want pressure and %q, got %v", change, d)
 		}

@@ -9,20 +9,21 @@ import (
 	"testing"
 
 	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/internal/must"
 )
 
 // answers gathers all that a model says about itself and about some records, as plain JSON values.
 func answers(t *testing.T, m *evoae.Model, records []evoae.Record) (plain any) {
 	all := map[string][]any{"description": {m.Describe()}}
 	for _, record := range records {
-		all["codes"] = append(all["codes"], must(m.EncodeRecord(record))(t))
-		all["reconstructions"] = append(all["reconstructions"], must(m.ReconstructRecord(record))(t))
-		all["scores"] = append(all["scores"], must(m.ScoreRecord(record, evoae.ScoreOptions{}))(t))
+		all["codes"] = append(all["codes"], must.Get(m.EncodeRecord(record))(t))
+		all["reconstructions"] = append(all["reconstructions"], must.Get(m.ReconstructRecord(record))(t))
+		all["scores"] = append(all["scores"], must.Get(m.ScoreRecord(record, evoae.ScoreOptions{}))(t))
 		if m.Classes() != nil {
-			all["predictions"] = append(all["predictions"], must(m.PredictRecord(record))(t))
+			all["predictions"] = append(all["predictions"], must.Get(m.PredictRecord(record))(t))
 		}
 	}
-	if err := json.Unmarshal(must(json.Marshal(all))(t), &plain); err != nil {
+	if err := json.Unmarshal(must.Get(json.Marshal(all))(t), &plain); err != nil {
 		t.Fatal(err)
 	}
 	return plain
@@ -64,11 +65,11 @@ func TestFilesOfVersion1KeepTheirAnswers(t *testing.T) {
 			Records []evoae.Record
 			Answers any
 		}
-		if err := json.Unmarshal(must(os.ReadFile(path+".json"))(t), &stored); err != nil || stored.Answers == nil {
+		if err := json.Unmarshal(must.Get(os.ReadFile(path+".json"))(t), &stored); err != nil || stored.Answers == nil {
 			t.Fatalf("%s has no answers: %v", name, err)
 		}
-		if got := answers(t, must(evoae.Load(path+".evoae"))(t), stored.Records); !covers(got, stored.Answers) {
-			t.Errorf("%s now answers %s", name, must(json.Marshal(got))(t))
+		if got := answers(t, must.Get(evoae.Load(path+".evoae"))(t), stored.Records); !covers(got, stored.Answers) {
+			t.Errorf("%s now answers %s", name, must.Get(json.Marshal(got))(t))
 		}
 	}
 }

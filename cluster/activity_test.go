@@ -16,6 +16,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
 
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/study"
 )
 
@@ -45,8 +46,8 @@ func storeStudy(t *testing.T, s store, replacements ...string) task {
 	if _, err := one.Run(t.Context(), t.TempDir()); !errors.Is(err, io.EOF) {
 		t.Fatal(err)
 	}
-	jobs := strings.NewReplacer(replacements...).Replace(string(must(json.Marshal(kept.Jobs))(t)))
-	return task{Ticket: "evoae-1", Rows: must(s.put(t.Context(), dataPrefix, kept.Rows.Write))(t), Jobs: must(s.put(t.Context(), "jobs/", text(jobs)))(t)}
+	jobs := strings.NewReplacer(replacements...).Replace(string(must.Get(json.Marshal(kept.Jobs))(t)))
+	return task{Ticket: "evoae-1", Rows: must.Get(s.put(t.Context(), dataPrefix, kept.Rows.Write))(t), Jobs: must.Get(s.put(t.Context(), "jobs/", text(jobs)))(t)}
 }
 
 func attempt(s store, t task, last pulse) (name key, err error) {
@@ -70,7 +71,7 @@ func wantFailure(t *testing.T, err error, final bool, reason string) {
 func TestATaskCannotReachOutsideTheStore(t *testing.T) {
 	s, around := newStore(t)
 	outside := filepath.Join(around, abc)
-	must(0, os.WriteFile(outside, []byte("abc"), 0o666))(t)
+	must.Get(0, os.WriteFile(outside, []byte("abc"), 0o666))(t)
 	for _, name := range []key{"../" + abc, "data/../../" + abc, `..\` + abc, key(outside), "file://" + key(outside), "", "data/" + abc + "\n"} {
 		rows, jobs := storeStudy(t, s), storeStudy(t, s)
 		rows.Rows, jobs.Jobs = name, name
@@ -90,7 +91,7 @@ func TestATaskCannotReachOutsideTheStore(t *testing.T) {
 		_, err := attempt(s, bad, pulse{})
 		wantFailure(t, err, true, reason)
 	}
-	if entries := must(os.ReadDir(around))(t); len(entries) != 2 {
+	if entries := must.Get(os.ReadDir(around))(t); len(entries) != 2 {
 		t.Errorf("beside the store stand %v", entries)
 	}
 }
@@ -98,9 +99,9 @@ func TestATaskCannotReachOutsideTheStore(t *testing.T) {
 func TestAFinishedRunIsNotDoneAgain(t *testing.T) {
 	s, _ := newStore(t)
 	one := storeStudy(t, s)
-	first := must(attempt(s, one, pulse{}))(t)
-	must(0, s.remove(t.Context(), one.Rows))(t)
-	if second := must(attempt(s, one, pulse{}))(t); second != first {
+	first := must.Get(attempt(s, one, pulse{}))(t)
+	must.Get(0, s.remove(t.Context(), one.Rows))(t)
+	if second := must.Get(attempt(s, one, pulse{}))(t); second != first {
 		t.Errorf("the results are %s and %s", first, second)
 	}
 	outcome, model, err := getResult(t.Context(), s, first)
@@ -120,7 +121,7 @@ func TestARunThatKillsItsWorkersIsGivenUp(t *testing.T) {
 	s, _ := newStore(t)
 	_, err := attempt(s, storeStudy(t, s), pulse{Deaths: mostDeaths})
 	wantFailure(t, err, true, "more memory")
-	must(attempt(s, storeStudy(t, s), pulse{Deaths: mostDeaths - 1}))(t)
+	must.Get(attempt(s, storeStudy(t, s), pulse{Deaths: mostDeaths - 1}))(t)
 }
 
 func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {

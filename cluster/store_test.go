@@ -11,22 +11,14 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
-)
 
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
+	"github.com/evoae/evoae/internal/must"
+)
 
 // newStore returns a store, and the folder that it is in, alone.
 func newStore(t *testing.T) (s store, around string) {
 	around = t.TempDir()
-	return must(openStore(t.Context(), filepath.Join(around, "store")))(t), around
+	return must.Get(openStore(t.Context(), filepath.Join(around, "store")))(t), around
 }
 
 func text(content string) func(io.Writer) error {
@@ -41,7 +33,7 @@ const abc = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 
 func TestAnObjectIsNamedByItsContent(t *testing.T) {
 	s, _ := newStore(t)
-	if name := must(s.put(t.Context(), "data/", text("abc")))(t); name != "data/"+abc {
+	if name := must.Get(s.put(t.Context(), "data/", text("abc")))(t); name != "data/"+abc {
 		t.Errorf("abc is stored as %s", name)
 	}
 	if _, err := s.get(t.Context(), "other/"+abc); !errors.Is(err, errAbsent) {
@@ -54,13 +46,13 @@ func TestEveryChangeToAnObjectIsFoundAndMended(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		content := rapid.SliceOf(rapid.Byte()).Draw(r, "content")
 		changed := rapid.SliceOf(rapid.Byte()).Filter(func(b []byte) bool { return !bytes.Equal(b, content) }).Draw(r, "changed")
-		name := must(s.put(t.Context(), "data/", text(string(content))))(t)
-		must(0, os.WriteFile(filepath.Join(around, "store", string(name)), changed, 0o666))(t)
+		name := must.Get(s.put(t.Context(), "data/", text(string(content))))(t)
+		must.Get(0, os.WriteFile(filepath.Join(around, "store", string(name)), changed, 0o666))(t)
 		if _, err := s.get(t.Context(), name); !errors.Is(err, errDamaged) {
 			r.Fatalf("a changed object gives %v", err)
 		}
-		must(s.put(t.Context(), "data/", text(string(content))))(t)
-		if got := must(s.get(t.Context(), name))(t); !bytes.Equal(got, content) {
+		must.Get(s.put(t.Context(), "data/", text(string(content))))(t)
+		if got := must.Get(s.get(t.Context(), name))(t); !bytes.Equal(got, content) {
 			r.Fatalf("got %q", got)
 		}
 	})
@@ -75,7 +67,7 @@ func TestAFailedWriteLeavesNothing(t *testing.T) {
 		}
 		return nil
 	})
-	if left := must(s.list(t.Context(), "data/"))(t); err == nil || left != nil {
+	if left := must.Get(s.list(t.Context(), "data/"))(t); err == nil || left != nil {
 		t.Errorf("the error is %v, and the store holds %v", err, left)
 	}
 }
@@ -88,7 +80,7 @@ func TestFoldersAsPeopleWriteThem(t *testing.T) {
 		"a": "a", "file://b/c": "b/c", "file://./d": "d", "FILE://" + absolute + "/e": "e",
 		"file://localhost" + absolute + "/f": "f", "file://" + absolute + "/g%20h?no_tmp_dir=true": "g h",
 	} {
-		must(must(openStore(t.Context(), location))(t).put(t.Context(), "data/", text("abc")))(t)
+		must.Get(must.Get(openStore(t.Context(), location))(t).put(t.Context(), "data/", text("abc")))(t)
 		if _, err := os.Stat(filepath.Join(folder, "data", abc)); err != nil {
 			t.Errorf("%s: %v", location, err)
 		}
@@ -116,8 +108,8 @@ func TestTheLatestWholeCheckpointWins(t *testing.T) {
 	worker := func() *checkpoints {
 		return &checkpoints{store: s, prefix: "run/checkpoint-", resumed: func() {}, saved: func() {}}
 	}
-	open := func(c *checkpoints) string { return string(must(io.ReadAll(must(c.Open(t.Context()))(t)))(t)) }
-	save := func(c *checkpoints, content string) { must(0, c.Save(t.Context(), text(content)))(t) }
+	open := func(c *checkpoints) string { return string(must.Get(io.ReadAll(must.Get(c.Open(t.Context()))(t)))(t)) }
+	save := func(c *checkpoints, content string) { must.Get(0, c.Save(t.Context(), text(content)))(t) }
 
 	lost, successor := worker(), worker()
 	if _, err := lost.Open(t.Context()); !errors.Is(err, fs.ErrNotExist) {
@@ -129,16 +121,16 @@ func TestTheLatestWholeCheckpointWins(t *testing.T) {
 	save(successor, "abc")
 	save(lost, "late")
 	latest := filepath.Join(around, "store", "run", "checkpoint-0000000003-"+abc)
-	must(0, os.WriteFile(strings.Replace(latest, "03-", "04-", 1)+".1.tmp", []byte("abc"), 0o666))(t)
+	must.Get(0, os.WriteFile(strings.Replace(latest, "03-", "04-", 1)+".1.tmp", []byte("abc"), 0o666))(t)
 	if got := open(worker()); got != "abc" {
 		t.Errorf("the latest checkpoint is %q", got)
 	}
-	must(0, os.WriteFile(latest, []byte("abd"), 0o666))(t)
+	must.Get(0, os.WriteFile(latest, []byte("abd"), 0o666))(t)
 	if got := open(worker()); got != "late" {
 		t.Errorf("behind a damaged checkpoint stands %q", got)
 	}
-	must(0, worker().Remove())(t)
-	if left := must(s.list(t.Context(), "run/"))(t); left != nil {
+	must.Get(0, worker().Remove())(t)
+	if left := must.Get(s.list(t.Context(), "run/"))(t); left != nil {
 		t.Errorf("%v is left", left)
 	}
 }

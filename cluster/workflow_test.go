@@ -12,6 +12,8 @@ import (
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
+
+	"github.com/evoae/evoae/internal/must"
 )
 
 func TestEveryOrderedRunIsDoneOnceThoughSomeFail(t *testing.T) {
@@ -38,8 +40,8 @@ func TestEveryOrderedRunIsDoneOnceThoughSomeFail(t *testing.T) {
 		env.ExecuteWorkflow(workflowName, o)
 		var next *workflow.ContinueAsNewError
 		if next, more = errors.AsType[*workflow.ContinueAsNewError](env.GetWorkflowError()); !more {
-			must(0, env.GetWorkflowError())(t)
-		} else if must(0, converter.GetDefaultDataConverter().FromPayloads(next.Input, &o))(t); next.Input.Size() > 20_000 {
+			must.Get(0, env.GetWorkflowError())(t)
+		} else if must.Get(0, converter.GetDefaultDataConverter().FromPayloads(next.Input, &o))(t); next.Input.Size() > 20_000 {
 			t.Errorf("an order takes %d bytes", next.Input.Size())
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 )
 
 func npyFile(dtype string, fortran bool, shape, values string) []byte {
@@ -21,9 +22,9 @@ func zipped(members ...string) []byte {
 	var out bytes.Buffer
 	w := zip.NewWriter(&out)
 	for i := 0; i < len(members); i += 2 {
-		must(must(w.Create(members[i])).Write([]byte(members[i+1])))
+		must.Have(must.Have(w.Create(members[i])).Write([]byte(members[i+1])))
 	}
-	must(0, w.Close())
+	must.Have(0, w.Close())
 	return out.Bytes()
 }
 
@@ -65,9 +66,9 @@ func TestBadArraysAreRefused(t *testing.T) {
 }
 
 func TestArraysOfImagesScaleToUnitRange(t *testing.T) {
-	table := must(readText(string(npyFile("|u1", false, "2, 1, 2", "\x00\x33\xff\x66")), Options{}))
-	schema := must(feature.Fit(table, feature.Options{}))
-	got := must(schema.Transform(table)).Values
+	table := must.Have(readText(string(npyFile("|u1", false, "2, 1, 2", "\x00\x33\xff\x66")), Options{}))
+	schema := must.Have(feature.Fit(table, feature.Options{}))
+	got := must.Have(schema.Transform(table)).Values
 	if *schema.Image != (feature.Image{Height: 1, Width: 2, Channels: 1, Max: 255}) || !schema.Unit || math.Abs(float64(got[1])-0.2) > 1e-7 {
 		t.Errorf("image %v scales to %v", schema.Image, got)
 	}
@@ -79,7 +80,7 @@ func TestNPZParts(t *testing.T) {
 	pair, three := save(t, dir, "pair.npz", zipped("y.npy", y, "x.npy", x)), save(t, dir, "three.npz", zipped("x.npy", x, "z.npy", x, "y.npy", y))
 	table, err := Read(pair, Options{Labels: pair})
 	wantTable(t, table, err, "x1|x2 / 1|2 / 3|4")
-	if got := fmt.Sprint(must(table.Labels(feature.Options{}))); got != "[7 8]" {
+	if got := fmt.Sprint(must.Have(table.Labels(feature.Options{}))); got != "[7 8]" {
 		t.Errorf("labels %s", got)
 	}
 	table, err = Read(three+":y", Options{})

@@ -18,6 +18,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 )
 
 func TestSeveralFiles(t *testing.T) {
@@ -42,8 +43,8 @@ func TestLabelFiles(t *testing.T) {
 		"0\n1\n0\n": "0|1|0", "label\ncat\ndog\ncat\n\n": "cat|dog|cat", "owl\ndog\ncat\n": "owl|dog|cat",
 		"\n1\nNA\n": "|1|", "id,Label\n1,a\n2,b\n3,\n": "a|b|", "big cat\nbig dog\nbig cat\n": "big cat|big dog|big cat",
 	} {
-		table := must(Read(data, Options{Labels: save(t, dir, "labels.txt", []byte(text))}))
-		if got := strings.Join(must(table.Labels(feature.Options{})), "|"); got != want {
+		table := must.Have(Read(data, Options{Labels: save(t, dir, "labels.txt", []byte(text))}))
+		if got := strings.Join(must.Have(table.Labels(feature.Options{})), "|"); got != want {
 			t.Errorf("%q reads as %s", text, got)
 		}
 	}
@@ -67,12 +68,12 @@ func TestStreamingGivesTheSameRows(t *testing.T) {
 	}
 	dir := t.TempDir()
 	path := save(t, dir, "rows.csv", []byte(text.String()))
-	if got := must(stream([]string{path, path}, Options{})); !slices.Equal(got, showRows(must(ReadAll([]string{path, path}, Options{})))) {
+	if got := must.Have(stream([]string{path, path}, Options{})); !slices.Equal(got, showRows(must.Have(ReadAll([]string{path, path}, Options{})))) {
 		t.Errorf("streaming gave %d other rows", len(got))
 	}
-	r := must(Open([]string{path}, Options{Labels: save(t, dir, "labels.txt", []byte(labels.String()))}))
+	r := must.Have(Open([]string{path}, Options{Labels: save(t, dir, "labels.txt", []byte(labels.String()))}))
 	for chunk, err := r.Next(); err == nil; chunk, err = r.Next() {
-		if label := must(chunk.Labels(feature.Options{}))[0]; label+".5" != chunk.Text(0, 0) {
+		if label := must.Have(chunk.Labels(feature.Options{}))[0]; label+".5" != chunk.Text(0, 0) {
 			t.Errorf("the row %s has the label %s", chunk.Text(0, 0), label)
 		}
 	}
@@ -82,8 +83,8 @@ func TestStreamingGivesTheSameRows(t *testing.T) {
 }
 
 func TestAStreamNotesAnUnseenCategoryOnce(t *testing.T) {
-	schema := must(feature.Fit(must(readText("k,v\ncafé,1\ntea,2\n", Options{})), feature.Options{}))
-	r := must(Open([]string{"-"}, Options{Schema: schema, Stdin: iotest.OneByteReader(strings.NewReader("k,v\nCafe\u0301,1\n,1\nmilk,1\nsoda,1\n"))}))
+	schema := must.Have(feature.Fit(must.Have(readText("k,v\ncafé,1\ntea,2\n", Options{})), feature.Options{}))
+	r := must.Have(Open([]string{"-"}, Options{Schema: schema, Stdin: iotest.OneByteReader(strings.NewReader("k,v\nCafe\u0301,1\n,1\nmilk,1\nsoda,1\n"))}))
 	var notes []string
 	for chunk, err := r.Next(); err == nil; chunk, err = r.Next() {
 		notes = append(notes, chunk.Notes()...)
@@ -94,20 +95,20 @@ func TestAStreamNotesAnUnseenCategoryOnce(t *testing.T) {
 }
 
 func TestLaterFilesMayHaveColumnsToIgnore(t *testing.T) {
-	schema := must(feature.Fit(must(readText("0,5,0,a\n2,6,2,b\n", Options{})), feature.Options{Ignore: []string{"2"}, Label: "4"}))
+	schema := must.Have(feature.Fit(must.Have(readText("0,5,0,a\n2,6,2,b\n", Options{})), feature.Options{Ignore: []string{"2"}, Label: "4"}))
 	for text, options := range map[string]Options{
 		"7,b,2,9,0\n": {Ignore: []string{"1"}, Label: "2"},
 		"2,9,0,b\n":   {Ignore: []string{"2"}}, "7,2,9,0,b\n": {Ignore: []string{"1"}}, "b,2,0,7,7\n": {Ignore: []string{"4-5"}, Label: "1"},
 	} {
 		options.Schema = schema
-		table := must(readText(text, options))
-		if got := must(schema.Transform(table)).Values; !slices.Equal(got, []float32{1, -1}) || must(schema.Labels(table))[0] != 1 {
+		table := must.Have(readText(text, options))
+		if got := must.Have(schema.Transform(table)).Values; !slices.Equal(got, []float32{1, -1}) || must.Have(schema.Labels(table))[0] != 1 {
 			t.Errorf("%q scales to %v", text, got)
 		}
 	}
-	_, err := schema.Transform(must(readText("7,2,9,0,b\n", Options{Schema: schema})))
+	_, err := schema.Transform(must.Have(readText("7,2,9,0,b\n", Options{Schema: schema})))
 	wantError(t, err, "has 5 columns", "--ignore")
-	_, err = schema.Transform(must(readText("b,7,2,9,0\n", Options{Schema: schema, Label: "1"})))
+	_, err = schema.Transform(must.Have(readText("b,7,2,9,0\n", Options{Schema: schema, Label: "1"})))
 	wantError(t, err, "--ignore")
 	_, err = stream([]string{"-"}, Options{Stdin: strings.NewReader("1,2\n"), Schema: schema, Ignore: []string{"3"}})
 	wantError(t, err, `no column "3"`)
@@ -132,14 +133,14 @@ func TestLimits(t *testing.T) {
 
 func TestWorkbook(t *testing.T) {
 	book := excelize.NewFile()
-	must(book.NewSheet("Data"))
+	must.Have(book.NewSheet("Data"))
 	noon := time.Date(2024, 1, 31, 12, 30, 0, 0, time.UTC)
 	rows := map[string][]any{"B1": {"A title"}, "B3": {"when", "size", "ok", "code"}, "B4": {noon, 1.23456789, true, "007"}, "B6": {noon, nil, false}}
 	for cell, row := range rows {
-		must(0, book.SetSheetRow("Data", cell, &row))
+		must.Have(0, book.SetSheetRow("Data", cell, &row))
 	}
-	must(0, book.SetCellStyle("Data", "C4", "C4", must(book.NewStyle(&excelize.Style{NumFmt: 2}))))
-	path := save(t, t.TempDir(), "book.xlsx", must(book.WriteToBuffer()).Bytes())
+	must.Have(0, book.SetCellStyle("Data", "C4", "C4", must.Have(book.NewStyle(&excelize.Style{NumFmt: 2}))))
+	path := save(t, t.TempDir(), "book.xlsx", must.Have(book.WriteToBuffer()).Bytes())
 	table, err := Read(path, Options{})
 	wantTable(t, table, err, "when|size|ok|code / 2024-01-31 12:30:00|1.23456789|TRUE|007 / 2024-01-31 12:30:00||FALSE|")
 	if got := table.Where(1); got != path+", row 6" {
@@ -158,22 +159,22 @@ func picture(size int, c color.Color) []byte {
 	}
 	draw.Draw(im, im.Bounds(), image.NewUniform(c), image.Point{}, draw.Src)
 	var out bytes.Buffer
-	must(0, png.Encode(&out, im))
+	must.Have(0, png.Encode(&out, im))
 	return out.Bytes()
 }
 
 func TestImageFolder(t *testing.T) {
 	dir := t.TempDir()
 	var photo bytes.Buffer
-	must(0, jpeg.Encode(&photo, image.NewGray(image.Rect(0, 0, 1, 1)), nil))
+	must.Have(0, jpeg.Encode(&photo, image.NewGray(image.Rect(0, 0, 1, 1)), nil))
 	save(t, dir, "cat/a.PNG", picture(1, color.Gray{Y: 51}))
 	save(t, dir, "dog/deep/b.jpg", photo.Bytes())
 	save(t, dir, "dog/._b.jpg", []byte("not an image"))
 	save(t, dir, "notes.txt", nil)
 	table, err := Read(dir, Options{})
 	wantTable(t, table, err, "x1 / 51 / 0")
-	small := must(feature.Fit(table, feature.Options{}))
-	if got := show(must(small.IDs(table))); got != "path / cat/a.PNG / dog/deep/b.jpg" || !slices.Equal(small.Classes, []string{"cat", "dog"}) {
+	small := must.Have(feature.Fit(table, feature.Options{}))
+	if got := show(must.Have(small.IDs(table))); got != "path / cat/a.PNG / dog/deep/b.jpg" || !slices.Equal(small.Classes, []string{"cat", "dog"}) {
 		t.Errorf("ids %s and classes %v", got, small.Classes)
 	}
 
@@ -185,7 +186,7 @@ func TestImageFolder(t *testing.T) {
 	table, err = Read(dir, Options{ImageSize: "1"})
 	wantTable(t, table, err, "x1|x2|x3 / 51|51|51 / 0|0|0 / 255|0|0")
 
-	resizing := must(feature.Fit(must(Read(dir, Options{ImageSize: "2x1", Color: "gray"})), feature.Options{}))
+	resizing := must.Have(feature.Fit(must.Have(Read(dir, Options{ImageSize: "2x1", Color: "gray"})), feature.Options{}))
 	table, err = Read(dir+"/dog/red.png", Options{Schema: resizing})
 	wantTable(t, table, err, "x1|x2 / 76|76")
 
@@ -196,7 +197,7 @@ func TestImageFolder(t *testing.T) {
 
 func TestASheetsTextMayHaveDecimalCommas(t *testing.T) {
 	read := func(decimal string, texts ...string) (*feature.Table, error) {
-		return readText(string(must(encode("a.xlsx", feature.FromText("v", texts)))), Options{Decimal: decimal})
+		return readText(string(must.Have(encode("a.xlsx", feature.FromText("v", texts)))), Options{Decimal: decimal})
 	}
 	table, err := read("", "39,1", "2.5", "2.125")
 	wantTable(t, table, err, "v / 39.1 / 2.5 / 2.125")

@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 )
 
 func FuzzRead(f *testing.F) {
@@ -28,7 +29,7 @@ func FuzzReadBinary(f *testing.F) {
 	f.Add(turnedPhoto(6))
 	f.Add(picture(3, color.NRGBA{R: 255, A: 128}))
 	for _, name := range []string{"a.parquet", "a.xlsx", "a.npz"} {
-		f.Add(must(encode(name, outputParts()...)))
+		f.Add(must.Have(encode(name, outputParts()...)))
 	}
 	f.Fuzz(readAndUse)
 }
@@ -50,6 +51,6 @@ func readAndUse(t *testing.T, data []byte) {
 		t.Fatalf("scaled to %v", m.Values)
 	}
 	schema.Chronology(table)
-	must(encode("out.csv", must(schema.Inverse(m.Values))))
+	must.Have(encode("out.csv", must.Have(schema.Inverse(m.Values))))
 	_, _ = stream([]string{"-"}, Options{Stdin: iotest.OneByteReader(bytes.NewReader(data)), Schema: schema})
 }

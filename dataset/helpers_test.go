@@ -11,14 +11,8 @@ import (
 	"testing"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func readText(text string, options Options) (*feature.Table, error) {
 	options.Stdin = strings.NewReader(text)
@@ -91,8 +85,8 @@ func save(t testing.TB, dir, name string, content []byte) string {
 func gzipped(content []byte) []byte {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	must(w.Write(content))
-	must(0, w.Close())
+	must.Have(w.Write(content))
+	must.Have(0, w.Close())
 	return packed.Bytes()
 }
 

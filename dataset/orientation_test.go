@@ -6,6 +6,8 @@ import (
 	"image/jpeg"
 	"strconv"
 	"testing"
+
+	"github.com/evoae/evoae/internal/must"
 )
 
 // turnedPhoto is a JPEG of six grey blocks, stored as 0 1 2 above 3 4 5, with an EXIF orientation.
@@ -15,7 +17,7 @@ func turnedPhoto(turn byte) []byte {
 		im.Pix[i] = uint8(50 * (i%24/8 + 3*(i/24/8)))
 	}
 	var file bytes.Buffer
-	must(0, jpeg.Encode(&file, im, &jpeg.Options{Quality: 100}))
+	must.Have(0, jpeg.Encode(&file, im, &jpeg.Options{Quality: 100}))
 	exif := "\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00" + string(turn) + "\x00\x00\x00\x00\x00\x00"
 	return []byte(file.String()[:2] + exif + file.String()[2:])
 }
@@ -28,7 +30,7 @@ func TestPhotosAreSetUpright(t *testing.T) {
 			across = 2
 		}
 		for side, size := range map[int]string{8: "", 4: strconv.Itoa(4*across) + "x" + strconv.Itoa(24/across)} {
-			table := must(readText(string(turnedPhoto(byte(turn))), Options{ImageSize: size}))
+			table := must.Have(readText(string(turnedPhoto(byte(turn))), Options{ImageSize: size}))
 			var got []byte
 			for block := range 6 {
 				x, y := block%across*side+side/2, block/across*side+side/2

@@ -8,6 +8,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
+
+	"github.com/evoae/evoae/internal/must"
 )
 
 type encodedRow struct {
@@ -29,13 +31,13 @@ func encodedFile(options ...parquet.WriterOption) []byte {
 		}
 	}
 	var file bytes.Buffer
-	must(0, parquet.Write(&file, rows, options...))
+	must.Have(0, parquet.Write(&file, rows, options...))
 	return file.Bytes()
 }
 
 // withoutChecksums renames the field of each page's checksum, as most writers leave it out.
 func withoutChecksums(file []byte) []byte {
-	metadata := must(parquet.OpenFile(bytes.NewReader(file), int64(len(file)))).Metadata()
+	metadata := must.Have(parquet.OpenFile(bytes.NewReader(file), int64(len(file)))).Metadata()
 	for _, chunk := range metadata.RowGroups[0].Columns {
 		header := file[chunk.MetaData.DataPageOffset:]
 		for range 3 { // the type and the two sizes
@@ -58,10 +60,10 @@ func TestNoCountInAParquetPageIsTakenOnTrust(t *testing.T) {
 		"Zstandard": {parquet.DataPageVersion(2), parquet.Compression(&parquet.Zstd)},
 	} {
 		file := withoutChecksums(encodedFile(options...))
-		if table := must(readText(string(file), Options{})); table.Text(39, 1) != "row 1521" {
+		if table := must.Have(readText(string(file), Options{})); table.Text(39, 1) != "row 1521" {
 			t.Fatalf("the whole file reads as %s", show(table))
 		}
-		last := must(parquet.OpenFile(bytes.NewReader(file), int64(len(file)))).Metadata().RowGroups[0].Columns[5].MetaData
+		last := must.Have(parquet.OpenFile(bytes.NewReader(file), int64(len(file)))).Metadata().RowGroups[0].Columns[5].MetaData
 		for at := range int(last.DataPageOffset + last.TotalCompressedSize) {
 			damaged := bytes.Clone(file)
 			copy(damaged[at:], "\xfe\xff\xff\xff\x01")
@@ -80,7 +82,7 @@ func TestNoCountInAParquetPageIsTakenOnTrust(t *testing.T) {
 }
 
 func TestPackedParquetPagesPassTheCheck(t *testing.T) {
-	want := show(must(readText(string(encodedFile()), Options{})))
+	want := show(must.Have(readText(string(encodedFile()), Options{})))
 	for _, codec := range []compress.Codec{&parquet.Snappy, &parquet.Gzip, &parquet.Zstd, &parquet.Lz4Raw, &parquet.Brotli} {
 		for _, version := range []int{1, 2} {
 			table, err := readText(string(encodedFile(parquet.Compression(codec), parquet.DataPageVersion(version))), Options{})

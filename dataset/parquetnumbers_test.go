@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/evoae/evoae/internal/must"
 )
 
 // The pages end within blocks and tiles, and those of Long change between numbers and words.
@@ -36,7 +38,7 @@ func TestParquetPagesOfNumbersGiveTheirCells(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, threads := range []int{1, 3} {
-		table := must(Read(save(t, t.TempDir(), "rows.parquet", file.Bytes()), Options{Threads: threads}))
+		table := must.Have(Read(save(t, t.TempDir(), "rows.parquet", file.Bytes()), Options{Threads: threads}))
 		for i := range rows {
 			for column, text := range want[i] {
 				if got := table.Text(i, column); got != text {

@@ -11,12 +11,13 @@ import (
 	"testing"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 )
 
 // These tests read public files, which are not part of the repository.
 
 func glob(t *testing.T, pattern string) []string {
-	paths := must(filepath.Glob(shared(t, pattern)))
+	paths := must.Have(filepath.Glob(shared(t, pattern)))
 	if len(paths) == 0 {
 		t.Fatalf("nothing matches %s", pattern)
 	}
@@ -34,7 +35,7 @@ func TestPublicTables(t *testing.T) {
 		"penguins_raw.csv": {344, 13, "Sample Number Individual ID Date Egg Comments"},
 		"titanic.csv":      {891, 8, "PassengerId Name Ticket Cabin"},
 	} {
-		s := must(feature.Fit(must(Read(shared(t, "tables/"+name), Options{})), feature.Options{Missing: []string{"-200"}}))
+		s := must.Have(feature.Fit(must.Have(Read(shared(t, "tables/"+name), Options{})), feature.Options{Missing: []string{"-200"}}))
 		if leftOut := strings.Join(s.Names(feature.Ignored), " "); s.Rows != want.rows || len(s.Inputs()) != want.inputs || leftOut != want.leftOut {
 			t.Errorf("%s: %d rows and %d inputs, without %s", name, s.Rows, len(s.Inputs()), leftOut)
 		}
@@ -42,14 +43,14 @@ func TestPublicTables(t *testing.T) {
 }
 
 func TestFormsOfOneTableReadAlike(t *testing.T) {
-	if show(must(Read(shared(t, "tables/titanic.csv"), Options{}))) != show(must(Read(shared(t, "tables/titanic.parquet"), Options{}))) {
+	if show(must.Have(Read(shared(t, "tables/titanic.csv"), Options{}))) != show(must.Have(Read(shared(t, "tables/titanic.parquet"), Options{}))) {
 		t.Error("Titanic differs between CSV and Parquet")
 	}
-	text, book := must(Read(shared(t, "tables/AirQualityUCI.csv"), Options{})), must(Read(shared(t, "tables/AirQualityUCI.xlsx"), Options{}))
+	text, book := must.Have(Read(shared(t, "tables/AirQualityUCI.csv"), Options{})), must.Have(Read(shared(t, "tables/AirQualityUCI.xlsx"), Options{}))
 	_, err := feature.Fit(text, feature.Options{})
 	wantError(t, err, "--missing=-200", "--not-missing=-200")
-	s := must(feature.Fit(text, feature.Options{Missing: []string{"-200,0"}}))
-	a, b := must(s.Transform(text)), must(s.Transform(book))
+	s := must.Have(feature.Fit(text, feature.Options{Missing: []string{"-200,0"}}))
+	a, b := must.Have(s.Transform(text)), must.Have(s.Transform(book))
 	// The CSV holds the workbook's values rounded.
 	if !slices.Equal(a.Gaps, b.Gaps) || !slices.EqualFunc(a.Values, b.Values, func(x, y float32) bool { return math.Abs(float64(x-y)) < 0.02 }) {
 		t.Error("air quality differs between CSV and xlsx")
@@ -64,7 +65,7 @@ func TestFormsOfOneTableReadAlike(t *testing.T) {
 // Any part of a plain table of measurements must fit without a question, and whole.
 func TestMeasurementsRaiseNoDoubt(t *testing.T) {
 	for _, path := range append(glob(t, "anomaly/*.csv"), glob(t, "optdigits/*.t??")...) {
-		table := must(Read(path, Options{}))
+		table := must.Have(Read(path, Options{}))
 		last := len(table.Header) - 1
 		normal := slices.DeleteFunc(sequence(0, table.Len()), func(row int) bool { return row%5 >= 3 || table.Number(row, last) != 0 })
 		for _, part := range []*feature.Table{table, table.Select(normal), table.Slice(0, 100), table.Slice(100, 130)} {
@@ -72,7 +73,7 @@ func TestMeasurementsRaiseNoDoubt(t *testing.T) {
 			if err != nil || s.Width() != last+1 {
 				t.Fatalf("%d rows of %s: %v", part.Len(), path, err)
 			}
-			if worst := slices.Max(must(s.Transform(table)).Values); worst > 1e6 {
+			if worst := slices.Max(must.Have(s.Transform(table)).Values); worst > 1e6 {
 				t.Errorf("fitted on %d rows, %s scales to %v", part.Len(), path, worst)
 			}
 		}
@@ -82,8 +83,8 @@ func TestMeasurementsRaiseNoDoubt(t *testing.T) {
 func TestCSVSpectrum(t *testing.T) {
 	for _, path := range glob(t, "formats/csv-spectrum/csvs/*.csv") {
 		var want []map[string]string
-		must(0, json.Unmarshal(must(os.ReadFile(strings.NewReplacer("csvs", "json", ".csv", ".json").Replace(path))), &want))
-		table := must(Read(path, Options{}))
+		must.Have(0, json.Unmarshal(must.Have(os.ReadFile(strings.NewReplacer("csvs", "json", ".csv", ".json").Replace(path))), &want))
+		table := must.Have(Read(path, Options{}))
 		if table.Len() != len(want) || len(table.Header) != len(want[0]) {
 			t.Fatalf("%s reads as %s", path, show(table))
 		}
@@ -125,7 +126,7 @@ func TestParquetFiles(t *testing.T) {
 			wantError(t, err, "only the lists")
 			continue
 		}
-		rows := showRows(must(table, err))
+		rows := showRows(must.Have(table, err))
 		if got := strings.Join(rows, " / "); !strings.HasPrefix(got, firstRows[name]) {
 			t.Errorf("%s starts %.100s", name, got)
 		}
@@ -133,7 +134,7 @@ func TestParquetFiles(t *testing.T) {
 		if err != nil {
 			continue
 		}
-		for i, record := range must(csv.NewReader(strings.NewReader(string(expected))).ReadAll())[1:] {
+		for i, record := range must.Have(csv.NewReader(strings.NewReader(string(expected))).ReadAll())[1:] {
 			if want := strings.Join(record, "|"); rows[i] != want {
 				t.Fatalf("%s, row %d: got %s, want %s", name, i, rows[i], want)
 			}

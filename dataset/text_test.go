@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 )
 
 func TestDialectsReadAlike(t *testing.T) {
@@ -27,7 +28,7 @@ func TestDialectsReadAlike(t *testing.T) {
 		"CRLF":               strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":                 strings.ReplaceAll(clean, "\n", "\r"),
 		"byte-order mark":    "\ufeff" + clean,
-		"UTF-16":             must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
+		"UTF-16":             must.Have(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 		"gzip":               string(gzipped([]byte(clean))),
 		"tabs":               strings.ReplaceAll(clean, ",", "\t"),
 		"bars":               strings.ReplaceAll(clean, ",", " | "),
@@ -137,7 +138,7 @@ func TestBadTextIsNamed(t *testing.T) {
 }
 
 func TestDecimalCommasMayComeLate(t *testing.T) {
-	table := must(readText("a;b\n"+strings.Repeat("1;2\n", windowBytes/3)+"1;2,5\n", Options{}))
+	table := must.Have(readText("a;b\n"+strings.Repeat("1;2\n", windowBytes/3)+"1;2,5\n", Options{}))
 	if got := table.Number(table.Len()-1, 1); got != 2.5 {
 		t.Errorf("got %v, want 2.5", got)
 	}
@@ -153,7 +154,7 @@ func TestQuickNumberRoundsAsStrconvDoes(t *testing.T) {
 	taken := 0
 	for _, text := range texts {
 		if got, end := quickNumber(text+"\n", 0, '.'); end >= 0 {
-			if taken++; end != len(text) || got != must(strconv.ParseFloat(text, 64)) {
+			if taken++; end != len(text) || got != must.Have(strconv.ParseFloat(text, 64)) {
 				t.Fatalf("%s reads as %v up to %d", text, got, end)
 			}
 		}
@@ -171,7 +172,7 @@ func TestReadsWhatEncodingCSVWrites(t *testing.T) {
 		var text bytes.Buffer
 		w := csv.NewWriter(&text)
 		w.Comma = rapid.SampledFrom([]rune{',', ';', '\t'}).Draw(t, "delimiter")
-		must(0, w.WriteAll(records))
+		must.Have(0, w.WriteAll(records))
 		var want []string
 		for _, record := range records {
 			want = append(want, strings.Join(record, "|"))
@@ -189,7 +190,7 @@ func TestPiecesSplitBetweenRecords(t *testing.T) {
 	for i := range rows {
 		fmt.Fprintf(&text, "%d, \"one\r\n\"\"two\"\"\",5\"\r\n", i)
 	}
-	table := must(readText(text.String(), Options{}))
+	table := must.Have(readText(text.String(), Options{}))
 	for i, row := range showRows(table) {
 		if want := fmt.Sprintf("%d|one\r\n\"two\"|5\"", i); row != want {
 			t.Fatalf("row %d is %q", i, row)
@@ -203,15 +204,15 @@ func TestPiecesSplitBetweenRecords(t *testing.T) {
 // Each line is sent only after the last one's answer, so waiting for more would hang.
 func TestChunksOfWideRowsHoldManyRows(t *testing.T) {
 	line := strings.Repeat("0.1234,", 3999) + "1\n"
-	reader := must(Open([]string{save(t, t.TempDir(), "wide.csv", []byte(strings.Repeat(line, 100)))}, Options{}))
+	reader := must.Have(Open([]string{save(t, t.TempDir(), "wide.csv", []byte(strings.Repeat(line, 100)))}, Options{}))
 	defer reader.Close() //nolint:errcheck // only read
-	if rows := must(reader.Next()).Len(); rows < 50 {
+	if rows := must.Have(reader.Next()).Len(); rows < 50 {
 		t.Errorf("the first chunk has %d rows", rows)
 	}
 }
 
 func TestAPipeIsAnsweredLineByLine(t *testing.T) {
-	schema := must(feature.Fit(must(readText("a;b;k\n1,5;2;x\n2;3;y\n", Options{})), feature.Options{}))
+	schema := must.Have(feature.Fit(must.Have(readText("a;b;k\n1,5;2;x\n2;3;y\n", Options{})), feature.Options{}))
 	for name, lines := range map[string][]string{
 		"header":    {"A title\nb;a;k\n2;1,500;x\n", "3;2,5;y\n"},
 		"no header": {"1,500;2;x\n", "2,5;3;y\n"},
@@ -221,14 +222,14 @@ func TestAPipeIsAnsweredLineByLine(t *testing.T) {
 		answered := make(chan struct{})
 		go func() {
 			for _, line := range lines {
-				must(io.WriteString(out, line))
+				must.Have(io.WriteString(out, line))
 				<-answered
 			}
 		}()
-		r := must(Open([]string{"-"}, Options{Stdin: in, Schema: schema}))
+		r := must.Have(Open([]string{"-"}, Options{Stdin: in, Schema: schema}))
 		for i, want := range []string{"1.5", "2.5"} {
-			chunk := must(r.Next())
-			if got := must(schema.Seen(chunk))(0, 0); chunk.Len() != 1 || got != want {
+			chunk := must.Have(r.Next())
+			if got := must.Have(schema.Seen(chunk))(0, 0); chunk.Len() != 1 || got != want {
 				t.Errorf("%s: chunk %d is %s", name, i, show(chunk))
 			}
 			answered <- struct{}{}
@@ -247,7 +248,7 @@ func BenchmarkReadCSV(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				must(Read(path, Options{}))
+				must.Have(Read(path, Options{}))
 			}
 		})
 	}

@@ -10,24 +10,25 @@ import (
 	"testing"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 )
 
 func outputParts() []*feature.Table {
 	return []*feature.Table{
 		feature.FromText("z id", []string{"007", "=1+1", ""}),
 		nil,
-		must(feature.FromMatrix([]float32{0.5, -2, 1024, 0, float32(math.NaN()), 3}, 2, "b", "a")),
-		must(feature.FromMatrix([]float64{1e15 + 1, 0.1, -1e-9}, 1, "big")),
+		must.Have(feature.FromMatrix([]float32{0.5, -2, 1024, 0, float32(math.NaN()), 3}, 2, "b", "a")),
+		must.Have(feature.FromMatrix([]float64{1e15 + 1, 0.1, -1e-9}, 1, "big")),
 	}
 }
 
 func TestWrittenTablesReadBack(t *testing.T) {
 	for _, name := range []string{"", "out.CSV", "out.tsv.gz", "out.parquet", "out.xlsx"} {
 		var out bytes.Buffer
-		w := must(NewWriter(&out, name))
-		must(0, w.Write(outputParts()...))
-		must(0, w.Write(outputParts()...))
-		must(0, w.Close())
+		w := must.Have(NewWriter(&out, name))
+		must.Have(0, w.Write(outputParts()...))
+		must.Have(0, w.Write(outputParts()...))
+		must.Have(0, w.Close())
 		const rows = " / 007|0.5|-2|1000000000000001 / =1+1|1024|0|0.1 / ||3|-1e-09"
 		want := "z id|b|a|big" + rows + rows
 		if name == "out.xlsx" { // Spreadsheets keep 15 digits.
@@ -43,14 +44,14 @@ func TestWrittenTablesReadBack(t *testing.T) {
 }
 
 func TestAWorkbookRefusesWhatItCannotHold(t *testing.T) {
-	_, err := encode("out.xlsx", must(feature.FromMatrix(make([]float32, 1<<20), 1)))
+	_, err := encode("out.xlsx", must.Have(feature.FromMatrix(make([]float32, 1<<20), 1)))
 	wantError(t, err, "at most 1048575 rows")
 	_, err = encode("out.xlsx", feature.FromText("long", []string{strings.Repeat("x", 1<<15)}))
 	wantError(t, err, "32767 characters")
 }
 
 func TestDamagedParquetIsRefused(t *testing.T) {
-	file := string(must(encode("out.parquet", outputParts()...)))
+	file := string(must.Have(encode("out.parquet", outputParts()...)))
 	const hugeList = "\x15\x02\x19\xfc\xff\xff\xff\xff\x07"
 	for _, damaged := range []string{file[:len(file)/2], file[:7] + "\xfe\xff\xff\xff\x07" + file[12:], "PAR1" + hugeList + "\x09\x00\x00\x00PAR1"} {
 		_, err := readText(damaged, Options{})
@@ -61,7 +62,7 @@ func TestDamagedParquetIsRefused(t *testing.T) {
 func TestSpreadsheetsSeeNoFormula(t *testing.T) {
 	texts := feature.FromText("=head", []string{"=cmd|x", "+a", "-a", "@a", " =a", "'=a", "a;=b", "-1.5", "-", ""})
 	const want = "'=head\n'=cmd|x\n'+a\n'-a\n'@a\n' =a\n''=a\n\"a;=b\"\n-1.5\n-\n\"\"\n"
-	if got := string(must(encode("out.csv", texts))); got != want {
+	if got := string(must.Have(encode("out.csv", texts))); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	table, err := readText(want, Options{Header: "yes"})
@@ -69,15 +70,15 @@ func TestSpreadsheetsSeeNoFormula(t *testing.T) {
 }
 
 func TestSheet(t *testing.T) {
-	images := must(feature.FromImages([]uint8{0, 16, 8, 8, 16, 0}, feature.Image{Height: 1, Width: 2, Max: 16}))
-	sheet := must(png.Decode(bytes.NewReader(must(encode("out.png", images)))))
+	images := must.Have(feature.FromImages([]uint8{0, 16, 8, 8, 16, 0}, feature.Image{Height: 1, Width: 2, Max: 16}))
+	sheet := must.Have(png.Decode(bytes.NewReader(must.Have(encode("out.png", images)))))
 	// Images are enlarged 12 times, two to a row.
 	for at, want := range map[[2]int]uint32{{2, 2}: 0, {14, 2}: 255, {28, 13}: 128, {2, 16}: 255} {
 		if grey, _, _, _ := sheet.At(at[0], at[1]).RGBA(); grey>>8 != want {
 			t.Errorf("pixel %v is %d, want %d", at, grey>>8, want)
 		}
 	}
-	if back := must(readText(string(must(encode("out.npy", images))), Options{})); back.Image() == nil || show(back) != show(images) {
+	if back := must.Have(readText(string(must.Have(encode("out.npy", images))), Options{})); back.Image() == nil || show(back) != show(images) {
 		t.Errorf("through npy the images become %s", show(back))
 	}
 	_, err := encode("out.png", outputParts()...)
@@ -89,7 +90,7 @@ func TestNumPyReadsOurArrays(t *testing.T) {
 	const script = "import sys, numpy as n; a = n.load(sys.argv[1]); z = n.load(sys.argv[2]); " +
 		"print(a.dtype, a.tolist(), z['z id'].tolist(), z['values'][0].tolist())"
 	out := runPython(t, "numpy", script,
-		save(t, dir, "a.npy", must(encode("a.npy", parts[2]))), save(t, dir, "a.npz", must(encode("a.npz", parts...))))
+		save(t, dir, "a.npy", must.Have(encode("a.npy", parts[2]))), save(t, dir, "a.npz", must.Have(encode("a.npz", parts...))))
 	const want = "float32 [[0.5, -2.0], [1024.0, 0.0], [nan, 3.0]] ['007', '=1+1', ''] [0.5, -2.0, 1000000000000001.0]\n"
 	if out != want {
 		t.Errorf("NumPy says %s", out)
@@ -103,7 +104,7 @@ print([list(row.values()) for row in pq.read_table(sys.argv[1]).to_pylist()])
 sheet = openpyxl.load_workbook(sys.argv[2]).active
 print([list(row) for row in sheet.values][1:], sheet["A3"].data_type)`
 	out := runPython(t, "pyarrow, openpyxl", script,
-		save(t, dir, "a.parquet", must(encode("a.parquet", outputParts()...))), save(t, dir, "a.xlsx", must(encode("a.xlsx", outputParts()...))))
+		save(t, dir, "a.parquet", must.Have(encode("a.parquet", outputParts()...))), save(t, dir, "a.xlsx", must.Have(encode("a.xlsx", outputParts()...))))
 	const want = "[['007', 0.5, -2.0, 1000000000000001.0], ['=1+1', 1024.0, 0.0, 0.1], [None, None, 3.0, -1e-09]]\n" +
 		"[['007', 0.5, -2, 1000000000000000], ['=1+1', 1024, 0, 0.1], [None, None, 3, -1e-09]] s\n"
 	if out != want {

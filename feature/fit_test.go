@@ -9,14 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-)
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+	"github.com/evoae/evoae/internal/must"
+)
 
 // parse makes a table of "name,name / cell,cell / ...". A header of "" is none.
 func parse(text string) *Table {
@@ -27,7 +22,7 @@ func parse(text string) *Table {
 	if records[0][0] == "" {
 		records[0] = nil
 	}
-	return must(FromRecords(records[0], records[1:]))
+	return must.Have(FromRecords(records[0], records[1:]))
 }
 
 // generate makes a table of the given columns, followed by one of measurements.
@@ -39,7 +34,7 @@ func generate(rows int, names []string, cell func(row, column int) any) *Table {
 		}
 		records[row] = append(records[row], fmt.Sprint(math.Sin(float64(row))))
 	}
-	return must(FromRecords(append(names, "measured"), records))
+	return must.Have(FromRecords(append(names, "measured"), records))
 }
 
 func wantError(t *testing.T, err error, parts ...string) {
@@ -77,7 +72,7 @@ func TestGuesses(t *testing.T) {
 		{"zip", of("01234", "02345"), Number},
 		{"gaps", of("", "NA", "?", "NaN"), Empty},
 	} {
-		s := must(Fit(generate(100, []string{c.name}, func(row, _ int) any { return c.cell(row) }), Options{}))
+		s := must.Have(Fit(generate(100, []string{c.name}, func(row, _ int) any { return c.cell(row) }), Options{}))
 		input := c.want == Number || c.want == Boolean || c.want == Category
 		if got := s.Columns[0]; got.Kind != c.want || (got.Role == Input) != input {
 			t.Errorf("%s is a %s, %s; want a %s", c.name, got.Kind, got.Role, c.want)
@@ -90,11 +85,11 @@ func TestGuesses(t *testing.T) {
 
 func TestARowNumberIsKnownInAnySampleAndCanBeKept(t *testing.T) {
 	table := generate(100, []string{"n"}, func(row, _ int) any { return row })
-	if s := must(Fit(table.Select([]int{90, 3, 41, 7, 66, 12, 98, 25, 50, 2, 77}), Options{})); s.Width() != 1 {
+	if s := must.Have(Fit(table.Select([]int{90, 3, 41, 7, 66, 12, 98, 25, 50, 2, 77}), Options{})); s.Width() != 1 {
 		t.Errorf("a sample has the inputs %v", s.Names(Input))
 	}
 	for kind, width := range map[string]int{"number": 2, "category": 101, "text": 1} {
-		if s := must(Fit(table, Options{Type: []string{"n=" + kind}})); s.Width() != width {
+		if s := must.Have(Fit(table, Options{Type: []string{"n=" + kind}})); s.Width() != width {
 			t.Errorf("as a %s it makes %d features", kind, s.Width())
 		}
 	}
@@ -107,10 +102,10 @@ func TestAStrayWordIsNamed(t *testing.T) {
 	if s, doubts, err := Inspect(table, Options{}); err != nil || len(doubts) != 1 || s.Columns[1].Kind != Number {
 		t.Errorf("Inspect gives %v, %v", doubts, err)
 	}
-	if s := must(Fit(table, Options{Missing: []string{"oops"}})); s.Columns[1].Gaps != 1 || s.Columns[1].Fill != 4 {
+	if s := must.Have(Fit(table, Options{Missing: []string{"oops"}})); s.Columns[1].Gaps != 1 || s.Columns[1].Fill != 4 {
 		t.Errorf("as a marker it gives %+v", s.Columns[1])
 	}
-	must(Fit(table, Options{Ignore: []string{"2"}}))
+	must.Have(Fit(table, Options{Ignore: []string{"2"}}))
 	_, err = Fit(parse("a / 1 / inf"), Options{})
 	wantError(t, err, "row 2, column 1", "Inf")
 }
@@ -125,12 +120,12 @@ func TestAFarOutValueMustBeSettled(t *testing.T) {
 		})
 		_, err := Fit(table, Options{})
 		wantError(t, err, `"a", "b"`, "--missing="+marker, "--not-missing="+marker)
-		gaps, kept := must(Fit(table, Options{Missing: []string{marker + ",0"}})), must(Fit(table, Options{NotMissing: []string{marker}}))
+		gaps, kept := must.Have(Fit(table, Options{Missing: []string{marker + ",0"}})), must.Have(Fit(table, Options{NotMissing: []string{marker}}))
 		if gaps.Columns[0].Gaps != 3 || gaps.Columns[0].Scale > 10 || kept.Columns[0].Gaps != 0 {
 			t.Errorf("as a gap %+v, as a value %+v", gaps.Columns[0], kept.Columns[0])
 		}
 	}
-	if s := must(Fit(parse("land / NA / ZA / NA"), Options{NotMissing: []string{"NA"}})); s.Width() != 2 {
+	if s := must.Have(Fit(parse("land / NA / ZA / NA"), Options{NotMissing: []string{"NA"}})); s.Width() != 2 {
 		t.Errorf("the countries are %v", s.Columns[0].Categories)
 	}
 }
@@ -142,8 +137,8 @@ func TestScalings(t *testing.T) {
 		"": {-6 / deviation, -4 / deviation, 4 / deviation, 6 / deviation}, "minmax": {0, 1. / 6, 5. / 6, 1},
 		"none": {2, 4, 12, 14}, "16": {.125, .25, .75, .875}, "8": {.25, .5, 1.5, 1.75},
 	} {
-		s := must(Fit(table, Options{Scale: scale}))
-		if got := must(s.Transform(table)).Values; !near(got, want) || s.Unit != (scale == "minmax" || scale == "16") {
+		s := must.Have(Fit(table, Options{Scale: scale}))
+		if got := must.Have(s.Transform(table)).Values; !near(got, want) || s.Unit != (scale == "minmax" || scale == "16") {
 			t.Errorf("--scale %s gives %v, in [0,1]: %v", scale, got, s.Unit)
 		}
 	}
@@ -155,15 +150,15 @@ func near(a, b []float32) bool {
 
 func TestLateDigitsSurviveButRoundingDoesNot(t *testing.T) {
 	table := parse("big,tiny,fixed,rounded / 1000000000000001,1e-12,7,0.061400644495401830 / 1000000000000003,3e-12,7,0.061400644495401844")
-	s := must(Fit(table, Options{}))
-	m := must(s.Transform(table))
+	s := must.Have(Fit(table, Options{}))
+	m := must.Have(s.Transform(table))
 	if !near(m.Values, []float32{-1, -1, 0, 0, 1, 1, 0, 0}) {
 		t.Errorf("scaled to %v", m.Values)
 	}
-	if got := must(s.Inverse(m.Values)).Text(1, 0); got != "1000000000000003" {
+	if got := must.Have(s.Inverse(m.Values)).Text(1, 0); got != "1000000000000003" {
 		t.Errorf("came back as %s", got)
 	}
-	if far := must(s.Transform(parse(" / 1e300,0,8,0.07"))).Values; far[0] != MaxScaled || far[2] != 1 || far[3] > 1 {
+	if far := must.Have(s.Transform(parse(" / 1e300,0,8,0.07"))).Values; far[0] != MaxScaled || far[2] != 1 || far[3] > 1 {
 		t.Errorf("a new row scales to %v", far)
 	}
 }
@@ -189,8 +184,8 @@ func TestBadOptions(t *testing.T) {
 }
 
 func TestSchemaSurvivesJSONAndDamageDoesNot(t *testing.T) {
-	s := must(Fit(parse(animals), Options{Label: "kind", Missing: []string{"-1"}}))
-	text := string(must(json.Marshal(s)))
+	s := must.Have(Fit(parse(animals), Options{Label: "kind", Missing: []string{"-1"}}))
+	text := string(must.Have(json.Marshal(s)))
 	var loaded Schema
 	if err := json.Unmarshal([]byte(text), &loaded); err != nil || !reflect.DeepEqual(&loaded, s) {
 		t.Errorf("loaded %+v, %v", loaded, err)
@@ -214,7 +209,7 @@ func TestChronology(t *testing.T) {
 		"v / 1 / 2": nil,
 	} {
 		table := parse(text)
-		if got, _ := must(Fit(table, Options{})).Chronology(table); !slices.Equal(got, want) {
+		if got, _ := must.Have(Fit(table, Options{})).Chronology(table); !slices.Equal(got, want) {
 			t.Errorf("%s is in the order %v", text, got)
 		}
 	}
@@ -227,9 +222,9 @@ func TestAmountsAreNoLabels(t *testing.T) {
 	for _, label := range []string{"grams", "price"} {
 		_, err := Fit(table, Options{Label: label})
 		wantError(t, err, "look like amounts", label+"=category")
-		must(Fit(table, Options{Label: label, Type: []string{label + "=category"}}))
+		must.Have(Fit(table, Options{Label: label, Type: []string{label + "=category"}}))
 	}
-	if s := must(Fit(table, Options{Label: "person"})); len(s.Classes) != 40 || s.Columns[2].Kind != Category {
+	if s := must.Have(Fit(table, Options{Label: "person"})); len(s.Classes) != 40 || s.Columns[2].Kind != Category {
 		t.Errorf("%d classes in the column %+v", len(s.Classes), s.Columns[2])
 	}
 }
@@ -240,12 +235,12 @@ func TestAmountsWithAUnitAreNoCategories(t *testing.T) {
 	})
 	_, err := Fit(table, Options{})
 	wantError(t, err, `"0 mm" is a number with a unit`, "length=category")
-	must(Fit(table, Options{Type: []string{"length=category"}}))
-	must(Fit(table, Options{Ignore: []string{"length"}}))
+	must.Have(Fit(table, Options{Type: []string{"length=category"}}))
+	must.Have(Fit(table, Options{Ignore: []string{"length"}}))
 }
 
 func TestFullWidthLettersAreTheSameCategory(t *testing.T) {
-	if s := must(Fit(parse("sky / rain / rain / ｒａｉｎ / sun"), Options{})); !slices.Equal(s.Columns[0].Categories, []string{"rain", "sun"}) {
+	if s := must.Have(Fit(parse("sky / rain / rain / ｒａｉｎ / sun"), Options{})); !slices.Equal(s.Columns[0].Categories, []string{"rain", "sun"}) {
 		t.Errorf("the categories are %q", s.Columns[0].Categories)
 	}
 }

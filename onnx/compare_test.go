@@ -14,6 +14,7 @@ import (
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/onnx"
 )
 
@@ -45,12 +46,12 @@ func compareWithRuntime(t *testing.T, trials []trial) {
 	t.Helper()
 	for i := range trials {
 		var graph bytes.Buffer
-		must(onnx.Export(&graph, trials[i].model))
+		must.Have(onnx.Export(&graph, trials[i].model))
 		trials[i].Graph = writeFile(t, graph.String())
 	}
 	var messages bytes.Buffer
 	python := exec.CommandContext(t.Context(), needPython(t), filepath.Join("testdata", "run.py"))
-	python.Stdin, python.Stderr = bytes.NewReader(must(json.Marshal(trials))), &messages
+	python.Stdin, python.Stderr = bytes.NewReader(must.Have(json.Marshal(trials))), &messages
 	printed, err := python.Output()
 	if err != nil || strings.Contains(messages.String(), "onnxruntime:, graph.cc") {
 		t.Fatalf("onnxruntime failed or complained: %v\n%s", err, &messages)
@@ -62,7 +63,7 @@ func compareWithRuntime(t *testing.T, trials []trial) {
 	for i, trial := range trials {
 		t.Run(trial.name, func(t *testing.T) {
 			c := comparison{T: t, model: trial.model, unchecked: answers[i]}
-			c.table = must(dataset.Read(trial.Data, dataset.Options{Schema: trial.model.Schema()}))
+			c.table = must.Have(dataset.Read(trial.Data, dataset.Options{Schema: trial.model.Schema()}))
 			c.codes()
 			c.reconstructions()
 			c.scores()
@@ -127,14 +128,14 @@ func (c *comparison) equal(name string, got []any, want func(row int) any) {
 }
 
 func (c *comparison) codes() {
-	want := must(c.model.Encode(c.table))
+	want := must.Have(c.model.Encode(c.table))
 	for i, got := range c.take("code", c.model.CodeSize()) {
 		c.near("code", got, func(row int) (float64, float64) { return want.Number(row, i), max(1, math.Abs(want.Number(row, i))) })
 	}
 }
 
 func (c *comparison) reconstructions() {
-	want, inputs := must(c.model.Reconstruct(c.table)), c.model.Schema().Inputs()
+	want, inputs := must.Have(c.model.Reconstruct(c.table)), c.model.Schema().Inputs()
 	var columns [][]any
 	if _, ok := c.unchecked["reconstruction"]; ok {
 		columns = c.take("reconstruction", len(inputs))
@@ -152,7 +153,7 @@ func (c *comparison) reconstructions() {
 }
 
 func (c *comparison) scores() {
-	want := must(c.model.Score(c.table, evoae.ScoreOptions{}))
+	want := must.Have(c.model.Score(c.table, evoae.ScoreOptions{}))
 	c.near("score", c.take("score", 1)[0], func(row int) (float64, float64) { return want[row].Value, max(1, want[row].Value) })
 	c.equal("anomaly", c.take("anomaly", 1)[0], func(row int) any { return want[row].Anomaly })
 	c.near("tail_probability", c.take("tail_probability", 1)[0], func(row int) (float64, float64) { return want[row].TailProbability, 1 })
@@ -162,7 +163,7 @@ func (c *comparison) classes() {
 	if c.model.Classes() == nil {
 		return
 	}
-	want := must(c.model.Predict(c.table))
+	want := must.Have(c.model.Predict(c.table))
 	c.equal("label", c.take("label", 1)[0], func(row int) any { return want[row].Label })
 	for i, got := range c.take("probabilities", len(c.model.Classes())) {
 		c.near("probabilities", got, func(row int) (float64, float64) { return float64(want[row].Probabilities[i]), 1 })

@@ -13,15 +13,9 @@ import (
 	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func writeFile(t *testing.T, content string) string {
 	t.Helper()
@@ -78,11 +72,11 @@ var plain = design{Architecture: network.Architecture{Hidden: []int{9, 3}, Activ
 // untrained makes a calibrated model for a file. Random weights show a wrong graph as well as trained ones do.
 func untrained(t *testing.T, path string, options feature.Options, designs ...design) *evoae.Model {
 	t.Helper()
-	table := must(dataset.Read(path, dataset.Options{}))
-	m, random := &model.Model{Schema: must(feature.Fit(table, options))}, rand.New(rand.NewPCG(1, 2))
+	table := must.Have(dataset.Read(path, dataset.Options{}))
+	m, random := &model.Model{Schema: must.Have(feature.Fit(table, options))}, rand.New(rand.NewPCG(1, 2))
 	for _, d := range designs {
 		d.Inputs, d.Classes = m.Schema.Width(), len(m.Schema.Classes)
-		net := must(network.New(d.Architecture))
+		net := must.Have(network.New(d.Architecture))
 		parameters := make([]float32, net.Size)
 		for i := range parameters {
 			if random.Float64() >= d.zeros {
@@ -91,8 +85,8 @@ func untrained(t *testing.T, path string, options feature.Options, designs ...de
 		}
 		m.Members = append(m.Members, model.Member{Architecture: d.Architecture, Parameters: parameters})
 	}
-	if err := m.Calibrate(nil, model.Evidence{Trained: model.Sample{Matrix: must(m.Schema.Transform(table))}}); err != nil {
+	if err := m.Calibrate(nil, model.Evidence{Trained: model.Sample{Matrix: must.Have(m.Schema.Transform(table))}}); err != nil {
 		t.Fatal(err)
 	}
-	return (*evoae.Model)(must(model.NewRunner(m)))
+	return (*evoae.Model)(must.Have(model.NewRunner(m)))
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/onnx"
 )
@@ -44,7 +45,7 @@ func TestSignatureFollowsTheColumns(t *testing.T) {
 		},
 	} {
 		m := untrained(t, writeCSV(t, 100, "code,b", numbers(0, 1), c.second), feature.Options{}, plain)
-		got := must(onnx.Export(io.Discard, m, "reconstruction", "code"))
+		got := must.Have(onnx.Export(io.Discard, m, "reconstruction", "code"))
 		if want := (onnx.Signature{Inputs: c.inputs, Outputs: c.outputs}); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, want %v", name, got, want)
 		}
@@ -70,8 +71,8 @@ func TestFileHoldsEachNeededWeightOnce(t *testing.T) {
 	} {
 		var file, again bytes.Buffer
 		m := untrained(t, path, feature.Options{}, c.design)
-		must(onnx.Export(&file, m, c.outputs...))
-		must(onnx.Export(&again, m, c.outputs...))
+		must.Have(onnx.Export(&file, m, c.outputs...))
+		must.Have(onnx.Export(&again, m, c.outputs...))
 		if got := float64(file.Len()) / matrixBytes; got < c.matrices || got > c.matrices+0.15 {
 			t.Errorf("%s: the file is as large as %.2f weight matrices, want %v", name, got, c.matrices)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 )
 
@@ -111,14 +112,14 @@ func textTrials(t *testing.T) (trials []trial) {
 func trainedTrials(t *testing.T) (trials []trial) {
 	const header = "a,b,c,d,class"
 	columns := []maker{numbers(0, 1), numbers(50, 9).sometimes(""), words("x", "y", "z"), words("yes", "no"), words("p", "q")}
-	table, later := must(dataset.Read(writeCSV(t, 300, header, columns...), dataset.Options{})), writeCSV(t, 200, header, columns...)
+	table, later := must.Have(dataset.Read(writeCSV(t, 300, header, columns...), dataset.Options{})), writeCSV(t, 200, header, columns...)
 	for name, config := range map[string]evoae.Config{
 		"evolved binary code": {Method: "pso", Code: 3, Activation: "step", Generations: 5},
 		"masked stack":        {Method: "vlc-ga", Hidden: []int{5, 3}, Generations: 5},
 		"anomaly population":  {Task: "anomaly", Normal: "p", Epochs: 2},
 	} {
 		config.Label, config.Threads = "class", 1
-		trials = append(trials, trial{name: name, model: must(evoae.Train(t.Context(), table, config)), Data: later})
+		trials = append(trials, trial{name: name, model: must.Have(evoae.Train(t.Context(), table, config)), Data: later})
 	}
 	return trials
 }

@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 )
 
@@ -34,7 +35,7 @@ func TestAnyModelSurvivesItsFile(t *testing.T) {
 		m := randomModel(t, rapid.SampledFrom([]float64{0, 0.5, 0.9, 1}).Draw(r, "zeros"), architectures...)
 		m.Normal = rapid.SampledFrom([]string{"", "ok", `"checksum":"` + blankChecksum + `"`}).Draw(r, "normal")
 		file := fileOf(t, m)
-		back := must(Read(iotest.HalfReader(bytes.NewReader(file))))(t)
+		back := must.Get(Read(iotest.HalfReader(bytes.NewReader(file))))(t)
 		if !reflect.DeepEqual(back.Members, m.Members) || !reflect.DeepEqual(back.Calibration, m.Calibration) ||
 			!reflect.DeepEqual(back.Filler, m.Filler) || !reflect.DeepEqual(back.Training, m.Training) || back.Normal != m.Normal {
 			r.Fatal("the model changed")
@@ -48,11 +49,11 @@ func TestAnyModelSurvivesItsFile(t *testing.T) {
 func TestNineTenthsZerosMakeTheFileFiveTimesSmaller(t *testing.T) {
 	pixels := make([]uint8, 4*784)
 	pixels[0] = 255
-	table := must(feature.FromImages(pixels, feature.Image{Height: 28, Width: 28}))(t)
-	schema := must(feature.Fit(table, feature.Options{}))(t)
+	table := must.Get(feature.FromImages(pixels, feature.Image{Height: 28, Width: 28}))(t)
+	schema := must.Get(feature.Fit(table, feature.Options{}))(t)
 	size := func(zeros float64) int {
 		m := &Model{Schema: schema, Members: []Member{randomMember(t, network.Architecture{Inputs: 784, Hidden: []int{500, 250, 30}}, zeros, 1)}}
-		if err := m.Calibrate(nil, Evidence{Trained: Sample{Matrix: must(schema.Transform(table))(t)}}); err != nil {
+		if err := m.Calibrate(nil, Evidence{Trained: Sample{Matrix: must.Get(schema.Transform(table))(t)}}); err != nil {
 			t.Fatal(err)
 		}
 		return len(fileOf(t, m))
@@ -113,10 +114,10 @@ func TestOtherFilesAreNamed(t *testing.T) {
 
 // edited returns a file with a valid checksum and other content.
 func edited(t testing.TB, file []byte, edit func(*archive)) []byte {
-	a := must(readArchive(bytes.NewReader(file)))(t)
+	a := must.Get(readArchive(bytes.NewReader(file)))(t)
 	edit(a)
 	var out bytes.Buffer
-	must(a.writeTo(&out))(t)
+	must.Get(a.writeTo(&out))(t)
 	return out.Bytes()
 }
 
@@ -164,7 +165,7 @@ func TestPartsThatDoNotFitAreRefused(t *testing.T) {
 // FuzzRead changes a file behind a valid checksum, which blind changes never get past.
 func FuzzRead(f *testing.F) {
 	file := fileOf(f, randomModel(f, 0.9, rich, small))
-	metadata := must(readArchive(bytes.NewReader(file)))(f).metadata
+	metadata := must.Get(readArchive(bytes.NewReader(file)))(f).metadata
 	f.Add(file[:2000], metadata[schemaKey], metadata[architectureKey], metadata[calibrationKey])
 	f.Fuzz(func(t *testing.T, raw []byte, schema, architecture, calibration string) {
 		_, _ = Read(bytes.NewReader(raw))
@@ -172,7 +173,7 @@ func FuzzRead(f *testing.F) {
 			a.metadata[schemaKey], a.metadata[architectureKey], a.metadata[calibrationKey] = schema, architecture, calibration
 		})))
 		if err == nil {
-			b := must(NewRunner(m))(t).Block()
+			b := must.Get(NewRunner(m))(t).Block()
 			b.Reset(1)
 			m.Calibration.Tail.Probability(b.Score()[0])
 		}
@@ -192,13 +193,13 @@ func TestPythonReadsTheFile(t *testing.T) {
 		if err := os.WriteFile(path, fileOf(t, m), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		b := must(NewRunner(m))(t).Block()
+		b := must.Get(NewRunner(m))(t).Block()
 		b.Reset(1)
 		copy(b.Values, []float32{0.3, -1, 0, 1, 0, 1})
-		script := exec.CommandContext(t.Context(), python, "testdata/reconstruct.py", path, string(must(json.Marshal(b.Values))(t)))
+		script := exec.CommandContext(t.Context(), python, "testdata/reconstruct.py", path, string(must.Get(json.Marshal(b.Values))(t)))
 		script.Stderr = os.Stderr
 		var got []float32
-		if err := json.Unmarshal(must(script.Output())(t), &got); err != nil {
+		if err := json.Unmarshal(must.Get(script.Output())(t), &got); err != nil {
 			t.Fatal(err)
 		}
 		if want := b.Reconstruct(); !slices.EqualFunc(got, want, func(x, y float32) bool { return math.Abs(float64(x-y)) < 1e-4 }) {

@@ -7,20 +7,10 @@ import (
 	"testing"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/training"
 )
-
-// must(f())(t) is the result of f, which must not fail.
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
 
 // mixedTable has four inputs that make six features, and labels of two classes.
 // The column "gappy" lacks every tenth value.
@@ -37,25 +27,25 @@ func mixedTable(t testing.TB, rows int, seed uint64) *feature.Table {
 			records[i][1] = ""
 		}
 	}
-	return must(feature.FromRecords([]string{"level", "gappy", "colour", "open", "class"}, records))(t)
+	return must.Get(feature.FromRecords([]string{"level", "gappy", "colour", "open", "class"}, records))(t)
 }
 
 // randomModel is calibrated on mixedTable, with the given share of its weights at zero.
 func randomModel(t testing.TB, zeros float64, architectures ...network.Architecture) *Model {
 	table := mixedTable(t, 300, 1)
-	m := &Model{Schema: must(feature.Fit(table, feature.Options{Label: "class"}))(t), Training: training.Summary{Method: "none", Curve: []training.CurvePoint{{Loss: 1}}}}
+	m := &Model{Schema: must.Get(feature.Fit(table, feature.Options{Label: "class"}))(t), Training: training.Summary{Method: "none", Curve: []training.CurvePoint{{Loss: 1}}}}
 	for i, a := range architectures {
 		a.Inputs = m.Schema.Width()
 		m.Members = append(m.Members, randomMember(t, a, zeros, uint64(i)))
 	}
-	if err := m.Calibrate(nil, Evidence{Trained: Sample{Matrix: must(m.Schema.Transform(table))(t)}}); err != nil {
+	if err := m.Calibrate(nil, Evidence{Trained: Sample{Matrix: must.Get(m.Schema.Transform(table))(t)}}); err != nil {
 		t.Fatal(err)
 	}
 	return m
 }
 
 func randomMember(t testing.TB, a network.Architecture, zeros float64, seed uint64) Member {
-	net, random := must(network.New(a))(t), rand.New(rand.NewPCG(seed, 1))
+	net, random := must.Get(network.New(a))(t), rand.New(rand.NewPCG(seed, 1))
 	params := make([]float32, net.Size)
 	for i := range params {
 		params[i] = float32(random.NormFloat64() / 3)
@@ -73,7 +63,7 @@ func randomMember(t testing.TB, a network.Architecture, zeros float64, seed uint
 func fileOf(t testing.TB, m *Model) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	if n := must(m.WriteTo(&file))(t); n != int64(file.Len()) {
+	if n := must.Get(m.WriteTo(&file))(t); n != int64(file.Len()) {
 		t.Fatalf("WriteTo counts %d bytes of %d", n, file.Len())
 	}
 	return file.Bytes()

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/parallel"
 )
@@ -23,7 +24,7 @@ func referenceScore(t *testing.T, m *Model, x []float32, gaps []feature.Gap) (sc
 	}
 	for i, member := range m.Members {
 		y := make([]float32, width)
-		network.NewPredictor(must(network.New(member.Architecture))(t), member.Parameters).Reconstruct(y, clamped)
+		network.NewPredictor(must.Get(network.New(member.Architecture))(t), member.Parameters).Reconstruct(y, clamped)
 		for f := range x {
 			errs[f] += float64(c.Weights[i*width+f]) * math.Pow(float64(x[f])-float64(y[f]), 2)
 		}
@@ -45,12 +46,12 @@ func referenceScore(t *testing.T, m *Model, x []float32, gaps []feature.Gap) (sc
 
 func TestScoresFollowTheFormula(t *testing.T) {
 	m := randomModel(t, 0.3, rich, small)
-	odd := must(feature.FromRecords([]string{"level", "gappy", "colour", "open"}, [][]string{
+	odd := must.Get(feature.FromRecords([]string{"level", "gappy", "colour", "open"}, [][]string{
 		{"900", "0", "red", "true"}, {"", "0", "red", "true"}, {"100", "-1e9", "pink", "maybe"}, {"100", "", "", "false"},
 	}))(t)
 	for _, table := range []*feature.Table{mixedTable(t, 600, 2), odd} {
-		rows, scores := must(m.Schema.Transform(table))(t), make([]float32, table.Len())
-		if err := must(NewRunner(m))(t).EachBlock(table, func(b *Block, first int) { copy(scores[first:], b.Score()) }); err != nil {
+		rows, scores := must.Get(m.Schema.Transform(table))(t), make([]float32, table.Len())
+		if err := must.Get(NewRunner(m))(t).EachBlock(table, func(b *Block, first int) { copy(scores[first:], b.Score()) }); err != nil {
 			t.Fatal(err)
 		}
 		for row, got := range scores {
@@ -65,7 +66,7 @@ func TestCalibrationIsTheSameOnAnyPool(t *testing.T) {
 	m, pool := randomModel(t, 0, rich, small), parallel.NewPool(3)
 	defer pool.Close()
 	want := m.Calibration
-	if err := m.Calibrate(pool, Evidence{Trained: Sample{Matrix: must(m.Schema.Transform(mixedTable(t, 300, 1)))(t)}}); err != nil {
+	if err := m.Calibrate(pool, Evidence{Trained: Sample{Matrix: must.Get(m.Schema.Transform(mixedTable(t, 300, 1)))(t)}}); err != nil {
 		t.Fatal(err)
 	}
 	if !reflect.DeepEqual(m.Calibration, want) || want.Source != Trained {

@@ -10,6 +10,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/random"
 )
@@ -18,7 +19,7 @@ import (
 func noiseTable(t testing.TB, rows, columns int, seed uint64) *feature.Table {
 	values := make([]float32, rows*columns)
 	kernel.Normal(values, random.NewKey(seed))
-	return must(feature.FromMatrix(values, columns))(t)
+	return must.Get(feature.FromMatrix(values, columns))(t)
 }
 
 func noteWith(m *model.Model, text string) string {
@@ -33,7 +34,7 @@ func noteWith(m *model.Model, text string) string {
 // The reference is AdamW as its paper prints it, in float64.
 func TestALearnerTakesAdamWSteps(t *testing.T) {
 	const rows, width, steps, rate, decay = 9, 5, 12, 0.02, 0.3
-	net := must(network.New(network.Architecture{Inputs: width, Hidden: []int{4, 2}, Activation: network.Tanh}))(t)
+	net := must.Get(network.New(network.Architecture{Inputs: width, Hidden: []int{4, 2}, Activation: network.Tanh}))(t)
 	values, _ := waves(rows, width, 1)
 	x, engine := kernel.View(values, rows, width), kernel.NewEngine(nil, kernel.Float32)
 	want := kernel.Floats(net.Size)
@@ -90,9 +91,9 @@ func TestOverfittingStopsEarlyAndKeepsTheBestState(t *testing.T) {
 func TestHeldOutRowsAreNotTrainedOnAndCostNoLabel(t *testing.T) {
 	labels := make([]string, 100)
 	copy(labels, []string{"a", "b", "a", "b", "a", "b"})
-	table := must(wavesTable(t, 100, 4).WithLabels(labels))(t)
-	r := &run{job: must(newJob(table, Config{Method: "adam"}))(t)}
-	r.data = must(r.scale(table))(t)
+	table := must.Get(wavesTable(t, 100, 4).WithLabels(labels))(t)
+	r := &run{job: must.Get(newJob(table, Config{Method: "adam"}))(t)}
+	r.data = must.Get(r.scale(table))(t)
 	rows := r.split()
 	if all := slices.Sorted(slices.Values(slices.Concat(rows.trained, rows.heldOut))); len(rows.heldOut) != 15 || !slices.Equal(all, allBut(100, nil)) {
 		t.Errorf("%d rows are held out, and the two parts hold %v", len(rows.heldOut), all)

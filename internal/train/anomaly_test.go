@@ -17,6 +17,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/random"
 )
 
@@ -24,9 +25,9 @@ var quickAnomaly = Config{Task: anomalyTask, Population: 5, Generations: 4, Thre
 
 func anomalyScores(t *testing.T, m *model.Model, values []float32) []float32 {
 	t.Helper()
-	table := must(feature.FromMatrix(values, len(m.Schema.Inputs())))(t)
+	table := must.Get(feature.FromMatrix(values, len(m.Schema.Inputs())))(t)
 	scores := make([]float32, table.Len())
-	if err := must(model.NewRunner(m))(t).EachBlock(table, func(b *model.Block, first int) { copy(scores[first:], b.Score()) }); err != nil {
+	if err := must.Get(model.NewRunner(m))(t).EachBlock(table, func(b *model.Block, first int) { copy(scores[first:], b.Score()) }); err != nil {
 		t.Fatal(err)
 	}
 	return scores
@@ -61,7 +62,7 @@ func TestAnomalyPopulationsRepeatResumeAndSurviveCancelling(t *testing.T) {
 		t.Errorf("the reported loss is %v, and the model's %v", m.Training.BestLoss, mse)
 	}
 	c.Threads = 7
-	if !bytes.Equal(fileOf(t, mustTrain(t, table, must(Resolve(table, c))(t))), want) {
+	if !bytes.Equal(fileOf(t, mustTrain(t, table, must.Get(Resolve(table, c))(t))), want) {
 		t.Error("the resolved settings on 7 threads give other bytes")
 	}
 	for i, checkpoint := range checkpoints {
@@ -91,7 +92,7 @@ func TestAnomaliesAmongTheTrainingRowsStayAnomalies(t *testing.T) {
 		copy(values[row*width:], cluster)
 	}
 	values[width+3] = 1e6
-	m := mustTrain(t, must(feature.FromMatrix(values, width))(t), Config{Task: anomalyTask, Population: 5, Validation: must(feature.FromMatrix(fresh, width))(t)})
+	m := mustTrain(t, must.Get(feature.FromMatrix(values, width))(t), Config{Task: anomalyTask, Population: 5, Validation: must.Get(feature.FromMatrix(fresh, width))(t)})
 	nudged := slices.Clone(fresh[:width])
 	nudged[3]++
 	if highest, odd := slices.Max(anomalyScores(t, m, fresh)), anomalyScores(t, m, slices.Concat(cluster, nudged)); slices.Min(odd) <= highest {
@@ -105,7 +106,7 @@ func TestOneWildValueIsFlaggedInAWideTable(t *testing.T) {
 	for i := range values {
 		values[i] = float32(stream.Float64())
 	}
-	m := mustTrain(t, must(feature.FromMatrix(values[:300*width], width))(t), quickAnomaly)
+	m := mustTrain(t, must.Get(feature.FromMatrix(values[:300*width], width))(t), quickAnomaly)
 	for row := 300; row < 400; row++ {
 		values[row*width+row%width] = 2
 	}
@@ -121,7 +122,7 @@ func TestConstantColumnsAndFewDistinctRowsRaiseNoAlarms(t *testing.T) {
 		exact = append(exact, float64(row%2), float64(row%3), 7, -0.061420211*(1+1e-15*float64(row%5)))
 		rounded = append(rounded, float32(row%2), float32(row%3), 7, -0.0614202)
 	}
-	m := mustTrain(t, must(feature.FromMatrix(exact, 4))(t), quickAnomaly)
+	m := mustTrain(t, must.Get(feature.FromMatrix(exact, 4))(t), quickAnomaly)
 	if share := shareFlagged(t, m, rounded); share > 0 {
 		t.Errorf("%v of the training rows are flagged", share)
 	}
@@ -151,7 +152,7 @@ func timedTable(t *testing.T) *feature.Table {
 		}
 		records[i] = []string{time.Date(2024, 12, 31-i, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), fmt.Sprint(values[2*i]), fmt.Sprint(values[2*i+1])}
 	}
-	return must(feature.FromRecords([]string{"day", "a", "b"}, records))(t)
+	return must.Get(feature.FromRecords([]string{"day", "a", "b"}, records))(t)
 }
 
 func TestTheThresholdComesFromRowsNotTrainedOn(t *testing.T) {

@@ -12,13 +12,14 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/random"
 )
 
 // pcaError is the error on test of gonum's PCA, fitted to train in m's units.
 func pcaError(t *testing.T, m *model.Model, train, test *feature.Table) (mse float64) {
 	dense := func(table *feature.Table) *mat.Dense {
-		scaled := must(m.Schema.Transform(table))(t)
+		scaled := must.Get(m.Schema.Transform(table))(t)
 		d := mat.NewDense(scaled.Rows, scaled.Width, nil)
 		d.Apply(func(i, j int, _ float64) float64 { return float64(scaled.Values[i*scaled.Width+j]) }, d)
 		return d
@@ -93,11 +94,11 @@ func TestRepeatingFarRowsLeavesLossAndGradientAlone(t *testing.T) {
 	values := make([]float32, rows*width)
 	kernel.Normal(values, 1)
 	values[0], values[2*width+1] = 40, -25
-	table := must(feature.FromMatrix(values, width))(t)
-	r := &run{job: must(newJob(table, Config{Hidden: []int{5, 2}, Scale: "none", Set: map[string]float64{"holdout": 0}}))(t), ctx: t.Context()}
-	r.data = must(r.scale(table))(t)
+	table := must.Get(feature.FromMatrix(values, width))(t)
+	r := &run{job: must.Get(newJob(table, Config{Hidden: []int{5, 2}, Scale: "none", Set: map[string]float64{"holdout": 0}}))(t), ctx: t.Context()}
+	r.data = must.Get(r.scale(table))(t)
 	plain, repeated := r.split(), r.split()
-	if r.repeatFarRows(&repeated, must(r.fitPCA(nil))(t)); len(repeated.trained) < rows+10 || len(repeated.trained) > rows*5/4 {
+	if r.repeatFarRows(&repeated, must.Get(r.fitPCA(nil))(t)); len(repeated.trained) < rows+10 || len(repeated.trained) > rows*5/4 {
 		t.Fatalf("%d rows are dealt as %d", rows, len(repeated.trained))
 	}
 	sums := func(s split) (loss, slope float64) {
@@ -121,18 +122,18 @@ func TestTheCodeFollowsTheDataAndSaysWhy(t *testing.T) {
 	for i := range values {
 		values[i] = factors[i/width*rank+i%rank]
 	}
-	m := mustTrain(t, must(feature.FromMatrix(values, width))(t), Config{Epochs: 1})
+	m := mustTrain(t, must.Get(feature.FromMatrix(values, width))(t), Config{Epochs: 1})
 	if code := m.Members[0].Architecture.Code(); code != rank || noteWith(m, "of the variance") == "" {
 		t.Errorf("the code has %d values; notes %q", code, m.Training.Notes)
 	}
-	if code := must(Resolve(noiseTable(t, rows, width, 1), Config{}))(t).Code; code != width/2 {
+	if code := must.Get(Resolve(noiseTable(t, rows, width, 1), Config{}))(t).Code; code != width/2 {
 		t.Errorf("the code of noise has %d values", code)
 	}
 }
 
 func TestMoreTimeBuysAWiderNetwork(t *testing.T) {
 	table := noiseTable(t, 200, 30, 1)
-	usual, generous := must(Resolve(table, Config{Code: 4}))(t), must(Resolve(table, Config{Code: 4, Time: time.Minute}))(t)
+	usual, generous := must.Get(Resolve(table, Config{Code: 4}))(t), must.Get(Resolve(table, Config{Code: 4, Time: time.Minute}))(t)
 	if generous.Hidden[0] <= usual.Hidden[0] || generous.Epochs != 0 {
 		t.Errorf("by default %v; with a minute %v and %d epochs", usual.Hidden, generous.Hidden, generous.Epochs)
 	}
@@ -145,7 +146,7 @@ func TestWhiteningLearnsFaster(t *testing.T) {
 	for i := range values {
 		values[i] += 3
 	}
-	table := must(feature.FromMatrix(values, width))(t)
+	table := must.Get(feature.FromMatrix(values, width))(t)
 	earlier := mustTrain(t, table, Config{Method: "adam", Scale: "none", Hidden: []int{32, 2}, Epochs: 1})
 	errorWith := func(whitening float64) float64 {
 		set := map[string]float64{"whitening": whitening, "noise": 0, "rate": 0.01}
@@ -173,7 +174,7 @@ func checkRepeatable(t *testing.T, table *feature.Table, c Config) *model.Model 
 
 func TestALargeNetworkOnImagesIsRepeatable(t *testing.T) {
 	pixels, _ := waves(150, 400, 1)
-	table := must(feature.FromImages(pixels, feature.Image{Height: 20, Width: 20, Channels: 1, Max: 1}))(t)
+	table := must.Get(feature.FromImages(pixels, feature.Image{Height: 20, Width: 20, Channels: 1, Max: 1}))(t)
 	m := checkRepeatable(t, table, Config{Hidden: []int{128, 2}, Generations: 10})
 	if noteWith(m, "whitened AdamW") == "" || noteWith(m, "moved by a pixel") == "" {
 		t.Errorf("the notes are %q", m.Training.Notes)

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/random"
 )
 
@@ -20,18 +21,18 @@ func BenchmarkGeneration(b *testing.B) {
 				values[i] = float32(stream.Float64())
 			}
 		}
-		table := must(feature.FromMatrix(values, 784))(b)
+		table := must.Get(feature.FromMatrix(values, 784))(b)
 		for _, m := range []struct {
 			name string
 			hybrid
 		}{{"vlc-ga", khan}, {"ga-bp", david}, {"sgd", hybrid{}}} {
 			b.Run(m.name+"/"+rows.name, func(b *testing.B) {
 				l := startHybrid(b, m.hybrid, table, Config{Method: m.name, Scale: "none", Hidden: []int{500}, Precision: "f32"})
-				must(l.step())(b)
+				must.Get(l.step())(b)
 				b.ReportAllocs()
 				for b.Loop() {
 					l.run.Step++
-					must(l.step())(b)
+					must.Get(l.step())(b)
 				}
 			})
 		}

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/random"
 	"github.com/evoae/evoae/optimize"
 )
 
 func TestPSODefaultsToOkadasSetUp(t *testing.T) {
-	j := must(newJob(wavesTable(t, 5, 64), Config{Method: "pso", Scale: "none"}))(t)
+	j := must.Get(newJob(wavesTable(t, 5, 64), Config{Method: "pso", Scale: "none"}))(t)
 	c, net := j.cfg, j.net
 	if net.Size != 4192 || net.CodeActivation != network.Sigmoid || net.OutputActivation != network.Sigmoid ||
 		c.Loss != "mae" || c.Population != 100 || c.Evaluations != 1e6 || c.Set["bound"] != 5 || c.Set["spread"] != 1 {
@@ -22,7 +23,7 @@ func TestPSODefaultsToOkadasSetUp(t *testing.T) {
 
 func TestOutputsCanReachStandardisedValues(t *testing.T) {
 	for _, method := range []string{"pso", "vlc-ga"} {
-		if j := must(newJob(wavesTable(t, 5, 4), Config{Method: method}))(t); j.net.OutputActivation != network.Linear {
+		if j := must.Get(newJob(wavesTable(t, 5, 4), Config{Method: method}))(t); j.net.OutputActivation != network.Linear {
 			t.Errorf("%s has %v outputs", method, j.net.OutputActivation)
 		}
 	}
@@ -41,7 +42,7 @@ func TestStepGivesBinaryCodes(t *testing.T) {
 	table := wavesTable(t, 30, 6)
 	m := mustTrain(t, table, Config{Method: "snes", Hidden: []int{5, 3}, Activation: "step", Generations: 100})
 	codes := make([]float32, 30*3)
-	predictorOf(t, m).Encode(codes, must(m.Schema.Transform(table))(t).Values)
+	predictorOf(t, m).Encode(codes, must.Get(m.Schema.Transform(table))(t).Values)
 	if got := slices.Compact(slices.Sorted(slices.Values(codes))); !slices.Equal(got, []float32{0, 1}) {
 		t.Errorf("the codes hold %v", got)
 	}
@@ -60,7 +61,7 @@ func TestAGoFunctionIsTheLoss(t *testing.T) {
 		return worst
 	}
 	m := mustTrain(t, table, Config{Method: "snes", Scale: "none", Code: 3, LossFunc: loss, Generations: 300, Threads: 2})
-	rows, codes, outputs := must(m.Schema.Transform(table))(t).Values, make([]float32, 12*3), make([]float32, 12*5)
+	rows, codes, outputs := must.Get(m.Schema.Transform(table))(t).Values, make([]float32, 12*3), make([]float32, 12*5)
 	predictorOf(t, m).Encode(codes, rows)
 	predictorOf(t, m).Reconstruct(outputs, rows)
 	got := loss(slices.Collect(slices.Chunk(rows, 5)), slices.Collect(slices.Chunk(codes, 3)), slices.Collect(slices.Chunk(outputs, 5)))

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/training"
 )
 
@@ -24,11 +25,11 @@ func TestAFreshRunLeavesACheckpointAlone(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "run.checkpoint")
 	c.Checkpoints, c.CheckpointEvery = training.CheckpointFile(path), 1
 	mustTrain(t, table, c)
-	before := must(os.ReadFile(path))(t)
+	before := must.Get(os.ReadFile(path))(t)
 	if _, err := Train(t.Context(), table, c); !errors.Is(err, ErrCheckpointExists) || !strings.Contains(err.Error(), path) {
 		t.Errorf("a second run gives %v", err)
 	}
-	if !slices.Equal(must(os.ReadFile(path))(t), before) {
+	if !slices.Equal(must.Get(os.ReadFile(path))(t), before) {
 		t.Error("the checkpoint changed")
 	}
 	for range 2 {
@@ -43,7 +44,7 @@ func TestAFreshRunLeavesACheckpointAlone(t *testing.T) {
 func TestResumingNamesWhatDiffers(t *testing.T) {
 	values, labels := waves(9, 4, 1)
 	tableOf := func(values []float32, labels []string, names ...string) *feature.Table {
-		return must(must(feature.FromMatrix(values, 4, names...))(t).WithLabels(labels))(t)
+		return must.Get(must.Get(feature.FromMatrix(values, 4, names...))(t).WithLabels(labels))(t)
 	}
 	table, changed, relabelled := tableOf(values, labels), slices.Clone(values), slices.Clone(labels)
 	changed[17] += 1e-6

@@ -8,6 +8,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/random"
 )
 
@@ -25,7 +26,7 @@ func TestSoftmaxReachesTheMinimum(t *testing.T) {
 	}
 	s := newSoftmax(kernel.NewEngine(nil, kernel.Float32), kernel.View(slices.Clone(codes.Data), rows, width), labels, classes, decay)
 	layer := make([]float32, (width+1)*classes)
-	must(s.fit(t.Context(), layer, 100))(t)
+	must.Get(s.fit(t.Context(), layer, 100))(t)
 
 	gradient := make([]float64, len(layer))
 	for i := range rows {
@@ -64,12 +65,12 @@ func TestRowsWithoutALabelTrainOnlyTheAutoencoder(t *testing.T) {
 	clear(some[100:])
 	table := wavesTable(t, 300, 8)
 	c := Config{Method: "sgd", Code: 4, Generations: 200}
-	m := mustTrain(t, must(table.WithLabels(some))(t), c)
+	m := mustTrain(t, must.Get(table.WithLabels(some))(t), c)
 	if unlabelled := mustTrain(t, table, c).Members[0].Parameters; !slices.Equal(m.Members[0].Parameters[:len(unlabelled)], unlabelled) {
 		t.Error("labels changed the autoencoder")
 	}
 	codes, probabilities, right := make([]float32, 300*4), make([]float32, 300*3), 0
-	predictorOf(t, m).Encode(codes, must(m.Schema.Transform(table))(t).Values)
+	predictorOf(t, m).Encode(codes, must.Get(m.Schema.Transform(table))(t).Values)
 	predictorOf(t, m).Classify(probabilities, codes)
 	for i := 100; i < 300; i++ {
 		if p := probabilities[3*i:][:3]; m.Classes()[slices.Index(p, slices.Max(p))] == labels[i] {
@@ -84,9 +85,9 @@ func TestRowsWithoutALabelTrainOnlyTheAutoencoder(t *testing.T) {
 func TestOneClassAndConstantCodesGiveAFiniteClassifier(t *testing.T) {
 	table := wavesTable(t, 1, 4).Select([]int{0, 0, 0, 0})
 	for _, labels := range [][]string{{"a", "a", "a", "a"}, {"a", "b", "b", "b"}} {
-		m := mustTrain(t, must(table.WithLabels(labels))(t), Config{Method: "sgd", Scale: "none", Generations: 2})
+		m := mustTrain(t, must.Get(table.WithLabels(labels))(t), Config{Method: "sgd", Scale: "none", Generations: 2})
 		codes, p := make([]float32, 2), make([]float32, len(m.Classes()))
-		predictorOf(t, m).Encode(codes, must(m.Schema.Transform(table))(t).Row(0))
+		predictorOf(t, m).Encode(codes, must.Get(m.Schema.Transform(table))(t).Row(0))
 		predictorOf(t, m).Classify(p, codes)
 		if want := []float64{1, 0.25}[len(p)-1]; math.Abs(float64(p[0])-want) > 1e-3 {
 			t.Errorf("labels %v give %v", labels, p)
@@ -113,7 +114,7 @@ func TestTheNotedAccuracyIsThatOfNewRows(t *testing.T) {
 	noted := func(table *feature.Table) (accuracy float64) {
 		notes := mustTrain(t, table, Config{Method: "adam", Code: 30, Epochs: 20}).Training.Notes
 		var rows int
-		must(fmt.Sscanf(notes[len(notes)-1], "accuracy on %d held-out rows: %g%%", &rows, &accuracy))(t)
+		must.Get(fmt.Sscanf(notes[len(notes)-1], "accuracy on %d held-out rows: %g%%", &rows, &accuracy))(t)
 		return accuracy
 	}
 	if got := noted(labelledWaves(t, 300, 40)); got < 85 {
@@ -124,7 +125,7 @@ func TestTheNotedAccuracyIsThatOfNewRows(t *testing.T) {
 	for i := range labels {
 		labels[i] = fmt.Sprint("class ", i%20)
 	}
-	if got := noted(must(noiseTable(t, 200, 40, 1).WithLabels(labels))(t)); got > 20 {
+	if got := noted(must.Get(noiseTable(t, 200, 40, 1).WithLabels(labels))(t)); got > 20 {
 		t.Errorf("%v%% for twenty classes of noise", got)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/must"
 )
 
 // eachMethod runs a test on every entry of the table, with a budget of about
@@ -158,8 +159,8 @@ func TestCancellingGivesAWorkingModelAndLosesNothing(t *testing.T) {
 func TestResolvingTwiceChangesNothing(t *testing.T) {
 	table := labelledWaves(t, 30, 7)
 	eachMethod(t, 3, func(t *testing.T, c Config) {
-		once := must(Resolve(table, c))(t)
-		if twice := must(Resolve(table, once))(t); !reflect.DeepEqual(once.Values(), twice.Values()) {
+		once := must.Get(Resolve(table, c))(t)
+		if twice := must.Get(Resolve(table, once))(t); !reflect.DeepEqual(once.Values(), twice.Values()) {
 			t.Errorf("resolved once: %v\ntwice: %v", once.Values(), twice.Values())
 		}
 		if !slices.Equal(mustTrain(t, table, c).Members[0].Parameters, mustTrain(t, table, once).Members[0].Parameters) {

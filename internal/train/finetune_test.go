@@ -7,6 +7,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/must"
 )
 
 // faintClasses has a class that follows the one column which a code of two
@@ -22,11 +23,11 @@ func faintClasses(t *testing.T, rows, every int, seed uint64) *feature.Table {
 			labels[i] = strconv.FormatBool(noise.Number(i, 2) > 0)
 		}
 	}
-	return must(must(feature.FromMatrix(values, width))(t).WithLabels(labels))(t)
+	return must.Get(must.Get(feature.FromMatrix(values, width))(t).WithLabels(labels))(t)
 }
 
 func accuracyOf(t *testing.T, m *model.Model, table *feature.Table) (share float64) {
-	rows, labels := must(m.Schema.Transform(table))(t), must(m.Schema.Labels(table))(t)
+	rows, labels := must.Get(m.Schema.Transform(table))(t), must.Get(m.Schema.Labels(table))(t)
 	predictor, code, probabilities := predictorOf(t, m), make([]float32, m.Members[0].Architecture.Code()), make([]float32, len(m.Classes()))
 	for i, label := range labels {
 		predictor.Encode(code, rows.Values[i*rows.Width:][:rows.Width])

@@ -11,6 +11,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/random"
 )
@@ -32,42 +33,31 @@ func waves(rows, columns int, seed uint64) (values []float32, labels []string) {
 func wavesTable(t testing.TB, rows, columns int) *feature.Table {
 	t.Helper()
 	values, _ := waves(rows, columns, 1)
-	return must(feature.FromMatrix(values, columns))(t)
+	return must.Get(feature.FromMatrix(values, columns))(t)
 }
 
 func labelledWaves(t testing.TB, rows, columns int) *feature.Table {
 	t.Helper()
 	_, labels := waves(rows, columns, 1)
-	return must(wavesTable(t, rows, columns).WithLabels(labels))(t)
-}
-
-// must(f())(t) is the result of f, which must not fail.
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
+	return must.Get(wavesTable(t, rows, columns).WithLabels(labels))(t)
 }
 
 func mustTrain(t testing.TB, table *feature.Table, c Config) *model.Model {
 	t.Helper()
-	return must(Train(t.Context(), table, c))(t)
+	return must.Get(Train(t.Context(), table, c))(t)
 }
 
 func fileOf(t testing.TB, m *model.Model) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	must(m.WriteTo(&file))(t)
+	must.Get(m.WriteTo(&file))(t)
 	return file.Bytes()
 }
 
 // errorsOf scores a model again, on the path that its users take.
 func errorsOf(t testing.TB, m *model.Model, table *feature.Table) (mse, mae float64) {
 	t.Helper()
-	rows := must(m.Schema.Transform(table))(t).Values
+	rows := must.Get(m.Schema.Transform(table))(t).Values
 	outputs := make([]float32, len(rows))
 	predictorOf(t, m).Reconstruct(outputs, rows)
 	for i, x := range rows {
@@ -79,7 +69,7 @@ func errorsOf(t testing.TB, m *model.Model, table *feature.Table) (mse, mae floa
 
 func predictorOf(t testing.TB, m *model.Model) *network.Predictor {
 	t.Helper()
-	return network.NewPredictor(must(network.New(m.Members[0].Architecture))(t), m.Members[0].Parameters)
+	return network.NewPredictor(must.Get(network.New(m.Members[0].Architecture))(t), m.Members[0].Parameters)
 }
 
 // memoryStore keeps every checkpoint that it is given, and opens the last.

@@ -9,6 +9,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/parallel"
 	"github.com/evoae/evoae/internal/random"
@@ -17,9 +18,9 @@ import (
 // startHybrid returns the first layer's loop, before its first generation.
 func startHybrid(t testing.TB, h hybrid, table *feature.Table, c Config) *hybridLoop {
 	t.Helper()
-	r := &run{job: must(newJob(table, c))(t), ctx: t.Context(), pool: parallel.NewPool(c.Threads)}
+	r := &run{job: must.Get(newJob(table, c))(t), ctx: t.Context(), pool: parallel.NewPool(c.Threads)}
 	t.Cleanup(r.pool.Close)
-	r.data = must(r.scale(table))(t)
+	r.data = must.Get(r.scale(table))(t)
 	first := r.targets()[0]
 	first.rows, first.key, first.params = r.data.rows, random.NewKey(c.Seed), make([]float32, first.net.Size)
 	return h.newLoop(r, first)
@@ -64,7 +65,7 @@ func widen(x []float32) (wide []float64) {
 func TestAGenerationFollowsThePaper(t *testing.T) {
 	const inputs, hidden, weights = 12, 9, 12 * 9
 	l := startHybrid(t, khan, wavesTable(t, 20, inputs), Config{Method: "vlc-ga", Scale: "none", Code: hidden, Threads: 1})
-	must(l.step())(t) // so that the biases are no longer zero
+	must.Get(l.step())(t) // so that the biases are no longer zero
 	l.run.Step++
 	var before [][]float64
 	for _, genes := range l.chromosomes {
@@ -75,7 +76,7 @@ func TestAGenerationFollowsThePaper(t *testing.T) {
 	slices.SortStableFunc(order, func(a, b int) int {
 		return int(math.Copysign(1, khanObjective(before[a], rows, 0)-khanObjective(before[b], rows, 0)))
 	})
-	must(l.step())(t)
+	must.Get(l.step())(t)
 
 	for _, i := range order[:5] {
 		p := before[i]
@@ -104,7 +105,7 @@ func TestAGenerationFollowsThePaper(t *testing.T) {
 func zeroShare(t testing.TB, m *model.Model) float64 {
 	t.Helper()
 	zeros, total := 0, 0
-	for _, span := range must(network.New(m.Members[0].Architecture))(t).Weights() {
+	for _, span := range must.Get(network.New(m.Members[0].Architecture))(t).Weights() {
 		total += span.Len
 		for _, w := range span.Of(m.Members[0].Parameters) {
 			if w == 0 {
@@ -173,7 +174,7 @@ func TestKeptPassesChangeNoResult(t *testing.T) {
 		l.examiner.kept = nil
 		l.examiner.keep(blocks, l.target.net, l.run.engine())
 		for l.run.Step = range 4 {
-			must(l.step())(t)
+			must.Get(l.step())(t)
 		}
 		if want == nil {
 			want = l.chromosomes
@@ -187,8 +188,8 @@ func TestBlocksAddUpToTheFullBatch(t *testing.T) {
 	// Repeating the rows changes neither the mean loss nor its gradient.
 	values, _ := waves(700, 6, 2)
 	c := Config{Method: "sgd", Scale: "none", Code: 4, Generations: 5}
-	once := mustTrain(t, must(feature.FromMatrix(values, 6))(t), c).Members[0].Parameters
-	for i, w := range mustTrain(t, must(feature.FromMatrix(slices.Repeat(values, 4), 6))(t), c).Members[0].Parameters {
+	once := mustTrain(t, must.Get(feature.FromMatrix(values, 6))(t), c).Members[0].Parameters
+	for i, w := range mustTrain(t, must.Get(feature.FromMatrix(slices.Repeat(values, 4), 6))(t), c).Members[0].Parameters {
 		if math.Abs(float64(w-once[i])) > 1e-5 {
 			t.Fatalf("parameter %d is %v, and %v on the rows once", i, w, once[i])
 		}

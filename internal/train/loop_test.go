@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 )
 
@@ -78,7 +79,7 @@ func TestAGenerationEndsAtTheDeadline(t *testing.T) {
 
 func TestAnOverdueExaminerLeavesOutTheRowsThatItHasNotReached(t *testing.T) {
 	values, _ := waves(3*blockRows, 4, 1)
-	net := must(network.New(network.Architecture{Inputs: 4, Hidden: []int{2}}))(t)
+	net := must.Get(network.New(network.Architecture{Inputs: 4, Hidden: []int{2}}))(t)
 	genome := kernel.Floats(net.Size)
 	drawWeights(net, genome, 1)
 	examine := func(blocks int, overdue bool) *examiner {

@@ -10,11 +10,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 )
 
 func sparsityOf(t *testing.T, m *model.Model) float64 {
-	net, zeros := must(network.New(m.Members[0].Architecture))(t), 0
+	net, zeros := must.Get(network.New(m.Members[0].Architecture))(t), 0
 	for _, span := range net.Weights() {
 		zeros += model.Zeros(span.Of(m.Members[0].Parameters))
 	}

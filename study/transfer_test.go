@@ -46,12 +46,12 @@ func (c *courier) Execute(ctx context.Context, b *Batch) error {
 
 // orders has what plain numbers lack: words, gaps, markers, dates, ids and a decimal comma.
 func orders() string {
-	text := "Orders\n\nname;day;colour;paid;weight;price;class\n"
+	text := []byte("Orders\n\nname;day;colour;paid;weight;price;class\n")
 	for i := range 90 {
 		weight := []string{fmt.Sprintf("%d,5", i%17), "", "10000000", fmt.Sprint(i % 5), fmt.Sprint(i % 7)}[i%5]
-		text += fmt.Sprintf("customer-%03d;2020-01-%02d;%s;%t;%s;%d;%02d\n", i, 1+i%28, []string{"red", "Green", "?", "blue"}[i%4], i%3 == 0, weight, i*i%31, i%2)
+		text = fmt.Appendf(text, "customer-%03d;2020-01-%02d;%s;%t;%s;%d;%02d\n", i, 1+i%28, []string{"red", "Green", "?", "blue"}[i%4], i%3 == 0, weight, i*i%31, i%2)
 	}
-	return text
+	return string(text)
 }
 
 func TestRunsElsewhereEqualRunsHere(t *testing.T) {

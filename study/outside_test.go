@@ -23,8 +23,8 @@ func TestAnOptimizerFromAnotherModule(t *testing.T) {
 	}
 	write(t, filepath.Join(dir, "go.mod"), "module example.com/climber\n\ngo 1.26.0\n")
 	work := write(t, filepath.Join(dir, "go.work"), fmt.Sprintf("go 1.26.0\n\nuse .\nuse %q\n", root))
-	test := exec.CommandContext(t.Context(), "go", "test", "-v", "-vet=off", ".")
-	test.Dir, test.Env = dir, append(os.Environ(), "GOWORK="+work, "GOFLAGS=")
+	test := exec.CommandContext(t.Context(), "go", "test", "-v", "-vet=off", "-mod=readonly", ".")
+	test.Dir, test.Env = dir, append(os.Environ(), "GOWORK="+work)
 	if out, err := test.CombinedOutput(); err != nil || !strings.Contains(string(out), "PASS: TestStudy") {
 		t.Fatalf("%v\n%s", err, out)
 	}

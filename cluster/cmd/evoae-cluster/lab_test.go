@@ -40,6 +40,9 @@ type lab struct {
 }
 
 func newLab(t testing.TB, studyFile string) *lab {
+	if test, is := t.(*testing.T); is {
+		test.Parallel() // Most of a test is waiting.
+	}
 	l := &lab{TB: t, dir: t.TempDir(), store: "file://store"}
 	var err error
 	l.program, err = os.Executable()
@@ -99,7 +102,7 @@ func (l *lab) start(cmd *exec.Cmd, env ...string) *process {
 	log, err := os.CreateTemp(l.dir, "*.log")
 	l.must(err)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = l.dir, log, log
-	cmd.Env = append(append(env, "HOME="+l.dir, "AWS_EC2_METADATA_DISABLED=true"), l.env...)
+	cmd.Env = append(append(env, "HOME="+l.dir, "AWS_EC2_METADATA_DISABLED=true", "GORACE=halt_on_error=1"), l.env...)
 	l.must(cmd.Start())
 	l.must(log.Close())
 	p := &process{cmd, l, filepath.Base(log.Name()), make(chan struct{})}
@@ -127,7 +130,7 @@ func (l *lab) cluster(line string) *process {
 
 func (l *lab) worker() *process { return l.cluster("worker --threads 1").await("waiting for runs") }
 
-func (l *lab) submit() *process { return l.cluster("study s.toml -o there --heartbeat-timeout 3s") }
+func (l *lab) submit() *process { return l.cluster("study s.toml -o there --heartbeat-timeout 5s") }
 
 func (p *process) said() string { return p.lab.read(p.log) }
 

@@ -156,11 +156,14 @@ func (l *lab) wantWithinLimits(id string, runs int) (most usage) {
 }
 
 func TestALargeStudyTakesSeveralExecutions(t *testing.T) {
-	const runs = 1010
+	runs := 1010
+	if testing.Short() {
+		runs = 30
+	}
 	l := newLab(t, tiny(runs))
 	l.cluster("worker --threads 8")
 	id := l.submit().wantExit(0).studyID()
-	if most := l.wantWithinLimits(id, runs); most.pending != 1000 {
+	if most := l.wantWithinLimits(id, runs); most.pending != min(runs, 1000) {
 		t.Errorf("the workflow took %+v", most)
 	}
 }

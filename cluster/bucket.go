@@ -16,16 +16,16 @@ import (
 // openStore opens a folder or bucket, and tries it. No error repeats an s3:// URL, which
 // may hold a secret by mistake.
 func openStore(ctx context.Context, location string) (s store, err error) {
-	s.isFolder = true
-	switch scheme, rest, isURL := strings.Cut(location, "://"); {
+	scheme, rest, isURL := strings.Cut(location, "://")
+	s.isFolder = !isURL || !strings.EqualFold(scheme, s3blob.Scheme)
+	switch {
 	case location == "":
 		err = errors.New("none is given: --store takes a folder that all machines share, or an s3:// URL")
 	case !isURL:
 		s.bucket, err = openFolder(location)
 	case strings.EqualFold(scheme, fileblob.Scheme):
 		s.bucket, err = openFolderURL(rest)
-	case strings.EqualFold(scheme, s3blob.Scheme):
-		s.isFolder = false
+	case !s.isFolder:
 		s.bucket, err = openS3(ctx, location)
 	default:
 		err = errors.New("its URL starts with neither file:// nor s3://")

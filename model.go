@@ -59,12 +59,7 @@ func Read(r io.Reader) (*Model, error) {
 }
 
 // Save writes the model file at path. A failure leaves an existing file as it was.
-func (m *Model) Save(path string) error {
-	return atomicfile.Write(path, func(w io.Writer) error {
-		_, err := m.WriteTo(w)
-		return err
-	})
-}
+func (m *Model) Save(path string) error { return atomicfile.WriteFrom(path, m) }
 
 // WriteTo writes the model file to w.
 func (m *Model) WriteTo(w io.Writer) (int64, error) { return m.data().WriteTo(w) }

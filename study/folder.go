@@ -35,11 +35,7 @@ func (f folder) checkpoint(id string) evoae.CheckpointFile {
 // save writes the outcome after the model, because the outcome marks the run as done.
 func (f folder) save(j *Job, outcome *Outcome, model io.WriterTo) error {
 	if !isFixed(j.spec.Method) {
-		err := atomicfile.Write(f.runFile(outcome.ID, ".model"), func(w io.Writer) error {
-			_, err := model.WriteTo(w)
-			return err
-		})
-		if err != nil {
+		if err := atomicfile.WriteFrom(f.runFile(outcome.ID, ".model"), model); err != nil {
 			return err
 		}
 	}

@@ -44,6 +44,14 @@ func WriteFile(path string, data []byte) error {
 	})
 }
 
+// WriteFrom replaces path with what source writes.
+func WriteFrom(path string, source io.WriterTo) error {
+	return Write(path, func(w io.Writer) error {
+		_, err := source.WriteTo(w)
+		return err
+	})
+}
+
 // Check reports whether path could be written now, and changes nothing. Call it
 // before long work, so that a mistyped folder does not cost the result.
 func Check(path string) error {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/parallel"
 )
 
@@ -137,7 +138,7 @@ func (k calibrator) each(s Sample, visit func(b *Block, first int)) {
 	})
 }
 
-func (k calibrator) blockCount(s Sample) int { return (s.Len() + k.BlockRows() - 1) / k.BlockRows() }
+func (k calibrator) blockCount(s Sample) int { return kernel.CeilDiv(s.Len(), k.BlockRows()) }
 
 // scores returns the scores of a sample. It calls also, if not nil, after scoring each block.
 func (k calibrator) scores(s Sample, also func(b *Block, first int)) []float32 {

@@ -116,8 +116,5 @@ func (w *whitener) state() []any { return []any{w.basis.Data, w.shares, w.correc
 
 // reshape returns a matrix in room, which it grows if need be.
 func reshape(room *[]float32, rows, cols int) kernel.Matrix {
-	if len(*room) < rows*cols {
-		*room = kernel.Floats(rows * cols)
-	}
-	return kernel.View(*room, rows, cols)
+	return kernel.View(kernel.Resize(room, rows*cols), rows, cols)
 }

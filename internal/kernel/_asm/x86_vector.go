@@ -74,7 +74,7 @@ func (x *x86) vectorLoop(f *formula, c *constants) {
 	l.wholeVectors(left, 1)
 	x.TESTQ(left, left)
 	x.JZ(done)
-	l.mask = x.vector(l.slots) // the second nth's registers are free now
+	l.mask = x.vector(l.slots) // the second copy's registers are free now
 	x.setMask(left, l.mask)
 	l.body(1)
 	x.place(done)

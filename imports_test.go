@@ -21,13 +21,19 @@ var layers = [][]string{
 	{"/onnx", "/dataset", "/internal/stats"},
 	{""},
 	{"/internal/train"},
+	{"/internal/method"},
+	{"/internal/anomaly"},
+	{"/internal/descent"},
+	{"/internal/driver"},
+	{"/internal/rows"},
 	{"/internal/model"},
 	{"/training"},
 	{"/feature"},
 	{"/optimize"},
 	{"/internal/network", "/internal/pca"},
 	{"/internal/kernel"},
-	{"/internal/parallel", "/internal/random", "/internal/cells", "/internal/memory", "/internal/atomicfile", "/internal/snapshot", "/internal/build", "/internal/must"},
+	{"/internal/parallel", "/internal/random", "/internal/cells", "/internal/memory", "/internal/atomicfile", "/internal/snapshot", "/internal/build", "/internal/must",
+		"/internal/opaque", "/internal/setting", "/internal/metrics"},
 }
 
 func place(t *testing.T, path string) (layer int, family string) {

@@ -8,6 +8,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/atomicfile"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // Model is a trained autoencoder, from [Train], [Load] or [Read]. It never
@@ -18,7 +19,9 @@ import (
 // ending in Rows take numbers, stay on their caller's goroutine and allocate
 // nothing. Those ending in Record take one row by column name. A row's result
 // does not depend on the form or on the other rows.
-type Model model.Runner
+type Model struct{ runnerBox }
+
+type runnerBox = opaque.Box[*model.Runner]
 
 // The errors of [Load] and [Read] wrap one of these when the file is at fault.
 var (
@@ -29,10 +32,13 @@ var (
 
 func newModel(m *model.Model) (*Model, error) {
 	r, err := model.NewRunner(m)
-	return (*Model)(r), err
+	if err != nil {
+		return nil, err
+	}
+	return opaque.New[Model](r), nil
 }
 
-func (m *Model) runner() *model.Runner { return (*model.Runner)(m) }
+func (m *Model) runner() *model.Runner { return *opaque.Open(m) }
 func (m *Model) data() *model.Model    { return m.runner().Model() }
 
 // Load reads the model file at path.

@@ -18,7 +18,7 @@ import (
 
 func numbersOf(table *feature.Table) (values []float32) {
 	for row := range table.Len() {
-		for column := range table.Header {
+		for column := range table.Names() {
 			values = append(values, float32(table.Number(row, column)))
 		}
 	}

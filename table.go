@@ -11,6 +11,7 @@ import (
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 var errNoClassifier = errors.New("the model has no classifier; train it with labels (--label or --labels)")
@@ -33,13 +34,13 @@ func (m *Model) codeNames() []string { return cells.Numbered("code", m.CodeSize(
 // Decode turns codes into rows, as [Model.Reconstruct] gives them. It takes the
 // columns that [Model.Encode] names, or else a table as wide as a code.
 func (m *Model) Decode(codes *feature.Table) (*feature.Table, error) {
-	columns, err := m.findCodes((*cells.Grid)(codes))
+	columns, err := m.findCodes(opaque.Open(codes))
 	if err != nil {
 		return nil, err
 	}
 	parts := m.newParts(codes.Len())
 	m.runner().EachRange(codes.Len(), func(from, to int) {
-		values, err := readCodes((*cells.Grid)(codes), columns, from, to)
+		values, err := readCodes(opaque.Open(codes), columns, from, to)
 		if err != nil {
 			parts.fail(from, err)
 			return
@@ -65,7 +66,7 @@ func readCodes(t *cells.Grid, columns []int, from, to int) ([]float32, error) {
 		for _, column := range columns {
 			v := b.Cell(r*width + column)
 			if math.IsNaN(v) {
-				v = (*feature.Table)(t).Number(row, column)
+				v = opaque.New[feature.Table](*t).Number(row, column)
 			}
 			if !isCodeValue(v) {
 				return nil, fmt.Errorf("%s: %s is not a value of a code", t.WhereCell(row, column), cells.Quote(t.Text(row, column)))
@@ -103,7 +104,7 @@ func (p *rebuiltParts) join() (*feature.Table, error) {
 	}
 	for _, part := range p.tables {
 		if part != nil && part.Len() > 0 {
-			(*cells.Grid)(whole).Append(part.Blocks[0])
+			opaque.Open(whole).Append(opaque.Open(part).Blocks[0])
 		}
 	}
 	return whole, nil

@@ -20,6 +20,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // Options are the choices that a reader does not make by itself. The zero value works.
@@ -95,7 +96,7 @@ func ReadAll(paths []string, options Options) (*feature.Table, error) {
 			return nil, err
 		}
 	}
-	return (*feature.Table)(all), nil
+	return opaque.New[feature.Table](*all), nil
 }
 
 func readWhole(path string, options Options) (*cells.Grid, error) {

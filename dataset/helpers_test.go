@@ -25,7 +25,7 @@ func show(t *feature.Table) string {
 }
 
 func showRows(t *feature.Table) []string {
-	rows, row := make([]string, t.Len()), make([]string, len(t.Header))
+	rows, row := make([]string, t.Len()), make([]string, len(t.Names()))
 	for i := range rows {
 		for column := range row {
 			row[column] = t.Text(i, column)

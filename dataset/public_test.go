@@ -12,6 +12,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/must"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // These tests read public files, which are not part of the repository.
@@ -57,7 +58,7 @@ func TestFormsOfOneTableReadAlike(t *testing.T) {
 	}
 	for _, table := range []*feature.Table{text, book} {
 		if rows, column := s.Chronology(table); column != "Date" || !slices.IsSorted(rows) {
-			t.Errorf("%s is out of order by %q", table.Name, column)
+			t.Errorf("%s is out of order by %q", opaque.Open(table).Name, column)
 		}
 	}
 }
@@ -66,7 +67,7 @@ func TestFormsOfOneTableReadAlike(t *testing.T) {
 func TestMeasurementsRaiseNoDoubt(t *testing.T) {
 	for _, path := range append(glob(t, "anomaly/*.csv"), glob(t, "optdigits/*.t??")...) {
 		table := must.Have(Read(path, Options{}))
-		last := len(table.Header) - 1
+		last := len(table.Names()) - 1
 		normal := slices.DeleteFunc(sequence(0, table.Len()), func(row int) bool { return row%5 >= 3 || table.Number(row, last) != 0 })
 		for _, part := range []*feature.Table{table, table.Select(normal), table.Slice(0, 100), table.Slice(100, 130)} {
 			s, err := feature.Fit(part, feature.Options{})
@@ -85,7 +86,7 @@ func TestCSVSpectrum(t *testing.T) {
 		var want []map[string]string
 		must.Have(0, json.Unmarshal(must.Have(os.ReadFile(strings.NewReplacer("csvs", "json", ".csv", ".json").Replace(path))), &want))
 		table := must.Have(Read(path, Options{}))
-		if table.Len() != len(want) || len(table.Header) != len(want[0]) {
+		if table.Len() != len(want) || len(table.Names()) != len(want[0]) {
 			t.Fatalf("%s reads as %s", path, show(table))
 		}
 		for row, record := range want {

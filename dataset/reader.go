@@ -8,6 +8,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // A Reader streams tables in chunks, in constant memory.
@@ -118,10 +119,10 @@ func (r *Reader) chunk() (*feature.Table, error) {
 		g.SideLabels = r.labels.values[r.rows:][:n]
 	}
 	if schema := r.options.Schema; schema != nil {
-		g.Remarks = slices.Concat(g.Remarks, schema.Unseen((*feature.Table)(&g), r.unseen))
+		g.Remarks = slices.Concat(g.Remarks, schema.Unseen(opaque.New[feature.Table](g), r.unseen))
 	}
 	r.sourceRows, r.rows, r.answered = r.sourceRows+n, r.rows+n, true
-	return (*feature.Table)(&g), nil
+	return opaque.New[feature.Table](g), nil
 }
 
 // Done returns about what share of the input has been read, or -1 if that is unknown.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // A Writer writes a table chunk by chunk, in constant memory. Only xlsx and PNG,
@@ -80,7 +81,7 @@ func (w *Writer) Write(parts ...*feature.Table) error {
 		if len(c.parts) > 0 && part.Len() != c.rows {
 			return fmt.Errorf("cannot write tables of %d and %d rows side by side", c.rows, part.Len())
 		}
-		c.parts, c.header, c.rows = append(c.parts, (*cells.Grid)(part)), append(c.header, part.Header...), part.Len()
+		c.parts, c.header, c.rows = append(c.parts, opaque.Open(part)), append(c.header, opaque.Open(part).Header...), part.Len()
 	}
 	switch {
 	case w.closed || len(c.parts) == 0:

@@ -20,11 +20,11 @@ func (s *Schema) bind(t *Table) ([]int, error) {
 	}
 	for i, c := range s.Columns {
 		switch {
-		case c.Role == Label && t.SideLabels != nil:
+		case c.Role == Label && t.grid().SideLabels != nil:
 			at[i] = sideLabels
 		case c.Role == Label && s.declaredLabel(t) >= 0:
 			at[i] = s.declaredLabel(t)
-		case c.Role == ID && c.Attached && t.SidePaths != nil:
+		case c.Role == ID && c.Attached && t.grid().SidePaths != nil:
 			at[i] = sidePaths
 		}
 	}
@@ -35,16 +35,16 @@ func (s *Schema) bind(t *Table) ([]int, error) {
 // mere name counts only where the training table had none to compare it with.
 func (s *Schema) declaredLabel(t *Table) int {
 	switch {
-	case t.OwnLabel != "":
-		return slices.Index(t.Header, t.OwnLabel)
-	case t.HasNames && !s.Named && len(t.Header) > len(s.inputs):
-		return slices.Index(t.Header, labelName)
+	case t.grid().OwnLabel != "":
+		return slices.Index(t.grid().Header, t.grid().OwnLabel)
+	case t.grid().HasNames && !s.Named && len(t.grid().Header) > len(s.inputs):
+		return slices.Index(t.grid().Header, labelName)
 	}
 	return absent
 }
 
 func (s *Schema) bindCells(t *Table) ([]int, error) {
-	if !t.HasNames {
+	if !t.grid().HasNames {
 		return s.bindByPosition(t)
 	}
 	at, lacking := s.bindByName(t)
@@ -61,11 +61,11 @@ func (s *Schema) bindCells(t *Table) ([]int, error) {
 
 // withholds reports whether a column must not be an input.
 func (t *Table) withholds(column int) bool {
-	return slices.Contains(t.Skipped, column) || t.OwnLabel != "" && t.Header[column] == t.OwnLabel
+	return slices.Contains(t.grid().Skipped, column) || t.grid().OwnLabel != "" && t.grid().Header[column] == t.grid().OwnLabel
 }
 
 func (s *Schema) bindByName(t *Table) (at []int, lacking []string) {
-	at = cells.MatchNames(columnNames(s.Columns), t.Header)
+	at = cells.MatchNames(columnNames(s.Columns), t.grid().Header)
 	for i := range s.Columns {
 		if c := &s.Columns[i]; c.Role == Input && (at[i] == absent || t.withholds(at[i])) {
 			lacking = append(lacking, c.Name)
@@ -80,7 +80,7 @@ func (s *Schema) bindByName(t *Table) (at []int, lacking []string) {
 func (s *Schema) bindByPosition(t *Table) ([]int, error) {
 	var positions []int
 	label := s.declaredLabel(t)
-	for i := range t.Header {
+	for i := range t.grid().Header {
 		if i != label {
 			positions = append(positions, i)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // Value is a type of number that a table can be made from. NaN is a gap.
@@ -38,7 +39,7 @@ func FromMatrix[T Value](values []T, columns int, names ...string) (*Table, erro
 			block.Doubles[i] = float64(v)
 		}
 	}
-	t.IsArray = !t.HasNames
+	t.grid().IsArray = !t.grid().HasNames
 	t.grid().Append(block)
 	return t, nil
 }
@@ -65,7 +66,7 @@ func FromImages[T Value](pixels []T, shape Image) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.Picture = (*cells.Image)(&shape)
+	t.grid().Picture = (*cells.Image)(&shape)
 	return t, nil
 }
 
@@ -100,7 +101,7 @@ func FromText(name string, values []string) *Table {
 	for i := range values {
 		block.Doubles[i] = cells.WordCell(i)
 	}
-	t := &Table{Header: []string{name}, HasNames: true}
+	t := opaque.New[Table](cells.Grid{Header: []string{name}, HasNames: true})
 	t.grid().Append(block)
 	return t
 }
@@ -110,7 +111,7 @@ func newTable(columns int, names []string) (*Table, error) {
 	case columns < 1 || columns > cells.MaxColumns:
 		return nil, fmt.Errorf("a table has 1 to %d columns, not %d", cells.MaxColumns, columns)
 	case len(names) == 0:
-		return &Table{Header: cells.Numbered("x", columns)}, nil
+		return opaque.New[Table](cells.Grid{Header: cells.Numbered("x", columns)}), nil
 	case len(names) != columns:
 		return nil, fmt.Errorf("there are %d names for %d columns", len(names), columns)
 	}
@@ -121,7 +122,7 @@ func newTable(columns int, names []string) (*Table, error) {
 		}
 		seen[name] = true
 	}
-	return &Table{Header: slices.Clone(names), HasNames: true}, nil
+	return opaque.New[Table](cells.Grid{Header: slices.Clone(names), HasNames: true}), nil
 }
 
 func checkWidths[T any](rows [][]T, columns int) error {

@@ -10,7 +10,7 @@ import (
 // have fractions or hardly repeat. Its owner wants a regression.
 func (f *fitter) doubtMeasuredLabel(i int) {
 	const fewClasses, rowsPerClass = 20, 5
-	s, classes, name := &f.surveys[i], len(f.schema.Classes), f.table.Header[i]
+	s, classes, name := &f.surveys[i], len(f.schema.Classes), f.table.grid().Header[i]
 	if s.words == 0 && classes > fewClasses && (s.fractional || s.numbers < rowsPerClass*classes) {
 		f.doubts = append(f.doubts, fmt.Errorf("the label column %s holds %d different numbers in %d rows, which look like amounts, and labels are classes; "+
 			"pass --type %s if each number is a class", cells.Quote(name), classes, s.numbers, cells.Quote(name+"=category")))

@@ -27,7 +27,7 @@ func Fit(t *Table, options Options) (*Schema, error) {
 // Inspect is Fit for showing how a table would be read: it returns the errors
 // that an option could settle as doubts, beside its best guess.
 func Inspect(t *Table, options Options) (s *Schema, doubts []error, err error) {
-	scaling, err := parseScaling(options.Scale, t.Picture != nil)
+	scaling, err := parseScaling(options.Scale, t.grid().Picture != nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -39,7 +39,7 @@ func Inspect(t *Table, options Options) (s *Schema, doubts []error, err error) {
 		return nil, nil, err
 	}
 	f := &fitter{table: t, missing: newMarkers(options.Missing, options.NotMissing), schema: &Schema{
-		Columns: columns, Named: t.HasNames, Image: t.Image(), ResizeImages: t.Resized, DecimalComma: t.DecimalComma, Rows: t.Len(),
+		Columns: columns, Named: t.grid().HasNames, Image: t.Image(), ResizeImages: t.grid().Resized, DecimalComma: t.grid().DecimalComma, Rows: t.Len(),
 		Missing: slices.Clone(options.Missing), NotMissing: slices.Clone(options.NotMissing),
 	}}
 	if err := f.fit(scaling); err != nil {
@@ -70,7 +70,7 @@ func (f *fitter) fit(scaling scaling) error {
 		return fmt.Errorf("%s has no column to learn from: %s", f.table.grid().Source(),
 			cmp.Or(strings.Join(f.schema.Notes(), "; "), "all are labels, ids or ignored"))
 	}
-	if f.table.Picture == nil {
+	if f.table.grid().Picture == nil {
 		f.findSentinel()
 	}
 	f.scaleNumbers(scaling)
@@ -87,11 +87,11 @@ func notNumberInput(c Column) bool { return c.Role != Input || c.Kind != Number 
 func (f *fitter) surveyBytePixels(scaling scaling) []survey {
 	im := f.schema.Image
 	wide := func(b *cells.Block) bool { return b.Bytes == nil }
-	if im == nil || im.Max != 255 || scaling.name != scaleImage || len(f.missing.numbers) > 0 || slices.ContainsFunc(f.table.Blocks, wide) {
+	if im == nil || im.Max != 255 || scaling.name != scaleImage || len(f.missing.numbers) > 0 || slices.ContainsFunc(f.table.grid().Blocks, wide) {
 		return nil
 	}
 	known := survey{numbers: f.table.Len(), squares: 1, high: extreme{value: -im.Max}}
-	return slices.Repeat([]survey{known}, len(f.table.Header))
+	return slices.Repeat([]survey{known}, len(f.table.grid().Header))
 }
 
 func (f *fitter) fitColumn(i int) (err error) {

@@ -20,13 +20,13 @@ var (
 
 // guess returns what column i holds and, if that is no input, how to say so.
 func (f *fitter) guess(i int, counts tally) (Kind, string) {
-	s, name := &f.surveys[i], f.table.Header[i]
+	s, name := &f.surveys[i], f.table.grid().Header[i]
 	switch {
-	case f.table.Picture != nil && s.numbers > 0:
+	case f.table.grid().Picture != nil && s.numbers > 0:
 		return Number, ""
 	case s.numbers+s.words == 0:
 		return Empty, "empty"
-	case s.words == 0 && f.table.IsArray:
+	case s.words == 0 && f.table.grid().IsArray:
 		return Number, ""
 	case s.words == 0:
 		return s.guessNumbers(name)

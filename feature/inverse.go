@@ -7,6 +7,7 @@ import (
 
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // Raw returns an input's value in a scaled row: a number in its own units, or
@@ -46,7 +47,7 @@ func (s *Schema) Inverse(values []float32) (*Table, error) {
 		return nil, fmt.Errorf("%d values do not make rows of %d", len(values), s.width)
 	}
 	block := &cells.Block{Rows: len(values) / s.width}
-	t := &Table{Header: s.inputNames, HasNames: true, Picture: (*cells.Image)(s.Image)}
+	t := opaque.New[Table](cells.Grid{Header: s.inputNames, HasNames: true, Picture: (*cells.Image)(s.Image)})
 	switch n := s.numbers; {
 	case n == nil:
 		s.inverseMixed(block, values)

@@ -42,23 +42,23 @@ func optionErrorf(format string, args ...any) error { return OptionError(fmt.Spr
 // assignRoles lists the table's columns with the roles and kinds that options
 // settle. The others are inputs of no kind yet.
 func assignRoles(t *Table, options Options) ([]Column, error) {
-	columns := make([]Column, len(t.Header), len(t.Header)+2)
-	for i, name := range t.Header {
+	columns := make([]Column, len(t.grid().Header), len(t.grid().Header)+2)
+	for i, name := range t.grid().Header {
 		columns[i] = Column{Name: name, Role: Input}
 	}
 	label := absent
-	if t.OwnLabel != "" {
-		label = slices.Index(t.Header, t.OwnLabel)
+	if t.grid().OwnLabel != "" {
+		label = slices.Index(t.grid().Header, t.grid().OwnLabel)
 	}
-	if t.SideLabels != nil {
+	if t.grid().SideLabels != nil {
 		if label >= 0 {
 			columns[label].ignore("replaced by the labels given")
 		}
 		label = len(columns)
-		columns = append(columns, Column{Name: unusedName(labelName, t.Header), Role: Input, Attached: true})
+		columns = append(columns, Column{Name: unusedName(labelName, t.grid().Header), Role: Input, Attached: true})
 	}
-	if t.SidePaths != nil {
-		columns = append(columns, Column{Name: unusedName(pathName, t.Header), Role: ID, Kind: Identifier, Attached: true})
+	if t.grid().SidePaths != nil {
+		columns = append(columns, Column{Name: unusedName(pathName, t.grid().Header), Role: ID, Kind: Identifier, Attached: true})
 	}
 	find := columnFinder{t.grid().Source(), columns}
 	if err := find.setTypes(options.Type); err != nil {

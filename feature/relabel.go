@@ -44,15 +44,15 @@ func (s *Schema) WithLabels(t *Table, label string) (*Schema, error) {
 func (s *Schema) findLabels(t *Table, label string, at []int) (from int, name string, err error) {
 	switch own := s.labelColumn(); {
 	case label != "":
-		if from = cells.FindColumn(t.Header, label); from >= 0 {
-			return from, t.Header[from], nil
+		if from = cells.FindColumn(t.grid().Header, label); from >= 0 {
+			return from, t.grid().Header[from], nil
 		}
-		if t.SideLabels == nil || label != labelName {
-			return absent, "", unknownColumn("--label", label, t.grid().Source(), t.Header)
+		if t.grid().SideLabels == nil || label != labelName {
+			return absent, "", unknownColumn("--label", label, t.grid().Source(), t.grid().Header)
 		}
-	case t.SideLabels != nil:
-	case t.OwnLabel != "":
-		return slices.Index(t.Header, t.OwnLabel), t.OwnLabel, nil
+	case t.grid().SideLabels != nil:
+	case t.grid().OwnLabel != "":
+		return slices.Index(t.grid().Header, t.grid().OwnLabel), t.grid().OwnLabel, nil
 	case own >= 0:
 		return at[own], s.Columns[own].Name, nil
 	default:

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // Names of the columns that hold what came beside a table's cells.
@@ -16,7 +17,9 @@ const (
 
 // A Table is rows of raw cells under column names. It never changes, and is
 // safe for concurrent use. Rows and columns count from 0.
-type Table cells.Grid
+type Table struct{ gridBox }
+
+type gridBox = opaque.Box[cells.Grid]
 
 // Image is the shape of rows that are pictures. Pixels run row by row, with
 // each pixel's channels together.
@@ -39,20 +42,20 @@ func (im Image) check(columns int) error {
 	return nil
 }
 
-func (t *Table) grid() *cells.Grid { return (*cells.Grid)(t) }
+func (t *Table) grid() *cells.Grid { return opaque.Open(t) }
 
 // Len returns the number of rows.
 func (t *Table) Len() int { return t.grid().Len() }
 
 // Names returns the column names. Columns that came without are x1, x2, ...
-func (t *Table) Names() []string { return slices.Clone(t.Header) }
+func (t *Table) Names() []string { return slices.Clone(t.grid().Header) }
 
 // Image returns the shape of a row, or nil if the rows are not images.
 func (t *Table) Image() *Image {
-	if t.Picture == nil {
+	if t.grid().Picture == nil {
 		return nil
 	}
-	im := Image(*t.Picture)
+	im := Image(*t.grid().Picture)
 	return &im
 }
 
@@ -75,18 +78,18 @@ func (t *Table) Number(row, column int) float64 {
 func (t *Table) Where(row int) string { return t.grid().Where(row) }
 
 // Notes says what the reader passed over, such as a title above the header.
-func (t *Table) Notes() []string { return slices.Clone(t.Remarks) }
+func (t *Table) Notes() []string { return slices.Clone(t.grid().Remarks) }
 
 // Select returns the given rows, in the given order, without copying cells.
 // Like indexing a slice, it panics on a row that is out of range.
 func (t *Table) Select(rows []int) *Table {
 	chosen := *t
-	chosen.Chosen = make([]int, len(rows))
+	chosen.grid().Chosen = make([]int, len(rows))
 	for i, row := range rows {
 		if row < 0 || row >= t.Len() {
 			panic(fmt.Sprintf("feature: row %d of a table of %d rows", row, t.Len()))
 		}
-		chosen.Chosen[i] = t.grid().StoredRow(row)
+		chosen.grid().Chosen[i] = t.grid().StoredRow(row)
 	}
 	return &chosen
 }
@@ -107,9 +110,9 @@ func (t *Table) WithLabels(labels []string) (*Table, error) {
 		return nil, fmt.Errorf("%s has %d rows, but there are %d labels", t.grid().Source(), t.Len(), len(labels))
 	}
 	labelled := *t
-	labelled.SideLabels = make([]string, t.grid().Stored())
+	labelled.grid().SideLabels = make([]string, t.grid().Stored())
 	for row, label := range labels {
-		labelled.SideLabels[t.grid().StoredRow(row)] = label
+		labelled.grid().SideLabels[t.grid().StoredRow(row)] = label
 	}
 	return &labelled, nil
 }
@@ -142,9 +145,9 @@ const (
 func (t *Table) text(row, at int) string {
 	switch at {
 	case sideLabels:
-		return t.SideLabels[t.grid().StoredRow(row)]
+		return t.grid().SideLabels[t.grid().StoredRow(row)]
 	case sidePaths:
-		return t.SidePaths[t.grid().StoredRow(row)]
+		return t.grid().SidePaths[t.grid().StoredRow(row)]
 	}
 	return t.Text(row, at)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // A Matrix is scaled rows.
@@ -47,7 +48,7 @@ func (s *Schema) TransformInto(m *Matrix, t *Table) error {
 	}
 	m.Rows, m.Width, m.Gaps = t.Len(), s.width, m.Gaps[:0]
 	m.Values = slices.Grow(m.Values[:0], m.Rows*m.Width)[:m.Rows*m.Width]
-	g, buffer := t.grid(), make([]float64, len(t.Header))
+	g, buffer := t.grid(), make([]float64, len(t.grid().Header))
 	pixels, adjacent := s.byteTable(), slices.IsSorted(at) && at[len(at)-1]-at[0] == len(at)-1
 	for row := range m.Rows {
 		b, r := g.Locate(row)
@@ -172,10 +173,10 @@ func (s *Schema) IDs(t *Table) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	ids := &Table{HasNames: true, AreIDs: true}
+	ids := opaque.New[Table](cells.Grid{HasNames: true, AreIDs: true})
 	var from []int
-	if t.SidePaths != nil {
-		ids.Header, from = []string{pathName}, []int{sidePaths}
+	if t.grid().SidePaths != nil {
+		ids.grid().Header, from = []string{pathName}, []int{sidePaths}
 	}
 	for i, c := range s.Columns {
 		switch {
@@ -183,7 +184,7 @@ func (s *Schema) IDs(t *Table) (*Table, error) {
 		case at[i] == absent:
 			return nil, fmt.Errorf("%s lacks the id column %s", t.grid().Source(), cells.Quote(c.Name))
 		default:
-			ids.Header, from = append(ids.Header, c.Name), append(from, at[i])
+			ids.grid().Header, from = append(ids.grid().Header, c.Name), append(from, at[i])
 		}
 	}
 	if from == nil {

@@ -20,7 +20,7 @@ func animalSchema() *Schema {
 
 func row(t *Table, i int) string {
 	var cells []string
-	for column := range t.Header {
+	for column := range t.Names() {
 		cells = append(cells, t.Text(i, column))
 	}
 	return strings.Join(cells, ",")

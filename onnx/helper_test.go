@@ -15,6 +15,7 @@ import (
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 func writeFile(t *testing.T, content string) string {
@@ -88,5 +89,5 @@ func untrained(t *testing.T, path string, options feature.Options, designs ...de
 	if err := m.Calibrate(nil, model.Evidence{Trained: model.Sample{Matrix: must.Have(m.Schema.Transform(table))}}); err != nil {
 		t.Fatal(err)
 	}
-	return (*evoae.Model)(must.Have(model.NewRunner(m)))
+	return opaque.New[evoae.Model](must.Have(model.NewRunner(m)))
 }

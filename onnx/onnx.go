@@ -21,6 +21,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // A Signature lists what a graph takes and gives. An output gets underscores
@@ -45,7 +46,7 @@ type Tensor struct {
 // tail_probability and, with a classifier, probabilities and label. The default
 // is all of them. Runtimes compute every output on each call, so fewer are faster.
 func Export(w io.Writer, m *evoae.Model, outputs ...string) (Signature, error) {
-	r := (*model.Runner)(m)
+	r := *opaque.Open(m)
 	if err := checkText(m.Schema()); err != nil {
 		return Signature{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/opaque"
 	"github.com/evoae/evoae/internal/random"
 )
 
@@ -81,7 +82,7 @@ func NewModel(m *evoae.Model, options ModelOptions) (*Model, error) {
 	return r, err
 }
 
-func (r *Model) runner() *model.Runner { return (*model.Runner)(r.model) }
+func (r *Model) runner() *model.Runner { return *opaque.Open(r.model) }
 
 // Add takes in more rows.
 func (r *Model) Add(t *feature.Table) error {
@@ -122,7 +123,7 @@ func (r *Model) add(t *feature.Table) error {
 }
 
 func (r *Model) evaluate(t *feature.Table) error {
-	if r.evaluator == nil || t.OwnLabel != "" && r.options.Label != "" { // That label only colours the map.
+	if r.evaluator == nil || opaque.Open(t).OwnLabel != "" && r.options.Label != "" { // That label only colours the map.
 		return nil
 	}
 	return r.evaluator.Add(t)

@@ -9,7 +9,7 @@ import (
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
-	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // How much of the test rows' reconstructions a report shows.
@@ -48,7 +48,7 @@ func (p *Plan) reconstruct(v *Variant, originals *feature.Matrix) ([]float32, er
 		return nil, fmt.Errorf("%w; delete that file, and its run is done again", err)
 	}
 	rebuilt := kernel.Floats(len(originals.Values))
-	(*model.Runner)(m).First().Reconstruct(rebuilt, originals.Values)
+	(*opaque.Open(m)).First().Reconstruct(rebuilt, originals.Values)
 	return rebuilt, nil
 }
 

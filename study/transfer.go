@@ -11,6 +11,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // Jobs and rows travel between processes of one version of evoae. Neither form is for keeping.
@@ -72,7 +73,7 @@ func (r *Rows) Write(w io.Writer) error {
 		return err
 	}
 	for _, table := range r.tables() {
-		if err := (*cells.Grid)(*table).Encode(to); err != nil {
+		if err := opaque.Open(*table).Encode(to); err != nil {
 			return err
 		}
 	}
@@ -92,7 +93,7 @@ func ReadRows(source io.Reader) (r *Rows, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the rows: %w", err)
 		}
-		*table = (*feature.Table)(grid)
+		*table = opaque.New[feature.Table](*grid)
 	}
 	if r.schema, err = feature.Fit(r.train, r.options); err != nil {
 		return nil, err

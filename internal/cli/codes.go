@@ -11,6 +11,11 @@ import (
 
 const sheetFormat = "or .png for images"
 
+// modelCommands lists the commands that turn rows into other rows.
+func modelCommands() []*cobra.Command {
+	return []*cobra.Command{newEncodeCommand(), newDecodeCommand(), newReconstructCommand(), newPredictCommand()}
+}
+
 func newEncodeCommand() *cobra.Command {
 	var s stream
 	cmd := &cobra.Command{

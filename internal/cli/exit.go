@@ -57,11 +57,11 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	case isClosedPipe(err):
 		return exitSuccess // The reader has all that it wanted.
 	case isMisuse(err) || !started:
-		root.PrintErrln(root.Name()+":", strings.TrimSpace(err.Error()))
+		root.PrintErrln(root.Name()+":", withFlags(strings.TrimSpace(err.Error())))
 		root.PrintErrf("Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage
 	}
-	root.PrintErrln(root.Name()+":", err)
+	root.PrintErrln(root.Name()+":", withFlags(err.Error()))
 	return exitFailure
 }
 

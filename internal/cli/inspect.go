@@ -104,7 +104,7 @@ func printModel(w io.Writer, model *evoae.Model) error {
 			c.Threshold, percent(c.FalseAlarmRate), cells.Counted(c.Rows, c.Source+" row"))})
 	}
 	for _, note := range d.Training.Notes {
-		facts = append(facts, [2]string{"note", note})
+		facts = append(facts, [2]string{"note", withFlags(note)})
 	}
 	if err := terminal.Facts(w, facts); err != nil {
 		return err

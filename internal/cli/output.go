@@ -11,6 +11,7 @@ import (
 
 	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/internal/atomicfile"
+	"github.com/evoae/evoae/internal/setting"
 )
 
 // checkOutput refuses, before any work, an output that cannot be written or
@@ -47,8 +48,11 @@ func printNotes(cmd *cobra.Command, notes []string) {
 
 // notef tells the user something that is not a result, in one line.
 func notef(cmd *cobra.Command, format string, args ...any) {
-	cmd.PrintErrln(fmt.Sprintf(format, args...))
+	cmd.PrintErrln(withFlags(fmt.Sprintf(format, args...)))
 }
+
+// withFlags writes the settings that a message of the library mentions as flags.
+func withFlags(message string) string { return setting.Phrase(message, setting.Flag) }
 
 func printJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
-	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/cli/terminal"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 var errNotImages = usageError{errors.New("--show draws images, and these rows are not images")}
@@ -59,7 +59,7 @@ func spread(rows, n int) []int {
 func pictures(table *feature.Table) []image.Image {
 	images := make([]image.Image, table.Len())
 	for row := range images {
-		images[row] = (*cells.Grid)(table).RowImage(row)
+		images[row] = opaque.Open(table).RowImage(row)
 	}
 	return images
 }

@@ -10,6 +10,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -64,8 +65,8 @@ tables and images into codes, anomaly scores and classes.`,
 		Example: `  evoae train digits -o digits.evoae --code 8
   evoae encode digits.evoae digits -o codes.csv`,
 	})
-	addGroup(root, "Train and use a model:", newTrainCommand(), newEncodeCommand(), newDecodeCommand(),
-		newReconstructCommand(), newPredictCommand(), newScoreCommand(), newEvalCommand(), newExportCommand())
+	addGroup(root, "Train and use a model:", slices.Concat(
+		[]*cobra.Command{newTrainCommand()}, modelCommands(), anomalyCommands(), []*cobra.Command{newEvalCommand(), newExportCommand()})...)
 	addGroup(root, "Look at models and data:", newInspectCommand(), newReportCommand(), newDataCommand(), newMethodsCommand())
 	addGroup(root, "Compare methods:", StudyCommands("evoae", nil)...)
 	return root

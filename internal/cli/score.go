@@ -26,6 +26,9 @@ type scoreCommand struct {
 	rows, flagged int
 }
 
+// anomalyCommands lists the commands that concern anomaly scores.
+func anomalyCommands() []*cobra.Command { return []*cobra.Command{newScoreCommand()} }
+
 func newScoreCommand() *cobra.Command {
 	var c scoreCommand
 	cmd := &cobra.Command{

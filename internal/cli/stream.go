@@ -13,6 +13,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/atomicfile"
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // An answer gives the output's columns for a chunk of rows, as tables side by side.
@@ -124,12 +125,12 @@ func copyColumns(chunk *feature.Table, specs, skip []string) (*feature.Table, er
 	ids, block := &cells.Grid{HasNames: true, AreIDs: true}, &cells.Block{Rows: chunk.Len()}
 	var from []int
 	for _, spec := range specs {
-		columns, unknown := cells.FindColumns(chunk.Header, spec)
+		columns, unknown := cells.FindColumns(opaque.Open(chunk).Header, spec)
 		if unknown != "" {
-			return nil, usageErrorf("--id: there is no column %s among %s", cells.Quote(unknown), cells.QuoteList(chunk.Header))
+			return nil, usageErrorf("--id: there is no column %s among %s", cells.Quote(unknown), cells.QuoteList(opaque.Open(chunk).Header))
 		}
 		for _, column := range columns {
-			if name := chunk.Header[column]; !slices.Contains(skip, name) && !slices.Contains(ids.Header, name) {
+			if name := opaque.Open(chunk).Header[column]; !slices.Contains(skip, name) && !slices.Contains(ids.Header, name) {
 				ids.Header, from = append(ids.Header, name), append(from, column)
 			}
 		}
@@ -144,7 +145,7 @@ func copyColumns(chunk *feature.Table, specs, skip []string) (*feature.Table, er
 		}
 	}
 	ids.Append(block)
-	return (*feature.Table)(ids), nil
+	return opaque.New[feature.Table](*ids), nil
 }
 
 // single adapts a method of a model that returns one table.

@@ -30,13 +30,26 @@ type Options struct {
 	Schema *feature.Schema
 	// Labels is a file with one label for each row.
 	Labels string
-	// Ignore lists columns to pass over, and Label names the column of labels, where
-	// a later file differs from the training table. Both count only with a Schema.
+	// Ignore, Label, ID and Type are those of [feature.Options]. The cells of ids,
+	// labels and categories keep their spelling, so that 1.10 does not become 1.1;
+	// a Schema's do so without being listed. With a Schema, Ignore and Label say
+	// where a later file differs from the training table.
 	Ignore []string
 	Label  string
-	// ID lists the columns whose cells keep their spelling, so that 1.50 does not
-	// become 1.5. A schema's ids do without being listed.
-	ID []string
+	ID     []string
+	Type   []string
+	// KeepSpelling keeps that of every number, for a table that is written out again.
+	KeepSpelling bool
+
+	// Skip and SkipFooter pass over so many lines at the start and the end of each
+	// file, empty ones included. In a format without lines they count rows.
+	Skip, SkipFooter int
+	// Transpose reads each column of a file as a row.
+	Transpose bool
+	// EmptyRows is auto, keep or skip: whether a row of empty cells above a row of
+	// data is a row of gaps. Auto keeps it if there is a Schema, so that a model's
+	// results line up with the file.
+	EmptyRows string
 
 	// Header is auto, yes or no: whether a table's first row names its columns.
 	Header string

@@ -70,6 +70,11 @@ func NewWriter(out io.Writer, name string) (*Writer, error) {
 	return w, nil
 }
 
+// WritesText reports whether [NewWriter] writes delimited text under this name.
+func WritesText(name string) bool {
+	return slices.Contains([]string{"", ".csv", ".txt", ".tsv"}, filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")))
+}
+
 // Write adds rows, made of the given tables side by side; nil ones are skipped.
 // Every call must bring the same columns. CSV reaches out before Write returns.
 func (w *Writer) Write(parts ...*feature.Table) error {

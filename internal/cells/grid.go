@@ -33,6 +33,8 @@ type Grid struct {
 	AreIDs       bool  // the columns only identify the rows of an output
 	Skipped      []int // columns that must not feed a model
 	Remarks      []string
+	RowNames     []string // columns that the source declares to name its rows
+	Types        []Type   // of each column, if the source declares them
 
 	Blocks []*Block
 	// SideLabels and SidePaths came beside the cells, one for each stored row.

@@ -7,6 +7,7 @@ import (
 	_ "embed" // the page's template
 	"html/template"
 	"io"
+	"strings"
 
 	"github.com/evoae/evoae/report/internal/figure"
 	"github.com/evoae/evoae/study"
@@ -14,6 +15,13 @@ import (
 
 //go:embed page.html
 var pageTemplate string
+
+// IsPage reports whether a file is a page that this package wrote, and so may be replaced by one.
+func IsPage(content io.Reader) bool {
+	head, _, _ := strings.Cut(strings.ReplaceAll(pageTemplate, "\r", ""), "<title>")
+	start, _ := io.ReadAll(io.LimitReader(content, 2*int64(len(head))))
+	return bytes.HasPrefix(bytes.ReplaceAll(start, []byte("\r"), nil), []byte(head))
+}
 
 // A page is what both reports have in common.
 type page struct {

@@ -142,10 +142,10 @@ func (f *File) replace() error {
 	if err := f.file.Close(); err != nil {
 		return err
 	}
-	if err := os.Rename(f.temporary, f.to.path); err != nil {
+	if err := rename(f.temporary, f.to.path); err != nil {
 		return err
 	}
-	syncFolder(filepath.Dir(f.to.path))
+	SyncFolder(filepath.Dir(f.to.path))
 	return nil
 }
 
@@ -161,9 +161,9 @@ func (f *File) Discard() {
 	}
 }
 
-// syncFolder makes a rename survive a power cut. Windows and some file systems
+// SyncFolder makes a rename survive a power cut. Windows and some file systems
 // cannot do it, and the file is in place by then, so failure is no error.
-func syncFolder(path string) {
+func SyncFolder(path string) {
 	if folder, err := os.Open(path); err == nil {
 		_ = folder.Sync()
 		_ = folder.Close()

@@ -100,3 +100,15 @@ func TestRemoveLeftovers(t *testing.T) {
 	must(t, other.Commit())
 	wantFiles(t, ".out.notes.tmp", "out.other")
 }
+
+func TestAKindReplacesOnlyItself(t *testing.T) {
+	t.Chdir(t.TempDir())
+	kind := atomicfile.StartingWith("a list", `list \d`)
+	for content, allowed := range map[string]bool{"": true, "list 1\nmore": true, "my list 1": false, "list": false} {
+		must(t, os.WriteFile("out", []byte(content), 0o666))
+		if err := kind.Check("out"); (err == nil) != allowed {
+			t.Errorf("over %q: %v", content, err)
+		}
+	}
+	must(t, errors.Join(kind.Check("new"), kind.Check(os.DevNull)))
+}

@@ -12,6 +12,9 @@ import (
 	"github.com/evoae/evoae/onnx"
 )
 
+// graphKind knows a graph by its first two fields: the format's version and the producer's name.
+var graphKind = atomicfile.StartingWith("a graph that evoae exported", `\x08.\x12\x05evoae`)
+
 type exportCommand struct {
 	output  string
 	outputs []string
@@ -47,7 +50,7 @@ func (c *exportCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := checkOutput(c.output, args[0]); err != nil {
+	if err := checkOutputOf(graphKind, c.output, args[0]); err != nil {
 		return err
 	}
 	var signature onnx.Signature

@@ -10,6 +10,8 @@ import (
 	"github.com/evoae/evoae/report"
 )
 
+var pageKind = atomicfile.Kind{Name: "a page that evoae wrote", Matches: report.IsPage}
+
 type reportCommand struct {
 	input
 	page   report.ModelOptions
@@ -50,7 +52,7 @@ func (c *reportCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := checkOutput(c.output, append(c.sources(), args[0])...); err != nil {
+	if err := checkOutputOf(pageKind, c.output, append(c.sources(), args[0])...); err != nil {
 		return err
 	}
 	c.page.Title = filepath.Base(args[0]) + " on " + filepath.Base(args[1])

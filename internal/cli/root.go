@@ -24,7 +24,7 @@ func Main() int { return Run(newRoot()) }
 
 // Run is Main for a program with other commands.
 func Run(root *cobra.Command) int {
-	memory.DelayFirstCollection()
+	memory.SetUpHeap()
 	ctx, stop := interruptContext()
 	defer stop()
 	root.SetOut(terminal.Results(os.Stdout))

@@ -5,9 +5,13 @@ import (
 	"runtime/debug"
 )
 
-// DelayFirstCollection lets a program's heap reach 16 MB in place of 4 before it is first
-// collected. A command on a few rows then needs no collection at all.
-func DelayFirstCollection() {
+// SetUpHeap tunes the collector for a command. A library must not call it.
+//
+// Near the Limit, the collector works harder instead of letting the heap double. And the heap
+// may reach 16 MB in place of 4 before it is first collected, so a command on a few rows
+// needs no collection at all. GOGC and a lower GOMEMLIMIT are respected.
+func SetUpHeap() {
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), Limit()/10*9))
 	const percent = 400
 	usual := debug.SetGCPercent(percent)
 	restore := func(usual int) { debug.SetGCPercent(usual) }

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"math"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -8,15 +9,16 @@ import (
 	"time"
 )
 
-func TestOnlyTheFirstCollectionIsDelayed(t *testing.T) {
+func TestTheFirstCollectionIsDelayedAndTheOthersKnowTheLimit(t *testing.T) {
 	percent := func() uint64 {
 		sample := []metrics.Sample{{Name: "/gc/gogc:percent"}}
 		metrics.Read(sample)
 		return sample[0].Value.Uint64()
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(70))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(math.MaxInt64))
 	runtime.GC()
-	if DelayFirstCollection(); percent() != 400 {
+	if SetUpHeap(); percent() != 400 {
 		t.Fatalf("the heap may grow by %d%%", percent())
 	}
 	for tries := 0; percent() != 70; tries++ {
@@ -24,5 +26,8 @@ func TestOnlyTheFirstCollectionIsDelayed(t *testing.T) {
 			t.Fatalf("the heap may still grow by %d%%", percent())
 		}
 		time.Sleep(time.Millisecond)
+	}
+	if told := debug.SetMemoryLimit(-1); told > Limit() || told < Limit()/2 {
+		t.Errorf("the collector's limit is %d, and the process's %d", told, Limit())
 	}
 }

@@ -5,13 +5,15 @@ package memory
 import (
 	"fmt"
 	"math"
+	"runtime"
+	"runtime/metrics"
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// Limit is the number of bytes that this process may use: the machine's memory,
-// or its container's or address space's limit if that is lower.
+// Limit is the number of bytes that this process may use: the machine's memory, or its
+// container's limit or what is left of its address space if that is lower.
 func Limit() int64 { return limit() }
 
 var limit = sync.OnceValue(func() int64 {
@@ -32,6 +34,24 @@ func Check(bytes int64) error {
 		return fmt.Errorf("needs about %s of memory, and this machine allows %s", Format(bytes), Format(Limit()))
 	}
 	return nil
+}
+
+// CheckMore is Check for bytes that come on top of all that the process holds now,
+// such as the table that was read.
+func CheckMore(bytes int64) error {
+	bytes = min(bytes, math.MaxInt64/2)
+	if Check(bytes+metric(heapObjects)) != nil {
+		runtime.GC() // Some of the objects may be garbage.
+	}
+	return Check(bytes + metric(heapObjects))
+}
+
+const heapObjects = "/memory/classes/heap/objects:bytes"
+
+func metric(name string) int64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return int64(sample[0].Value.Uint64())
 }
 
 // Format writes a number of bytes with a decimal unit, such as "1.7 MB".

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"math"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -22,5 +23,17 @@ func TestFormat(t *testing.T) {
 		if got := Format(bytes); got != want {
 			t.Errorf("Format(%d) = %q, want %q", bytes, got, want)
 		}
+	}
+}
+
+func TestWhatIsHeldCountsAndGarbageDoesNot(t *testing.T) {
+	const size = 64 << 20
+	held := make([]byte, size)
+	if CheckMore(Limit()-size/2) == nil {
+		t.Error("a slice that is in use did not count")
+	}
+	runtime.KeepAlive(held)
+	if err := CheckMore(Limit() - size/2); err != nil {
+		t.Error(err)
 	}
 }

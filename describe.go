@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/anomaly"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/training"
@@ -88,7 +89,7 @@ func (m *Model) Describe() Description {
 		}
 	}
 	if c := data.Calibration; c != nil {
-		d.Calibration = &Calibration{c.Source, c.Rows, c.FalseAlarmRate, c.Tail.Threshold(c.FalseAlarmRate)}
+		d.Calibration = &Calibration{c.Source, c.Rows, c.FalseAlarmRate, anomaly.Threshold(&c.Tail, c.FalseAlarmRate)}
 	}
 	return d
 }

@@ -2,7 +2,10 @@ package evoae
 
 import (
 	"slices"
-	"sort"
+
+	"github.com/evoae/evoae/internal/anomaly"
+	"github.com/evoae/evoae/internal/metrics"
+	"github.com/evoae/evoae/internal/model"
 )
 
 // Detection compares anomaly scores with labels.
@@ -13,31 +16,37 @@ type Detection struct {
 	// anomalies among the rows that score as much or more.
 	AveragePrecision float64 `json:"average_precision"`
 	Anomalies        int     `json:"anomalies"`
-	// Recall is the share of anomalies, and FalseAlarms the share of normal
-	// rows, that the model's stored threshold flags.
+	// Recall, Precision and FalseAlarms are those of the [OperatingPoint] at the chosen false-alarm rate.
+	Recall      float64 `json:"recall"`
+	Precision   float64 `json:"precision"`
+	FalseAlarms float64 `json:"false_alarms"`
+	// Rates has the chosen rate and some usual ones, rising.
+	Rates []OperatingPoint `json:"rates"`
+}
+
+// OperatingPoint is what a model flags at one false-alarm rate.
+type OperatingPoint struct {
+	FalseAlarmRate float64 `json:"false_alarm_rate"`
+	Threshold      float64 `json:"threshold"`
+	// Recall is the share of anomalies, and FalseAlarms that of normal rows, that are flagged.
 	Recall      float64 `json:"recall"`
 	FalseAlarms float64 `json:"false_alarms"`
+	// Precision is the share of anomalies among the flagged rows, or 0 if there are none.
+	Precision float64 `json:"precision"`
 }
+
+var usualRates = []float64{0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2}
 
 // detect sorts both lists of scores, neither of which is empty.
-func detect(normal, anomalous []float32, threshold float64) *Detection {
-	slices.Sort(normal)
-	slices.Sort(anomalous)
-	normals, anomalies := float64(len(normal)), float64(len(anomalous))
-	d := &Detection{
-		Anomalies: len(anomalous), Recall: atLeast(anomalous, threshold) / anomalies, FalseAlarms: atLeast(normal, threshold) / normals,
+func detect(normal, anomalous []float32, tail *model.Tail, chosenRate float64) *Detection {
+	ranking := metrics.NewRanking(normal, anomalous)
+	d := &Detection{ROCAUC: ranking.ROCAUC(), AveragePrecision: ranking.AveragePrecision(), Anomalies: len(anomalous)}
+	for _, rate := range slices.Compact(slices.Sorted(slices.Values(append([]float64{chosenRate}, usualRates...)))) {
+		threshold := anomaly.Threshold(tail, rate)
+		p := ranking.At(threshold)
+		if d.Rates = append(d.Rates, OperatingPoint{rate, threshold, p.Recall, p.FalseAlarms, p.Precision}); rate == chosenRate {
+			d.Recall, d.Precision, d.FalseAlarms = p.Recall, p.Precision, p.FalseAlarms
+		}
 	}
-	for _, score := range anomalous {
-		hits, misses := atLeast(anomalous, float64(score)), atLeast(normal, float64(score))
-		notAbove := sort.Search(len(normal), func(i int) bool { return normal[i] > score })
-		d.ROCAUC += (normals - misses + float64(notAbove)) / 2
-		d.AveragePrecision += hits / (hits + misses)
-	}
-	d.ROCAUC /= normals * anomalies
-	d.AveragePrecision /= anomalies
 	return d
-}
-
-func atLeast(sorted []float32, score float64) float64 {
-	return float64(len(sorted) - sort.Search(len(sorted), func(i int) bool { return float64(sorted[i]) >= score }))
 }

@@ -8,8 +8,10 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/anomaly"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/metrics"
 	"github.com/evoae/evoae/internal/model"
 )
 
@@ -23,6 +25,8 @@ type EvalOptions struct {
 	// Normal is the class of normal rows. Every other label then counts as an
 	// anomaly. It defaults to the class that an anomaly model was trained on.
 	Normal string
+	// FalseAlarmRate is the rate at which rows count as flagged. Zero means the rate stored in the model.
+	FalseAlarmRate float64
 }
 
 // Evaluation says how well a model does on some rows.
@@ -51,9 +55,19 @@ type Classification struct {
 	// Confusion counts rows by true class and then by predicted class. It is
 	// nil for more than a thousand classes.
 	Confusion [][]int `json:"confusion,omitempty"`
+	// PerClass follows the order of Classes.
+	PerClass []ClassResult `json:"per_class"`
 }
 
-const maxConfusionClasses = 1000
+// ClassResult says how well one class is found.
+type ClassResult struct {
+	Class string `json:"class"`
+	// Rows counts the rows that have this label, and Recall is the share of them that were predicted so.
+	Rows   int     `json:"rows"`
+	Recall float64 `json:"recall"`
+	// Precision is the share of the predictions of this class that were right, or 0 if there were none.
+	Precision float64 `json:"precision"`
+}
 
 // Evaluate measures the model on a table. An [Evaluator] does so chunk by chunk.
 func (m *Model) Evaluate(t *feature.Table, options EvalOptions) (Evaluation, error) {
@@ -76,8 +90,9 @@ type Evaluator struct {
 	squared, absolute float64
 	sawLabels         bool
 	classes           *feature.LabelMatcher // nil without a classifier
-	classification    Classification
-	right             int
+	confusion         *metrics.Confusion
+	unmatched         int
+	scoring           scoring   // set if the labels can tell anomalies
 	normal, anomalous []float32 // scores
 }
 
@@ -89,13 +104,10 @@ func (m *Model) NewEvaluator(options EvalOptions) (e *Evaluator, err error) {
 		if e.classes, err = m.Schema().LabelMatcher(options.MapLabels...); err != nil {
 			return nil, err
 		}
-		e.classification.Classes = slices.Clone(classes)
-		for i := 0; i < len(classes) && len(classes) <= maxConfusionClasses; i++ {
-			e.classification.Confusion = append(e.classification.Confusion, make([]int, len(classes)))
-		}
+		e.confusion = metrics.NewConfusion(len(classes))
 	}
-	if options.Normal != "" {
-		if _, err := m.newJudge(ScoreOptions{}); err != nil {
+	if options.Normal != "" || options.FalseAlarmRate != 0 {
+		if e.scoring, err = m.newScoring(ScoreOptions{FalseAlarmRate: options.FalseAlarmRate}); err != nil {
 			return nil, err
 		}
 	}
@@ -151,11 +163,13 @@ func (e *Evaluator) measure(t *feature.Table, predicted []int, scores []float32)
 		if predicted != nil {
 			probabilities := b.Classify()
 			for row := range b.Rows {
-				predicted[first+row] = likeliest(probabilities[row*classes:][:classes])
+				predicted[first+row] = metrics.Likeliest(probabilities[row*classes:][:classes])
 			}
 		}
 		if scores != nil {
-			copy(scores[first:], b.Score())
+			batch := e.model.scorer.Score(&b.Matrix)
+			defer batch.Release()
+			copy(scores[first:], batch.Scores)
 		}
 	})
 	if err != nil {
@@ -173,19 +187,12 @@ func (e *Evaluator) countClasses(t *feature.Table, predicted []int) error {
 		return nil
 	}
 	truth, err := e.classes.Match(t)
-	c := &e.classification
 	for row, class := range truth {
-		switch {
-		case class == feature.Unlabelled:
-			continue
-		case class == feature.UnknownClass:
-			c.Unmatched++
-		case c.Confusion != nil:
-			c.Confusion[class][predicted[row]]++
+		if class == feature.UnknownClass {
+			e.unmatched++
 		}
-		c.Labelled++
-		if int(class) == predicted[row] {
-			e.right++
+		if class != feature.Unlabelled {
+			e.confusion.Add(int(class), predicted[row])
 		}
 	}
 	return err
@@ -195,7 +202,7 @@ func (e *Evaluator) keepScores(labels []string, scores []float32) error {
 	if scores == nil {
 		return nil
 	}
-	normals, others, err := model.SplitNormal(labels, e.options.Normal, e.options.MapLabels)
+	normals, others, err := anomaly.SplitLabels(labels, e.options.Normal, e.options.MapLabels)
 	for _, row := range normals {
 		e.normal = append(e.normal, scores[row])
 	}
@@ -213,20 +220,20 @@ func (e *Evaluator) Result() (Evaluation, error) {
 	}
 	values := float64(e.rows) * float64(e.model.Schema().Width())
 	result := Evaluation{Rows: e.rows, MSE: e.squared / values, MAE: e.absolute / values, RMSE: math.Sqrt(e.squared / values)}
-	if c := e.classification; c.Labelled > 0 {
+	if c := e.confusion; c != nil && c.Rows() > 0 {
 		var err error
 		if result.Notes, err = e.classes.Report(); err != nil {
 			return Evaluation{}, err
 		}
-		c.Accuracy, c.Confusion = float64(e.right)/float64(c.Labelled), slices.Clone(c.Confusion)
-		for i, counts := range c.Confusion {
-			c.Confusion[i] = slices.Clone(counts)
+		result.Classification = &Classification{
+			Accuracy: c.Accuracy(), Labelled: c.Rows(), Unmatched: e.unmatched, Classes: slices.Clone(e.model.Classes()), Confusion: c.Matrix(),
 		}
-		result.Classification = &c
+		for i, class := range result.Classes {
+			result.PerClass = append(result.PerClass, ClassResult{class, c.Support(i), c.Recall(i), c.Precision(i)})
+		}
 	}
 	if len(e.normal) > 0 && len(e.anomalous) > 0 {
-		threshold, _ := e.model.Threshold(0) // NewEvaluator has checked that the model can score
-		result.Detection = detect(e.normal, e.anomalous, threshold)
+		result.Detection = detect(e.normal, e.anomalous, e.scoring.tail, e.scoring.FalseAlarmRate)
 	} else if note := e.whyNoDetection(); note != "" {
 		result.Notes = append(result.Notes, note)
 	}
@@ -236,14 +243,14 @@ func (e *Evaluator) Result() (Evaluation, error) {
 func (e *Evaluator) whyNoDetection() string {
 	normal := cells.Quote(e.options.Normal)
 	switch {
-	case e.options.Normal == "" && e.sawLabels && e.model.data().Training.Task == "anomaly":
-		return "ROC-AUC needs the class of normal rows; name it with --normal"
+	case e.options.Normal == "" && (e.options.FalseAlarmRate != 0 || e.sawLabels && e.model.data().Training.Task == "anomaly"):
+		return "ROC-AUC needs the class of normal rows; name it with `normal`"
 	case e.options.Normal == "":
 		return ""
 	case len(e.normal) > 0:
 		return fmt.Sprintf("no ROC-AUC, as every label is the normal class %s", normal)
 	case len(e.anomalous) > 0:
-		return fmt.Sprintf("no ROC-AUC, as no label is the normal class %s; name another with --normal, or use --map-label LABEL=CLASS", normal)
+		return fmt.Sprintf("no ROC-AUC, as no label is the normal class %s; name another with `normal`, or use `map-label=LABEL=CLASS`", normal)
 	}
-	return "no ROC-AUC, as the rows have no labels; give them with --label or --labels"
+	return "no ROC-AUC, as the rows have no labels; give them with `label` or `labels`"
 }

@@ -40,6 +40,10 @@ func TestEvaluationMatchesTheModelsOwnAnswers(t *testing.T) {
 	if !slices.EqualFunc(got.Confusion, confusion, slices.Equal) || got.Accuracy != float64(confusion[0][0]+confusion[1][1])/699 || got.Accuracy < 0.9 {
 		t.Errorf("got %+v, want the confusion %v", got.Classification, confusion)
 	}
+	if c := got.PerClass[1]; c.Class != m.Classes()[1] || c.Rows != confusion[1][0]+confusion[1][1] || c.Recall != float64(confusion[1][1])/float64(c.Rows) ||
+		!near(c.Precision, float64(confusion[1][1])/float64(confusion[0][1]+confusion[1][1]), 0.005) { // The unmatched row may count too.
+		t.Errorf("got %+v for the confusion %v", c, confusion)
+	}
 	if got.Unmatched != 1 || len(got.Notes) != 1 || !strings.Contains(got.Notes[0], "stalled") {
 		t.Errorf("%d unmatched labels, and the notes %q", got.Unmatched, got.Notes)
 	}
@@ -100,7 +104,24 @@ func TestDetectionFollowsItsDefinitions(t *testing.T) {
 	if got.Anomalies != 18 || !near(got.ROCAUC, auc, 1e-12) || !near(got.AveragePrecision, precision, 1e-12) || !near(got.Recall, recall, 1e-12) {
 		t.Errorf("got %+v, want %v, %v and %v", got.Detection, auc, precision, recall)
 	}
-	for normal, want := range map[string]string{"": "--normal", "fine": `no label is the normal class "fine"`} {
+	got = must.Have(m.Evaluate(table, evoae.EvalOptions{Normal: "ok", FalseAlarmRate: 0.3}))
+	for _, p := range got.Rates {
+		var hits, alarms float64
+		for row, s := range must.Have(m.Score(table, evoae.ScoreOptions{FalseAlarmRate: p.FalseAlarmRate})) {
+			if s.Anomaly && row%7 == 0 {
+				hits++
+			} else if s.Anomaly {
+				alarms++
+			}
+		}
+		if p.Recall != hits/18 || p.FalseAlarms != alarms/102 || p.Precision != hits/max(hits+alarms, 1) {
+			t.Errorf("got %+v for %v hits and %v false alarms", p, hits, alarms)
+		}
+	}
+	if last := got.Rates[len(got.Rates)-1]; last.FalseAlarmRate != 0.3 || got.Precision != last.Precision || got.FalseAlarms != last.FalseAlarms {
+		t.Errorf("the chosen rate gives %+v", got.Detection)
+	}
+	for normal, want := range map[string]string{"": "`normal`", "fine": `no label is the normal class "fine"`} {
 		if got := must.Get(m.Evaluate(table, evoae.EvalOptions{Normal: normal}))(t); got.Detection != nil || !strings.Contains(strings.Join(got.Notes, ""), want) {
 			t.Errorf("normal class %q: %+v", normal, got)
 		}

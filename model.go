@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/anomaly"
 	"github.com/evoae/evoae/internal/atomicfile"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/opaque"
@@ -19,7 +21,11 @@ import (
 // ending in Rows take numbers, stay on their caller's goroutine and allocate
 // nothing. Those ending in Record take one row by column name. A row's result
 // does not depend on the form or on the other rows.
-type Model struct{ runnerBox }
+type Model struct {
+	runnerBox
+	scorer     *anomaly.Scorer
+	scorerOnce sync.Once
+}
 
 type runnerBox = opaque.Box[*model.Runner]
 

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/anomaly"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/model"
 )
@@ -43,18 +43,10 @@ func (s Score) Explanation() string {
 	return strings.Join(parts, "; ")
 }
 
-func (j judge) explain(scores []Score, b *model.Block, seen func(row, input int) string) {
-	inputs := j.model.Schema().Inputs()
-	for row, blames := range b.Explain(j.Explain, func(row int) bool { return scores[row].Anomaly }) {
-		for _, blame := range blames {
-			c := &inputs[blame.Input]
-			reason := Reason{Column: c.Name, Pixel: placeInImage(j.model.Schema().Image, blame.Input), Expected: j.model.spell(c, blame.Expected), Excess: blame.Excess}
-			if !slices.Contains(model.GapsOf(b.Gaps, row), feature.Gap{Row: int32(row), Input: int32(blame.Input)}) {
-				reason.Seen = seen(row, blame.Input)
-			}
-			scores[row].Reasons = append(scores[row].Reasons, reason)
-		}
-	}
+// newReason leaves Seen to its caller.
+func newReason(m *model.Model, blame anomaly.Blame) Reason {
+	c := &m.Schema.Inputs()[blame.Input]
+	return Reason{Column: c.Name, Pixel: placeInImage(m.Schema.Image, blame.Input), Expected: spell(m, c, blame.Expected), Excess: blame.Excess}
 }
 
 func placeInImage(im *feature.Image, input int) string {
@@ -73,19 +65,19 @@ func placeInImage(im *feature.Image, input int) string {
 }
 
 // spell gives an estimate of a column in a scaled row, without false precision.
-func (m *Model) spell(c *feature.Column, row []float32) string {
+func spell(m *model.Model, c *feature.Column, row []float32) string {
 	if c.Kind != feature.Number {
 		return c.Format(row)
 	}
 	if c.Whole {
 		return cells.FormatNumber(math.Round(c.Raw(row)) + 0)
 	}
-	return m.spellNumber(c, c.Raw(row))
+	return spellNumber(m, c, c.Raw(row))
 }
 
 // spellNumber rounds to about a thousandth of the column's training range.
-func (m *Model) spellNumber(c *feature.Column, value float64) string {
-	calibration := m.data().Calibration
+func spellNumber(m *model.Model, c *feature.Column, value float64) string {
+	calibration := m.Calibration
 	span := float64(calibration.High[c.Start]-calibration.Low[c.Start]) * c.Scale
 	if span <= 0 {
 		return fmt.Sprintf("%.7g", value)

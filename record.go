@@ -1,9 +1,6 @@
 package evoae
 
 import (
-	"fmt"
-	"reflect"
-
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/model"
 )
@@ -51,25 +48,6 @@ func (m *Model) PredictRecord(record Record) (Prediction, error) {
 	var prediction [1]Prediction
 	err := m.withRecord(record, func(b *model.Block) { m.predict(prediction[:], b) })
 	return prediction[0], err
-}
-
-// ScoreRecord says how unusual a record is.
-func (m *Model) ScoreRecord(record Record, options ScoreOptions) (Score, error) {
-	judge, err := m.newJudge(options)
-	if err != nil {
-		return Score{}, err
-	}
-	return judge.scoreRecord(record)
-}
-
-func (j judge) scoreRecord(record Record) (Score, error) {
-	var score [1]Score
-	err := j.model.withRecord(record, func(b *model.Block) {
-		j.score(score[:], b, func(_, input int) string {
-			return fmt.Sprint(reflect.Indirect(reflect.ValueOf(record[j.model.Schema().Inputs()[input].Name])))
-		})
-	})
-	return score[0], err
 }
 
 func (m *Model) withRecord(record Record, visit func(*model.Block)) (err error) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/feature"
-	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/model"
 )
 
@@ -69,21 +68,6 @@ func (m *Model) PredictRows(probabilities, rows []float32) error {
 	}
 	return m.eachBlockOfRows(rows, len(probabilities), classes, func(b *model.Block, first int) {
 		copy(probabilities[first*classes:], b.Classify())
-	})
-}
-
-// ScoreRows fills scores with one for each row. Only explanations allocate.
-// See [Model.EncodeRows] for the layout of rows.
-func (m *Model) ScoreRows(scores []Score, rows []float32, options ScoreOptions) error {
-	judge, err := m.newJudge(options)
-	if err != nil {
-		return err
-	}
-	width := m.Schema().Width()
-	return m.eachBlockOfRows(rows, len(scores), 1, func(b *model.Block, first int) {
-		judge.score(scores[first:], b, func(row, input int) string {
-			return string(cells.AppendFloat32(nil, rows[(first+row)*width+input]))
-		})
 	})
 }
 

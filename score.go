@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/anomaly"
+	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/model"
 )
 
@@ -33,51 +37,76 @@ type Score struct {
 
 // Score says how unusual each row is. A [Monitor] does the same and watches for drift.
 func (m *Model) Score(t *feature.Table, options ScoreOptions) ([]Score, error) {
-	judge, err := m.newJudge(options)
+	s, err := m.newScoring(options)
 	if err != nil {
 		return nil, err
 	}
-	return judge.scoreTable(t)
+	return s.scoreTable(t)
+}
+
+// ScoreRows fills scores with one for each row. Only explanations allocate.
+// See [Model.EncodeRows] for the layout of rows.
+func (m *Model) ScoreRows(scores []Score, rows []float32, options ScoreOptions) error {
+	s, err := m.newScoring(options)
+	if err != nil {
+		return err
+	}
+	width := m.Schema().Width()
+	return m.eachBlockOfRows(rows, len(scores), 1, func(b *model.Block, first int) {
+		s.score(scores[first:], b, func(row, input int) string {
+			return string(cells.AppendFloat32(nil, rows[(first+row)*width+input]))
+		})
+	})
+}
+
+// ScoreRecord says how unusual a record is.
+func (m *Model) ScoreRecord(record Record, options ScoreOptions) (Score, error) {
+	s, err := m.newScoring(options)
+	if err != nil {
+		return Score{}, err
+	}
+	return s.scoreRecord(record)
 }
 
 // Threshold returns the score from which rows are flagged at a false-alarm
 // rate. Zero means the rate stored in the model.
 func (m *Model) Threshold(falseAlarmRate float64) (float64, error) {
-	judge, err := m.newJudge(ScoreOptions{FalseAlarmRate: falseAlarmRate})
+	s, err := m.newScoring(ScoreOptions{FalseAlarmRate: falseAlarmRate})
 	if err != nil {
 		return 0, err
 	}
-	return judge.tail.Threshold(judge.FalseAlarmRate), nil
+	return anomaly.Threshold(s.tail, s.FalseAlarmRate), nil
 }
 
-// A judge scores rows under checked options.
-type judge struct {
+// A scoring is a model with checked options.
+type scoring struct {
 	ScoreOptions
-	model   *Model
-	tail    *model.Tail
-	monitor *Monitor // if not nil, it is told of every block
+	model *Model
+	tail  *model.Tail
+	tally *anomaly.Tally // if not nil, it counts every row
 }
 
-func (m *Model) newJudge(options ScoreOptions) (judge, error) {
+func (m *Model) newScoring(options ScoreOptions) (scoring, error) {
 	c := m.data().Calibration
 	switch {
 	case c == nil:
-		return judge{}, errors.New("the model has no calibration, so it cannot score rows")
+		return scoring{}, errors.New("the model has no calibration, so it cannot score rows")
 	case options.Explain < 0:
-		return judge{}, fmt.Errorf("cannot explain a row by %d columns", options.Explain)
+		return scoring{}, fmt.Errorf("cannot explain a row by %d columns", options.Explain)
 	}
+	m.scorerOnce.Do(func() { m.scorer = anomaly.NewScorer(m.runner()) })
 	options.FalseAlarmRate = cmp.Or(options.FalseAlarmRate, c.FalseAlarmRate)
-	return judge{ScoreOptions: options, model: m, tail: &c.Tail}, model.CheckRate(options.FalseAlarmRate)
+	return scoring{ScoreOptions: options, model: m, tail: &c.Tail}, model.CheckRate(options.FalseAlarmRate)
 }
 
-func (j judge) scoreTable(t *feature.Table) ([]Score, error) {
-	seen, err := j.model.Schema().Seen(t)
+func (s scoring) scoreTable(t *feature.Table) ([]Score, error) {
+	seen, err := s.model.Schema().Seen(t)
 	if err != nil {
 		return nil, err
 	}
 	scores := make([]Score, t.Len())
-	err = j.model.runner().EachBlock(t, func(b *model.Block, first int) {
-		j.score(scores[first:], b, func(row, input int) string { return seen(first+row, input) })
+	err = s.model.runner().EachBlock(t, func(b *model.Block, first int) {
+		s.score(scores[first:], b, func(row, input int) string { return seen(first+row, input) })
 	})
 	if err != nil {
 		return nil, err
@@ -85,17 +114,37 @@ func (j judge) scoreTable(t *feature.Table) ([]Score, error) {
 	return scores, nil
 }
 
+func (s scoring) scoreRecord(record Record) (Score, error) {
+	var score [1]Score
+	err := s.model.withRecord(record, func(b *model.Block) {
+		s.score(score[:], b, func(_, input int) string {
+			return fmt.Sprint(reflect.Indirect(reflect.ValueOf(record[s.model.Schema().Inputs()[input].Name])))
+		})
+	})
+	return score[0], err
+}
+
 // score fills the start of scores for a block, whose cells seen spells.
-func (j judge) score(scores []Score, b *model.Block, seen func(row, input int) string) {
-	scores = scores[:b.Rows]
-	for row, value := range b.Score() {
-		p := j.tail.Probability(value)
-		scores[row] = Score{Value: float64(value), TailProbability: p, Anomaly: p <= j.FalseAlarmRate}
+func (s scoring) score(scores []Score, b *model.Block, seen func(row, input int) string) {
+	batch := s.model.scorer.Score(&b.Matrix)
+	defer batch.Release()
+	for row, value := range batch.Scores {
+		p := anomaly.Probability(s.tail, value)
+		scores[row] = Score{Value: float64(value), TailProbability: p, Anomaly: p <= s.FalseAlarmRate}
 	}
-	if j.Explain > 0 {
-		j.explain(scores, b, seen)
+	flagged := func(row int) bool { return scores[row].Anomaly }
+	if s.Explain > 0 {
+		for row, blames := range anomaly.Explain(batch, s.Explain, flagged) {
+			for _, blame := range blames {
+				reason := newReason(s.model.data(), blame)
+				if !slices.Contains(model.GapsOf(b.Gaps, row), feature.Gap{Row: int32(row), Input: int32(blame.Input)}) {
+					reason.Seen = seen(row, blame.Input)
+				}
+				scores[row].Reasons = append(scores[row].Reasons, reason)
+			}
+		}
 	}
-	if j.monitor != nil {
-		j.monitor.observe(scores, b)
+	if s.tally != nil {
+		s.tally.Add(batch, flagged)
 	}
 }

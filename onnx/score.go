@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/anomaly"
 	"github.com/evoae/evoae/internal/model"
 )
 
@@ -36,7 +37,7 @@ func (g *graph) scoreOutputs(r *model.Runner, in rows) []result {
 	exact := g.cast(score, float64Type)
 	return []result{
 		{name: "score", value: score},
-		{name: "anomaly", value: g.test("GreaterOrEqual", exact, c.Tail.Threshold(c.FalseAlarmRate))},
+		{name: "anomaly", value: g.test("GreaterOrEqual", exact, anomaly.Threshold(&c.Tail, c.FalseAlarmRate))},
 		{name: "tail_probability", value: g.tailProbability(exact, &c.Tail)},
 	}
 }
@@ -72,5 +73,5 @@ func (g *graph) tailProbability(score value, tail *model.Tail) value {
 	past := g.op("Sub", g.asColumn(score), constant(g, float64Type, tail.Scores, knots))
 	covered := g.op("Min", g.op("Max", past, 0.0), constant(g, float64Type, lengths, knots))
 	fall := g.sumRows(g.op("Mul", covered, constant(g, float64Type, slopes, knots)))
-	return g.op("Mul", g.op("Exp", fall), tail.Probability(tail.Scores[0]))
+	return g.op("Mul", g.op("Exp", fall), anomaly.Probability(tail, tail.Scores[0]))
 }

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +14,7 @@ import (
 	"github.com/evoae/evoae/internal/cli/terminal"
 )
 
-// mostClassesShown limits the confusion matrix in text; --json has it whole.
+// mostClassesShown limits the tables of classes in text; --json has them whole.
 const mostClassesShown = 30
 
 type evalCommand struct {
@@ -27,8 +29,8 @@ func newEvalCommand() *cobra.Command {
 		Use:   "eval MODEL DATA...",
 		Short: "Measure a model's error, accuracy or anomaly detection",
 		Long: `Measure how well a model rebuilds rows: mse, mae and rmse are means per value,
-in scaled units. With labels, also measure its classifier, or how well its
-scores tell anomalies from the normal class.` + dataHelp,
+in scaled units. With labels, also measure its classifier, class by class, or how
+well its scores tell anomalies from normal rows, at several false-alarm rates.` + dataHelp,
 		Example: `  evoae eval digits.evoae digits
   evoae eval sensors.evoae checked.csv --label state --normal ok --json`,
 		Args: Arguments("MODEL", "DATA..."),
@@ -39,6 +41,7 @@ scores tell anomalies from the normal class.` + dataHelp,
 	c.addLabelsFlag(cmd)
 	flags.StringArrayVar(&c.evaluation.MapLabels, "map-label", nil, "read a label as a trained class: `LABEL=CLASS`; repeat for more")
 	flags.StringVar(&c.evaluation.Normal, "normal", "", "`CLASS` of normal rows; every other counts as an anomaly")
+	addRateFlag(cmd, &c.evaluation.FalseAlarmRate)
 	flags.BoolVar(&c.json, "json", false, "print the result as JSON")
 	cmd.MarkFlagsMutuallyExclusive("label", "labels")
 	c.addThreadsFlag(cmd)
@@ -48,6 +51,9 @@ scores tell anomalies from the normal class.` + dataHelp,
 }
 
 func (c *evalCommand) run(cmd *cobra.Command, args []string) error {
+	if err := checkRate(cmd, c.evaluation.FalseAlarmRate); err != nil {
+		return err
+	}
 	model, err := c.openModel(args)
 	if err != nil {
 		return err
@@ -60,7 +66,8 @@ func (c *evalCommand) run(cmd *cobra.Command, args []string) error {
 	if c.json {
 		return printJSON(cmd.OutOrStdout(), result)
 	}
-	return errors.Join(printEvaluation(cmd.OutOrStdout(), result), printConfusion(cmd.OutOrStdout(), result.Classification))
+	w := cmd.OutOrStdout()
+	return errors.Join(printEvaluation(w, result), printClasses(w, result.Classification), printConfusion(w, result.Classification), printRates(w, result.Detection))
 }
 
 func (c *evalCommand) evaluate(cmd *cobra.Command, model *evoae.Model) (evoae.Evaluation, error) {
@@ -95,6 +102,40 @@ func printEvaluation(w io.Writer, e evoae.Evaluation) error {
 		}...)
 	}
 	return terminal.Facts(w, facts)
+}
+
+// printClasses lists the classes, or the hardest to find where there are many.
+func printClasses(w io.Writer, c *evoae.Classification) error {
+	if c == nil {
+		return nil
+	}
+	classes, title := slices.DeleteFunc(slices.Clone(c.PerClass), func(r evoae.ClassResult) bool { return r.Rows == 0 }), "class"
+	if len(classes) > mostClassesShown {
+		slices.SortStableFunc(classes, func(a, b evoae.ClassResult) int { return cmp.Compare(a.Recall, b.Recall) })
+		classes, title = classes[:mostClassesShown], "classes of lowest recall"
+	}
+	rows := [][]string{{title, "rows", "recall", "precision"}}
+	for _, r := range classes {
+		rows = append(rows, []string{r.Class, cells.Thousands(r.Rows), percent(r.Recall), percent(r.Precision)})
+	}
+	fmt.Fprintln(w)
+	return terminal.Table(w, rows)
+}
+
+func printRates(w io.Writer, d *evoae.Detection) error {
+	if d == nil {
+		return nil
+	}
+	rows := [][]string{{"false-alarm rate", "threshold", "normal rows flagged", "recall", "precision"}}
+	for _, p := range d.Rates {
+		precision := percent(p.Precision)
+		if p.Recall+p.FalseAlarms == 0 {
+			precision = "none flagged"
+		}
+		rows = append(rows, []string{fmt.Sprint(p.FalseAlarmRate), fmt.Sprintf("%.4g", p.Threshold), percent(p.FalseAlarms), percent(p.Recall), precision})
+	}
+	fmt.Fprintln(w)
+	return terminal.Table(w, rows)
 }
 
 func printConfusion(w io.Writer, c *evoae.Classification) error {

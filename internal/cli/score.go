@@ -12,9 +12,9 @@ import (
 
 const (
 	explainedColumns = 3
-	// An endless stream is judged for drift at this interval.
+	// An endless stream is checked for drift at this interval.
 	driftInterval = time.Minute
-	// It is judged afresh after this many rows, so that a calm past cannot hide a change.
+	// It is counted afresh after this many rows, so that a calm past cannot hide a change.
 	driftRows = 10_000
 )
 
@@ -44,14 +44,25 @@ If far more rows are flagged than should be, name the columns that moved.` + dat
 	}
 	c.addFlags(cmd)
 	c.addFittingFlags(cmd)
-	cmd.Flags().Float64Var(&c.falseAlarmRate, "false-alarm-rate", 0, "`SHARE` of normal rows to flag (default the model's, usually 0.01)")
+	addRateFlag(cmd, &c.falseAlarmRate)
 	cmd.Flags().BoolVar(&c.explain, "explain", false, "name the columns that stand out, with seen and expected values")
 	return cmd
 }
 
-func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
-	if rate := c.falseAlarmRate; cmd.Flags().Changed("false-alarm-rate") && !(rate > 0 && rate < 1) {
+func addRateFlag(cmd *cobra.Command, rate *float64) {
+	cmd.Flags().Float64Var(rate, "false-alarm-rate", 0, "`SHARE` of normal rows to flag (default the model's, usually 0.01)")
+}
+
+func checkRate(cmd *cobra.Command, rate float64) error {
+	if cmd.Flags().Changed("false-alarm-rate") && !(rate > 0 && rate < 1) {
 		return usageErrorf("--false-alarm-rate: %v is not a share between 0 and 1, such as 0.01 for 1%%", rate)
+	}
+	return nil
+}
+
+func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
+	if err := checkRate(cmd, c.falseAlarmRate); err != nil {
+		return err
 	}
 	model, err := c.open(args)
 	if err != nil {
@@ -85,7 +96,7 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 	if c.output != "" {
 		notef(cmd, "flagged %s of %s", cells.Thousands(c.flagged), cells.Counted(c.rows, "row"))
 	}
-	return watch.judge()
+	return watch.check()
 }
 
 func (c *scoreCommand) columns(scores []evoae.Score) ([]*feature.Table, error) {
@@ -118,11 +129,11 @@ type driftWatch struct {
 
 	monitor *evoae.Monitor
 	rows    int
-	judged  time.Time
+	checked time.Time
 }
 
 func (w *driftWatch) restart() (err error) {
-	w.rows, w.judged = 0, time.Now()
+	w.rows, w.checked = 0, time.Now()
 	w.monitor, err = w.newMonitor()
 	return err
 }
@@ -130,14 +141,14 @@ func (w *driftWatch) restart() (err error) {
 func (w *driftWatch) score(chunk *feature.Table) ([]evoae.Score, error) {
 	scores, err := w.monitor.Score(chunk)
 	w.rows += len(scores)
-	if err == nil && time.Since(w.judged) >= w.interval {
-		err = w.judge()
+	if err == nil && time.Since(w.checked) >= w.interval {
+		err = w.check()
 	}
 	return scores, err
 }
 
-func (w *driftWatch) judge() error {
-	w.judged = time.Now()
+func (w *driftWatch) check() error {
+	w.checked = time.Now()
 	if drift := w.monitor.Drift(); drift != nil {
 		w.tell(drift)
 	} else if w.rows < driftRows {

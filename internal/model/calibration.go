@@ -79,3 +79,26 @@ func CheckRate(rate float64) error {
 	}
 	return fmt.Errorf("the false-alarm rate is a share between 0 and 1, such as 0.01, not %v", rate)
 }
+
+// Tail gives the probability that a normal row scores at least so much.
+//
+// Of n rows, the k-th highest is exceeded by a fresh row with probability
+// k/(n+1), whatever the distribution. Between such knots the logarithm of the
+// probability is linear, and past the last it falls by 1 for each Decay.
+type Tail struct {
+	Scores []float32 `json:"scores"` // rising
+	Ranks  []int     `json:"ranks"`  // rows that scored at least as much; the first is n
+	Decay  float64   `json:"decay"`
+}
+
+func (t *Tail) check() error {
+	if len(t.Scores) == 0 || len(t.Scores) != len(t.Ranks) || t.Ranks[len(t.Ranks)-1] < 1 || t.Decay <= 0 {
+		return errors.New("its tail is incomplete")
+	}
+	for i := 1; i < len(t.Scores); i++ {
+		if t.Scores[i] <= t.Scores[i-1] || t.Ranks[i] >= t.Ranks[i-1] {
+			return errors.New("its tail is out of order")
+		}
+	}
+	return nil
+}

@@ -1,22 +1,10 @@
 package model
 
 import (
-	"errors"
 	"math"
 	"slices"
 	"sort"
 )
-
-// Tail gives the probability that a normal row scores at least so much.
-//
-// Of n rows, the k-th highest is exceeded by a fresh row with probability
-// k/(n+1), whatever the distribution. Between such knots the logarithm of the
-// probability is linear, and past the last it falls by 1 for each Decay.
-type Tail struct {
-	Scores []float32 `json:"scores"` // rising
-	Ranks  []int     `json:"ranks"`  // rows that scored at least as much; the first is n
-	Decay  float64   `json:"decay"`
-}
 
 const (
 	// Knots lie this share of their rank apart, so all of the highest ranks are kept.
@@ -61,18 +49,6 @@ func drawIn(sorted []float32, decay float64) {
 	if n := len(sorted); n >= 4*decayRank {
 		sorted[n-1] = min(sorted[n-1], sorted[n-2]+float32(widestGap*decay))
 	}
-}
-
-func (t *Tail) check() error {
-	if len(t.Scores) == 0 || len(t.Scores) != len(t.Ranks) || t.Ranks[len(t.Ranks)-1] < 1 || t.Decay <= 0 {
-		return errors.New("its tail is incomplete")
-	}
-	for i := 1; i < len(t.Scores); i++ {
-		if t.Scores[i] <= t.Scores[i-1] || t.Ranks[i] >= t.Ranks[i-1] {
-			return errors.New("its tail is out of order")
-		}
-	}
-	return nil
 }
 
 func (t *Tail) knot(i int) float64 { return float64(t.Ranks[i]) / (float64(t.Ranks[0]) + 1) }

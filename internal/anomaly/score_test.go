@@ -1,4 +1,4 @@
-package model
+package anomaly
 
 import (
 	"math"
@@ -10,13 +10,14 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/parallel"
 )
 
 // referenceScore follows the formula on Calibration, in float64 and one row at a time.
-func referenceScore(t *testing.T, m *Model, x []float32, gaps []feature.Gap) (score float64) {
+func referenceScore(t *testing.T, m *model.Model, x []float32, gaps []feature.Gap) (score float64) {
 	c, width := m.Calibration, len(x)
 	clamped, errs := make([]float32, width), make([]float64, width)
 	for f := range x {
@@ -50,12 +51,10 @@ func TestScoresFollowTheFormula(t *testing.T) {
 		{"900", "0", "red", "true"}, {"", "0", "red", "true"}, {"100", "-1e9", "pink", "maybe"}, {"100", "", "", "false"},
 	}))(t)
 	for _, table := range []*feature.Table{mixedTable(t, 600, 2), odd} {
-		rows, scores := must.Get(m.Schema.Transform(table))(t), make([]float32, table.Len())
-		if err := must.Get(NewRunner(m))(t).EachBlock(table, func(b *Block, first int) { copy(scores[first:], b.Score()) }); err != nil {
-			t.Fatal(err)
-		}
+		rows := must.Get(m.Schema.Transform(table))(t)
+		scores := scoreSample(nil, NewScorer(must.Have(model.NewRunner(m))), model.Sample{Matrix: rows}, nil)
 		for row, got := range scores {
-			if want := referenceScore(t, m, rows.Row(row), GapsOf(rows.Gaps, row)); !(math.Abs(float64(got)-want) <= 1e-5*want) {
+			if want := referenceScore(t, m, rows.Row(row), model.GapsOf(rows.Gaps, row)); !(math.Abs(float64(got)-want) <= 1e-5*want) {
 				t.Fatalf("row %d scores %v, not %v", row, got, want)
 			}
 		}
@@ -66,10 +65,10 @@ func TestCalibrationIsTheSameOnAnyPool(t *testing.T) {
 	m, pool := randomModel(t, 0, rich, small), parallel.NewPool(3)
 	defer pool.Close()
 	want := m.Calibration
-	if err := m.Calibrate(pool, Evidence{Trained: Sample{Matrix: must.Get(m.Schema.Transform(mixedTable(t, 300, 1)))(t)}}); err != nil {
+	if err := Calibrate(pool, m, Evidence{Trained: model.Sample{Matrix: must.Get(m.Schema.Transform(mixedTable(t, 300, 1)))(t)}}); err != nil {
 		t.Fatal(err)
 	}
-	if !reflect.DeepEqual(m.Calibration, want) || want.Source != Trained {
+	if !reflect.DeepEqual(m.Calibration, want) || want.Source != model.Trained {
 		t.Errorf("the calibrations differ, or their source is %q", want.Source)
 	}
 }
@@ -94,7 +93,7 @@ func TestTailProbabilitiesAreRightOnAverage(t *testing.T) {
 				scores[i] = float32(math.Exp(random.NormFloat64()))
 			}
 			tail := newTail(scores)
-			share += math.Erfc(math.Log(tail.Threshold(rate))/math.Sqrt2) / 2 / trials
+			share += math.Erfc(math.Log(Threshold(&tail, rate))/math.Sqrt2) / 2 / trials
 		}
 		if math.Abs(share-rate) > 0.15*rate {
 			t.Errorf("at a rate of %v, %v of fresh scores are flagged", rate, share)
@@ -111,7 +110,7 @@ func TestOneFreakRowDoesNotSetTheThreshold(t *testing.T) {
 		plain := newTail(slices.Clone(scores))
 		scores[rows-1] = 1e6
 		spoilt := newTail(scores)
-		if got, want := spoilt.Threshold(0.01), plain.Threshold(0.01); got < want || got > want+widestGap {
+		if got, want := Threshold(&spoilt, 0.01), Threshold(&plain, 0.01); got < want || got > want+widestGap {
 			t.Errorf("among %d rows, one freak moves the threshold from %v to %v", rows, want, got)
 		}
 	}
@@ -124,12 +123,12 @@ func TestThresholdInvertsAFallingProbability(t *testing.T) {
 			scores = append(scores, float32(n))
 		}
 		tail := newTail(scores)
-		if err := tail.check(); err != nil {
-			r.Fatal(err)
+		if !slices.IsSorted(tail.Scores) || len(slices.Compact(slices.Clone(tail.Ranks))) != len(tail.Scores) {
+			r.Fatalf("the tail is out of order: %+v", tail)
 		}
 		rate := rapid.Float64Range(1e-6, 0.49).Draw(r, "rate")
-		threshold := float32(tail.Threshold(rate))
-		if below, above := tail.Probability(threshold-0.001), tail.Probability(threshold+0.001); below < rate || above > rate {
+		threshold := float32(Threshold(&tail, rate))
+		if below, above := Probability(&tail, threshold-0.001), Probability(&tail, threshold+0.001); below < rate || above > rate {
 			r.Fatalf("the probability goes from %v to %v at the threshold for %v", below, above, rate)
 		}
 	})
@@ -137,7 +136,7 @@ func TestThresholdInvertsAFallingProbability(t *testing.T) {
 
 func TestLabelsSplitHoweverTheyAreSpelt(t *testing.T) {
 	for normal, labels := range map[string][]string{"0": {"0.0", "1", "", "0", "fine"}, "ok": {"OK", "bad", "", "ok.", "fine"}} {
-		normals, others, err := SplitNormal(labels, normal, []string{"fine=" + normal, "bad=worse"})
+		normals, others, err := SplitLabels(labels, normal, []string{"fine=" + normal, "bad=worse"})
 		if err != nil || !slices.Equal(normals, []int{0, 3, 4}) || !slices.Equal(others, []int{1}) {
 			t.Errorf("%q: normal %v, others %v, error %v", labels, normals, others, err)
 		}

@@ -104,7 +104,7 @@ func TestOtherFilesAreNamed(t *testing.T) {
 		"empty":             {nil, ErrNotModel},
 		"CSV":               {[]byte("a,b,c,d,e,f\n1,2,3,4,5,6\n"), ErrNotModel},
 		"other safetensors": {withHeader(`{"w":{"dtype":"F32","shape":[0],"data_offsets":[0,0]}}`), ErrNotModel},
-		"newer":             {withHeader(`{"__metadata__":{"format":"evoae","version":"2"},"w":"a new kind of entry"}`), ErrNewer},
+		"newer":             {withHeader(`{"__metadata__":{"format":"evoae","version":"3"},"w":"a new kind of entry"}`), ErrNewer},
 	} {
 		if err := refusal(t, c.file); !errors.Is(err, c.want) {
 			t.Errorf("%s: %v", name, err)

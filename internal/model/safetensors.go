@@ -18,7 +18,7 @@ import (
 
 // FormatVersion is the version of the files that this package writes, and the
 // newest that it reads.
-const FormatVersion = 1
+const FormatVersion = 2
 
 const (
 	formatName  = "evoae"

@@ -241,3 +241,21 @@ func TestDescriptionCountsEachWeightOnce(t *testing.T) {
 		t.Errorf("the population has %d members, %d zero weights and the layer %+v", d.Members, d.ZeroWeights, d.Layers[4])
 	}
 }
+
+func TestNilTablesAndModelsAreErrors(t *testing.T) {
+	second := func(_ any, err error) error { return err }
+	onTable := func(m *evoae.Model, table *feature.Table) []error {
+		return []error{second(m.Encode(table)), second(m.Decode(table)), second(m.Reconstruct(table)), second(m.Predict(table))}
+	}
+	errs := onTable(classifier(t), nil)
+	for _, m := range []*evoae.Model{nil, {}} {
+		errs = append(append(errs, onTable(m, sensorTable(t, sensorRows(1, 1)))...),
+			m.EncodeRows(nil, nil), m.DecodeRows(nil, nil), m.ReconstructRows(nil, nil), m.PredictRows(nil, nil),
+			second(m.EncodeRecord(nil)), second(m.ReconstructRecord(nil)), second(m.PredictRecord(nil)))
+	}
+	for i, err := range errs {
+		if err == nil || !strings.Contains(err.Error(), "nil") {
+			t.Errorf("call %d: got %v", i, err)
+		}
+	}
+}

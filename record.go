@@ -42,6 +42,9 @@ func (m *Model) ReconstructRecord(record Record) (rebuilt Record, err error) {
 
 // PredictRecord classifies a record.
 func (m *Model) PredictRecord(record Record) (Prediction, error) {
+	if err := m.check(); err != nil {
+		return Prediction{}, err
+	}
 	if m.Classes() == nil {
 		return Prediction{}, errNoClassifier
 	}
@@ -51,6 +54,9 @@ func (m *Model) PredictRecord(record Record) (Prediction, error) {
 }
 
 func (m *Model) withRecord(record Record, visit func(*model.Block)) (err error) {
+	if err := m.check(); err != nil {
+		return err
+	}
 	b := m.runner().Block()
 	defer b.Release()
 	b.Reset(1)

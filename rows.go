@@ -18,6 +18,9 @@ var errCategories = errors.New("the model has columns of categories, which rows 
 // inputs: NaN for a missing one, and 0 or 1 for a boolean. A model with
 // categories needs a table or a record instead.
 func (m *Model) EncodeRows(codes, rows []float32) error {
+	if err := m.check(); err != nil {
+		return err
+	}
 	size := m.CodeSize()
 	return m.eachBlockOfRows(rows, len(codes), size, func(b *model.Block, first int) {
 		m.runner().First().Encode(codes[first*size:][:b.Rows*size], b.Values)
@@ -26,6 +29,9 @@ func (m *Model) EncodeRows(codes, rows []float32) error {
 
 // DecodeRows fills rows with what codes stand for. See [Model.EncodeRows] for their layout.
 func (m *Model) DecodeRows(rows, codes []float32) error {
+	if err := m.check(); err != nil {
+		return err
+	}
 	if m.runner().HasCategories() {
 		return errCategories
 	}
@@ -50,6 +56,9 @@ func isCodeValue(v float64) bool { return math.Abs(v) <= feature.MaxScaled }
 // ReconstructRows fills rebuilt with the reconstruction of each row. They may be
 // the same slice. See [Model.EncodeRows] for their layout.
 func (m *Model) ReconstructRows(rebuilt, rows []float32) error {
+	if err := m.check(); err != nil {
+		return err
+	}
 	width := m.Schema().Width()
 	return m.eachBlockOfRows(rows, len(rebuilt), width, func(b *model.Block, first int) {
 		part := rebuilt[first*width:][:len(b.Values)]
@@ -62,6 +71,9 @@ func (m *Model) ReconstructRows(rebuilt, rows []float32) error {
 // PredictRows fills probabilities with a value for each row and each of
 // [Model.Classes]. See [Model.EncodeRows] for the layout of rows.
 func (m *Model) PredictRows(probabilities, rows []float32) error {
+	if err := m.check(); err != nil {
+		return err
+	}
 	classes := len(m.Classes())
 	if classes == 0 {
 		return errNoClassifier
@@ -79,6 +91,9 @@ func (m *Model) eachBlockOfRows(rows []float32, room, perRow int, visit func(b *
 	}
 	width := m.Schema().Width()
 	if err := checkSizes(len(rows), width, room, perRow); err != nil {
+		return err
+	}
+	if err := m.Schema().CheckPixelRows(rows); err != nil {
 		return err
 	}
 	b, step := m.runner().Block(), m.runner().BlockRows()

@@ -14,10 +14,30 @@ import (
 	"github.com/evoae/evoae/internal/opaque"
 )
 
-var errNoClassifier = errors.New("the model has no classifier; train it with labels (--label or --labels)")
+var errNoClassifier = errors.New("the model has no classifier; train it with labels (`label` or `labels`)")
+
+var errNoModel = errors.New("the model is nil, or came from neither Train, Load nor Read")
+
+// check refuses a nil or zero Model.
+func (m *Model) check() error {
+	if m == nil || m.runner() == nil {
+		return errNoModel
+	}
+	return nil
+}
+
+func (m *Model) checkTable(t *feature.Table) error {
+	if t == nil {
+		return errors.New("the table is nil")
+	}
+	return m.check()
+}
 
 // Encode returns the rows' codes, in the columns code1, code2 and so on.
 func (m *Model) Encode(t *feature.Table) (*feature.Table, error) {
+	if err := m.checkTable(t); err != nil {
+		return nil, err
+	}
 	size := m.CodeSize()
 	codes := make([]float32, t.Len()*size)
 	err := m.runner().EachBlock(t, func(b *model.Block, first int) {
@@ -34,6 +54,9 @@ func (m *Model) codeNames() []string { return cells.Numbered("code", m.CodeSize(
 // Decode turns codes into rows, as [Model.Reconstruct] gives them. It takes the
 // columns that [Model.Encode] names, or else a table as wide as a code.
 func (m *Model) Decode(codes *feature.Table) (*feature.Table, error) {
+	if err := m.checkTable(codes); err != nil {
+		return nil, err
+	}
 	columns, err := m.findCodes(opaque.Open(codes))
 	if err != nil {
 		return nil, err
@@ -138,6 +161,9 @@ func (m *Model) findCodes(t *cells.Grid) ([]int, error) {
 // code, in their own units and category names. Missing cells are first estimated
 // from the row's other columns, so they come back filled.
 func (m *Model) Reconstruct(t *feature.Table) (*feature.Table, error) {
+	if err := m.checkTable(t); err != nil {
+		return nil, err
+	}
 	parts := m.newParts(t.Len())
 	err := m.runner().EachBlock(t, func(b *model.Block, first int) {
 		b.Fill()
@@ -159,6 +185,9 @@ type Prediction struct {
 
 // Predict classifies each row.
 func (m *Model) Predict(t *feature.Table) ([]Prediction, error) {
+	if err := m.checkTable(t); err != nil {
+		return nil, err
+	}
 	if m.Classes() == nil {
 		return nil, errNoClassifier
 	}

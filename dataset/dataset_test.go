@@ -107,9 +107,9 @@ func TestLaterFilesMayHaveColumnsToIgnore(t *testing.T) {
 		}
 	}
 	_, err := schema.Transform(must.Have(readText("7,2,9,0,b\n", Options{Schema: schema})))
-	wantError(t, err, "has 5 columns", "--ignore")
+	wantError(t, err, "has 5 columns", "`ignore`")
 	_, err = schema.Transform(must.Have(readText("b,7,2,9,0\n", Options{Schema: schema, Label: "1"})))
-	wantError(t, err, "--ignore")
+	wantError(t, err, "`ignore`")
 	_, err = stream([]string{"-"}, Options{Stdin: strings.NewReader("1,2\n"), Schema: schema, Ignore: []string{"3"}})
 	wantError(t, err, `no column "3"`)
 }

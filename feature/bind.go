@@ -10,6 +10,9 @@ import (
 // bind returns where each of the schema's columns is in a table. Every input
 // is found; the others may be absent.
 func (s *Schema) bind(t *Table) ([]int, error) {
+	if t == nil {
+		return nil, errNoTable
+	}
 	if im, other := s.Image, t.Image(); im != nil && other != nil &&
 		(im.Height != other.Height || im.Width != other.Width || im.Channels != other.Channels) {
 		return nil, fmt.Errorf("%s has images of %s, but the model takes %s", t.grid().Source(), other.describe(), im.describe())
@@ -48,6 +51,12 @@ func (s *Schema) bindCells(t *Table) ([]int, error) {
 		return s.bindByPosition(t)
 	}
 	at, lacking := s.bindByName(t)
+	for i := range s.Columns {
+		if c := &s.Columns[i]; lacking != nil && s.Named && c.Role == Input && at[i] != absent && t.withholds(at[i]) {
+			return nil, optionErrorf("column %s is one of the model's inputs, so it cannot be given to `label` or `ignore`; "+
+				"train again with that setting to leave it out", cells.Quote(c.Name))
+		}
+	}
 	switch {
 	case len(lacking) == 0:
 		return at, nil
@@ -97,7 +106,7 @@ func (s *Schema) bindByPosition(t *Table) ([]int, error) {
 		want = fmt.Sprintf("%d as in training, or its %s inputs alone", all, want)
 	}
 	if len(positions) > len(s.inputs) {
-		want += "; --ignore leaves columns out"
+		want += "; `ignore` leaves columns out"
 	}
 	return nil, fmt.Errorf("%s has %d columns, but the model takes %s", t.grid().Source(), len(positions), want)
 }

@@ -8,26 +8,50 @@ import (
 	"github.com/evoae/evoae/internal/cells"
 )
 
-// Notes names the columns that Fit left out unasked, in one line or none.
-func (s *Schema) Notes() []string {
-	var reasons []string
-	names := map[string][]string{}
+// Notes says what Fit decided unasked: which columns it left out, which it put on
+// a logarithmic scale, and how many rows have no label.
+func (s *Schema) Notes() (notes []string) {
+	if note := s.leftOut(); note != "" {
+		notes = append(notes, note)
+	}
+	var logs []string
 	for _, c := range s.Columns {
-		if c.Role == Ignored && c.Reason != byRequest {
-			if names[c.Reason] == nil {
-				reasons = append(reasons, c.Reason)
-			}
-			names[c.Reason] = append(names[c.Reason], c.Name)
+		if c.Log > 0 && c.asked != logKind {
+			logs = append(logs, c.Name)
+		}
+	}
+	if logs != nil {
+		notes = append(notes, fmt.Sprintf("put the skewed amounts of %s on a logarithmic scale; %s keeps one as it is",
+			cells.QuoteList(logs), typeSetting(logs[0], linearKind)))
+	}
+	if at := s.labelColumn(); at >= 0 && s.Columns[at].Gaps > 0 {
+		notes = append(notes, fmt.Sprintf("found no label in %s", cells.Counted(s.Columns[at].Gaps, "row")))
+	}
+	return notes
+}
+
+func (s *Schema) leftOut() string {
+	var reasons, groups []string
+	names, remedy := map[string][]string{}, ""
+	for _, c := range s.Columns {
+		if c.Role != Ignored || c.Reason == byRequest {
+			continue
+		}
+		if names[c.Reason] == nil {
+			reasons = append(reasons, c.Reason)
+		}
+		names[c.Reason] = append(names[c.Reason], c.Name)
+		if remedy == "" && c.keepAs != "" {
+			remedy = "; " + typeSetting(c.Name, c.keepAs) + " keeps that column"
 		}
 	}
 	if reasons == nil {
-		return nil
+		return ""
 	}
-	var groups []string
 	for _, reason := range reasons {
 		groups = append(groups, fmt.Sprintf("%s (%s)", cells.QuoteList(names[reason]), reason))
 	}
-	return []string{"left out " + strings.Join(groups, "; ") + "; --type COLUMN=number or COLUMN=category keeps one"}
+	return "left out " + strings.Join(groups, "; ") + remedy
 }
 
 // Describe says in a few words how column i is read, such as "3 categories:
@@ -50,6 +74,8 @@ func (s *Schema) Describe(i int) string {
 		text = fmt.Sprintf("%s is 0, %s is 1", cells.Quote(c.Categories[0]), cells.Quote(c.Categories[1]))
 	case c.Constant:
 		text = fmt.Sprintf("always %.6g", c.Fill)
+	case c.Log > 0:
+		text = fmt.Sprintf("logarithmic scale: typically %.4g, nearly linear below %.4g", c.Fill, c.Log)
 	case s.Scale == scaleStandard:
 		text = fmt.Sprintf("mean %.6g, standard deviation %.6g", c.Offset, c.Scale)
 	case s.Scale == scaleNone:
@@ -84,7 +110,7 @@ func (s *Schema) Unseen(t *Table, noted map[string]bool) (notes []string) {
 		}
 		for row := range t.Len() {
 			v := valueOf(t.grid().Cell(row, column))
-			if _, seen := c.find(v); !seen && !s.markers.gap(v) {
+			if _, seen := c.find(v); !seen && !s.isGap(c, v) {
 				noted[c.Name] = true
 				notes = append(notes, fmt.Sprintf("%s: %s was never seen in training, which had %s; such values count as unusual",
 					t.grid().WhereCell(row, column), cells.Quote(v.text()), cells.QuoteList(c.Categories)))

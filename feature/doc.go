@@ -7,9 +7,9 @@
 // from files; [FromRows], [FromMatrix], [FromRecords] and [FromImages] make them
 // from Go values.
 //
-// A number column becomes one feature, (value - Offset) / Scale. A boolean
-// becomes one feature, 0 or 1. A category becomes one feature for each of its
-// values, of which one is 1. An empty number or boolean is filled with the
-// training mean, and an empty or unseen category is all zeros; each is reported
-// as a [Gap].
+// A number column becomes one feature, (value - Offset) / Scale, or the same of
+// its logarithm if its amounts are strongly skewed. A boolean becomes one feature,
+// 0 or 1. A category becomes one feature for each of its values, of which one is
+// 1. The training mean stands in for an empty number or boolean, and zeros for an
+// empty or unseen category; each is reported as a [Gap], for a model to estimate.
 package feature

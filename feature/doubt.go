@@ -2,6 +2,8 @@ package feature
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/evoae/evoae/internal/cells"
 )
@@ -13,7 +15,7 @@ func (f *fitter) doubtMeasuredLabel(i int) {
 	s, classes, name := &f.surveys[i], len(f.schema.Classes), f.table.grid().Header[i]
 	if s.words == 0 && classes > fewClasses && (s.fractional || s.numbers < rowsPerClass*classes) {
 		f.doubts = append(f.doubts, fmt.Errorf("the label column %s holds %d different numbers in %d rows, which look like amounts, and labels are classes; "+
-			"pass --type %s if each number is a class", cells.Quote(name), classes, s.numbers, cells.Quote(name+"=category")))
+			"pass %s if each number is a class", cells.Quote(name), classes, s.numbers, typeSetting(name, Category)))
 	}
 }
 
@@ -35,6 +37,37 @@ func (f *fitter) doubtUnits(i int, counts tally) {
 		unit = match[1]
 	}
 	g, row := f.table.grid(), f.surveys[i].firstWord
-	f.doubts = append(f.doubts, fmt.Errorf("%s: %s is a number with a unit, as is the whole column; remove the unit, or pass --type %s, or --ignore the column",
-		g.WhereCell(row, i), cells.Quote(g.Text(row, i)), cells.Quote(g.Header[i]+"=category")))
+	f.doubts = append(f.doubts, fmt.Errorf("%s: %s is a number with a unit, as is the whole column; remove the unit, or pass %s",
+		g.WhereCell(row, i), cells.Quote(g.Text(row, i)), f.remedies(i, counts)))
 }
+
+// remedies names the settings that would get past a column that is no number.
+func (f *fitter) remedies(i int, counts tally) string {
+	name := f.table.grid().Header[i]
+	ignore := fmt.Sprintf("`ignore=%q`", name)
+	if len(counts) > maxCategories {
+		return ignore
+	}
+	return typeSetting(name, Category) + " or " + ignore
+}
+
+// doubtMarkedLabels notices a usual marker of gaps that may be a class, as NA is
+// North America: it is about as common as the classes, or they are such codes too.
+func (c *Column) doubtMarkedLabels(classes, marked tally, missing *markers) error {
+	labelled, words, codes := 0, false, false
+	for class, count := range classes {
+		_, isNumber := cells.ParseNumber(class)
+		labelled, words, codes = labelled+count, words || !isNumber, codes || twoCapitals().MatchString(class)
+	}
+	for _, marker := range []string{"NA", "na", "NULL", "null", "Null"} {
+		count := marked[marker]
+		settled := slices.ContainsFunc(missing.words, func(word string) bool { return strings.EqualFold(word, marker) })
+		if count > 0 && words && !settled && (2*count*len(classes) >= labelled || codes && marker == "NA") {
+			return fmt.Errorf("the label column %s has %s in %s; pass `not-missing=%s` if that is a class, or `missing=%s` if those rows have no label",
+				cells.Quote(c.Name), cells.Quote(marker), cells.Counted(count, "row"), marker, marker)
+		}
+	}
+	return nil
+}
+
+var twoCapitals = cells.LazyPattern(`^[A-Z]{2}$`)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -27,6 +28,9 @@ func Fit(t *Table, options Options) (*Schema, error) {
 // Inspect is Fit for showing how a table would be read: it returns the errors
 // that an option could settle as doubts, beside its best guess.
 func Inspect(t *Table, options Options) (s *Schema, doubts []error, err error) {
+	if t == nil {
+		return nil, nil, errNoTable
+	}
 	scaling, err := parseScaling(options.Scale, t.grid().Picture != nil)
 	if err != nil {
 		return nil, nil, err
@@ -103,7 +107,11 @@ func (f *fitter) fitColumn(i int) (err error) {
 		}
 		asked := c.Kind == Category
 		c.Kind = Category
-		if f.schema.Classes, err = c.fitClasses(f.table, i, f.missing); err == nil && !asked && !c.Attached {
+		var doubt error
+		if f.schema.Classes, doubt, err = c.fitClasses(f.table, i, f.missing); doubt != nil {
+			f.doubts = append(f.doubts, doubt)
+		}
+		if err == nil && !asked && !c.Attached {
 			f.doubtMeasuredLabel(i)
 		}
 		return err
@@ -119,7 +127,10 @@ func (f *fitter) fitColumn(i int) (err error) {
 	}
 	reason := byRequest
 	if c.Kind == "" || s.gaps == f.table.Len() {
-		if c.Kind, reason = f.guess(i, counts); c.Role == Input && c.Kind != Number {
+		c.Kind, reason = f.guess(i, counts)
+		if slices.Contains(f.table.grid().RowNames, c.Name) && c.Kind != Date && c.Kind != Clock {
+			c.Kind, reason = Identifier, "an id"
+		} else if c.Role == Input && c.Kind != Number {
 			f.doubtUnits(i, counts)
 		}
 	}
@@ -129,7 +140,7 @@ func (f *fitter) fitColumn(i int) (err error) {
 	switch c.Kind {
 	case Number:
 		c.Whole = !s.fractional
-		return f.checkNumbers(i)
+		return f.checkNumbers(i, counts)
 	case Boolean:
 		return c.fitBoolean(counts)
 	case Category:
@@ -139,11 +150,16 @@ func (f *fitter) fitColumn(i int) (err error) {
 		c.Categories = counts.merged().sorted()
 	default:
 		c.ignore(reason)
+		if s.words == 0 && s.numbers > 0 {
+			c.keepAs = Number
+		} else if s.words > 0 && len(counts) <= maxCategories && c.Kind != Date && c.Kind != Clock {
+			c.keepAs = Category
+		}
 	}
 	return nil
 }
 
-func (f *fitter) checkNumbers(i int) error {
+func (f *fitter) checkNumbers(i int, counts tally) error {
 	s, g := &f.surveys[i], f.table.grid()
 	if s.huge {
 		return tooLarge(g.WhereCell(s.firstHuge, i), g.Text(s.firstHuge, i))
@@ -151,53 +167,74 @@ func (f *fitter) checkNumbers(i int) error {
 	if s.words == 0 {
 		return nil
 	}
-	word := cells.Quote(g.Text(s.firstWord, i))
-	err := fmt.Errorf("%s: %s is not a number, in a column of numbers; correct it, or pass --missing %s if it marks a gap, or --type %s, or --ignore the column",
-		g.WhereCell(s.firstWord, i), word, word, cells.Quote(g.Header[i]+"=category"))
+	word, where := g.Text(s.firstWord, i), g.WhereCell(s.firstWord, i)
 	if s.numbers == 0 {
-		return err
+		return fmt.Errorf("%s: %s is not a number, nor is any other value of the column; pass %s", where, cells.Quote(word), f.remedies(i, counts))
 	}
+	err := fmt.Errorf("%s: %s is not a number, in a column of numbers; correct it, or pass `missing=%q` if it marks a gap, or %s",
+		where, cells.Quote(word), word, f.remedies(i, counts))
 	f.doubts = append(f.doubts, err)
 	return nil
 }
 
 func tooLarge(where, text string) error {
-	return fmt.Errorf("%s: %s is too large to scale; pass --missing=%s to train with it as a gap", where, text, text)
+	return fmt.Errorf("%s: %s is too large to scale; pass `missing=%s` to train with it as a gap", where, text, text)
 }
 
-func (c *Column) fitClasses(t *Table, at int, missing *markers) ([]string, error) {
-	counts := tally{}
-	for _, label := range t.labelTexts(at, missing) {
-		if label == "" {
+func (c *Column) fitClasses(t *Table, at int, missing *markers) (classes []string, doubt, err error) {
+	counts, marked := tally{}, tally{}
+	for row := range t.Len() {
+		if label := t.text(row, at); missing.word(label) {
 			c.Gaps++
+			marked.add(label)
 		} else {
 			counts.add(label)
 		}
 	}
 	switch {
 	case len(counts) == 0:
-		return nil, fmt.Errorf("%s: the label column %s is empty", t.grid().Source(), cells.Quote(c.Name))
+		return nil, nil, fmt.Errorf("%s: the label column %s is empty", t.grid().Source(), cells.Quote(c.Name))
 	case len(counts) > maxCategories:
-		return nil, fmt.Errorf("the label column %s has more than %d different values, which is the limit for classes", cells.Quote(c.Name), maxCategories)
+		return nil, nil, fmt.Errorf("the label column %s has more than %d different values, which is the limit for classes", cells.Quote(c.Name), maxCategories)
 	}
-	return counts.merged().sorted(), nil
+	return counts.merged().sorted(), c.doubtMarkedLabels(counts, marked, missing), nil
 }
 
 // merged joins words that differ only in letter case, under their commonest
 // spelling. Codes of one or two letters often differ in nothing else, and stay apart.
+// It also joins 3.0 to 3, but not 1.10 to 1.1, which may be sections or versions.
 func (counts tally) merged() tally {
 	words := counts.sorted()
 	slices.SortStableFunc(words, func(a, b string) int { return counts[b] - counts[a] })
+	decimals := slices.ContainsFunc(words, isDecimal)
 	merged, spelling := tally{}, map[string]string{}
 	for _, word := range words {
-		key := word
-		if len(word) > 2 {
-			key = foldWord(word)
+		key, name := plainNumber(word), word
+		if !decimals {
+			name = key
 		}
-		spelling[key] = cmp.Or(spelling[key], word)
+		if len(key) > 2 {
+			key = cells.FoldWord(key)
+		}
+		spelling[key] = cmp.Or(spelling[key], name)
 		merged[spelling[key]] += counts[word]
 	}
 	return merged
+}
+
+// isDecimal reports whether word is a fraction without an exponent.
+func isDecimal(word string) bool {
+	v, ok := cells.ParseNumber(word)
+	return ok && isFractional(v) && !strings.ContainsAny(word, "eE")
+}
+
+// plainNumber respells a number that programs write in many ways, such as 3.0 or
+// 3e+00. It leaves decimals, codes and words as they are.
+func plainNumber(word string) string {
+	if v, ok := cells.ParseNumber(word); ok && !isDecimal(word) && strings.ContainsAny(word, ".eE") && math.Abs(v) < 1<<53 {
+		return cells.FormatNumber(v)
+	}
+	return word
 }
 
 // sorted lists the values: numbers by size, then words in any letter case.

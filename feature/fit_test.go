@@ -98,7 +98,7 @@ func TestARowNumberIsKnownInAnySampleAndCanBeKept(t *testing.T) {
 func TestAStrayWordIsNamed(t *testing.T) {
 	table := parse("a,b / 1,2 / 3,oops / 5,6")
 	_, err := Fit(table, Options{})
-	wantError(t, err, `row 2, column 2 ("b")`, `--missing "oops"`, "--type")
+	wantError(t, err, `row 2, column 2 ("b")`, "`missing=\"oops\"`", "`type=")
 	if s, doubts, err := Inspect(table, Options{}); err != nil || len(doubts) != 1 || s.Columns[1].Kind != Number {
 		t.Errorf("Inspect gives %v, %v", doubts, err)
 	}
@@ -119,7 +119,7 @@ func TestAFarOutValueMustBeSettled(t *testing.T) {
 			return row * 7 % 23
 		})
 		_, err := Fit(table, Options{})
-		wantError(t, err, `"a", "b"`, "--missing="+marker, "--not-missing="+marker)
+		wantError(t, err, `"a", "b"`, "`missing="+marker, "`not-missing="+marker)
 		gaps, kept := must.Have(Fit(table, Options{Missing: []string{marker + ",0"}})), must.Have(Fit(table, Options{NotMissing: []string{marker}}))
 		if gaps.Columns[0].Gaps != 3 || gaps.Columns[0].Scale > 10 || kept.Columns[0].Gaps != 0 {
 			t.Errorf("as a gap %+v, as a value %+v", gaps.Columns[0], kept.Columns[0])
@@ -166,11 +166,11 @@ func TestLateDigitsSurviveButRoundingDoesNot(t *testing.T) {
 func TestBadOptions(t *testing.T) {
 	table := parse("a,b / 1,2")
 	for want, options := range map[string]Options{
-		`--label: the table has no column "c"; its 2 columns are "a", "b"`: {Label: "c"},
-		`--ignore: the table has no column "3"`:                            {Ignore: []string{"1,3"}},
-		"cannot be the label":                                              {Label: "a", ID: []string{"a"}},
-		"--scale":                                                          {Scale: "-1"},
-		"COLUMN=KIND":                                                      {Type: []string{"a"}},
+		"`label`" + `: the table has no column "c"; its 2 columns are "a", "b"`: {Label: "c"},
+		"`ignore`" + `: the table has no column "3"`:                            {Ignore: []string{"1,3"}},
+		"cannot be the label": {Label: "a", ID: []string{"a"}},
+		"`scale=":             {Scale: "-1"},
+		"COLUMN=KIND":         {Type: []string{"a"}},
 	} {
 		_, err := Fit(table, options)
 		if wantError(t, err, want); !errors.As(err, new(OptionError)) {

@@ -2,7 +2,9 @@ package feature
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/evoae/evoae/internal/cells"
 )
@@ -29,7 +31,11 @@ func (f *fitter) guess(i int, counts tally) (Kind, string) {
 	case s.words == 0 && f.table.grid().IsArray:
 		return Number, ""
 	case s.words == 0:
-		return s.guessNumbers(name)
+		kind, reason := s.guessNumbers(name)
+		if kind == Number && f.holdsCalendarDates(i) {
+			return Date, DatesAsNumbers
+		}
+		return kind, reason
 	case s.hasStrayWords(counts) && !s.fractional && idName().MatchString(name):
 		return Identifier, "an id"
 	case s.hasStrayWords(counts):
@@ -63,6 +69,30 @@ func (s *survey) isTimestamps() bool {
 		}
 	}
 	return !s.fractional && s.min() >= 1900_01_01 && s.max() <= 2100_12_31
+}
+
+// DatesAsNumbers is the Reason of a column that only its values show to be dates, such as 20240131.
+const DatesAsNumbers = "dates written as numbers"
+
+// holdsCalendarDates reports whether a column's numbers spell days of the
+// calendar, with or without a time. One number in thirty does so by chance.
+func (f *fitter) holdsCalendarDates(i int) bool {
+	const layout, fewestDays = "20060102150405", 3
+	s := &f.surveys[i]
+	if s.fractional || s.min() < 1900_01_01 {
+		return false
+	}
+	digits, values := len(cells.FormatNumber(s.max())), append(f.sampleNumbers(i), s.min(), s.max())
+	if digits > len(layout) || digits%2 == 1 {
+		return false
+	}
+	for _, v := range values {
+		if date, err := time.Parse(layout[:digits], cells.FormatNumber(v)); err != nil || date.Year() < 1900 || date.Year() > 2100 {
+			return false
+		}
+	}
+	slices.Sort(values)
+	return len(slices.Compact(values)) >= fewestDays
 }
 
 // countsRows reports whether the values go up by one with each row. A count

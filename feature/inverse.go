@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -17,26 +18,47 @@ func (c *Column) Raw(row []float32) float64 {
 	case c.Kind == Category:
 		return float64(max(slices.Index(features, slices.Max(features)), 0))
 	case c.Kind == Number:
-		return kernel.Unscale(features[0], c.Offset, c.Scale)
+		return max(c.Unscaled(float64(features[0])), c.floor())
 	case features[0] >= 0.5:
 		return 1
 	}
 	return 0
 }
 
+// floor is the least that a number is rebuilt as.
+func (c *Column) floor() float64 {
+	if c.NonNegative {
+		return 0
+	}
+	return math.Inf(-1)
+}
+
 // Format spells an input's value in a scaled row, as Inverse would.
 func (c *Column) Format(row []float32) string {
 	if c.Kind == Number {
-		times, over, inverse := c.resolution()
-		return cells.FormatNumber(kernel.Round(c.Raw(row), times, over, inverse))
+		return cells.FormatNumber(c.round(c.Raw(row)))
 	}
 	return c.Categories[int(c.Raw(row))]
 }
 
-// resolution is the power of ten, times/over, below which a number's digits are
-// the noise of float32. Both parts are exact, so that a rounded number prints short.
-func (c *Column) resolution() (times, over, inverse float64) {
-	exponent := int(math.Floor(math.Log10(c.Scale))) - 6
+// Unit returns how much a number near raw changes as its feature changes by one.
+func (c *Column) Unit(raw float64) float64 {
+	if c.Log > 0 {
+		return c.Scale * (math.Abs(raw) + c.Log)
+	}
+	return c.Scale
+}
+
+// round drops the digits of a rebuilt number that are the noise of float32.
+func (c *Column) round(raw float64) float64 {
+	times, over, inverse := resolution(c.Unit(raw))
+	return kernel.Round(raw, times, over, inverse)
+}
+
+// resolution is the power of ten, times/over, below which the digits of a number with
+// the given unit are noise. Both parts are exact, so that a rounded number prints short.
+func resolution(unit float64) (times, over, inverse float64) {
+	exponent := int(math.Floor(math.Log10(unit))) - 6
 	return math.Pow10(max(exponent, 0)), math.Pow10(max(-exponent, 0)), math.Pow10(-exponent)
 }
 
@@ -49,12 +71,16 @@ func (s *Schema) Inverse(values []float32) (*Table, error) {
 	block := &cells.Block{Rows: len(values) / s.width}
 	t := opaque.New[Table](cells.Grid{Header: s.inputNames, HasNames: true, Picture: (*cells.Image)(s.Image)})
 	switch n := s.numbers; {
-	case n == nil:
+	case n == nil || n.logs != nil:
 		s.inverseMixed(block, values)
 	case slices.Max(n.Scales) > 1e6 || slices.ContainsFunc(n.Offsets, func(offset float64) bool { return offset != 0 }):
 		block.Doubles = make([]float64, len(values))
 		for from := 0; from < len(values); from += s.width {
-			kernel.Restore(block.Doubles[from:][:s.width], values[from:], &n.Units)
+			row := block.Doubles[from:][:s.width]
+			kernel.Restore(row, values[from:], &n.Units)
+			for i, floor := range n.floors[:len(row)] {
+				row[i] = max(row[i], floor)
+			}
 		}
 	default: // float32 holds all that is known of values that were only divided
 		block.Singles = slices.Clone(values)
@@ -68,17 +94,17 @@ func (s *Schema) inverseMixed(block *cells.Block, values []float32) {
 	block.Doubles = make([]float64, block.Rows*len(s.inputs))
 	for i := range s.inputs {
 		c, firstWord := &s.inputs[i], len(block.Words)
-		var times, over, inverse float64
-		if c.Kind == Number {
-			times, over, inverse = c.resolution()
-		}
+		times, over, inverse := resolution(cmp.Or(c.Scale, 1))
 		block.Words = append(block.Words, c.Categories...)
 		for row := range block.Rows {
 			cell := c.Raw(values[row*s.width:])
-			if c.Kind == Number {
-				cell = kernel.Round(cell, times, over, inverse)
-			} else {
+			switch {
+			case c.Kind != Number:
 				cell = cells.WordCell(firstWord + int(cell))
+			case c.Log > 0:
+				cell = c.round(cell)
+			default:
+				cell = kernel.Round(cell, times, over, inverse)
 			}
 			block.Doubles[row*len(s.inputs)+i] = cell
 		}

@@ -26,7 +26,7 @@ func (s *Schema) Labels(t *Table) ([]int32, error) {
 	}
 	classes, err := m.Match(t)
 	if err == nil {
-		_, err = m.Report()
+		err = m.noMatch("")
 	}
 	return classes, err
 }
@@ -70,7 +70,7 @@ func (s *Schema) LabelMatcher(mappings ...string) (*LabelMatcher, error) {
 	}
 	for _, mapping := range mappings {
 		if !m.addMapping(mapping) {
-			return nil, optionErrorf("--map-label %s: want LABEL=CLASS, where CLASS is one of %s", cells.Quote(mapping), cells.QuoteList(s.Classes))
+			return nil, optionErrorf("`map-label=%s`: want LABEL=CLASS, where CLASS is one of %s", cells.Quote(mapping), cells.QuoteList(s.Classes))
 		}
 	}
 	return m, nil
@@ -85,14 +85,14 @@ func (m *LabelMatcher) addMapping(mapping string) bool {
 			continue
 		}
 		if class, ok := m.classes.find(value{math.NaN(), mapping[i+1:]}); ok {
-			m.mapped[mapping[:i]] = class
+			m.mapped[plainNumber(mapping[:i])] = class
 			return true
 		}
 	}
 	return false
 }
 
-// Match is Schema.Labels, but leaves it to Report to judge the outcome.
+// Match is Schema.Labels, but leaves it to Report to sum up.
 func (m *LabelMatcher) Match(t *Table) ([]int32, error) {
 	labels, err := m.schema.LabelTexts(t)
 	if labels == nil {
@@ -112,7 +112,7 @@ func (m *LabelMatcher) class(label string) int {
 	if label == "" {
 		return Unlabelled
 	}
-	if class, ok := m.mapped[label]; ok {
+	if class, ok := m.mapped[plainNumber(label)]; ok {
 		return class
 	}
 	if class, ok := m.classes.find(value{math.NaN(), label}); ok {
@@ -131,17 +131,27 @@ func (m *LabelMatcher) class(label string) int {
 // returns an error if none matched.
 func (m *LabelMatcher) Report() (notes []string, err error) {
 	for _, class := range slices.Sorted(maps.Keys(m.respelt)) {
-		notes = append(notes, fmt.Sprintf("read the label %s as the class %s (--map-label LABEL=CLASS sets another mapping)",
+		notes = append(notes, fmt.Sprintf("read the label %s as the class %s (`map-label=LABEL=CLASS` sets another mapping)",
 			cells.Quote(m.respelt[class]), cells.Quote(class)))
 	}
 	if m.lost == 0 {
 		return notes, nil
 	}
-	labels := m.unknown.sorted()
-	detail := fmt.Sprintf("the data has %s and the model has %s; map them with --map-label LABEL=CLASS, such as --map-label %s",
-		cells.QuoteList(labels), cells.QuoteList(m.schema.Classes), cells.Quote(labels[0]+"="+m.schema.Classes[0]))
-	if m.matched == 0 {
-		return notes, fmt.Errorf("no label matches a trained class: %s", detail)
+	remedy := fmt.Sprintf("; map them with `map-label=LABEL=CLASS`, such as `map-label=%q`", m.unknown.sorted()[0]+"="+m.schema.Classes[0])
+	if err := m.noMatch(remedy); err != nil {
+		return notes, err
 	}
-	return append(notes, fmt.Sprintf("the labels of %d rows match no trained class: %s", m.lost, detail)), nil
+	return append(notes, fmt.Sprintf("the labels of %d rows match no trained class: %s%s", m.lost, m.difference(), remedy)), nil
+}
+
+// noMatch returns an error, which ends in remedy, if there were labels and none matched.
+func (m *LabelMatcher) noMatch(remedy string) error {
+	if m.matched > 0 || m.lost == 0 {
+		return nil
+	}
+	return fmt.Errorf("no label matches a trained class: %s%s", m.difference(), remedy)
+}
+
+func (m *LabelMatcher) difference() string {
+	return fmt.Sprintf("the data has %s and the model has %s", cells.QuoteList(m.unknown.sorted()), cells.QuoteList(m.schema.Classes))
 }

@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"math"
 	"slices"
 
 	"github.com/evoae/evoae/internal/kernel"
@@ -13,25 +14,34 @@ type numbers struct {
 	// divisors is set if scaling does no more than divide by a float32, as for
 	// images. Float32 arithmetic then has the same results.
 	divisors []float32
+	// logs lists the inputs on a logarithmic scale, which the kernels get wrong.
+	logs []int
+	// floors holds each input's least rebuilt value: 0, or minus infinity.
+	floors    []float64
+	sameFloor bool
 }
 
 // newNumbers returns nil if an input is no number.
 func newNumbers(inputs []Column) *numbers {
-	if slices.ContainsFunc(inputs, notNumberInput) {
+	if len(inputs) == 0 || slices.ContainsFunc(inputs, notNumberInput) {
 		return nil
 	}
 	n := &numbers{}
-	for _, c := range inputs {
-		times, over, inverse := c.resolution()
+	for i, c := range inputs {
+		times, over, inverse := resolution(c.Scale)
 		n.Offsets, n.Scales = append(n.Offsets, c.Offset), append(n.Scales, c.Scale)
 		n.Times, n.Overs, n.Inverses = append(n.Times, times), append(n.Overs, over), append(n.Inverses, inverse)
-		if c.Offset == 0 && float64(float32(c.Scale)) == c.Scale {
+		n.floors = append(n.floors, c.floor())
+		if c.Log > 0 {
+			n.logs = append(n.logs, i)
+		} else if c.Offset == 0 && float64(float32(c.Scale)) == c.Scale {
 			n.divisors = append(n.divisors, float32(c.Scale))
 		}
 	}
 	if len(n.divisors) < len(inputs) {
 		n.divisors = nil
 	}
+	n.sameFloor = slices.Min(n.floors) == slices.Max(n.floors)
 	return n
 }
 
@@ -48,6 +58,9 @@ func scaleQuickly[T uint8 | float32 | float64](s *Schema, out []float32, raw []T
 	} else {
 		kernel.Scale(out, raw, &n.Units)
 	}
+	for _, i := range n.logs {
+		out[i] = float32(s.inputs[i].Scaled(float64(raw[i])))
+	}
 	return kernel.Dot(out, out) < MaxScaled
 }
 
@@ -56,16 +69,17 @@ func scaleQuickly[T uint8 | float32 | float64](s *Schema, out []float32, raw []T
 func (s *Schema) UnscaleRows(rows []float32) {
 	for row := range slices.Chunk(rows, s.width) {
 		switch n := s.numbers; {
-		case n == nil:
+		case n == nil || n.logs != nil:
 			for i := range s.inputs {
 				row[i] = float32(s.inputs[i].Raw(row))
 			}
-		case n.divisors != nil:
+		case n.divisors != nil && n.sameFloor:
 			kernel.Mul(row, 1, row, n.divisors)
+			kernel.Clamp(row, float32(n.floors[0]), math.MaxFloat32)
 		default:
-			offsets, scales := n.Offsets[:len(row)], n.Scales[:len(row)]
+			offsets, scales, floors := n.Offsets[:len(row)], n.Scales[:len(row)], n.floors[:len(row)]
 			for i, x := range row {
-				row[i] = float32(kernel.Unscale(x, offsets[i], scales[i]))
+				row[i] = float32(max(kernel.Unscale(x, offsets[i], scales[i]), floors[i]))
 			}
 		}
 	}

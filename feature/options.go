@@ -3,6 +3,7 @@ package feature
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/evoae/evoae/internal/cells"
@@ -12,8 +13,8 @@ import (
 // works. A column is given by its name or by its position from 1; Ignore, ID and
 // Type also take a range of positions, such as "3-7", and lists with commas.
 type Options struct {
-	// Scale is auto (images to [0, 1], tables standardised), standard, minmax,
-	// none, or a number to divide by.
+	// Scale is auto (images to [0, 1]; tables standardised, strongly skewed
+	// amounts on a logarithmic scale), standard, minmax, none, or a number to divide by.
 	Scale string
 	// Label is the column of classes. Labels that the table carries are used
 	// without it, unless Ignore names "label".
@@ -28,11 +29,12 @@ type Options struct {
 	// NotMissing lists values that look like markers but are real.
 	NotMissing []string
 	// Type overrides guesses. Each entry is COLUMN=KIND, where KIND is number,
-	// category, boolean, date, id or text.
+	// category, boolean, date, id or text, or log or linear for a number on that scale.
 	Type []string
 }
 
-// An OptionError is a fault in the options, not in the data.
+// An OptionError is a fault in the options, not in the data. It names the setting
+// between backquotes, as all messages do, for a front end to phrase in its own way.
 type OptionError string
 
 func (e OptionError) Error() string { return string(e) }
@@ -64,10 +66,10 @@ func assignRoles(t *Table, options Options) ([]Column, error) {
 	if err := find.setTypes(options.Type); err != nil {
 		return nil, err
 	}
-	if err := find.each("--ignore", options.Ignore, func(c *Column) { c.ignore(byRequest) }); err != nil {
+	if err := find.each("ignore", options.Ignore, func(c *Column) { c.ignore(byRequest) }); err != nil {
 		return nil, err
 	}
-	if err := find.each("--id", options.ID, func(c *Column) { c.Role, c.Reason = ID, "" }); err != nil {
+	if err := find.each("id", options.ID, func(c *Column) { c.Role, c.Reason = ID, "" }); err != nil {
 		return nil, err
 	}
 	return columns, find.setLabel(options.Label, label)
@@ -76,6 +78,18 @@ func assignRoles(t *Table, options Options) ([]Column, error) {
 const byRequest = "as asked"
 
 func (c *Column) ignore(reason string) { c.Role, c.Reason = Ignored, reason }
+
+func (c *Column) setKind(kind Kind) {
+	c.Kind, c.asked = kind, kind
+	if kind == logKind || kind == linearKind {
+		c.Kind = Number
+	}
+}
+
+// typeSetting mentions the setting that gives a column a kind.
+func typeSetting(column string, kind Kind) string {
+	return "`type=" + strconv.Quote(column+"="+string(kind)) + "`"
+}
 
 func unusedName(name string, taken []string) string {
 	for slices.Contains(taken, name) {
@@ -94,13 +108,13 @@ func (f columnFinder) setLabel(name string, carried int) error {
 	at := carried
 	if name != "" {
 		if at = cells.FindColumn(columnNames(f.columns), name); at < 0 {
-			return unknownColumn("--label", name, f.source, columnNames(f.columns))
+			return unknownColumn("label", name, f.source, columnNames(f.columns))
 		}
 		if f.columns[at].Role != Input {
-			return optionErrorf("column %s cannot be the label and also be given to --ignore or --id", cells.Quote(f.columns[at].Name))
+			return optionErrorf("column %s cannot be the label and also be given to `ignore` or `id`", cells.Quote(f.columns[at].Name))
 		}
 		if carried >= 0 && carried != at && f.columns[carried].Role == Input {
-			return optionErrorf("%s already has labels, so --label %s gives it two sets", f.source, cells.Quote(name))
+			return optionErrorf("%s already has labels, so `label=%s` gives it two sets", f.source, cells.Quote(name))
 		}
 	}
 	if at >= 0 && f.columns[at].Role == Input {
@@ -113,10 +127,10 @@ func (f columnFinder) setTypes(entries []string) error {
 	for _, entry := range entries {
 		cut := strings.LastIndexByte(entry, '=')
 		kind := Kind(strings.ToLower(strings.TrimSpace(entry[cut+1:])))
-		if cut < 0 || !slices.Contains([]Kind{Number, Category, Boolean, Date, Identifier, Text}, kind) {
-			return optionErrorf("--type %s: want COLUMN=KIND, where KIND is number, category, boolean, date, id or text", cells.Quote(entry))
+		if cut < 0 || !slices.Contains([]Kind{Number, Category, Boolean, Date, Identifier, Text, logKind, linearKind}, kind) {
+			return optionErrorf("`type=%s`: want COLUMN=KIND, where KIND is number, log, linear, category, boolean, date, id or text", cells.Quote(entry))
 		}
-		if err := f.each("--type", []string{entry[:cut]}, func(c *Column) { c.Kind = kind }); err != nil {
+		if err := f.each("type", []string{entry[:cut]}, func(c *Column) { c.setKind(kind) }); err != nil {
 			return err
 		}
 	}
@@ -124,11 +138,11 @@ func (f columnFinder) setTypes(entries []string) error {
 }
 
 // each calls set on every column that the specs name.
-func (f columnFinder) each(flag string, specs []string, set func(*Column)) error {
+func (f columnFinder) each(setting string, specs []string, set func(*Column)) error {
 	for _, spec := range specs {
 		found, unknown := cells.FindColumns(columnNames(f.columns), spec)
 		if unknown != "" {
-			return unknownColumn(flag, unknown, f.source, columnNames(f.columns))
+			return unknownColumn(setting, unknown, f.source, columnNames(f.columns))
 		}
 		for _, at := range found {
 			set(&f.columns[at])
@@ -137,8 +151,8 @@ func (f columnFinder) each(flag string, specs []string, set func(*Column)) error
 	return nil
 }
 
-func unknownColumn(flag, spec, source string, names []string) error {
-	return OptionError(cells.NoColumn(flag, spec, source, names))
+func unknownColumn(setting, spec, source string, names []string) error {
+	return OptionError(cells.NoColumn("`"+setting+"`", spec, source, names))
 }
 
 func columnNames(columns []Column) []string {

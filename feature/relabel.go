@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/evoae/evoae/internal/cells"
@@ -23,7 +24,7 @@ func (s *Schema) WithLabels(t *Table, label string) (*Schema, error) {
 	relabelled.Columns = slices.Clone(s.Columns)
 	column := slices.Index(at, from)
 	if column >= 0 && s.Columns[column].Role == Input {
-		return nil, optionErrorf("--label: column %s is an input of the model, so it cannot be the label", cells.Quote(name))
+		return nil, optionErrorf("`label`: column %s is an input of the model, so it cannot be the label", cells.Quote(name))
 	}
 	if old := s.labelColumn(); old >= 0 {
 		relabelled.Columns[old].ignore(byRequest)
@@ -34,8 +35,9 @@ func (s *Schema) WithLabels(t *Table, label string) (*Schema, error) {
 	}
 	c := &relabelled.Columns[column]
 	c.Role, c.Kind, c.Reason, c.Gaps = Label, Category, "", 0
-	if relabelled.Classes, err = c.fitClasses(t, from, s.markers); err != nil {
-		return nil, err
+	var doubt error
+	if relabelled.Classes, doubt, err = c.fitClasses(t, from, s.markers); cmp.Or(err, doubt) != nil {
+		return nil, cmp.Or(err, doubt)
 	}
 	return &relabelled, relabelled.Validate()
 }
@@ -48,7 +50,7 @@ func (s *Schema) findLabels(t *Table, label string, at []int) (from int, name st
 			return from, t.grid().Header[from], nil
 		}
 		if t.grid().SideLabels == nil || label != labelName {
-			return absent, "", unknownColumn("--label", label, t.grid().Source(), t.grid().Header)
+			return absent, "", unknownColumn("label", label, t.grid().Source(), t.grid().Header)
 		}
 	case t.grid().SideLabels != nil:
 	case t.grid().OwnLabel != "":

@@ -18,6 +18,7 @@ const (
 type scaling struct {
 	name            string
 	offset, divisor float64 // for every column, unless the name asks for statistics
+	findLogs        bool
 }
 
 func parseScaling(text string, images bool) (scaling, error) {
@@ -27,14 +28,14 @@ func parseScaling(text string, images bool) (scaling, error) {
 		if images {
 			return scaling{name: scaleImage}, nil
 		}
-		return scaling{name: scaleStandard}, nil
+		return scaling{name: scaleStandard, findLogs: true}, nil
 	case scaleStandard, scaleMinMax, scaleNone:
 		return scaling{name: name, divisor: 1}, nil
 	}
 	if divisor, ok := cells.ParseNumber(name); ok && divisor > 0 && kernel.Finite(divisor) {
 		return scaling{name: cells.FormatNumber(divisor), divisor: divisor}, nil
 	}
-	return scaling{}, optionErrorf("--scale %s: want auto, standard, minmax, none or a positive number to divide by", cells.Quote(text))
+	return scaling{}, optionErrorf("`scale=%s`: want auto, standard, minmax, none or a positive number to divide by", cells.Quote(text))
 }
 
 func (f *fitter) scaleNumbers(scaling scaling) {
@@ -50,10 +51,11 @@ func (f *fitter) scaleNumbers(scaling scaling) {
 		}
 		s := &f.surveys[i]
 		c.Offset, c.Scale = scaling.of(s)
-		c.Fill, c.Constant = s.mean(), s.constant()
+		c.Fill, c.Constant, c.NonNegative = s.mean(), s.constant(), s.min() >= 0
 		if scaling.name == scaleStandard || s.min() < c.Offset || s.max()-c.Offset > c.Scale {
 			f.schema.Unit = false
 		}
+		f.fitLog(i, scaling.findLogs)
 	}
 }
 

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/kernel"
@@ -42,6 +39,9 @@ const (
 // MaxScaled bounds the size of a scaled value, so that squares stay finite.
 const MaxScaled = 1e15
 
+// MaxLog bounds the logarithm of a rebuilt number, so that the number stays finite.
+const MaxLog = 346
+
 // Limits on a schema.
 const (
 	maxCategories = 10_000           // values of a category or label column
@@ -63,6 +63,11 @@ type Column struct {
 	Offset float64 `json:"offset,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
 	Fill   float64 `json:"fill,omitempty"`
+	// Log, if above zero, is the unit of a logarithmic scale: the value is first
+	// replaced by ln(1 + |value|/Log), with its sign. Fill is the mean on that scale.
+	Log float64 `json:"log,omitempty"`
+	// NonNegative reports that a number was never negative in training. It is never rebuilt so.
+	NonNegative bool `json:"non_negative,omitempty"`
 	// Constant reports that a number did not vary in training, rounding aside.
 	Constant bool `json:"constant,omitempty"`
 	// Whole reports that all of a number's training values were whole.
@@ -79,6 +84,8 @@ type Column struct {
 	Width int `json:"-"`
 
 	lookup *vocabulary
+	// Fit alone sets these: the kind that Options.Type gave, and one that would keep a column that it left out.
+	asked, keepAs Kind
 }
 
 // A Schema says how the columns of a table become scaled rows. One that came
@@ -156,7 +163,7 @@ func (s *Schema) Validate() error {
 			s.width += c.Width
 		}
 		if s.width > maxFeatures {
-			return fmt.Errorf("the columns make more than %d features, which is the limit; leave some out with --ignore", maxFeatures)
+			return fmt.Errorf("the columns make more than %d features, which is the limit; leave some out with `ignore`", maxFeatures)
 		}
 	}
 	s.inputNames, s.numbers = slices.Clip(s.Names(Input)), newNumbers(s.inputs)
@@ -189,7 +196,7 @@ func (c *Column) prepare(start int) error {
 		return fmt.Errorf("an input cannot be of kind %q", c.Kind)
 	case c.Kind == Boolean && len(c.Categories) != 2:
 		return errors.New("a boolean has two spellings")
-	case c.Scale <= 0 || !kernel.Finite(c.Scale) || !kernel.Finite(c.Offset) || !kernel.Finite(c.Fill):
+	case c.Scale <= 0 || !kernel.Finite(c.Scale) || !kernel.Finite(c.Offset) || !kernel.Finite(c.Fill) || c.Log < 0 || !kernel.Finite(c.Log):
 		return errors.New("its values are too large or too small to scale")
 	}
 	return nil
@@ -202,13 +209,10 @@ type vocabulary struct {
 	numbers       map[float64]int
 }
 
-// foldWord also joins accents to their letters, which macOS stores apart, and narrows full-width ones.
-func foldWord(word string) string { return strings.ToLower(norm.NFKC.String(word)) }
-
 func newVocabulary(values []string) *vocabulary {
 	v := &vocabulary{words: map[string]int{}, folded: map[string]int{}, numbers: map[float64]int{}}
 	for i, word := range slices.Backward(values) {
-		v.words[word], v.folded[foldWord(word)] = i, i
+		v.words[word], v.folded[cells.FoldWord(word)] = i, i
 		if number, ok := cells.ParseNumber(word); ok {
 			v.numbers[number], v.numbers[float64(float32(number))] = i, i
 		}
@@ -216,6 +220,9 @@ func newVocabulary(values []string) *vocabulary {
 	for i, word := range values { // exact numbers win over roundings
 		if number, ok := cells.ParseNumber(word); ok && !cells.SpellingMatters(word) {
 			v.numbers[number] = i
+			if plain, ok := v.words[cells.FormatNumber(number)]; ok { // 1.1 is not the 1.10 beside it
+				v.numbers[number] = plain
+			}
 		}
 	}
 	return v
@@ -226,9 +233,10 @@ func (v *vocabulary) find(cell value) (int, bool) {
 		return i, true
 	}
 	if number, ok := cell.asNumber(); ok {
-		i, ok := v.numbers[number]
-		return i, ok
+		if i, ok := v.numbers[number]; ok {
+			return i, true
+		}
 	}
-	i, ok := v.folded[foldWord(cell.word)]
+	i, ok := v.folded[cells.FoldWord(cell.text())]
 	return i, ok
 }

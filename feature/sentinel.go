@@ -36,7 +36,7 @@ func (f *fitter) findSentinel() {
 		}
 		text := cells.FormatNumber(v)
 		f.doubts = append(f.doubts, fmt.Errorf(
-			"%s: %s recurs far outside the other values of the columns %s; pass --missing=%s if it marks a gap, or --not-missing=%s if it is a real value",
+			"%s: %s recurs far outside the other values of the columns %s; pass `missing=%s` if it marks a gap, or `not-missing=%s` if it is a real value",
 			f.table.grid().Source(), text, cells.QuoteList(names), text, text))
 	}
 }

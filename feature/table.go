@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -42,10 +43,20 @@ func (im Image) check(columns int) error {
 	return nil
 }
 
+var errNoTable = errors.New("the table is nil")
+
 func (t *Table) grid() *cells.Grid { return opaque.Open(t) }
 
 // Len returns the number of rows.
 func (t *Table) Len() int { return t.grid().Len() }
+
+// bytes returns the size of the stored cells.
+func (t *Table) bytes() (size int64) {
+	for _, b := range t.grid().Blocks {
+		size += int64(len(b.Bytes)) + 4*int64(len(b.Singles)) + 8*int64(len(b.Doubles))
+	}
+	return size
+}
 
 // Names returns the column names. Columns that came without are x1, x2, ...
 func (t *Table) Names() []string { return slices.Clone(t.grid().Header) }
@@ -106,6 +117,9 @@ func (t *Table) Slice(from, to int) *Table {
 // WithLabels returns the table with one label for each row, "" for none. The
 // labels act as a column called "label", which Fit takes as the label.
 func (t *Table) WithLabels(labels []string) (*Table, error) {
+	if t == nil {
+		return nil, errNoTable
+	}
 	if len(labels) != t.Len() {
 		return nil, fmt.Errorf("%s has %d rows, but there are %d labels", t.grid().Source(), t.Len(), len(labels))
 	}
@@ -120,6 +134,9 @@ func (t *Table) WithLabels(labels []string) (*Table, error) {
 // Labels returns each row's label as Fit would read it under options, with ""
 // for a row that has none. It returns nil if there are no labels.
 func (t *Table) Labels(options Options) ([]string, error) {
+	if t == nil {
+		return nil, errNoTable
+	}
 	columns, err := assignRoles(t, options)
 	if err != nil {
 		return nil, err

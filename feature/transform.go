@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/memory"
 	"github.com/evoae/evoae/internal/opaque"
 )
 
@@ -22,6 +23,25 @@ type Matrix struct {
 // Row returns one row of Values.
 func (m *Matrix) Row(i int) []float32 { return m.Values[i*m.Width : (i+1)*m.Width] }
 
+// Known returns, in the shape of m.Values, 0 for the features of a gap and 1 for
+// all others. It returns nil if there are no gaps.
+func (s *Schema) Known(m *Matrix) []float32 {
+	if len(m.Gaps) == 0 {
+		return nil
+	}
+	known := slices.Repeat([]float32{1}, len(m.Values))
+	for _, gap := range m.Gaps {
+		clear(s.Features(known, gap))
+	}
+	return known
+}
+
+// Features returns a gap's part of values, which are rows of s.Width.
+func (s *Schema) Features(values []float32, gap Gap) []float32 {
+	c := &s.inputs[gap.Input]
+	return values[int(gap.Row)*s.width+c.Start:][:c.Width]
+}
+
 // A Gap is a cell that was missing, or a category never seen in training.
 type Gap struct {
 	Row    int32
@@ -33,6 +53,13 @@ type Gap struct {
 // alone. Columns are matched by name where both the table and the training table
 // had names, and otherwise by position.
 func (s *Schema) Transform(t *Table) (*Matrix, error) {
+	if err := s.CheckPixels(t); err != nil {
+		return nil, err
+	}
+	// The raw cells stay in memory beside the scaled ones.
+	if err := memory.Check(4*int64(t.Len())*int64(s.width) + t.bytes()); err != nil {
+		return nil, fmt.Errorf("scaling %s to %s each %w; use fewer rows or columns", cells.Counted(t.Len(), "row"), cells.Counted(s.width, "value"), err)
+	}
 	m := &Matrix{}
 	if err := s.TransformInto(m, t); err != nil {
 		return nil, err
@@ -40,7 +67,8 @@ func (s *Schema) Transform(t *Table) (*Matrix, error) {
 	return m, nil
 }
 
-// TransformInto is Transform into m, whose memory it reuses.
+// TransformInto is Transform into m, whose memory it reuses. It is meant for the
+// parts of a table, and leaves CheckPixels to the caller.
 func (s *Schema) TransformInto(m *Matrix, t *Table) error {
 	at, err := s.bindInputs(t)
 	if err != nil {
@@ -104,7 +132,7 @@ func (s *Schema) bindInputs(t *Table) ([]int, error) {
 func (s *Schema) byteTable() *[256]float32 {
 	first := &s.inputs[0]
 	for i := range s.inputs {
-		if c := &s.inputs[i]; c.Kind != Number || c.Offset != first.Offset || c.Scale != first.Scale {
+		if c := &s.inputs[i]; c.Kind != Number || c.Offset != first.Offset || c.Scale != first.Scale || c.Log != first.Log {
 			return nil
 		}
 	}
@@ -120,14 +148,14 @@ func (s *Schema) byteTable() *[256]float32 {
 
 // plain is the fast path: an ordinary number in a number column.
 func (s *Schema) plain(c *Column, v float64) (float32, bool) {
-	x := (v - c.Offset) / c.Scale
+	x := c.Scaled(v)
 	return float32(x), x >= -MaxScaled && x <= MaxScaled && c.Categories == nil && !s.markers.number(v)
 }
 
 // scaleValue writes the features of one input into the row out.
 func (s *Schema) scaleValue(out []float32, input int, v value, row int, gaps []Gap) ([]Gap, error) {
 	c := &s.inputs[input]
-	gap, missing := Gap{Row: int32(row), Input: int32(input)}, s.markers.gap(v)
+	gap, missing := Gap{Row: int32(row), Input: int32(input)}, s.isGap(c, v)
 	number := c.Fill
 	if c.Kind == Category {
 		clear(out[c.Start : c.Start+c.Width])
@@ -152,15 +180,28 @@ func (s *Schema) scaleValue(out []float32, input int, v value, row int, gaps []G
 		}
 	}
 	if c.Kind != Category {
-		out[c.Start] = float32(max(-MaxScaled, min((number-c.Offset)/c.Scale, MaxScaled)))
+		out[c.Start] = float32(max(-MaxScaled, min(c.Scaled(number), MaxScaled)))
 	}
 	return gaps, nil
+}
+
+// isGap reports whether a cell of an input is missing. Python's None reaches
+// a file or an exported graph as that word, so it is a gap unless it is a category.
+func (s *Schema) isGap(c *Column, v value) bool {
+	if v.word == "None" && c.Kind != Number {
+		_, seen := c.find(v)
+		return !seen || s.markers.gap(v)
+	}
+	return s.markers.gap(v)
 }
 
 // find returns the index in Categories of a category's or a boolean's value.
 func (c *Column) find(v value) (int, bool) {
 	if c.Kind == Category {
 		return c.lookup.find(v)
+	}
+	if number, ok := v.asNumber(); ok {
+		v = value{number: number}
 	}
 	truth, _, ok := parseBoolean(v.text())
 	return truth, ok
@@ -189,6 +230,9 @@ func (s *Schema) IDs(t *Table) (*Table, error) {
 	}
 	if from == nil {
 		return nil, nil
+	}
+	for _, at := range from {
+		ids.grid().Types = append(ids.grid().Types, t.grid().Type(at))
 	}
 	block := &cells.Block{Rows: t.Len()}
 	for row := range t.Len() {

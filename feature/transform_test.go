@@ -150,7 +150,7 @@ func TestLabels(t *testing.T) {
 		t.Errorf("without a label column, got %v", got)
 	}
 	_, err := s.Labels(must.Have(rows.WithLabels([]string{"0", "1"})))
-	wantError(t, err, `"0", "1"`, `"cat", "sheep"`, "--map-label")
+	wantError(t, err, `"0", "1"`, `"cat", "sheep"`)
 
 	m := must.Have(s.LabelMatcher("<=0=sheep"))
 	got := slices.Concat(must.Have(m.Match(must.Have(rows.WithLabels([]string{"cat.", "<=0"})))), must.Have(m.Match(must.Have(rows.WithLabels([]string{"dog", "NA"})))))

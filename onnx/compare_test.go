@@ -145,7 +145,7 @@ func (c *comparison) reconstructions() {
 			columns = append(columns, c.take("reconstruction."+input.Name, 1)...)
 		}
 		if input.Kind == feature.Number {
-			c.near(input.Name, columns[i], func(row int) (float64, float64) { return want.Number(row, i), input.Scale })
+			c.near(input.Name, columns[i], func(row int) (float64, float64) { return want.Number(row, i), input.Unit(want.Number(row, i)) })
 		} else {
 			c.equal(input.Name, columns[i], func(row int) any { return want.Text(row, i) })
 		}

@@ -34,6 +34,11 @@ func numbers(centre, spread float64) maker {
 	return func(r *rand.Rand) string { return fmt.Sprint(centre + spread*r.NormFloat64()) }
 }
 
+// amounts spread over some orders of magnitude.
+func amounts(spread float64) maker {
+	return func(r *rand.Rand) string { return fmt.Sprint(math.Exp(5 + spread*r.NormFloat64())) }
+}
+
 func words(choices ...string) maker {
 	return func(r *rand.Rand) string { return choices[r.IntN(len(choices))] }
 }

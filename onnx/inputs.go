@@ -29,10 +29,11 @@ const (
 )
 
 // floatType is float64 if a column lies further than far scales from zero, or
-// has a scale near the limits of float32.
+// has a scale near the limits of float32. A logarithm's arithmetic is always float64.
 func floatType(columns []feature.Column, far float64) element {
 	for _, c := range columns {
-		if math.Abs(c.Offset) > far*c.Scale || c.Scale < 1e-20 || c.Scale > 1e20 {
+		unit := c.Unit(0)
+		if math.Abs(c.Offset) > far*c.Scale || unit < 1e-20 || unit > 1e20 || c.Log > 0 && far == farForArithmetic {
 			return float64Type
 		}
 	}
@@ -112,14 +113,27 @@ func (g *graph) numbers(raw value, columns []feature.Column, schema *feature.Sch
 		x = g.cast(raw, float64Type)
 	}
 	x = g.where(r.missing, g.perColumn(x.of, each(columns, fill)), x)
+	x = g.whereLog(x, columns, func(units value) value {
+		return g.op("Mul", g.op("Sign", x), g.op("Log", g.op("Add", g.op("Div", g.op("Abs", x), units), 1.0)))
+	})
 	x = g.unless(1, "Div", g.unless(0, "Sub", x, each(columns, offset)), each(columns, scale))
 	r.scaled = g.op("Clip", g.cast(x, float32Type), -feature.MaxScaled, feature.MaxScaled)
 	return r
 }
 
+// whereLog replaces the columns of x that are on a logarithmic scale by what convert makes of their units.
+func (g *graph) whereLog(x value, columns []feature.Column, convert func(units value) value) value {
+	units := each(columns, func(c feature.Column) float64 { return c.Log })
+	if slices.Max(units) == 0 {
+		return x
+	}
+	stored := g.perColumn(x.of, units)
+	return g.where(g.test("Greater", stored, 0.0), convert(stored), x)
+}
+
 // words encodes one category or boolean column.
 func (g *graph) words(texts value, c feature.Column, schema *feature.Schema) rows {
-	r := rows{missing: g.matches(texts, gapPatterns(schema))}
+	r := rows{missing: g.matches(texts, gapPatterns(schema, c))}
 	present := g.op("Not", r.missing)
 	var known value
 	if c.Kind == feature.Boolean {

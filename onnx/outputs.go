@@ -1,6 +1,10 @@
 package onnx
 
-import "github.com/evoae/evoae/feature"
+import (
+	"math"
+
+	"github.com/evoae/evoae/feature"
+)
 
 // matrixOutput gives a reconstruction in the units and type of matrixInput.
 func (g *graph) matrixOutput(scaled value, columns []feature.Column) []result {
@@ -30,7 +34,19 @@ func (g *graph) unscale(x value, columns []feature.Column) value {
 	if floatType(columns, farForArithmetic) == float64Type {
 		x = g.cast(x, float64Type)
 	}
-	return g.unless(0, "Add", g.unless(1, "Mul", x, each(columns, scale)), each(columns, offset))
+	x = g.unless(0, "Add", g.unless(1, "Mul", x, each(columns, scale)), each(columns, offset))
+	raw := g.whereLog(x, columns, func(units value) value {
+		size := g.op("Sub", g.op("Exp", g.op("Min", g.op("Abs", x), float64(feature.MaxLog))), 1.0)
+		return g.op("Mul", g.op("Mul", g.op("Sign", x), size), units)
+	})
+	return g.unless(math.Inf(-1), "Max", raw, each(columns, floor))
+}
+
+func floor(c feature.Column) float64 {
+	if c.NonNegative {
+		return 0
+	}
+	return math.Inf(-1)
 }
 
 func (g *graph) classOutputs(logits value, classes []string) []result {

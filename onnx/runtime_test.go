@@ -63,14 +63,18 @@ func numberTrials(t *testing.T) (trials []trial) {
 		add("scale "+scale, feature.Options{Scale: scale}, numbers(3, 2), numbers(3, 2))
 	}
 	for name, column := range map[string]maker{
-		"far from zero":   numbers(500, 1),
-		"late digits":     numbers(1.7e9, 0.01),
-		"beyond float32":  numbers(0, 1e60),
-		"beneath float32": numbers(0, 1e-60),
-		"gaps":            numbers(5, 1).sometimes("", "NA"),
+		"far from zero":    numbers(500, 1),
+		"late digits":      numbers(1.7e9, 0.01),
+		"beyond float32":   numbers(0, 1e60),
+		"beneath float32":  numbers(0, 1e-60),
+		"skewed":           amounts(4),
+		"skewed with gaps": amounts(3).sometimes("", "0"),
+		"never negative":   words("0", "0", "0", "1", "2"),
+		"gaps":             numbers(5, 1).sometimes("", "NA"),
 	} {
 		add(name, feature.Options{}, column, column)
 	}
+	add("negative only later", feature.Options{}, amounts(3), amounts(3).sometimes("-7", "0", "-1e6"))
 	marked := numbers(5, 1).sometimes("-200", "-99.9")
 	add("markers", feature.Options{Missing: []string{"-200", "-99,9"}}, marked, marked)
 	add("markers only later", feature.Options{Missing: []string{"-200", "-99.9"}}, numbers(5, 1), marked)
@@ -87,6 +91,12 @@ func textTrials(t *testing.T) (trials []trial) {
 	colours := words("red", "dark red", "Grün", "a.b", "(x|y)*", `\d`, "日本")
 	add("categories", header, feature.Options{}, 300, colours, colours.sometimes("", "?", "NA", "violet", "axb", "dark"))
 	add("spellings", header, feature.Options{}, 300, colours.sometimes("?"), words(" red", "RED  ", "Dark Red", "GRÜN", "Gru\u0308n", " ?", "re d"))
+	add("folded spellings", header, feature.Options{}, 300, words("İzmir", "Tokyo 1", "ガス", "µm/s", "ＡＢＣ", "οδος", "7"),
+		words("izmir", "İZMİR", "I\u0307zmir", "ızmir", "Ｔｏｋｙｏ\u3000１", "ｶﾞｽ", "μM/S", "abc", "ΟΔΟΣ", "Οδος", "７"))
+	for name, column := range map[string]maker{"category": colours, "boolean": words("yes", "no"), "its own category": colours.sometimes("None")} {
+		add("None in a "+name, header, feature.Options{}, 300, column, column.sometimes("None"))
+		trials[len(trials)-1].ReadCSV = map[string]any{"keep_default_na": false}
+	}
 	add("twin spellings", header, asCategory, 300, words("mb", "Mb", "MB", "x"), words("mb", "Mb", " MB", "mB", "X"))
 	add("numbered categories", header, asCategory, 300, words("0", "3", "10", "-2", "0.5"), words("0", "3", "10", "100", "-2", "2", "0.5", ""))
 	add("postal codes", header, asCategory, 300, words("01234", "20500"), words("01234", "20500", "1230"))

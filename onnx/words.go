@@ -5,8 +5,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
@@ -18,7 +22,7 @@ import (
 // matches tells which texts fit any of the patterns, spaces around them aside.
 func (g *graph) matches(texts value, patterns []string) value {
 	// RE2 refuses a pattern that compiles to more than a few megabytes.
-	const longest, spaces = 16 << 10, `[\s\pZ]*`
+	const longest, spaces = 64 << 10, `[\s\pZ]*`
 	g.version = textVersion
 	var results []value
 	for len(patterns) > 0 {
@@ -79,21 +83,64 @@ func (g *graph) category(texts value, categories []string) value {
 	return g.where(g.test("Greater", override, 0.0), override, position)
 }
 
-// meaning is the same for all words that one result of anySpelling fits.
+// meaning is what all spellings of a word have in common.
 func meaning(word string) string {
+	word = cells.FoldWord(word)
 	if number, ok := cells.ParseNumber(word); ok {
 		return cells.FormatNumber(number + 0) // adding turns -0 into 0
 	}
-	return strings.ToLower(strings.ToUpper(norm.NFC.String(word)))
+	return word
 }
 
-// anySpelling fits a word in any letter case, with its accents joined or apart,
-// and a number with idle zeros, such as the 3.0 that pandas makes of a 3.
+// variants lists the characters that [cells.FoldWord] turns into another: capitals,
+// full-width and half-width forms, and signs of Latin-1 such as µ. Mathematical and
+// raised letters would make every pattern several times as long.
+var variants = sync.OnceValue(func() map[rune][]rune {
+	table := map[rune][]rune{}
+	for r := range rune(0x20000) {
+		if r <= unicode.MaxLatin1 || unicode.ToLower(r) != r || r == '\u3000' || r >= 0xFF00 && r <= 0xFFEE {
+			if folded := []rune(cells.FoldWord(string(r))); len(folded) == 1 && folded[0] != r {
+				table[folded[0]] = append(table[folded[0]], r)
+			}
+		}
+	}
+	return table
+})
+
+// anyForm fits the texts that fold into a letter, with their accents joined or apart.
+func anyForm(letter rune) string {
+	var forms []string
+	for _, r := range append([]rune{letter}, variants()[letter]...) {
+		forms = append(forms, regexp.QuoteMeta(string(r)))
+		if apart := norm.NFD.String(string(r)); apart != string(r) {
+			forms = append(forms, regexp.QuoteMeta(apart))
+		}
+		if apart := width.Narrow.String(norm.NFD.String(string(r))); unicode.Is(unicode.Katakana, r) && utf8.RuneCountInString(apart) > 1 {
+			forms = append(forms, apart)
+		}
+	}
+	if len(forms) == 1 {
+		return forms[0]
+	}
+	return "(?:" + strings.Join(forms, "|") + ")"
+}
+
+// anySpelling fits the spellings of a category.
 func anySpelling(word string) string {
-	forms := []string{regexp.QuoteMeta(word), regexp.QuoteMeta(norm.NFC.String(word)), regexp.QuoteMeta(norm.NFD.String(word))}
-	pattern := "(?i:" + strings.Join(slices.Compact(forms), "|") + ")"
+	var pattern strings.Builder
+	for _, letter := range cells.FoldWord(word) {
+		pattern.WriteString(anyForm(letter))
+	}
+	return regexp.QuoteMeta(word) + "|" + pattern.String() + orNumber(word)
+}
+
+// anyCase fits the spellings of a boolean or of a marker.
+func anyCase(word string) string { return "(?i:" + regexp.QuoteMeta(word) + ")" + orNumber(word) }
+
+// orNumber lets a number have idle zeros, such as the 3.0 that pandas makes of a 3.
+func orNumber(word string) string {
 	if _, ok := cells.ParseNumber(word); !ok {
-		return pattern
+		return ""
 	}
 	sign := `\+?`
 	digits, negative := strings.CutPrefix(meaning(word), "-")
@@ -108,28 +155,32 @@ func anySpelling(word string) string {
 	default:
 		digits += `(?:\.0*)?`
 	}
-	return pattern + "|" + sign + "0*" + digits
+	return "|" + sign + "0*" + digits
 }
 
 // truthPatterns fits the spellings of false, for 0, or of true, for 1.
 func truthPatterns(truth int) (patterns []string) {
 	for _, words := range cells.BooleanWords {
-		patterns = append(patterns, anySpelling(words[truth]))
+		patterns = append(patterns, anyCase(words[truth]))
 	}
 	return patterns
 }
 
-func gapPatterns(schema *feature.Schema) (patterns []string) {
+func gapPatterns(schema *feature.Schema, c feature.Column) (patterns []string) {
+	// A runtime spells Python's None so.
+	if !slices.ContainsFunc(c.Categories, func(word string) bool { return meaning(word) == "none" }) {
+		patterns = append(patterns, "None")
+	}
 	for _, word := range cells.MissingWords {
 		if !slices.Contains(schema.NotMissing, word) {
 			patterns = append(patterns, regexp.QuoteMeta(word))
 		}
 	}
 	for _, marker := range schema.Missing {
-		patterns = append(patterns, anySpelling(strings.TrimSpace(marker)))
+		patterns = append(patterns, anyCase(strings.TrimSpace(marker)))
 	}
 	for _, number := range gapNumbers(schema) {
-		patterns = append(patterns, anySpelling(cells.FormatNumber(number)))
+		patterns = append(patterns, anyCase(cells.FormatNumber(number)))
 	}
 	return patterns
 }

@@ -17,7 +17,7 @@ func fits(word, text string) bool {
 
 // A text that fitted two categories would get the bits of both positions.
 func TestOnlyWordsOfOneMeaningFitAText(t *testing.T) {
-	word := rapid.OneOf(rapid.StringMatching(`[-+]?[01.]{1,4}(e1)?`), rapid.StringMatching(`[kKKσςΣiıİüu\x{308}.*|]{1,2}`))
+	word := rapid.OneOf(rapid.StringMatching(`[-+]?[01.]{1,4}(e1)?`), rapid.StringMatching(`[kKKσςΣｋＫiıIİüu\x{307}\x{308}.*|]{1,2}`))
 	rapid.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(word, 12, 12).Draw(t, "words")
 		for _, category := range words {

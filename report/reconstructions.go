@@ -136,7 +136,7 @@ func estimate(c *feature.Column, row []float32) string {
 	if c.Kind != feature.Number {
 		return clip(c.Format(row))
 	}
-	decimals := max(0, 2-int(math.Floor(math.Log10(math.Abs(c.Scale)))))
+	decimals := max(0, 2-int(math.Floor(math.Log10(c.Unit(c.Raw(row))))))
 	text := strconv.FormatFloat(c.Raw(row), 'f', decimals, 64)
 	if strings.Trim(text, "-0.") == "" {
 		return "0"

@@ -12,6 +12,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/cli/terminal"
+	"github.com/evoae/evoae/internal/setting"
 	"github.com/evoae/evoae/internal/train"
 )
 
@@ -48,7 +49,8 @@ func (c *inspectCommand) run(cmd *cobra.Command, args []string) error {
 	case err != nil:
 		return err
 	case model == nil:
-		c.paths, c.options.ID = args, c.config.ID
+		c.paths = args
+		c.options.Ignore, c.options.Label, c.options.ID, c.options.Type = c.config.Ignore, c.config.Label, c.config.ID, c.config.Type
 		return c.inspectData(cmd)
 	case len(args) > 1:
 		return usageErrorf("inspect takes one model, or data without a model")
@@ -74,7 +76,7 @@ func (c *inspectCommand) inspectData(cmd *cobra.Command) error {
 	schema, doubts, err := feature.Inspect(table, c.config.FeatureOptions())
 	d := dataDescription{Schema: schema}
 	for _, doubt := range doubts {
-		d.Doubts = append(d.Doubts, doubt.Error())
+		d.Doubts = append(d.Doubts, setting.Phrase(doubt.Error(), setting.Flag))
 	}
 	defer func() {
 		for _, doubt := range d.Doubts {

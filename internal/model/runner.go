@@ -75,6 +75,9 @@ func (r *Runner) Block() *Block {
 // each block and the index of its first row, a multiple of BlockRows. It
 // returns the error of the earliest row.
 func (r *Runner) EachBlock(t *feature.Table, visit func(b *Block, first int)) error {
+	if err := r.model.Schema.CheckPixels(t); err != nil {
+		return err
+	}
 	errs := make([]error, t.Len()/r.BlockRows()+1)
 	r.EachRange(t.Len(), func(from, to int) {
 		b := r.Block()

@@ -1,10 +1,10 @@
 package model
 
 import (
-	"math"
 	"sort"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cells"
 )
 
 // A Sample is some rows of a matrix.
@@ -33,17 +33,14 @@ func (s Sample) Index(i int) int {
 	return s.Rows[i]
 }
 
-// Thinned returns at most limit rows, spread over the sample by the golden
-// ratio, which no period in the data can keep step with.
+// Thinned returns at most limit rows, from all over the sample.
 func (s Sample) Thinned(limit int) Sample {
 	if s.Len() <= limit {
 		return s
 	}
 	rows := make([]int, limit)
 	for i := range rows {
-		from, to := i*s.Len()/limit, (i+1)*s.Len()/limit
-		_, place := math.Modf(float64(i) * math.Phi)
-		rows[i] = s.Index(from + int(place*float64(to-from)))
+		rows[i] = s.Index(cells.Spread(i, limit, s.Len()))
 	}
 	return Sample{s.Matrix, rows}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -17,10 +18,10 @@ import (
 // may hold a secret by mistake.
 func openStore(ctx context.Context, location string) (s store, err error) {
 	scheme, rest, isURL := strings.Cut(location, "://")
-	s.isFolder = !isURL || !strings.EqualFold(scheme, s3blob.Scheme)
+	s.isFolder, s.sync = !isURL || !strings.EqualFold(scheme, s3blob.Scheme), (*os.File).Sync
 	switch {
 	case location == "":
-		err = errors.New("none is given: --store takes a folder that all machines share, or an s3:// URL")
+		err = errors.New("none is given: `store` takes a folder that all machines share, or an s3:// URL")
 	case !isURL:
 		s.bucket, err = openFolder(location)
 	case strings.EqualFold(scheme, fileblob.Scheme):

@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -17,6 +19,7 @@ import (
 	"gocloud.dev/blob"
 	"gocloud.dev/gcerrors"
 
+	"github.com/evoae/evoae/internal/atomicfile"
 	"github.com/evoae/evoae/internal/memory"
 )
 
@@ -33,6 +36,8 @@ var (
 type store struct {
 	bucket   *blob.Bucket
 	isFolder bool
+	// sync makes a folder's file durable. A bucket does that by itself.
+	sync func(*os.File) error
 }
 
 // transferTimeout ends a transfer that hangs, which a run's heartbeat would otherwise hide forever.
@@ -40,7 +45,7 @@ const transferTimeout = time.Hour
 
 var (
 	errDamaged = errors.New("is damaged: its bytes do not match the checksum in its name")
-	errAbsent  = errors.New("is not in the store: do the study and all workers have the same --store?")
+	errAbsent  = errors.New("is not in the store: do the study and all workers have the same `store`?")
 )
 
 // An outage is a failure of the store itself, which may pass.
@@ -63,7 +68,8 @@ func keyOf(prefix string, write func(io.Writer) error) (key, error) {
 }
 
 // put stores what write produces. It calls write twice, first to learn the name, and so
-// needs neither a temporary file nor a copy in memory. It replaces a damaged object.
+// needs neither a temporary file nor a copy in memory. It replaces a damaged object. Once it
+// returns, the object survives a power cut, so what it supersedes may be deleted.
 func (s store) put(ctx context.Context, prefix string, write func(io.Writer) error) (key, error) {
 	name, err := keyOf(prefix, write)
 	if err != nil {
@@ -71,16 +77,26 @@ func (s store) put(ctx context.Context, prefix string, write func(io.Writer) err
 	}
 	ctx, abandon := context.WithTimeout(ctx, transferTimeout)
 	defer abandon()
-	object, err := s.bucket.NewWriter(ctx, string(name), &blob.WriterOptions{ContentType: "application/octet-stream"})
+	var file *os.File // stays nil in a bucket
+	object, err := s.bucket.NewWriter(ctx, string(name), &blob.WriterOptions{
+		ContentType: "application/octet-stream",
+		BeforeWrite: func(as func(any) bool) error { as(&file); return nil },
+	})
 	if err != nil {
 		return "", outage{err}
 	}
 	buffered := bufio.NewWriterSize(object, 64<<10)
-	if err = cmp.Or(write(buffered), buffered.Flush()); err != nil {
+	if err = cmp.Or(write(buffered), buffered.Flush()); err == nil && file != nil {
+		err = s.sync(file)
+	}
+	if err != nil {
 		abandon()
 	}
 	if err = cmp.Or(err, object.Close()); err != nil {
 		return "", outage{err}
+	}
+	if file != nil {
+		atomicfile.SyncFolder(filepath.Dir(file.Name()))
 	}
 	return name, nil
 }

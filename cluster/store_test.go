@@ -134,3 +134,21 @@ func TestTheLatestWholeCheckpointWins(t *testing.T) {
 		t.Errorf("%v is left", left)
 	}
 }
+
+func TestACheckpointStaysUntilTheNextIsOnTheDisk(t *testing.T) {
+	s, _ := newStore(t)
+	kept := &checkpoints{store: s, prefix: "run/checkpoint-", saved: func() {}, resumed: func() {}}
+	must.Get(0, kept.Save(t.Context(), text("first")))(t)
+	kept.store.sync = func(file *os.File) error {
+		if written := must.Get(os.ReadFile(file.Name()))(t); string(written) != "second" {
+			t.Errorf("the file is synced when it holds %q", written)
+		}
+		return errors.New("the disk is gone")
+	}
+	if err := kept.Save(t.Context(), text("second")); !isOutage(err) {
+		t.Errorf("got %v", err)
+	}
+	if latest := must.Get(io.ReadAll(must.Get(kept.Open(t.Context()))(t)))(t); string(latest) != "first" {
+		t.Errorf("the checkpoint holds %q", latest)
+	}
+}

@@ -114,7 +114,7 @@ func TestARunWaitsForAWorkerWithTheRightStore(t *testing.T) {
 	right, _ := newStore(t)
 	wrong, _ := newStore(t)
 	_, err := attempt(wrong, storeStudy(t, right), pulse{})
-	wantFailure(t, err, false, "the same --store")
+	wantFailure(t, err, false, "the same `store`")
 }
 
 func TestARunThatKillsItsWorkersIsGivenUp(t *testing.T) {

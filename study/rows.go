@@ -142,7 +142,13 @@ func (r *Rows) testsClasses() bool {
 func (r *Rows) sum() (string, error) {
 	hash := sha256.New()
 	text := json.NewEncoder(hash)
-	if err := text.Encode(r.schema); err != nil {
+	// Format version 1 had no such mark, and it changes no scaled value.
+	schema := *r.schema
+	schema.Columns = slices.Clone(schema.Columns)
+	for i := range schema.Columns {
+		schema.Columns[i].NonNegative = false
+	}
+	if err := text.Encode(&schema); err != nil {
 		return "", err
 	}
 	for _, p := range r.parts() {

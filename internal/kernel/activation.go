@@ -112,3 +112,9 @@ func (l Loss) SumAndDelta(a Activation, z, target []float32, scale float32) (sum
 	}
 	return sum
 }
+
+// Change replaces each z by scale times its loss at z + step, less that at z − step.
+func (l Loss) Change(a Activation, z, target []float32, step, scale float32) {
+	sameLength(z, target)
+	active.outputChange[a][l](z, target, step, scale)
+}

@@ -93,6 +93,23 @@ func TestLossesAndTheirGradients(t *testing.T) {
 	})
 }
 
+func TestChangeOfEachValuesLoss(t *testing.T) {
+	kerneltest.EachFamily(t, func(t *testing.T) {
+		eachOutput(func(a kernel.Activation, l kernel.Loss) {
+			r := newRand()
+			for _, n := range lengths {
+				z, target, change := draws(t, r, n, -3, 3), draws(t, r, n, 0, 1), fenced(t, n)
+				copy(change, z)
+				l.Change(a, change, target, 0.5, 2)
+				for i, at := range z {
+					loss := lossOf(l, a, float64(target[i]))
+					near(t, fmt.Sprint(l, " of ", a), change[i], 2*(loss(float64(at+0.5))-loss(float64(at-0.5))), 1e-5)
+				}
+			}
+		})
+	})
+}
+
 // A NaN that turned into a number would let a broken candidate win.
 func TestNaNReachesTheLoss(t *testing.T) {
 	kerneltest.EachFamily(t, func(t *testing.T) {

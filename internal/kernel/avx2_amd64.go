@@ -21,46 +21,61 @@ func newAVX2() *family {
 	f.backward[Linear] = backwardLinearAVX2
 	f.outputError[Linear][MSE] = outputErrorLinearMSEAVX2
 	f.outputDelta[Linear][MSE] = outputDeltaLinearMSEAVX2
+	f.outputChange[Linear][MSE] = outputChangeLinearMSEAVX2
 	f.outputError[Linear][MAE] = outputErrorLinearMAEAVX2
 	f.outputDelta[Linear][MAE] = outputDeltaLinearMAEAVX2
+	f.outputChange[Linear][MAE] = outputChangeLinearMAEAVX2
 	f.activate[Sigmoid] = activateSigmoidAVX2
 	f.backward[Sigmoid] = backwardSigmoidAVX2
 	f.outputError[Sigmoid][MSE] = outputErrorSigmoidMSEAVX2
 	f.outputDelta[Sigmoid][MSE] = outputDeltaSigmoidMSEAVX2
+	f.outputChange[Sigmoid][MSE] = outputChangeSigmoidMSEAVX2
 	f.outputError[Sigmoid][MAE] = outputErrorSigmoidMAEAVX2
 	f.outputDelta[Sigmoid][MAE] = outputDeltaSigmoidMAEAVX2
+	f.outputChange[Sigmoid][MAE] = outputChangeSigmoidMAEAVX2
 	f.outputError[Sigmoid][BCE] = outputErrorSigmoidBCEAVX2
 	f.outputDelta[Sigmoid][BCE] = outputDeltaSigmoidBCEAVX2
+	f.outputChange[Sigmoid][BCE] = outputChangeSigmoidBCEAVX2
 	f.activate[Tanh] = activateTanhAVX2
 	f.backward[Tanh] = backwardTanhAVX2
 	f.outputError[Tanh][MSE] = outputErrorTanhMSEAVX2
 	f.outputDelta[Tanh][MSE] = outputDeltaTanhMSEAVX2
+	f.outputChange[Tanh][MSE] = outputChangeTanhMSEAVX2
 	f.outputError[Tanh][MAE] = outputErrorTanhMAEAVX2
 	f.outputDelta[Tanh][MAE] = outputDeltaTanhMAEAVX2
+	f.outputChange[Tanh][MAE] = outputChangeTanhMAEAVX2
 	f.activate[ReLU] = activateReLUAVX2
 	f.backward[ReLU] = backwardReLUAVX2
 	f.outputError[ReLU][MSE] = outputErrorReLUMSEAVX2
 	f.outputDelta[ReLU][MSE] = outputDeltaReLUMSEAVX2
+	f.outputChange[ReLU][MSE] = outputChangeReLUMSEAVX2
 	f.outputError[ReLU][MAE] = outputErrorReLUMAEAVX2
 	f.outputDelta[ReLU][MAE] = outputDeltaReLUMAEAVX2
+	f.outputChange[ReLU][MAE] = outputChangeReLUMAEAVX2
 	f.activate[SiLU] = activateSiLUAVX2
 	f.backward[SiLU] = backwardSiLUAVX2
 	f.outputError[SiLU][MSE] = outputErrorSiLUMSEAVX2
 	f.outputDelta[SiLU][MSE] = outputDeltaSiLUMSEAVX2
+	f.outputChange[SiLU][MSE] = outputChangeSiLUMSEAVX2
 	f.outputError[SiLU][MAE] = outputErrorSiLUMAEAVX2
 	f.outputDelta[SiLU][MAE] = outputDeltaSiLUMAEAVX2
+	f.outputChange[SiLU][MAE] = outputChangeSiLUMAEAVX2
 	f.activate[Step] = activateStepAVX2
 	f.backward[Step] = backwardStepAVX2
 	f.outputError[Step][MSE] = outputErrorStepMSEAVX2
 	f.outputDelta[Step][MSE] = outputDeltaStepMSEAVX2
+	f.outputChange[Step][MSE] = outputChangeStepMSEAVX2
 	f.outputError[Step][MAE] = outputErrorStepMAEAVX2
 	f.outputDelta[Step][MAE] = outputDeltaStepMAEAVX2
+	f.outputChange[Step][MAE] = outputChangeStepMAEAVX2
 	f.activate[Clip] = activateClipAVX2
 	f.backward[Clip] = backwardClipAVX2
 	f.outputError[Clip][MSE] = outputErrorClipMSEAVX2
 	f.outputDelta[Clip][MSE] = outputDeltaClipMSEAVX2
+	f.outputChange[Clip][MSE] = outputChangeClipMSEAVX2
 	f.outputError[Clip][MAE] = outputErrorClipMAEAVX2
 	f.outputDelta[Clip][MAE] = outputDeltaClipMAEAVX2
+	f.outputChange[Clip][MAE] = outputChangeClipMAEAVX2
 	f.combine = combineAVX2
 	f.mulAdd = mulAddAVX2
 	f.mul = mulAVX2
@@ -124,10 +139,16 @@ func outputErrorLinearMSEAVX2(z []float32, target []float32) float32
 func outputDeltaLinearMSEAVX2(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeLinearMSEAVX2(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorLinearMAEAVX2(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaLinearMAEAVX2(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeLinearMAEAVX2(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateSigmoidAVX2(y []float32, z []float32)
@@ -142,16 +163,25 @@ func outputErrorSigmoidMSEAVX2(z []float32, target []float32) float32
 func outputDeltaSigmoidMSEAVX2(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeSigmoidMSEAVX2(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorSigmoidMAEAVX2(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaSigmoidMAEAVX2(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeSigmoidMAEAVX2(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorSigmoidBCEAVX2(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaSigmoidBCEAVX2(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeSigmoidBCEAVX2(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateTanhAVX2(y []float32, z []float32)
@@ -166,10 +196,16 @@ func outputErrorTanhMSEAVX2(z []float32, target []float32) float32
 func outputDeltaTanhMSEAVX2(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeTanhMSEAVX2(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorTanhMAEAVX2(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaTanhMAEAVX2(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeTanhMAEAVX2(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateReLUAVX2(y []float32, z []float32)
@@ -184,10 +220,16 @@ func outputErrorReLUMSEAVX2(z []float32, target []float32) float32
 func outputDeltaReLUMSEAVX2(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeReLUMSEAVX2(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorReLUMAEAVX2(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaReLUMAEAVX2(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeReLUMAEAVX2(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateSiLUAVX2(y []float32, z []float32)
@@ -202,10 +244,16 @@ func outputErrorSiLUMSEAVX2(z []float32, target []float32) float32
 func outputDeltaSiLUMSEAVX2(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeSiLUMSEAVX2(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorSiLUMAEAVX2(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaSiLUMAEAVX2(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeSiLUMAEAVX2(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateStepAVX2(y []float32, z []float32)
@@ -220,10 +268,16 @@ func outputErrorStepMSEAVX2(z []float32, target []float32) float32
 func outputDeltaStepMSEAVX2(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeStepMSEAVX2(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorStepMAEAVX2(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaStepMAEAVX2(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeStepMAEAVX2(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateClipAVX2(y []float32, z []float32)
@@ -238,10 +292,16 @@ func outputErrorClipMSEAVX2(z []float32, target []float32) float32
 func outputDeltaClipMSEAVX2(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeClipMSEAVX2(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorClipMAEAVX2(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaClipMAEAVX2(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeClipMAEAVX2(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func combineAVX2(dst []float32, x []float32, y []float32, a float32, b float32)

@@ -22,46 +22,61 @@ func newAVX512() *family {
 	f.backward[Linear] = backwardLinearAVX512
 	f.outputError[Linear][MSE] = outputErrorLinearMSEAVX512
 	f.outputDelta[Linear][MSE] = outputDeltaLinearMSEAVX512
+	f.outputChange[Linear][MSE] = outputChangeLinearMSEAVX512
 	f.outputError[Linear][MAE] = outputErrorLinearMAEAVX512
 	f.outputDelta[Linear][MAE] = outputDeltaLinearMAEAVX512
+	f.outputChange[Linear][MAE] = outputChangeLinearMAEAVX512
 	f.activate[Sigmoid] = activateSigmoidAVX512
 	f.backward[Sigmoid] = backwardSigmoidAVX512
 	f.outputError[Sigmoid][MSE] = outputErrorSigmoidMSEAVX512
 	f.outputDelta[Sigmoid][MSE] = outputDeltaSigmoidMSEAVX512
+	f.outputChange[Sigmoid][MSE] = outputChangeSigmoidMSEAVX512
 	f.outputError[Sigmoid][MAE] = outputErrorSigmoidMAEAVX512
 	f.outputDelta[Sigmoid][MAE] = outputDeltaSigmoidMAEAVX512
+	f.outputChange[Sigmoid][MAE] = outputChangeSigmoidMAEAVX512
 	f.outputError[Sigmoid][BCE] = outputErrorSigmoidBCEAVX512
 	f.outputDelta[Sigmoid][BCE] = outputDeltaSigmoidBCEAVX512
+	f.outputChange[Sigmoid][BCE] = outputChangeSigmoidBCEAVX512
 	f.activate[Tanh] = activateTanhAVX512
 	f.backward[Tanh] = backwardTanhAVX512
 	f.outputError[Tanh][MSE] = outputErrorTanhMSEAVX512
 	f.outputDelta[Tanh][MSE] = outputDeltaTanhMSEAVX512
+	f.outputChange[Tanh][MSE] = outputChangeTanhMSEAVX512
 	f.outputError[Tanh][MAE] = outputErrorTanhMAEAVX512
 	f.outputDelta[Tanh][MAE] = outputDeltaTanhMAEAVX512
+	f.outputChange[Tanh][MAE] = outputChangeTanhMAEAVX512
 	f.activate[ReLU] = activateReLUAVX512
 	f.backward[ReLU] = backwardReLUAVX512
 	f.outputError[ReLU][MSE] = outputErrorReLUMSEAVX512
 	f.outputDelta[ReLU][MSE] = outputDeltaReLUMSEAVX512
+	f.outputChange[ReLU][MSE] = outputChangeReLUMSEAVX512
 	f.outputError[ReLU][MAE] = outputErrorReLUMAEAVX512
 	f.outputDelta[ReLU][MAE] = outputDeltaReLUMAEAVX512
+	f.outputChange[ReLU][MAE] = outputChangeReLUMAEAVX512
 	f.activate[SiLU] = activateSiLUAVX512
 	f.backward[SiLU] = backwardSiLUAVX512
 	f.outputError[SiLU][MSE] = outputErrorSiLUMSEAVX512
 	f.outputDelta[SiLU][MSE] = outputDeltaSiLUMSEAVX512
+	f.outputChange[SiLU][MSE] = outputChangeSiLUMSEAVX512
 	f.outputError[SiLU][MAE] = outputErrorSiLUMAEAVX512
 	f.outputDelta[SiLU][MAE] = outputDeltaSiLUMAEAVX512
+	f.outputChange[SiLU][MAE] = outputChangeSiLUMAEAVX512
 	f.activate[Step] = activateStepAVX512
 	f.backward[Step] = backwardStepAVX512
 	f.outputError[Step][MSE] = outputErrorStepMSEAVX512
 	f.outputDelta[Step][MSE] = outputDeltaStepMSEAVX512
+	f.outputChange[Step][MSE] = outputChangeStepMSEAVX512
 	f.outputError[Step][MAE] = outputErrorStepMAEAVX512
 	f.outputDelta[Step][MAE] = outputDeltaStepMAEAVX512
+	f.outputChange[Step][MAE] = outputChangeStepMAEAVX512
 	f.activate[Clip] = activateClipAVX512
 	f.backward[Clip] = backwardClipAVX512
 	f.outputError[Clip][MSE] = outputErrorClipMSEAVX512
 	f.outputDelta[Clip][MSE] = outputDeltaClipMSEAVX512
+	f.outputChange[Clip][MSE] = outputChangeClipMSEAVX512
 	f.outputError[Clip][MAE] = outputErrorClipMAEAVX512
 	f.outputDelta[Clip][MAE] = outputDeltaClipMAEAVX512
+	f.outputChange[Clip][MAE] = outputChangeClipMAEAVX512
 	f.combine = combineAVX512
 	f.mulAdd = mulAddAVX512
 	f.mul = mulAVX512
@@ -128,10 +143,16 @@ func outputErrorLinearMSEAVX512(z []float32, target []float32) float32
 func outputDeltaLinearMSEAVX512(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeLinearMSEAVX512(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorLinearMAEAVX512(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaLinearMAEAVX512(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeLinearMAEAVX512(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateSigmoidAVX512(y []float32, z []float32)
@@ -146,16 +167,25 @@ func outputErrorSigmoidMSEAVX512(z []float32, target []float32) float32
 func outputDeltaSigmoidMSEAVX512(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeSigmoidMSEAVX512(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorSigmoidMAEAVX512(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaSigmoidMAEAVX512(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeSigmoidMAEAVX512(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorSigmoidBCEAVX512(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaSigmoidBCEAVX512(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeSigmoidBCEAVX512(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateTanhAVX512(y []float32, z []float32)
@@ -170,10 +200,16 @@ func outputErrorTanhMSEAVX512(z []float32, target []float32) float32
 func outputDeltaTanhMSEAVX512(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeTanhMSEAVX512(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorTanhMAEAVX512(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaTanhMAEAVX512(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeTanhMAEAVX512(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateReLUAVX512(y []float32, z []float32)
@@ -188,10 +224,16 @@ func outputErrorReLUMSEAVX512(z []float32, target []float32) float32
 func outputDeltaReLUMSEAVX512(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeReLUMSEAVX512(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorReLUMAEAVX512(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaReLUMAEAVX512(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeReLUMAEAVX512(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateSiLUAVX512(y []float32, z []float32)
@@ -206,10 +248,16 @@ func outputErrorSiLUMSEAVX512(z []float32, target []float32) float32
 func outputDeltaSiLUMSEAVX512(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeSiLUMSEAVX512(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorSiLUMAEAVX512(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaSiLUMAEAVX512(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeSiLUMAEAVX512(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateStepAVX512(y []float32, z []float32)
@@ -224,10 +272,16 @@ func outputErrorStepMSEAVX512(z []float32, target []float32) float32
 func outputDeltaStepMSEAVX512(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeStepMSEAVX512(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorStepMAEAVX512(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaStepMAEAVX512(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeStepMAEAVX512(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateClipAVX512(y []float32, z []float32)
@@ -242,10 +296,16 @@ func outputErrorClipMSEAVX512(z []float32, target []float32) float32
 func outputDeltaClipMSEAVX512(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeClipMSEAVX512(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorClipMAEAVX512(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaClipMAEAVX512(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeClipMAEAVX512(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func combineAVX512(dst []float32, x []float32, y []float32, a float32, b float32)

@@ -29,11 +29,7 @@ func (s *scratch) multiply(whole *oriented, bfloat16 bool) {
 			depth = evenly(o.k, transposedDepth)
 		}
 		for p := 0; p < o.k; {
-			k := min(depth, o.k-p)
-			paired := bfloat16 && k > 1
-			if paired {
-				k &^= 1 // an odd last term gets a float32 block of its own
-			}
+			k, paired := nextSlab(o.k-p, depth, bfloat16)
 			s.multiplySlab(&o, p, k, paired)
 			o.resume()
 			p += k
@@ -41,15 +37,31 @@ func (s *scratch) multiply(whole *oriented, bfloat16 bool) {
 	}
 }
 
+// multiplyPacked computes a product whose right factor is o.packed.
+func (s *scratch) multiplyPacked(o *oriented) {
+	for _, b := range o.packed.slabs {
+		s.multiplyPanels(o, b, o.n, !b.paired && o.aCol == 1)
+		o.resume()
+	}
+}
+
+// nextSlab returns how many of the terms that are left go together, and whether in bfloat16.
+func nextSlab(left, depth int, bfloat16 bool) (terms int, paired bool) {
+	if terms = min(depth, left); bfloat16 && terms > 1 {
+		return terms &^ 1, true // an odd last term gets a float32 slab of its own
+	}
+	return terms, false
+}
+
 // evenly returns the size of equal blocks, of at most limit, that cover total.
 func evenly(total, limit int) int { return CeilDiv(total, CeilDiv(total, limit)) }
 
 // multiplySlab adds terms p to p+k of the product.
 func (s *scratch) multiplySlab(o *oriented, p, k int, paired bool) {
-	width, panel, depth, n := active.panelWidth, active.panel, k, o.n
+	width, depth, n := active.panelWidth, k, o.n
 	inPlace := !paired && (o.aCol == 1 || k*o.aCol <= SmallMatrix)
 	if paired {
-		panel, depth = active.panelBF16, k/2
+		depth /= 2
 	} else if rim := n % width; inPlace && o.aCol != 1 && o.aRow == 1 && rim > 0 && rim <= widestRim {
 		n -= rim
 		s.multiplyRim(o, p, k, n)
@@ -58,17 +70,26 @@ func (s *scratch) multiplySlab(o *oriented, p, k int, paired bool) {
 	for j := 0; j < n; j += width {
 		s.packRight(packed[j*depth:][:width*depth], o.right(p, k, j, min(width, n-j)), paired)
 	}
+	s.multiplyPanels(o, slab{p, k, paired, packed}, n, inPlace)
+}
+
+// multiplyPanels adds a slab's terms to the first n columns of the product.
+func (s *scratch) multiplyPanels(o *oriented, b slab, n int, inPlace bool) {
+	width, panel, depth := active.panelWidth, active.panel, b.terms
+	if b.paired {
+		panel, depth = active.panelBF16, b.terms/2
+	}
 	rows := CeilDiv(evenly(o.m, blockRows), tileRows) * tileRows
 	for i := 0; i < o.m && n > 0; i += rows {
-		a := Matrix{o.a[i*o.aRow+p*o.aCol:], min(rows, o.m-i), k, o.aRow, o.aCol}
+		a := Matrix{o.a[i*o.aRow+b.first*o.aCol:], min(rows, o.m-i), b.terms, o.aRow, o.aCol}
 		if !inPlace {
-			a = s.packLeft(a, paired)
+			a = s.packLeft(a, b.paired)
 		}
 		t := &s.tile
 		*t = o.tile
 		t.skip(i, 0)
 		t.m, t.n, t.k, t.a, t.aRow, t.aCol = a.Rows, n, depth, a.Data, a.RowStride, a.ColStride
-		t.b, t.bRow, t.bPanel = packed, width, width*depth
+		t.b, t.bRow, t.bPanel = b.panels, width, width*depth
 		panel(t)
 	}
 }

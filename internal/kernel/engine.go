@@ -84,6 +84,10 @@ func (e *Engine) Multiply(p *Product) {
 	if !o.orient(p) {
 		return
 	}
+	if o.packed != nil {
+		e.scratch[0].multiplyPacked(o)
+		return
+	}
 	if o.m == 1 && o.aCol == 1 && p.PrunedB != nil && p.C.ColStride == 1 {
 		p.PrunedB.multiplyRow(&o.tile, &e.scratch[0])
 		return

@@ -34,6 +34,7 @@ type vectorKernels struct {
 	siluAndSlope func(y, z []float32)
 	outputError  [activations][losses]func(z, target []float32) float32
 	outputDelta  [activations][losses]func(z, target []float32, scale float32) float32
+	outputChange [activations][losses]func(z, target []float32, step, scale float32)
 
 	combine  func(dst, x, y []float32, a, b float32)
 	mulAdd   func(dst, base, x, y []float32, a float32)

@@ -16,46 +16,61 @@ func newNEON() *family {
 	f.backward[Linear] = backwardLinearNEON
 	f.outputError[Linear][MSE] = outputErrorLinearMSENEON
 	f.outputDelta[Linear][MSE] = outputDeltaLinearMSENEON
+	f.outputChange[Linear][MSE] = outputChangeLinearMSENEON
 	f.outputError[Linear][MAE] = outputErrorLinearMAENEON
 	f.outputDelta[Linear][MAE] = outputDeltaLinearMAENEON
+	f.outputChange[Linear][MAE] = outputChangeLinearMAENEON
 	f.activate[Sigmoid] = activateSigmoidNEON
 	f.backward[Sigmoid] = backwardSigmoidNEON
 	f.outputError[Sigmoid][MSE] = outputErrorSigmoidMSENEON
 	f.outputDelta[Sigmoid][MSE] = outputDeltaSigmoidMSENEON
+	f.outputChange[Sigmoid][MSE] = outputChangeSigmoidMSENEON
 	f.outputError[Sigmoid][MAE] = outputErrorSigmoidMAENEON
 	f.outputDelta[Sigmoid][MAE] = outputDeltaSigmoidMAENEON
+	f.outputChange[Sigmoid][MAE] = outputChangeSigmoidMAENEON
 	f.outputError[Sigmoid][BCE] = outputErrorSigmoidBCENEON
 	f.outputDelta[Sigmoid][BCE] = outputDeltaSigmoidBCENEON
+	f.outputChange[Sigmoid][BCE] = outputChangeSigmoidBCENEON
 	f.activate[Tanh] = activateTanhNEON
 	f.backward[Tanh] = backwardTanhNEON
 	f.outputError[Tanh][MSE] = outputErrorTanhMSENEON
 	f.outputDelta[Tanh][MSE] = outputDeltaTanhMSENEON
+	f.outputChange[Tanh][MSE] = outputChangeTanhMSENEON
 	f.outputError[Tanh][MAE] = outputErrorTanhMAENEON
 	f.outputDelta[Tanh][MAE] = outputDeltaTanhMAENEON
+	f.outputChange[Tanh][MAE] = outputChangeTanhMAENEON
 	f.activate[ReLU] = activateReLUNEON
 	f.backward[ReLU] = backwardReLUNEON
 	f.outputError[ReLU][MSE] = outputErrorReLUMSENEON
 	f.outputDelta[ReLU][MSE] = outputDeltaReLUMSENEON
+	f.outputChange[ReLU][MSE] = outputChangeReLUMSENEON
 	f.outputError[ReLU][MAE] = outputErrorReLUMAENEON
 	f.outputDelta[ReLU][MAE] = outputDeltaReLUMAENEON
+	f.outputChange[ReLU][MAE] = outputChangeReLUMAENEON
 	f.activate[SiLU] = activateSiLUNEON
 	f.backward[SiLU] = backwardSiLUNEON
 	f.outputError[SiLU][MSE] = outputErrorSiLUMSENEON
 	f.outputDelta[SiLU][MSE] = outputDeltaSiLUMSENEON
+	f.outputChange[SiLU][MSE] = outputChangeSiLUMSENEON
 	f.outputError[SiLU][MAE] = outputErrorSiLUMAENEON
 	f.outputDelta[SiLU][MAE] = outputDeltaSiLUMAENEON
+	f.outputChange[SiLU][MAE] = outputChangeSiLUMAENEON
 	f.activate[Step] = activateStepNEON
 	f.backward[Step] = backwardStepNEON
 	f.outputError[Step][MSE] = outputErrorStepMSENEON
 	f.outputDelta[Step][MSE] = outputDeltaStepMSENEON
+	f.outputChange[Step][MSE] = outputChangeStepMSENEON
 	f.outputError[Step][MAE] = outputErrorStepMAENEON
 	f.outputDelta[Step][MAE] = outputDeltaStepMAENEON
+	f.outputChange[Step][MAE] = outputChangeStepMAENEON
 	f.activate[Clip] = activateClipNEON
 	f.backward[Clip] = backwardClipNEON
 	f.outputError[Clip][MSE] = outputErrorClipMSENEON
 	f.outputDelta[Clip][MSE] = outputDeltaClipMSENEON
+	f.outputChange[Clip][MSE] = outputChangeClipMSENEON
 	f.outputError[Clip][MAE] = outputErrorClipMAENEON
 	f.outputDelta[Clip][MAE] = outputDeltaClipMAENEON
+	f.outputChange[Clip][MAE] = outputChangeClipMAENEON
 	f.combine = combineNEON
 	f.mulAdd = mulAddNEON
 	f.mul = mulNEON
@@ -104,10 +119,16 @@ func outputErrorLinearMSENEON(z []float32, target []float32) float32
 func outputDeltaLinearMSENEON(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeLinearMSENEON(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorLinearMAENEON(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaLinearMAENEON(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeLinearMAENEON(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateSigmoidNEON(y []float32, z []float32)
@@ -122,16 +143,25 @@ func outputErrorSigmoidMSENEON(z []float32, target []float32) float32
 func outputDeltaSigmoidMSENEON(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeSigmoidMSENEON(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorSigmoidMAENEON(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaSigmoidMAENEON(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeSigmoidMAENEON(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorSigmoidBCENEON(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaSigmoidBCENEON(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeSigmoidBCENEON(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateTanhNEON(y []float32, z []float32)
@@ -146,10 +176,16 @@ func outputErrorTanhMSENEON(z []float32, target []float32) float32
 func outputDeltaTanhMSENEON(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeTanhMSENEON(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorTanhMAENEON(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaTanhMAENEON(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeTanhMAENEON(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateReLUNEON(y []float32, z []float32)
@@ -164,10 +200,16 @@ func outputErrorReLUMSENEON(z []float32, target []float32) float32
 func outputDeltaReLUMSENEON(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeReLUMSENEON(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorReLUMAENEON(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaReLUMAENEON(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeReLUMAENEON(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateSiLUNEON(y []float32, z []float32)
@@ -182,10 +224,16 @@ func outputErrorSiLUMSENEON(z []float32, target []float32) float32
 func outputDeltaSiLUMSENEON(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeSiLUMSENEON(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorSiLUMAENEON(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaSiLUMAENEON(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeSiLUMAENEON(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateStepNEON(y []float32, z []float32)
@@ -200,10 +248,16 @@ func outputErrorStepMSENEON(z []float32, target []float32) float32
 func outputDeltaStepMSENEON(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeStepMSENEON(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorStepMAENEON(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaStepMAENEON(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeStepMAENEON(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func activateClipNEON(y []float32, z []float32)
@@ -218,10 +272,16 @@ func outputErrorClipMSENEON(z []float32, target []float32) float32
 func outputDeltaClipMSENEON(z []float32, target []float32, scale float32) float32
 
 //go:noescape
+func outputChangeClipMSENEON(z []float32, target []float32, step float32, scale float32)
+
+//go:noescape
 func outputErrorClipMAENEON(z []float32, target []float32) float32
 
 //go:noescape
 func outputDeltaClipMAENEON(z []float32, target []float32, scale float32) float32
+
+//go:noescape
+func outputChangeClipMAENEON(z []float32, target []float32, step float32, scale float32)
 
 //go:noescape
 func combineNEON(dst []float32, x []float32, y []float32, a float32, b float32)

@@ -3021,6 +3021,112 @@ fewer6:
 	FMOVS F10, ret+56(FP)
 	RET
 
+TEXT ·outputChangeLinearMSENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V13.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V14.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	WORD $0x4e2dd4c6 // fadd v6, v6, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	WORD $0x4eaad52a // fsub v10, v9, v10
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e24dc84 // fmul v4, v4, v4
+	WORD $0x6e27dce7 // fmul v7, v7, v7
+	WORD $0x6e2add4a // fmul v10, v10, v10
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4eadd463 // fsub v3, v3, v13
+	WORD $0x4eadd4c6 // fsub v6, v6, v13
+	WORD $0x4eadd529 // fsub v9, v9, v13
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4ea5d465 // fsub v5, v3, v5
+	WORD $0x4ea8d4c8 // fsub v8, v6, v8
+	WORD $0x4eabd52b // fsub v11, v9, v11
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x6e25dca5 // fmul v5, v5, v5
+	WORD $0x6e28dd08 // fmul v8, v8, v8
+	WORD $0x6e2bdd6b // fmul v11, v11, v11
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x4ea5d485 // fsub v5, v4, v5
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2edca5 // fmul v5, v5, v14
+	WORD $0x6e2edd08 // fmul v8, v8, v14
+	WORD $0x6e2edd6b // fmul v11, v11, v14
+	FMOVQ F2, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F8, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	FMOVQ 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	FMOVQ 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	FMOVQ F2, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	FMOVS 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	FMOVS 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	FMOVS F2, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·outputErrorLinearMAENEON(SB), $0-52
 	MOVD $2147483647, R1
 	VDUP R1, V11.S4
@@ -3191,6 +3297,114 @@ loop5:
 	SUB $1, R0; B loop5
 fewer6:
 	FMOVS F10, ret+56(FP)
+	RET
+
+TEXT ·outputChangeLinearMAENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V13.S4
+	MOVD $2147483647, R1
+	VDUP R1, V14.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V15.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	WORD $0x4e2dd4c6 // fadd v6, v6, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	WORD $0x4eaad52a // fsub v10, v9, v10
+	WORD $0x4e2e1c21 // and v1, v1, v14
+	WORD $0x4e2e1c84 // and v4, v4, v14
+	WORD $0x4e2e1ce7 // and v7, v7, v14
+	WORD $0x4e2e1d4a // and v10, v10, v14
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4eadd463 // fsub v3, v3, v13
+	WORD $0x4eadd4c6 // fsub v6, v6, v13
+	WORD $0x4eadd529 // fsub v9, v9, v13
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4ea5d465 // fsub v5, v3, v5
+	WORD $0x4ea8d4c8 // fsub v8, v6, v8
+	WORD $0x4eabd52b // fsub v11, v9, v11
+	WORD $0x4e2e1c42 // and v2, v2, v14
+	WORD $0x4e2e1ca5 // and v5, v5, v14
+	WORD $0x4e2e1d08 // and v8, v8, v14
+	WORD $0x4e2e1d6b // and v11, v11, v14
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x4ea5d485 // fsub v5, v4, v5
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	WORD $0x6e2fdc42 // fmul v2, v2, v15
+	WORD $0x6e2fdca5 // fmul v5, v5, v15
+	WORD $0x6e2fdd08 // fmul v8, v8, v15
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
+	FMOVQ F2, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F8, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e2e1c21 // and v1, v1, v14
+	FMOVQ 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	FMOVQ 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4e2e1c42 // and v2, v2, v14
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e2fdc42 // fmul v2, v2, v15
+	FMOVQ F2, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e2e1c21 // and v1, v1, v14
+	FMOVS 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	FMOVS 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4e2e1c42 // and v2, v2, v14
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e2fdc42 // fmul v2, v2, v15
+	FMOVS F2, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
 	RET
 
 TEXT ·activateSigmoidNEON(SB), $0-48
@@ -3763,6 +3977,306 @@ fewer6:
 	FMOVS F18, ret+56(FP)
 	RET
 
+TEXT ·outputChangeSigmoidMSENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V21.S4
+	MOVD $3253731328, R1
+	VDUP R1, V22.S4
+	MOVD $1106247680, R1
+	VDUP R1, V23.S4
+	MOVD $3216550459, R1
+	VDUP R1, V24.S4
+	MOVD $1262485504, R1
+	VDUP R1, V25.S4
+	MOVD $1103646743, R1
+	VDUP R1, V26.S4
+	MOVD $1091229806, R1
+	VDUP R1, V27.S4
+	MOVD $3238713454, R1
+	VDUP R1, V28.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V29.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F5
+	FMOVQ 32(R2), F10
+	FMOVQ 48(R2), F15
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	WORD $0x4e35d4a5 // fadd v5, v5, v21
+	WORD $0x4e35d54a // fadd v10, v10, v21
+	WORD $0x4e35d5ef // fadd v15, v15, v21
+	WORD $0x4e36f400 // fmax v0, v0, v22
+	WORD $0x4e36f4a5 // fmax v5, v5, v22
+	WORD $0x4e36f54a // fmax v10, v10, v22
+	WORD $0x4e36f5ef // fmax v15, v15, v22
+	WORD $0x4eb7f400 // fmin v0, v0, v23
+	WORD $0x4eb7f4a5 // fmin v5, v5, v23
+	WORD $0x4eb7f54a // fmin v10, v10, v23
+	WORD $0x4eb7f5ef // fmin v15, v15, v23
+	VMOV V25.B16, V1.B16
+	WORD $0x4e38cc01 // fmla v1, v0, v24
+	VMOV V25.B16, V6.B16
+	WORD $0x4e38cca6 // fmla v6, v5, v24
+	VMOV V25.B16, V11.B16
+	WORD $0x4e38cd4b // fmla v11, v10, v24
+	VMOV V25.B16, V16.B16
+	WORD $0x4e38cdf0 // fmla v16, v15, v24
+	WORD $0x4ea1d722 // fsub v2, v25, v1
+	WORD $0x4ea6d727 // fsub v7, v25, v6
+	WORD $0x4eabd72c // fsub v12, v25, v11
+	WORD $0x4eb0d731 // fsub v17, v25, v16
+	WORD $0x4e38cc02 // fmla v2, v0, v24
+	WORD $0x4e38cca7 // fmla v7, v5, v24
+	WORD $0x4e38cd4c // fmla v12, v10, v24
+	WORD $0x4e38cdf1 // fmla v17, v15, v24
+	VMOV V26.B16, V0.B16
+	WORD $0x4e22cc40 // fmla v0, v2, v2
+	VMOV V26.B16, V5.B16
+	WORD $0x4e27cce5 // fmla v5, v7, v7
+	VMOV V26.B16, V10.B16
+	WORD $0x4e2ccd8a // fmla v10, v12, v12
+	VMOV V26.B16, V15.B16
+	WORD $0x4e31ce2f // fmla v15, v17, v17
+	VMOV V0.B16, V3.B16
+	WORD $0x4e3bcc43 // fmla v3, v2, v27
+	VMOV V5.B16, V8.B16
+	WORD $0x4e3bcce8 // fmla v8, v7, v27
+	VMOV V10.B16, V13.B16
+	WORD $0x4e3bcd8d // fmla v13, v12, v27
+	VMOV V15.B16, V18.B16
+	WORD $0x4e3bce32 // fmla v18, v17, v27
+	WORD $0x4f375421 // shl (by 23) v1, v1
+	WORD $0x4f3754c6 // shl (by 23) v6, v6
+	WORD $0x4f37556b // shl (by 23) v11, v11
+	WORD $0x4f375610 // shl (by 23) v16, v16
+	WORD $0x4ea18461 // add v1, v3, v1
+	WORD $0x4ea68506 // add v6, v8, v6
+	WORD $0x4eab85ab // add v11, v13, v11
+	WORD $0x4eb08650 // add v16, v18, v16
+	WORD $0x4e3ccc40 // fmla v0, v2, v28
+	WORD $0x4e3ccce5 // fmla v5, v7, v28
+	WORD $0x4e3ccd8a // fmla v10, v12, v28
+	WORD $0x4e3cce2f // fmla v15, v17, v28
+	WORD $0x4e21d401 // fadd v1, v0, v1
+	WORD $0x4e26d4a6 // fadd v6, v5, v6
+	WORD $0x4e2bd54b // fadd v11, v10, v11
+	WORD $0x4e30d5f0 // fadd v16, v15, v16
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	WORD $0x6e26fca6 // fdiv v6, v5, v6
+	WORD $0x6e2bfd4b // fdiv v11, v10, v11
+	WORD $0x6e30fdf0 // fdiv v16, v15, v16
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F15
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	WORD $0x4ea5d4c5 // fsub v5, v6, v5
+	WORD $0x4eaad56a // fsub v10, v11, v10
+	WORD $0x4eafd60f // fsub v15, v16, v15
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	WORD $0x6e25dca5 // fmul v5, v5, v5
+	WORD $0x6e2add4a // fmul v10, v10, v10
+	WORD $0x6e2fddef // fmul v15, v15, v15
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F16
+	WORD $0x4eb5d421 // fsub v1, v1, v21
+	WORD $0x4eb5d4c6 // fsub v6, v6, v21
+	WORD $0x4eb5d56b // fsub v11, v11, v21
+	WORD $0x4eb5d610 // fsub v16, v16, v21
+	WORD $0x4e36f421 // fmax v1, v1, v22
+	WORD $0x4e36f4c6 // fmax v6, v6, v22
+	WORD $0x4e36f56b // fmax v11, v11, v22
+	WORD $0x4e36f610 // fmax v16, v16, v22
+	WORD $0x4eb7f421 // fmin v1, v1, v23
+	WORD $0x4eb7f4c6 // fmin v6, v6, v23
+	WORD $0x4eb7f56b // fmin v11, v11, v23
+	WORD $0x4eb7f610 // fmin v16, v16, v23
+	VMOV V25.B16, V2.B16
+	WORD $0x4e38cc22 // fmla v2, v1, v24
+	VMOV V25.B16, V7.B16
+	WORD $0x4e38ccc7 // fmla v7, v6, v24
+	VMOV V25.B16, V12.B16
+	WORD $0x4e38cd6c // fmla v12, v11, v24
+	VMOV V25.B16, V17.B16
+	WORD $0x4e38ce11 // fmla v17, v16, v24
+	WORD $0x4ea2d723 // fsub v3, v25, v2
+	WORD $0x4ea7d728 // fsub v8, v25, v7
+	WORD $0x4eacd72d // fsub v13, v25, v12
+	WORD $0x4eb1d732 // fsub v18, v25, v17
+	WORD $0x4e38cc23 // fmla v3, v1, v24
+	WORD $0x4e38ccc8 // fmla v8, v6, v24
+	WORD $0x4e38cd6d // fmla v13, v11, v24
+	WORD $0x4e38ce12 // fmla v18, v16, v24
+	VMOV V26.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V26.B16, V6.B16
+	WORD $0x4e28cd06 // fmla v6, v8, v8
+	VMOV V26.B16, V11.B16
+	WORD $0x4e2dcdab // fmla v11, v13, v13
+	VMOV V26.B16, V16.B16
+	WORD $0x4e32ce50 // fmla v16, v18, v18
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3bcc64 // fmla v4, v3, v27
+	VMOV V6.B16, V9.B16
+	WORD $0x4e3bcd09 // fmla v9, v8, v27
+	VMOV V11.B16, V14.B16
+	WORD $0x4e3bcdae // fmla v14, v13, v27
+	VMOV V16.B16, V19.B16
+	WORD $0x4e3bce53 // fmla v19, v18, v27
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4f3754e7 // shl (by 23) v7, v7
+	WORD $0x4f37558c // shl (by 23) v12, v12
+	WORD $0x4f375631 // shl (by 23) v17, v17
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4ea78527 // add v7, v9, v7
+	WORD $0x4eac85cc // add v12, v14, v12
+	WORD $0x4eb18671 // add v17, v19, v17
+	WORD $0x4e3ccc61 // fmla v1, v3, v28
+	WORD $0x4e3ccd06 // fmla v6, v8, v28
+	WORD $0x4e3ccdab // fmla v11, v13, v28
+	WORD $0x4e3cce50 // fmla v16, v18, v28
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x4e27d4c7 // fadd v7, v6, v7
+	WORD $0x4e2cd56c // fadd v12, v11, v12
+	WORD $0x4e31d611 // fadd v17, v16, v17
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	WORD $0x6e27fcc7 // fdiv v7, v6, v7
+	WORD $0x6e2cfd6c // fdiv v12, v11, v12
+	WORD $0x6e31fe11 // fdiv v17, v16, v17
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F11
+	FMOVQ 48(R3), F16
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x4ea6d4e6 // fsub v6, v7, v6
+	WORD $0x4eabd58b // fsub v11, v12, v11
+	WORD $0x4eb0d630 // fsub v16, v17, v16
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e26dcc6 // fmul v6, v6, v6
+	WORD $0x6e2bdd6b // fmul v11, v11, v11
+	WORD $0x6e30de10 // fmul v16, v16, v16
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea6d4a6 // fsub v6, v5, v6
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	WORD $0x4eb0d5f0 // fsub v16, v15, v16
+	WORD $0x6e3ddc21 // fmul v1, v1, v29
+	WORD $0x6e3ddcc6 // fmul v6, v6, v29
+	WORD $0x6e3ddd6b // fmul v11, v11, v29
+	WORD $0x6e3dde10 // fmul v16, v16, v29
+	FMOVQ F1, 0(R2)
+	FMOVQ F6, 16(R2)
+	FMOVQ F11, 32(R2)
+	FMOVQ F16, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	WORD $0x4e36f400 // fmax v0, v0, v22
+	WORD $0x4eb7f400 // fmin v0, v0, v23
+	VMOV V25.B16, V1.B16
+	WORD $0x4e38cc01 // fmla v1, v0, v24
+	WORD $0x4ea1d722 // fsub v2, v25, v1
+	WORD $0x4e38cc02 // fmla v2, v0, v24
+	VMOV V26.B16, V0.B16
+	WORD $0x4e22cc40 // fmla v0, v2, v2
+	VMOV V0.B16, V3.B16
+	WORD $0x4e3bcc43 // fmla v3, v2, v27
+	WORD $0x4f375421 // shl (by 23) v1, v1
+	WORD $0x4ea18461 // add v1, v3, v1
+	WORD $0x4e3ccc40 // fmla v0, v2, v28
+	WORD $0x4e21d401 // fadd v1, v0, v1
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	FMOVQ 0(R3), F0
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	FMOVQ 0(R2), F1
+	WORD $0x4eb5d421 // fsub v1, v1, v21
+	WORD $0x4e36f421 // fmax v1, v1, v22
+	WORD $0x4eb7f421 // fmin v1, v1, v23
+	VMOV V25.B16, V2.B16
+	WORD $0x4e38cc22 // fmla v2, v1, v24
+	WORD $0x4ea2d723 // fsub v3, v25, v2
+	WORD $0x4e38cc23 // fmla v3, v1, v24
+	VMOV V26.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3bcc64 // fmla v4, v3, v27
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e3ccc61 // fmla v1, v3, v28
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e3ddc21 // fmul v1, v1, v29
+	FMOVQ F1, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	WORD $0x4e36f400 // fmax v0, v0, v22
+	WORD $0x4eb7f400 // fmin v0, v0, v23
+	VMOV V25.B16, V1.B16
+	WORD $0x4e38cc01 // fmla v1, v0, v24
+	WORD $0x4ea1d722 // fsub v2, v25, v1
+	WORD $0x4e38cc02 // fmla v2, v0, v24
+	VMOV V26.B16, V0.B16
+	WORD $0x4e22cc40 // fmla v0, v2, v2
+	VMOV V0.B16, V3.B16
+	WORD $0x4e3bcc43 // fmla v3, v2, v27
+	WORD $0x4f375421 // shl (by 23) v1, v1
+	WORD $0x4ea18461 // add v1, v3, v1
+	WORD $0x4e3ccc40 // fmla v0, v2, v28
+	WORD $0x4e21d401 // fadd v1, v0, v1
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	FMOVS 0(R3), F0
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	FMOVS 0(R2), F1
+	WORD $0x4eb5d421 // fsub v1, v1, v21
+	WORD $0x4e36f421 // fmax v1, v1, v22
+	WORD $0x4eb7f421 // fmin v1, v1, v23
+	VMOV V25.B16, V2.B16
+	WORD $0x4e38cc22 // fmla v2, v1, v24
+	WORD $0x4ea2d723 // fsub v3, v25, v2
+	WORD $0x4e38cc23 // fmla v3, v1, v24
+	VMOV V26.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3bcc64 // fmla v4, v3, v27
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e3ccc61 // fmla v1, v3, v28
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e3ddc21 // fmul v1, v1, v29
+	FMOVS F1, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·outputErrorSigmoidMAENEON(SB), $0-52
 	MOVD $3253731328, R1
 	VDUP R1, V19.S4
@@ -4159,6 +4673,308 @@ loop5:
 	SUB $1, R0; B loop5
 fewer6:
 	FMOVS F18, ret+56(FP)
+	RET
+
+TEXT ·outputChangeSigmoidMAENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V21.S4
+	MOVD $3253731328, R1
+	VDUP R1, V22.S4
+	MOVD $1106247680, R1
+	VDUP R1, V23.S4
+	MOVD $3216550459, R1
+	VDUP R1, V24.S4
+	MOVD $1262485504, R1
+	VDUP R1, V25.S4
+	MOVD $1103646743, R1
+	VDUP R1, V26.S4
+	MOVD $1091229806, R1
+	VDUP R1, V27.S4
+	MOVD $3238713454, R1
+	VDUP R1, V28.S4
+	MOVD $2147483647, R1
+	VDUP R1, V29.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V30.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F5
+	FMOVQ 32(R2), F10
+	FMOVQ 48(R2), F15
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	WORD $0x4e35d4a5 // fadd v5, v5, v21
+	WORD $0x4e35d54a // fadd v10, v10, v21
+	WORD $0x4e35d5ef // fadd v15, v15, v21
+	WORD $0x4e36f400 // fmax v0, v0, v22
+	WORD $0x4e36f4a5 // fmax v5, v5, v22
+	WORD $0x4e36f54a // fmax v10, v10, v22
+	WORD $0x4e36f5ef // fmax v15, v15, v22
+	WORD $0x4eb7f400 // fmin v0, v0, v23
+	WORD $0x4eb7f4a5 // fmin v5, v5, v23
+	WORD $0x4eb7f54a // fmin v10, v10, v23
+	WORD $0x4eb7f5ef // fmin v15, v15, v23
+	VMOV V25.B16, V1.B16
+	WORD $0x4e38cc01 // fmla v1, v0, v24
+	VMOV V25.B16, V6.B16
+	WORD $0x4e38cca6 // fmla v6, v5, v24
+	VMOV V25.B16, V11.B16
+	WORD $0x4e38cd4b // fmla v11, v10, v24
+	VMOV V25.B16, V16.B16
+	WORD $0x4e38cdf0 // fmla v16, v15, v24
+	WORD $0x4ea1d722 // fsub v2, v25, v1
+	WORD $0x4ea6d727 // fsub v7, v25, v6
+	WORD $0x4eabd72c // fsub v12, v25, v11
+	WORD $0x4eb0d731 // fsub v17, v25, v16
+	WORD $0x4e38cc02 // fmla v2, v0, v24
+	WORD $0x4e38cca7 // fmla v7, v5, v24
+	WORD $0x4e38cd4c // fmla v12, v10, v24
+	WORD $0x4e38cdf1 // fmla v17, v15, v24
+	VMOV V26.B16, V0.B16
+	WORD $0x4e22cc40 // fmla v0, v2, v2
+	VMOV V26.B16, V5.B16
+	WORD $0x4e27cce5 // fmla v5, v7, v7
+	VMOV V26.B16, V10.B16
+	WORD $0x4e2ccd8a // fmla v10, v12, v12
+	VMOV V26.B16, V15.B16
+	WORD $0x4e31ce2f // fmla v15, v17, v17
+	VMOV V0.B16, V3.B16
+	WORD $0x4e3bcc43 // fmla v3, v2, v27
+	VMOV V5.B16, V8.B16
+	WORD $0x4e3bcce8 // fmla v8, v7, v27
+	VMOV V10.B16, V13.B16
+	WORD $0x4e3bcd8d // fmla v13, v12, v27
+	VMOV V15.B16, V18.B16
+	WORD $0x4e3bce32 // fmla v18, v17, v27
+	WORD $0x4f375421 // shl (by 23) v1, v1
+	WORD $0x4f3754c6 // shl (by 23) v6, v6
+	WORD $0x4f37556b // shl (by 23) v11, v11
+	WORD $0x4f375610 // shl (by 23) v16, v16
+	WORD $0x4ea18461 // add v1, v3, v1
+	WORD $0x4ea68506 // add v6, v8, v6
+	WORD $0x4eab85ab // add v11, v13, v11
+	WORD $0x4eb08650 // add v16, v18, v16
+	WORD $0x4e3ccc40 // fmla v0, v2, v28
+	WORD $0x4e3ccce5 // fmla v5, v7, v28
+	WORD $0x4e3ccd8a // fmla v10, v12, v28
+	WORD $0x4e3cce2f // fmla v15, v17, v28
+	WORD $0x4e21d401 // fadd v1, v0, v1
+	WORD $0x4e26d4a6 // fadd v6, v5, v6
+	WORD $0x4e2bd54b // fadd v11, v10, v11
+	WORD $0x4e30d5f0 // fadd v16, v15, v16
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	WORD $0x6e26fca6 // fdiv v6, v5, v6
+	WORD $0x6e2bfd4b // fdiv v11, v10, v11
+	WORD $0x6e30fdf0 // fdiv v16, v15, v16
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F15
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	WORD $0x4ea5d4c5 // fsub v5, v6, v5
+	WORD $0x4eaad56a // fsub v10, v11, v10
+	WORD $0x4eafd60f // fsub v15, v16, v15
+	WORD $0x4e3d1c00 // and v0, v0, v29
+	WORD $0x4e3d1ca5 // and v5, v5, v29
+	WORD $0x4e3d1d4a // and v10, v10, v29
+	WORD $0x4e3d1def // and v15, v15, v29
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F16
+	WORD $0x4eb5d421 // fsub v1, v1, v21
+	WORD $0x4eb5d4c6 // fsub v6, v6, v21
+	WORD $0x4eb5d56b // fsub v11, v11, v21
+	WORD $0x4eb5d610 // fsub v16, v16, v21
+	WORD $0x4e36f421 // fmax v1, v1, v22
+	WORD $0x4e36f4c6 // fmax v6, v6, v22
+	WORD $0x4e36f56b // fmax v11, v11, v22
+	WORD $0x4e36f610 // fmax v16, v16, v22
+	WORD $0x4eb7f421 // fmin v1, v1, v23
+	WORD $0x4eb7f4c6 // fmin v6, v6, v23
+	WORD $0x4eb7f56b // fmin v11, v11, v23
+	WORD $0x4eb7f610 // fmin v16, v16, v23
+	VMOV V25.B16, V2.B16
+	WORD $0x4e38cc22 // fmla v2, v1, v24
+	VMOV V25.B16, V7.B16
+	WORD $0x4e38ccc7 // fmla v7, v6, v24
+	VMOV V25.B16, V12.B16
+	WORD $0x4e38cd6c // fmla v12, v11, v24
+	VMOV V25.B16, V17.B16
+	WORD $0x4e38ce11 // fmla v17, v16, v24
+	WORD $0x4ea2d723 // fsub v3, v25, v2
+	WORD $0x4ea7d728 // fsub v8, v25, v7
+	WORD $0x4eacd72d // fsub v13, v25, v12
+	WORD $0x4eb1d732 // fsub v18, v25, v17
+	WORD $0x4e38cc23 // fmla v3, v1, v24
+	WORD $0x4e38ccc8 // fmla v8, v6, v24
+	WORD $0x4e38cd6d // fmla v13, v11, v24
+	WORD $0x4e38ce12 // fmla v18, v16, v24
+	VMOV V26.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V26.B16, V6.B16
+	WORD $0x4e28cd06 // fmla v6, v8, v8
+	VMOV V26.B16, V11.B16
+	WORD $0x4e2dcdab // fmla v11, v13, v13
+	VMOV V26.B16, V16.B16
+	WORD $0x4e32ce50 // fmla v16, v18, v18
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3bcc64 // fmla v4, v3, v27
+	VMOV V6.B16, V9.B16
+	WORD $0x4e3bcd09 // fmla v9, v8, v27
+	VMOV V11.B16, V14.B16
+	WORD $0x4e3bcdae // fmla v14, v13, v27
+	VMOV V16.B16, V19.B16
+	WORD $0x4e3bce53 // fmla v19, v18, v27
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4f3754e7 // shl (by 23) v7, v7
+	WORD $0x4f37558c // shl (by 23) v12, v12
+	WORD $0x4f375631 // shl (by 23) v17, v17
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4ea78527 // add v7, v9, v7
+	WORD $0x4eac85cc // add v12, v14, v12
+	WORD $0x4eb18671 // add v17, v19, v17
+	WORD $0x4e3ccc61 // fmla v1, v3, v28
+	WORD $0x4e3ccd06 // fmla v6, v8, v28
+	WORD $0x4e3ccdab // fmla v11, v13, v28
+	WORD $0x4e3cce50 // fmla v16, v18, v28
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x4e27d4c7 // fadd v7, v6, v7
+	WORD $0x4e2cd56c // fadd v12, v11, v12
+	WORD $0x4e31d611 // fadd v17, v16, v17
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	WORD $0x6e27fcc7 // fdiv v7, v6, v7
+	WORD $0x6e2cfd6c // fdiv v12, v11, v12
+	WORD $0x6e31fe11 // fdiv v17, v16, v17
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F11
+	FMOVQ 48(R3), F16
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x4ea6d4e6 // fsub v6, v7, v6
+	WORD $0x4eabd58b // fsub v11, v12, v11
+	WORD $0x4eb0d630 // fsub v16, v17, v16
+	WORD $0x4e3d1c21 // and v1, v1, v29
+	WORD $0x4e3d1cc6 // and v6, v6, v29
+	WORD $0x4e3d1d6b // and v11, v11, v29
+	WORD $0x4e3d1e10 // and v16, v16, v29
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea6d4a6 // fsub v6, v5, v6
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	WORD $0x4eb0d5f0 // fsub v16, v15, v16
+	WORD $0x6e3edc21 // fmul v1, v1, v30
+	WORD $0x6e3edcc6 // fmul v6, v6, v30
+	WORD $0x6e3edd6b // fmul v11, v11, v30
+	WORD $0x6e3ede10 // fmul v16, v16, v30
+	FMOVQ F1, 0(R2)
+	FMOVQ F6, 16(R2)
+	FMOVQ F11, 32(R2)
+	FMOVQ F16, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	WORD $0x4e36f400 // fmax v0, v0, v22
+	WORD $0x4eb7f400 // fmin v0, v0, v23
+	VMOV V25.B16, V1.B16
+	WORD $0x4e38cc01 // fmla v1, v0, v24
+	WORD $0x4ea1d722 // fsub v2, v25, v1
+	WORD $0x4e38cc02 // fmla v2, v0, v24
+	VMOV V26.B16, V0.B16
+	WORD $0x4e22cc40 // fmla v0, v2, v2
+	VMOV V0.B16, V3.B16
+	WORD $0x4e3bcc43 // fmla v3, v2, v27
+	WORD $0x4f375421 // shl (by 23) v1, v1
+	WORD $0x4ea18461 // add v1, v3, v1
+	WORD $0x4e3ccc40 // fmla v0, v2, v28
+	WORD $0x4e21d401 // fadd v1, v0, v1
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	FMOVQ 0(R3), F0
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	WORD $0x4e3d1c00 // and v0, v0, v29
+	FMOVQ 0(R2), F1
+	WORD $0x4eb5d421 // fsub v1, v1, v21
+	WORD $0x4e36f421 // fmax v1, v1, v22
+	WORD $0x4eb7f421 // fmin v1, v1, v23
+	VMOV V25.B16, V2.B16
+	WORD $0x4e38cc22 // fmla v2, v1, v24
+	WORD $0x4ea2d723 // fsub v3, v25, v2
+	WORD $0x4e38cc23 // fmla v3, v1, v24
+	VMOV V26.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3bcc64 // fmla v4, v3, v27
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e3ccc61 // fmla v1, v3, v28
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x4e3d1c21 // and v1, v1, v29
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e3edc21 // fmul v1, v1, v30
+	FMOVQ F1, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	WORD $0x4e36f400 // fmax v0, v0, v22
+	WORD $0x4eb7f400 // fmin v0, v0, v23
+	VMOV V25.B16, V1.B16
+	WORD $0x4e38cc01 // fmla v1, v0, v24
+	WORD $0x4ea1d722 // fsub v2, v25, v1
+	WORD $0x4e38cc02 // fmla v2, v0, v24
+	VMOV V26.B16, V0.B16
+	WORD $0x4e22cc40 // fmla v0, v2, v2
+	VMOV V0.B16, V3.B16
+	WORD $0x4e3bcc43 // fmla v3, v2, v27
+	WORD $0x4f375421 // shl (by 23) v1, v1
+	WORD $0x4ea18461 // add v1, v3, v1
+	WORD $0x4e3ccc40 // fmla v0, v2, v28
+	WORD $0x4e21d401 // fadd v1, v0, v1
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	FMOVS 0(R3), F0
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	WORD $0x4e3d1c00 // and v0, v0, v29
+	FMOVS 0(R2), F1
+	WORD $0x4eb5d421 // fsub v1, v1, v21
+	WORD $0x4e36f421 // fmax v1, v1, v22
+	WORD $0x4eb7f421 // fmin v1, v1, v23
+	VMOV V25.B16, V2.B16
+	WORD $0x4e38cc22 // fmla v2, v1, v24
+	WORD $0x4ea2d723 // fsub v3, v25, v2
+	WORD $0x4e38cc23 // fmla v3, v1, v24
+	VMOV V26.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3bcc64 // fmla v4, v3, v27
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e3ccc61 // fmla v1, v3, v28
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x4e3d1c21 // and v1, v1, v29
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e3edc21 // fmul v1, v1, v30
+	FMOVS F1, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
 	RET
 
 TEXT ·outputErrorSigmoidBCENEON(SB), $0-52
@@ -4607,6 +5423,377 @@ loop5:
 	SUB $1, R0; B loop5
 fewer6:
 	FMOVS F7, ret+56(FP)
+	RET
+
+TEXT ·outputChangeSigmoidBCENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V7.S4
+	MOVD $3253731328, R1
+	VDUP R1, V8.S4
+	MOVD $1106247680, R1
+	VDUP R1, V9.S4
+	MOVD $0, R1
+	VDUP R1, V10.S4
+	MOVD $3216550459, R1
+	VDUP R1, V11.S4
+	MOVD $1262485504, R1
+	VDUP R1, V12.S4
+	MOVD $1103646743, R1
+	VDUP R1, V13.S4
+	MOVD $1091229806, R1
+	VDUP R1, V14.S4
+	MOVD $3238713454, R1
+	VDUP R1, V15.S4
+	MOVD $3234528013, R1
+	VDUP R1, V16.S4
+	MOVD $8388607, R1
+	VDUP R1, V17.S4
+	MOVD $1060439283, R1
+	VDUP R1, V18.S4
+	MOVD $1065353216, R1
+	VDUP R1, V19.S4
+	MOVD $1039284754, R1
+	VDUP R1, V20.S4
+	MOVD $3191967340, R1
+	VDUP R1, V21.S4
+	MOVD $1045626347, R1
+	VDUP R1, V22.S4
+	MOVD $3195980016, R1
+	VDUP R1, V23.S4
+	MOVD $1051362125, R1
+	VDUP R1, V24.S4
+	MOVD $3204448586, R1
+	VDUP R1, V25.S4
+	MOVD $1065353243, R1
+	VDUP R1, V26.S4
+	MOVD $1060205080, R1
+	VDUP R1, V27.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V28.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $4, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	WORD $0x4e27d400 // fadd v0, v0, v7
+	WORD $0x4e28f401 // fmax v1, v0, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e2af402 // fmax v2, v0, v10
+	FMOVQ 0(R3), F3
+	WORD $0x6e23dc03 // fmul v3, v0, v3
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	WORD $0x4eaaf422 // fmin v2, v1, v10
+	WORD $0x4e22d462 // fadd v2, v3, v2
+	VMOV V12.B16, V3.B16
+	WORD $0x4e2bcc23 // fmla v3, v1, v11
+	WORD $0x4ea3d580 // fsub v0, v12, v3
+	WORD $0x4e2bcc20 // fmla v0, v1, v11
+	VMOV V13.B16, V1.B16
+	WORD $0x4e20cc01 // fmla v1, v0, v0
+	VMOV V1.B16, V4.B16
+	WORD $0x4e2ecc04 // fmla v4, v0, v14
+	WORD $0x4f375463 // shl (by 23) v3, v3
+	WORD $0x4ea38483 // add v3, v4, v3
+	WORD $0x4e2fcc01 // fmla v1, v0, v15
+	WORD $0x4e23d423 // fadd v3, v1, v3
+	WORD $0x6e23fc23 // fdiv v3, v1, v3
+	WORD $0x4eb08463 // add v3, v3, v16
+	WORD $0x4f290461 // sshr (by 23) v1, v3
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e311c63 // and v3, v3, v17
+	WORD $0x4eb28463 // add v3, v3, v18
+	WORD $0x4eb3d463 // fsub v3, v3, v19
+	VMOV V21.B16, V0.B16
+	WORD $0x4e23ce80 // fmla v0, v20, v3
+	VMOV V22.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	VMOV V26.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	WORD $0x6e23dc03 // fmul v3, v0, v3
+	WORD $0x4e3bcc23 // fmla v3, v1, v27
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	FMOVQ 0(R2), F2
+	WORD $0x4ea7d442 // fsub v2, v2, v7
+	WORD $0x4e28f441 // fmax v1, v2, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e2af440 // fmax v0, v2, v10
+	FMOVQ 0(R3), F4
+	WORD $0x6e24dc44 // fmul v4, v2, v4
+	WORD $0x4ea4d404 // fsub v4, v0, v4
+	WORD $0x4eaaf420 // fmin v0, v1, v10
+	WORD $0x4e20d480 // fadd v0, v4, v0
+	VMOV V12.B16, V4.B16
+	WORD $0x4e2bcc24 // fmla v4, v1, v11
+	WORD $0x4ea4d582 // fsub v2, v12, v4
+	WORD $0x4e2bcc22 // fmla v2, v1, v11
+	VMOV V13.B16, V1.B16
+	WORD $0x4e22cc41 // fmla v1, v2, v2
+	VMOV V1.B16, V5.B16
+	WORD $0x4e2ecc45 // fmla v5, v2, v14
+	WORD $0x4f375484 // shl (by 23) v4, v4
+	WORD $0x4ea484a4 // add v4, v5, v4
+	WORD $0x4e2fcc41 // fmla v1, v2, v15
+	WORD $0x4e24d424 // fadd v4, v1, v4
+	WORD $0x6e24fc24 // fdiv v4, v1, v4
+	WORD $0x4eb08484 // add v4, v4, v16
+	WORD $0x4f290481 // sshr (by 23) v1, v4
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e311c84 // and v4, v4, v17
+	WORD $0x4eb28484 // add v4, v4, v18
+	WORD $0x4eb3d484 // fsub v4, v4, v19
+	VMOV V21.B16, V2.B16
+	WORD $0x4e24ce82 // fmla v2, v20, v4
+	VMOV V22.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	VMOV V26.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	WORD $0x6e24dc44 // fmul v4, v2, v4
+	WORD $0x4e3bcc24 // fmla v4, v1, v27
+	WORD $0x4ea4d404 // fsub v4, v0, v4
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x6e3cdc84 // fmul v4, v4, v28
+	FMOVQ F4, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e27d400 // fadd v0, v0, v7
+	WORD $0x4e28f401 // fmax v1, v0, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e2af402 // fmax v2, v0, v10
+	FMOVQ 0(R3), F3
+	WORD $0x6e23dc03 // fmul v3, v0, v3
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	WORD $0x4eaaf422 // fmin v2, v1, v10
+	WORD $0x4e22d462 // fadd v2, v3, v2
+	VMOV V12.B16, V3.B16
+	WORD $0x4e2bcc23 // fmla v3, v1, v11
+	WORD $0x4ea3d580 // fsub v0, v12, v3
+	WORD $0x4e2bcc20 // fmla v0, v1, v11
+	VMOV V13.B16, V1.B16
+	WORD $0x4e20cc01 // fmla v1, v0, v0
+	VMOV V1.B16, V4.B16
+	WORD $0x4e2ecc04 // fmla v4, v0, v14
+	WORD $0x4f375463 // shl (by 23) v3, v3
+	WORD $0x4ea38483 // add v3, v4, v3
+	WORD $0x4e2fcc01 // fmla v1, v0, v15
+	WORD $0x4e23d423 // fadd v3, v1, v3
+	WORD $0x6e23fc23 // fdiv v3, v1, v3
+	WORD $0x4eb08463 // add v3, v3, v16
+	WORD $0x4f290461 // sshr (by 23) v1, v3
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e311c63 // and v3, v3, v17
+	WORD $0x4eb28463 // add v3, v3, v18
+	WORD $0x4eb3d463 // fsub v3, v3, v19
+	VMOV V21.B16, V0.B16
+	WORD $0x4e23ce80 // fmla v0, v20, v3
+	VMOV V22.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	VMOV V26.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	WORD $0x6e23dc03 // fmul v3, v0, v3
+	WORD $0x4e3bcc23 // fmla v3, v1, v27
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	FMOVQ 0(R2), F2
+	WORD $0x4ea7d442 // fsub v2, v2, v7
+	WORD $0x4e28f441 // fmax v1, v2, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e2af440 // fmax v0, v2, v10
+	FMOVQ 0(R3), F4
+	WORD $0x6e24dc44 // fmul v4, v2, v4
+	WORD $0x4ea4d404 // fsub v4, v0, v4
+	WORD $0x4eaaf420 // fmin v0, v1, v10
+	WORD $0x4e20d480 // fadd v0, v4, v0
+	VMOV V12.B16, V4.B16
+	WORD $0x4e2bcc24 // fmla v4, v1, v11
+	WORD $0x4ea4d582 // fsub v2, v12, v4
+	WORD $0x4e2bcc22 // fmla v2, v1, v11
+	VMOV V13.B16, V1.B16
+	WORD $0x4e22cc41 // fmla v1, v2, v2
+	VMOV V1.B16, V5.B16
+	WORD $0x4e2ecc45 // fmla v5, v2, v14
+	WORD $0x4f375484 // shl (by 23) v4, v4
+	WORD $0x4ea484a4 // add v4, v5, v4
+	WORD $0x4e2fcc41 // fmla v1, v2, v15
+	WORD $0x4e24d424 // fadd v4, v1, v4
+	WORD $0x6e24fc24 // fdiv v4, v1, v4
+	WORD $0x4eb08484 // add v4, v4, v16
+	WORD $0x4f290481 // sshr (by 23) v1, v4
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e311c84 // and v4, v4, v17
+	WORD $0x4eb28484 // add v4, v4, v18
+	WORD $0x4eb3d484 // fsub v4, v4, v19
+	VMOV V21.B16, V2.B16
+	WORD $0x4e24ce82 // fmla v2, v20, v4
+	VMOV V22.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	VMOV V26.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	WORD $0x6e24dc44 // fmul v4, v2, v4
+	WORD $0x4e3bcc24 // fmla v4, v1, v27
+	WORD $0x4ea4d404 // fsub v4, v0, v4
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x6e3cdc84 // fmul v4, v4, v28
+	FMOVQ F4, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e27d400 // fadd v0, v0, v7
+	WORD $0x4e28f401 // fmax v1, v0, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e2af402 // fmax v2, v0, v10
+	FMOVS 0(R3), F3
+	WORD $0x6e23dc03 // fmul v3, v0, v3
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	WORD $0x4eaaf422 // fmin v2, v1, v10
+	WORD $0x4e22d462 // fadd v2, v3, v2
+	VMOV V12.B16, V3.B16
+	WORD $0x4e2bcc23 // fmla v3, v1, v11
+	WORD $0x4ea3d580 // fsub v0, v12, v3
+	WORD $0x4e2bcc20 // fmla v0, v1, v11
+	VMOV V13.B16, V1.B16
+	WORD $0x4e20cc01 // fmla v1, v0, v0
+	VMOV V1.B16, V4.B16
+	WORD $0x4e2ecc04 // fmla v4, v0, v14
+	WORD $0x4f375463 // shl (by 23) v3, v3
+	WORD $0x4ea38483 // add v3, v4, v3
+	WORD $0x4e2fcc01 // fmla v1, v0, v15
+	WORD $0x4e23d423 // fadd v3, v1, v3
+	WORD $0x6e23fc23 // fdiv v3, v1, v3
+	WORD $0x4eb08463 // add v3, v3, v16
+	WORD $0x4f290461 // sshr (by 23) v1, v3
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e311c63 // and v3, v3, v17
+	WORD $0x4eb28463 // add v3, v3, v18
+	WORD $0x4eb3d463 // fsub v3, v3, v19
+	VMOV V21.B16, V0.B16
+	WORD $0x4e23ce80 // fmla v0, v20, v3
+	VMOV V22.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	VMOV V26.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	VMOV V6.B16, V0.B16
+	WORD $0x6e23dc03 // fmul v3, v0, v3
+	WORD $0x4e3bcc23 // fmla v3, v1, v27
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	FMOVS 0(R2), F2
+	WORD $0x4ea7d442 // fsub v2, v2, v7
+	WORD $0x4e28f441 // fmax v1, v2, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e2af440 // fmax v0, v2, v10
+	FMOVS 0(R3), F4
+	WORD $0x6e24dc44 // fmul v4, v2, v4
+	WORD $0x4ea4d404 // fsub v4, v0, v4
+	WORD $0x4eaaf420 // fmin v0, v1, v10
+	WORD $0x4e20d480 // fadd v0, v4, v0
+	VMOV V12.B16, V4.B16
+	WORD $0x4e2bcc24 // fmla v4, v1, v11
+	WORD $0x4ea4d582 // fsub v2, v12, v4
+	WORD $0x4e2bcc22 // fmla v2, v1, v11
+	VMOV V13.B16, V1.B16
+	WORD $0x4e22cc41 // fmla v1, v2, v2
+	VMOV V1.B16, V5.B16
+	WORD $0x4e2ecc45 // fmla v5, v2, v14
+	WORD $0x4f375484 // shl (by 23) v4, v4
+	WORD $0x4ea484a4 // add v4, v5, v4
+	WORD $0x4e2fcc41 // fmla v1, v2, v15
+	WORD $0x4e24d424 // fadd v4, v1, v4
+	WORD $0x6e24fc24 // fdiv v4, v1, v4
+	WORD $0x4eb08484 // add v4, v4, v16
+	WORD $0x4f290481 // sshr (by 23) v1, v4
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e311c84 // and v4, v4, v17
+	WORD $0x4eb28484 // add v4, v4, v18
+	WORD $0x4eb3d484 // fsub v4, v4, v19
+	VMOV V21.B16, V2.B16
+	WORD $0x4e24ce82 // fmla v2, v20, v4
+	VMOV V22.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	VMOV V26.B16, V6.B16
+	WORD $0x4e24cc46 // fmla v6, v2, v4
+	VMOV V6.B16, V2.B16
+	WORD $0x6e24dc44 // fmul v4, v2, v4
+	WORD $0x4e3bcc24 // fmla v4, v1, v27
+	WORD $0x4ea4d404 // fsub v4, v0, v4
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x6e3cdc84 // fmul v4, v4, v28
+	FMOVS F4, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
 	RET
 
 TEXT ·activateTanhNEON(SB), $0-48
@@ -5245,6 +6432,346 @@ fewer6:
 	FMOVS F18, ret+56(FP)
 	RET
 
+TEXT ·outputChangeTanhMSENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V21.S4
+	MOVD $3245342720, R1
+	VDUP R1, V22.S4
+	MOVD $1097859072, R1
+	VDUP R1, V23.S4
+	MOVD $3224939067, R1
+	VDUP R1, V24.S4
+	MOVD $1262485504, R1
+	VDUP R1, V25.S4
+	MOVD $1103646743, R1
+	VDUP R1, V26.S4
+	MOVD $1091229806, R1
+	VDUP R1, V27.S4
+	MOVD $3238713454, R1
+	VDUP R1, V28.S4
+	MOVD $1073741824, R1
+	VDUP R1, V29.S4
+	MOVD $3212836864, R1
+	VDUP R1, V30.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V31.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F5
+	FMOVQ 32(R2), F10
+	FMOVQ 48(R2), F15
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	WORD $0x4e35d4a5 // fadd v5, v5, v21
+	WORD $0x4e35d54a // fadd v10, v10, v21
+	WORD $0x4e35d5ef // fadd v15, v15, v21
+	WORD $0x4e36f400 // fmax v0, v0, v22
+	WORD $0x4e36f4a5 // fmax v5, v5, v22
+	WORD $0x4e36f54a // fmax v10, v10, v22
+	WORD $0x4e36f5ef // fmax v15, v15, v22
+	WORD $0x4eb7f400 // fmin v0, v0, v23
+	WORD $0x4eb7f4a5 // fmin v5, v5, v23
+	WORD $0x4eb7f54a // fmin v10, v10, v23
+	WORD $0x4eb7f5ef // fmin v15, v15, v23
+	VMOV V25.B16, V1.B16
+	WORD $0x4e38cc01 // fmla v1, v0, v24
+	VMOV V25.B16, V6.B16
+	WORD $0x4e38cca6 // fmla v6, v5, v24
+	VMOV V25.B16, V11.B16
+	WORD $0x4e38cd4b // fmla v11, v10, v24
+	VMOV V25.B16, V16.B16
+	WORD $0x4e38cdf0 // fmla v16, v15, v24
+	WORD $0x4ea1d722 // fsub v2, v25, v1
+	WORD $0x4ea6d727 // fsub v7, v25, v6
+	WORD $0x4eabd72c // fsub v12, v25, v11
+	WORD $0x4eb0d731 // fsub v17, v25, v16
+	WORD $0x4e38cc02 // fmla v2, v0, v24
+	WORD $0x4e38cca7 // fmla v7, v5, v24
+	WORD $0x4e38cd4c // fmla v12, v10, v24
+	WORD $0x4e38cdf1 // fmla v17, v15, v24
+	VMOV V26.B16, V0.B16
+	WORD $0x4e22cc40 // fmla v0, v2, v2
+	VMOV V26.B16, V5.B16
+	WORD $0x4e27cce5 // fmla v5, v7, v7
+	VMOV V26.B16, V10.B16
+	WORD $0x4e2ccd8a // fmla v10, v12, v12
+	VMOV V26.B16, V15.B16
+	WORD $0x4e31ce2f // fmla v15, v17, v17
+	VMOV V0.B16, V3.B16
+	WORD $0x4e3bcc43 // fmla v3, v2, v27
+	VMOV V5.B16, V8.B16
+	WORD $0x4e3bcce8 // fmla v8, v7, v27
+	VMOV V10.B16, V13.B16
+	WORD $0x4e3bcd8d // fmla v13, v12, v27
+	VMOV V15.B16, V18.B16
+	WORD $0x4e3bce32 // fmla v18, v17, v27
+	WORD $0x4f375421 // shl (by 23) v1, v1
+	WORD $0x4f3754c6 // shl (by 23) v6, v6
+	WORD $0x4f37556b // shl (by 23) v11, v11
+	WORD $0x4f375610 // shl (by 23) v16, v16
+	WORD $0x4ea18461 // add v1, v3, v1
+	WORD $0x4ea68506 // add v6, v8, v6
+	WORD $0x4eab85ab // add v11, v13, v11
+	WORD $0x4eb08650 // add v16, v18, v16
+	WORD $0x4e3ccc40 // fmla v0, v2, v28
+	WORD $0x4e3ccce5 // fmla v5, v7, v28
+	WORD $0x4e3ccd8a // fmla v10, v12, v28
+	WORD $0x4e3cce2f // fmla v15, v17, v28
+	WORD $0x4e21d401 // fadd v1, v0, v1
+	WORD $0x4e26d4a6 // fadd v6, v5, v6
+	WORD $0x4e2bd54b // fadd v11, v10, v11
+	WORD $0x4e30d5f0 // fadd v16, v15, v16
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	WORD $0x6e26fca6 // fdiv v6, v5, v6
+	WORD $0x6e2bfd4b // fdiv v11, v10, v11
+	WORD $0x6e30fdf0 // fdiv v16, v15, v16
+	VMOV V30.B16, V20.B16
+	WORD $0x4e3dcc34 // fmla v20, v1, v29
+	VMOV V20.B16, V1.B16
+	VMOV V30.B16, V20.B16
+	WORD $0x4e3dccd4 // fmla v20, v6, v29
+	VMOV V20.B16, V6.B16
+	VMOV V30.B16, V20.B16
+	WORD $0x4e3dcd74 // fmla v20, v11, v29
+	VMOV V20.B16, V11.B16
+	VMOV V30.B16, V20.B16
+	WORD $0x4e3dce14 // fmla v20, v16, v29
+	VMOV V20.B16, V16.B16
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F15
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	WORD $0x4ea5d4c5 // fsub v5, v6, v5
+	WORD $0x4eaad56a // fsub v10, v11, v10
+	WORD $0x4eafd60f // fsub v15, v16, v15
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	WORD $0x6e25dca5 // fmul v5, v5, v5
+	WORD $0x6e2add4a // fmul v10, v10, v10
+	WORD $0x6e2fddef // fmul v15, v15, v15
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F11
+	FMOVQ 48(R2), F16
+	WORD $0x4eb5d421 // fsub v1, v1, v21
+	WORD $0x4eb5d4c6 // fsub v6, v6, v21
+	WORD $0x4eb5d56b // fsub v11, v11, v21
+	WORD $0x4eb5d610 // fsub v16, v16, v21
+	WORD $0x4e36f421 // fmax v1, v1, v22
+	WORD $0x4e36f4c6 // fmax v6, v6, v22
+	WORD $0x4e36f56b // fmax v11, v11, v22
+	WORD $0x4e36f610 // fmax v16, v16, v22
+	WORD $0x4eb7f421 // fmin v1, v1, v23
+	WORD $0x4eb7f4c6 // fmin v6, v6, v23
+	WORD $0x4eb7f56b // fmin v11, v11, v23
+	WORD $0x4eb7f610 // fmin v16, v16, v23
+	VMOV V25.B16, V2.B16
+	WORD $0x4e38cc22 // fmla v2, v1, v24
+	VMOV V25.B16, V7.B16
+	WORD $0x4e38ccc7 // fmla v7, v6, v24
+	VMOV V25.B16, V12.B16
+	WORD $0x4e38cd6c // fmla v12, v11, v24
+	VMOV V25.B16, V17.B16
+	WORD $0x4e38ce11 // fmla v17, v16, v24
+	WORD $0x4ea2d723 // fsub v3, v25, v2
+	WORD $0x4ea7d728 // fsub v8, v25, v7
+	WORD $0x4eacd72d // fsub v13, v25, v12
+	WORD $0x4eb1d732 // fsub v18, v25, v17
+	WORD $0x4e38cc23 // fmla v3, v1, v24
+	WORD $0x4e38ccc8 // fmla v8, v6, v24
+	WORD $0x4e38cd6d // fmla v13, v11, v24
+	WORD $0x4e38ce12 // fmla v18, v16, v24
+	VMOV V26.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V26.B16, V6.B16
+	WORD $0x4e28cd06 // fmla v6, v8, v8
+	VMOV V26.B16, V11.B16
+	WORD $0x4e2dcdab // fmla v11, v13, v13
+	VMOV V26.B16, V16.B16
+	WORD $0x4e32ce50 // fmla v16, v18, v18
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3bcc64 // fmla v4, v3, v27
+	VMOV V6.B16, V9.B16
+	WORD $0x4e3bcd09 // fmla v9, v8, v27
+	VMOV V11.B16, V14.B16
+	WORD $0x4e3bcdae // fmla v14, v13, v27
+	VMOV V16.B16, V19.B16
+	WORD $0x4e3bce53 // fmla v19, v18, v27
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4f3754e7 // shl (by 23) v7, v7
+	WORD $0x4f37558c // shl (by 23) v12, v12
+	WORD $0x4f375631 // shl (by 23) v17, v17
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4ea78527 // add v7, v9, v7
+	WORD $0x4eac85cc // add v12, v14, v12
+	WORD $0x4eb18671 // add v17, v19, v17
+	WORD $0x4e3ccc61 // fmla v1, v3, v28
+	WORD $0x4e3ccd06 // fmla v6, v8, v28
+	WORD $0x4e3ccdab // fmla v11, v13, v28
+	WORD $0x4e3cce50 // fmla v16, v18, v28
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x4e27d4c7 // fadd v7, v6, v7
+	WORD $0x4e2cd56c // fadd v12, v11, v12
+	WORD $0x4e31d611 // fadd v17, v16, v17
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	WORD $0x6e27fcc7 // fdiv v7, v6, v7
+	WORD $0x6e2cfd6c // fdiv v12, v11, v12
+	WORD $0x6e31fe11 // fdiv v17, v16, v17
+	VMOV V30.B16, V20.B16
+	WORD $0x4e3dcc54 // fmla v20, v2, v29
+	VMOV V20.B16, V2.B16
+	VMOV V30.B16, V20.B16
+	WORD $0x4e3dccf4 // fmla v20, v7, v29
+	VMOV V20.B16, V7.B16
+	VMOV V30.B16, V20.B16
+	WORD $0x4e3dcd94 // fmla v20, v12, v29
+	VMOV V20.B16, V12.B16
+	VMOV V30.B16, V20.B16
+	WORD $0x4e3dce34 // fmla v20, v17, v29
+	VMOV V20.B16, V17.B16
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F11
+	FMOVQ 48(R3), F16
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x4ea6d4e6 // fsub v6, v7, v6
+	WORD $0x4eabd58b // fsub v11, v12, v11
+	WORD $0x4eb0d630 // fsub v16, v17, v16
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e26dcc6 // fmul v6, v6, v6
+	WORD $0x6e2bdd6b // fmul v11, v11, v11
+	WORD $0x6e30de10 // fmul v16, v16, v16
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea6d4a6 // fsub v6, v5, v6
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	WORD $0x4eb0d5f0 // fsub v16, v15, v16
+	WORD $0x6e3fdc21 // fmul v1, v1, v31
+	WORD $0x6e3fdcc6 // fmul v6, v6, v31
+	WORD $0x6e3fdd6b // fmul v11, v11, v31
+	WORD $0x6e3fde10 // fmul v16, v16, v31
+	FMOVQ F1, 0(R2)
+	FMOVQ F6, 16(R2)
+	FMOVQ F11, 32(R2)
+	FMOVQ F16, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	WORD $0x4e36f400 // fmax v0, v0, v22
+	WORD $0x4eb7f400 // fmin v0, v0, v23
+	VMOV V25.B16, V1.B16
+	WORD $0x4e38cc01 // fmla v1, v0, v24
+	WORD $0x4ea1d722 // fsub v2, v25, v1
+	WORD $0x4e38cc02 // fmla v2, v0, v24
+	VMOV V26.B16, V0.B16
+	WORD $0x4e22cc40 // fmla v0, v2, v2
+	VMOV V0.B16, V3.B16
+	WORD $0x4e3bcc43 // fmla v3, v2, v27
+	WORD $0x4f375421 // shl (by 23) v1, v1
+	WORD $0x4ea18461 // add v1, v3, v1
+	WORD $0x4e3ccc40 // fmla v0, v2, v28
+	WORD $0x4e21d401 // fadd v1, v0, v1
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	VMOV V30.B16, V20.B16
+	WORD $0x4e3dcc34 // fmla v20, v1, v29
+	VMOV V20.B16, V1.B16
+	FMOVQ 0(R3), F0
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	FMOVQ 0(R2), F1
+	WORD $0x4eb5d421 // fsub v1, v1, v21
+	WORD $0x4e36f421 // fmax v1, v1, v22
+	WORD $0x4eb7f421 // fmin v1, v1, v23
+	VMOV V25.B16, V2.B16
+	WORD $0x4e38cc22 // fmla v2, v1, v24
+	WORD $0x4ea2d723 // fsub v3, v25, v2
+	WORD $0x4e38cc23 // fmla v3, v1, v24
+	VMOV V26.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3bcc64 // fmla v4, v3, v27
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e3ccc61 // fmla v1, v3, v28
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	VMOV V30.B16, V20.B16
+	WORD $0x4e3dcc54 // fmla v20, v2, v29
+	VMOV V20.B16, V2.B16
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e3fdc21 // fmul v1, v1, v31
+	FMOVQ F1, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e35d400 // fadd v0, v0, v21
+	WORD $0x4e36f400 // fmax v0, v0, v22
+	WORD $0x4eb7f400 // fmin v0, v0, v23
+	VMOV V25.B16, V1.B16
+	WORD $0x4e38cc01 // fmla v1, v0, v24
+	WORD $0x4ea1d722 // fsub v2, v25, v1
+	WORD $0x4e38cc02 // fmla v2, v0, v24
+	VMOV V26.B16, V0.B16
+	WORD $0x4e22cc40 // fmla v0, v2, v2
+	VMOV V0.B16, V3.B16
+	WORD $0x4e3bcc43 // fmla v3, v2, v27
+	WORD $0x4f375421 // shl (by 23) v1, v1
+	WORD $0x4ea18461 // add v1, v3, v1
+	WORD $0x4e3ccc40 // fmla v0, v2, v28
+	WORD $0x4e21d401 // fadd v1, v0, v1
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	VMOV V30.B16, V20.B16
+	WORD $0x4e3dcc34 // fmla v20, v1, v29
+	VMOV V20.B16, V1.B16
+	FMOVS 0(R3), F0
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	FMOVS 0(R2), F1
+	WORD $0x4eb5d421 // fsub v1, v1, v21
+	WORD $0x4e36f421 // fmax v1, v1, v22
+	WORD $0x4eb7f421 // fmin v1, v1, v23
+	VMOV V25.B16, V2.B16
+	WORD $0x4e38cc22 // fmla v2, v1, v24
+	WORD $0x4ea2d723 // fsub v3, v25, v2
+	WORD $0x4e38cc23 // fmla v3, v1, v24
+	VMOV V26.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3bcc64 // fmla v4, v3, v27
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e3ccc61 // fmla v1, v3, v28
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	VMOV V30.B16, V20.B16
+	WORD $0x4e3dcc54 // fmla v20, v2, v29
+	VMOV V20.B16, V2.B16
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e3fdc21 // fmul v1, v1, v31
+	FMOVS F1, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·outputErrorTanhMAENEON(SB), $0-52
 	MOVD $3245342720, R1
 	VDUP R1, V19.S4
@@ -5687,6 +7214,299 @@ fewer6:
 	FMOVS F18, ret+56(FP)
 	RET
 
+TEXT ·outputChangeTanhMAENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V16.S4
+	MOVD $3245342720, R1
+	VDUP R1, V17.S4
+	MOVD $1097859072, R1
+	VDUP R1, V18.S4
+	MOVD $3224939067, R1
+	VDUP R1, V19.S4
+	MOVD $1262485504, R1
+	VDUP R1, V20.S4
+	MOVD $1103646743, R1
+	VDUP R1, V21.S4
+	MOVD $1091229806, R1
+	VDUP R1, V22.S4
+	MOVD $3238713454, R1
+	VDUP R1, V23.S4
+	MOVD $1073741824, R1
+	VDUP R1, V24.S4
+	MOVD $3212836864, R1
+	VDUP R1, V25.S4
+	MOVD $2147483647, R1
+	VDUP R1, V26.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V27.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $12, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F5
+	FMOVQ 32(R2), F10
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e30d4a5 // fadd v5, v5, v16
+	WORD $0x4e30d54a // fadd v10, v10, v16
+	WORD $0x4e31f400 // fmax v0, v0, v17
+	WORD $0x4e31f4a5 // fmax v5, v5, v17
+	WORD $0x4e31f54a // fmax v10, v10, v17
+	WORD $0x4eb2f400 // fmin v0, v0, v18
+	WORD $0x4eb2f4a5 // fmin v5, v5, v18
+	WORD $0x4eb2f54a // fmin v10, v10, v18
+	VMOV V20.B16, V1.B16
+	WORD $0x4e33cc01 // fmla v1, v0, v19
+	VMOV V20.B16, V6.B16
+	WORD $0x4e33cca6 // fmla v6, v5, v19
+	VMOV V20.B16, V11.B16
+	WORD $0x4e33cd4b // fmla v11, v10, v19
+	WORD $0x4ea1d682 // fsub v2, v20, v1
+	WORD $0x4ea6d687 // fsub v7, v20, v6
+	WORD $0x4eabd68c // fsub v12, v20, v11
+	WORD $0x4e33cc02 // fmla v2, v0, v19
+	WORD $0x4e33cca7 // fmla v7, v5, v19
+	WORD $0x4e33cd4c // fmla v12, v10, v19
+	VMOV V21.B16, V0.B16
+	WORD $0x4e22cc40 // fmla v0, v2, v2
+	VMOV V21.B16, V5.B16
+	WORD $0x4e27cce5 // fmla v5, v7, v7
+	VMOV V21.B16, V10.B16
+	WORD $0x4e2ccd8a // fmla v10, v12, v12
+	VMOV V0.B16, V3.B16
+	WORD $0x4e36cc43 // fmla v3, v2, v22
+	VMOV V5.B16, V8.B16
+	WORD $0x4e36cce8 // fmla v8, v7, v22
+	VMOV V10.B16, V13.B16
+	WORD $0x4e36cd8d // fmla v13, v12, v22
+	WORD $0x4f375421 // shl (by 23) v1, v1
+	WORD $0x4f3754c6 // shl (by 23) v6, v6
+	WORD $0x4f37556b // shl (by 23) v11, v11
+	WORD $0x4ea18461 // add v1, v3, v1
+	WORD $0x4ea68506 // add v6, v8, v6
+	WORD $0x4eab85ab // add v11, v13, v11
+	WORD $0x4e37cc40 // fmla v0, v2, v23
+	WORD $0x4e37cce5 // fmla v5, v7, v23
+	WORD $0x4e37cd8a // fmla v10, v12, v23
+	WORD $0x4e21d401 // fadd v1, v0, v1
+	WORD $0x4e26d4a6 // fadd v6, v5, v6
+	WORD $0x4e2bd54b // fadd v11, v10, v11
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	WORD $0x6e26fca6 // fdiv v6, v5, v6
+	WORD $0x6e2bfd4b // fdiv v11, v10, v11
+	VMOV V25.B16, V15.B16
+	WORD $0x4e38cc2f // fmla v15, v1, v24
+	VMOV V15.B16, V1.B16
+	VMOV V25.B16, V15.B16
+	WORD $0x4e38cccf // fmla v15, v6, v24
+	VMOV V15.B16, V6.B16
+	VMOV V25.B16, V15.B16
+	WORD $0x4e38cd6f // fmla v15, v11, v24
+	VMOV V15.B16, V11.B16
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F10
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	WORD $0x4ea5d4c5 // fsub v5, v6, v5
+	WORD $0x4eaad56a // fsub v10, v11, v10
+	WORD $0x4e3a1c00 // and v0, v0, v26
+	WORD $0x4e3a1ca5 // and v5, v5, v26
+	WORD $0x4e3a1d4a // and v10, v10, v26
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F11
+	WORD $0x4eb0d421 // fsub v1, v1, v16
+	WORD $0x4eb0d4c6 // fsub v6, v6, v16
+	WORD $0x4eb0d56b // fsub v11, v11, v16
+	WORD $0x4e31f421 // fmax v1, v1, v17
+	WORD $0x4e31f4c6 // fmax v6, v6, v17
+	WORD $0x4e31f56b // fmax v11, v11, v17
+	WORD $0x4eb2f421 // fmin v1, v1, v18
+	WORD $0x4eb2f4c6 // fmin v6, v6, v18
+	WORD $0x4eb2f56b // fmin v11, v11, v18
+	VMOV V20.B16, V2.B16
+	WORD $0x4e33cc22 // fmla v2, v1, v19
+	VMOV V20.B16, V7.B16
+	WORD $0x4e33ccc7 // fmla v7, v6, v19
+	VMOV V20.B16, V12.B16
+	WORD $0x4e33cd6c // fmla v12, v11, v19
+	WORD $0x4ea2d683 // fsub v3, v20, v2
+	WORD $0x4ea7d688 // fsub v8, v20, v7
+	WORD $0x4eacd68d // fsub v13, v20, v12
+	WORD $0x4e33cc23 // fmla v3, v1, v19
+	WORD $0x4e33ccc8 // fmla v8, v6, v19
+	WORD $0x4e33cd6d // fmla v13, v11, v19
+	VMOV V21.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V21.B16, V6.B16
+	WORD $0x4e28cd06 // fmla v6, v8, v8
+	VMOV V21.B16, V11.B16
+	WORD $0x4e2dcdab // fmla v11, v13, v13
+	VMOV V1.B16, V4.B16
+	WORD $0x4e36cc64 // fmla v4, v3, v22
+	VMOV V6.B16, V9.B16
+	WORD $0x4e36cd09 // fmla v9, v8, v22
+	VMOV V11.B16, V14.B16
+	WORD $0x4e36cdae // fmla v14, v13, v22
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4f3754e7 // shl (by 23) v7, v7
+	WORD $0x4f37558c // shl (by 23) v12, v12
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4ea78527 // add v7, v9, v7
+	WORD $0x4eac85cc // add v12, v14, v12
+	WORD $0x4e37cc61 // fmla v1, v3, v23
+	WORD $0x4e37cd06 // fmla v6, v8, v23
+	WORD $0x4e37cdab // fmla v11, v13, v23
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x4e27d4c7 // fadd v7, v6, v7
+	WORD $0x4e2cd56c // fadd v12, v11, v12
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	WORD $0x6e27fcc7 // fdiv v7, v6, v7
+	WORD $0x6e2cfd6c // fdiv v12, v11, v12
+	VMOV V25.B16, V15.B16
+	WORD $0x4e38cc4f // fmla v15, v2, v24
+	VMOV V15.B16, V2.B16
+	VMOV V25.B16, V15.B16
+	WORD $0x4e38ccef // fmla v15, v7, v24
+	VMOV V15.B16, V7.B16
+	VMOV V25.B16, V15.B16
+	WORD $0x4e38cd8f // fmla v15, v12, v24
+	VMOV V15.B16, V12.B16
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F11
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x4ea6d4e6 // fsub v6, v7, v6
+	WORD $0x4eabd58b // fsub v11, v12, v11
+	WORD $0x4e3a1c21 // and v1, v1, v26
+	WORD $0x4e3a1cc6 // and v6, v6, v26
+	WORD $0x4e3a1d6b // and v11, v11, v26
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea6d4a6 // fsub v6, v5, v6
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	WORD $0x6e3bdc21 // fmul v1, v1, v27
+	WORD $0x6e3bdcc6 // fmul v6, v6, v27
+	WORD $0x6e3bdd6b // fmul v11, v11, v27
+	FMOVQ F1, 0(R2)
+	FMOVQ F6, 16(R2)
+	FMOVQ F11, 32(R2)
+	ADD $48, R2
+	ADD $48, R3
+	SUB $12, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e31f400 // fmax v0, v0, v17
+	WORD $0x4eb2f400 // fmin v0, v0, v18
+	VMOV V20.B16, V1.B16
+	WORD $0x4e33cc01 // fmla v1, v0, v19
+	WORD $0x4ea1d682 // fsub v2, v20, v1
+	WORD $0x4e33cc02 // fmla v2, v0, v19
+	VMOV V21.B16, V0.B16
+	WORD $0x4e22cc40 // fmla v0, v2, v2
+	VMOV V0.B16, V3.B16
+	WORD $0x4e36cc43 // fmla v3, v2, v22
+	WORD $0x4f375421 // shl (by 23) v1, v1
+	WORD $0x4ea18461 // add v1, v3, v1
+	WORD $0x4e37cc40 // fmla v0, v2, v23
+	WORD $0x4e21d401 // fadd v1, v0, v1
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	VMOV V25.B16, V15.B16
+	WORD $0x4e38cc2f // fmla v15, v1, v24
+	VMOV V15.B16, V1.B16
+	FMOVQ 0(R3), F0
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	WORD $0x4e3a1c00 // and v0, v0, v26
+	FMOVQ 0(R2), F1
+	WORD $0x4eb0d421 // fsub v1, v1, v16
+	WORD $0x4e31f421 // fmax v1, v1, v17
+	WORD $0x4eb2f421 // fmin v1, v1, v18
+	VMOV V20.B16, V2.B16
+	WORD $0x4e33cc22 // fmla v2, v1, v19
+	WORD $0x4ea2d683 // fsub v3, v20, v2
+	WORD $0x4e33cc23 // fmla v3, v1, v19
+	VMOV V21.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e36cc64 // fmla v4, v3, v22
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e37cc61 // fmla v1, v3, v23
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	VMOV V25.B16, V15.B16
+	WORD $0x4e38cc4f // fmla v15, v2, v24
+	VMOV V15.B16, V2.B16
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x4e3a1c21 // and v1, v1, v26
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e3bdc21 // fmul v1, v1, v27
+	FMOVQ F1, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e31f400 // fmax v0, v0, v17
+	WORD $0x4eb2f400 // fmin v0, v0, v18
+	VMOV V20.B16, V1.B16
+	WORD $0x4e33cc01 // fmla v1, v0, v19
+	WORD $0x4ea1d682 // fsub v2, v20, v1
+	WORD $0x4e33cc02 // fmla v2, v0, v19
+	VMOV V21.B16, V0.B16
+	WORD $0x4e22cc40 // fmla v0, v2, v2
+	VMOV V0.B16, V3.B16
+	WORD $0x4e36cc43 // fmla v3, v2, v22
+	WORD $0x4f375421 // shl (by 23) v1, v1
+	WORD $0x4ea18461 // add v1, v3, v1
+	WORD $0x4e37cc40 // fmla v0, v2, v23
+	WORD $0x4e21d401 // fadd v1, v0, v1
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	VMOV V25.B16, V15.B16
+	WORD $0x4e38cc2f // fmla v15, v1, v24
+	VMOV V15.B16, V1.B16
+	FMOVS 0(R3), F0
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	WORD $0x4e3a1c00 // and v0, v0, v26
+	FMOVS 0(R2), F1
+	WORD $0x4eb0d421 // fsub v1, v1, v16
+	WORD $0x4e31f421 // fmax v1, v1, v17
+	WORD $0x4eb2f421 // fmin v1, v1, v18
+	VMOV V20.B16, V2.B16
+	WORD $0x4e33cc22 // fmla v2, v1, v19
+	WORD $0x4ea2d683 // fsub v3, v20, v2
+	WORD $0x4e33cc23 // fmla v3, v1, v19
+	VMOV V21.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e36cc64 // fmla v4, v3, v22
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e37cc61 // fmla v1, v3, v23
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	VMOV V25.B16, V15.B16
+	WORD $0x4e38cc4f // fmla v15, v2, v24
+	VMOV V15.B16, V2.B16
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d441 // fsub v1, v2, v1
+	WORD $0x4e3a1c21 // and v1, v1, v26
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e3bdc21 // fmul v1, v1, v27
+	FMOVS F1, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·activateReLUNEON(SB), $0-48
 	MOVD $0, R1
 	VDUP R1, V5.S4
@@ -5955,6 +7775,126 @@ fewer6:
 	FMOVS F14, ret+56(FP)
 	RET
 
+TEXT ·outputChangeReLUMSENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V13.S4
+	MOVD $0, R1
+	VDUP R1, V14.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V15.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	WORD $0x4e2dd4c6 // fadd v6, v6, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4e2ef463 // fmax v3, v3, v14
+	WORD $0x4e2ef4c6 // fmax v6, v6, v14
+	WORD $0x4e2ef529 // fmax v9, v9, v14
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	WORD $0x4eaad52a // fsub v10, v9, v10
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e24dc84 // fmul v4, v4, v4
+	WORD $0x6e27dce7 // fmul v7, v7, v7
+	WORD $0x6e2add4a // fmul v10, v10, v10
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4eadd463 // fsub v3, v3, v13
+	WORD $0x4eadd4c6 // fsub v6, v6, v13
+	WORD $0x4eadd529 // fsub v9, v9, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4e2ef463 // fmax v3, v3, v14
+	WORD $0x4e2ef4c6 // fmax v6, v6, v14
+	WORD $0x4e2ef529 // fmax v9, v9, v14
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4ea5d465 // fsub v5, v3, v5
+	WORD $0x4ea8d4c8 // fsub v8, v6, v8
+	WORD $0x4eabd52b // fsub v11, v9, v11
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x6e25dca5 // fmul v5, v5, v5
+	WORD $0x6e28dd08 // fmul v8, v8, v8
+	WORD $0x6e2bdd6b // fmul v11, v11, v11
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x4ea5d485 // fsub v5, v4, v5
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	WORD $0x6e2fdc42 // fmul v2, v2, v15
+	WORD $0x6e2fdca5 // fmul v5, v5, v15
+	WORD $0x6e2fdd08 // fmul v8, v8, v15
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
+	FMOVQ F2, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F8, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	FMOVQ 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	FMOVQ 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e2fdc42 // fmul v2, v2, v15
+	FMOVQ F2, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	FMOVS 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	FMOVS 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e2fdc42 // fmul v2, v2, v15
+	FMOVS F2, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·outputErrorReLUMAENEON(SB), $0-52
 	MOVD $0, R1
 	VDUP R1, V11.S4
@@ -6151,6 +8091,128 @@ loop5:
 	SUB $1, R0; B loop5
 fewer6:
 	FMOVS F14, ret+56(FP)
+	RET
+
+TEXT ·outputChangeReLUMAENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V13.S4
+	MOVD $0, R1
+	VDUP R1, V14.S4
+	MOVD $2147483647, R1
+	VDUP R1, V15.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V16.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	WORD $0x4e2dd4c6 // fadd v6, v6, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4e2ef463 // fmax v3, v3, v14
+	WORD $0x4e2ef4c6 // fmax v6, v6, v14
+	WORD $0x4e2ef529 // fmax v9, v9, v14
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	WORD $0x4eaad52a // fsub v10, v9, v10
+	WORD $0x4e2f1c21 // and v1, v1, v15
+	WORD $0x4e2f1c84 // and v4, v4, v15
+	WORD $0x4e2f1ce7 // and v7, v7, v15
+	WORD $0x4e2f1d4a // and v10, v10, v15
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4eadd463 // fsub v3, v3, v13
+	WORD $0x4eadd4c6 // fsub v6, v6, v13
+	WORD $0x4eadd529 // fsub v9, v9, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4e2ef463 // fmax v3, v3, v14
+	WORD $0x4e2ef4c6 // fmax v6, v6, v14
+	WORD $0x4e2ef529 // fmax v9, v9, v14
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4ea5d465 // fsub v5, v3, v5
+	WORD $0x4ea8d4c8 // fsub v8, v6, v8
+	WORD $0x4eabd52b // fsub v11, v9, v11
+	WORD $0x4e2f1c42 // and v2, v2, v15
+	WORD $0x4e2f1ca5 // and v5, v5, v15
+	WORD $0x4e2f1d08 // and v8, v8, v15
+	WORD $0x4e2f1d6b // and v11, v11, v15
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x4ea5d485 // fsub v5, v4, v5
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	WORD $0x6e30dc42 // fmul v2, v2, v16
+	WORD $0x6e30dca5 // fmul v5, v5, v16
+	WORD $0x6e30dd08 // fmul v8, v8, v16
+	WORD $0x6e30dd6b // fmul v11, v11, v16
+	FMOVQ F2, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F8, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e2f1c21 // and v1, v1, v15
+	FMOVQ 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	FMOVQ 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4e2f1c42 // and v2, v2, v15
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e30dc42 // fmul v2, v2, v16
+	FMOVQ F2, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e2f1c21 // and v1, v1, v15
+	FMOVS 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	FMOVS 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4e2f1c42 // and v2, v2, v15
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e30dc42 // fmul v2, v2, v16
+	FMOVS F2, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
 	RET
 
 TEXT ·activateSiLUNEON(SB), $0-48
@@ -6790,6 +8852,273 @@ fewer6:
 	FMOVS F20, ret+56(FP)
 	RET
 
+TEXT ·outputChangeSiLUMSENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V19.S4
+	MOVD $3253731328, R1
+	VDUP R1, V20.S4
+	MOVD $1106247680, R1
+	VDUP R1, V21.S4
+	MOVD $3216550459, R1
+	VDUP R1, V22.S4
+	MOVD $1262485504, R1
+	VDUP R1, V23.S4
+	MOVD $1103646743, R1
+	VDUP R1, V24.S4
+	MOVD $1091229806, R1
+	VDUP R1, V25.S4
+	MOVD $3238713454, R1
+	VDUP R1, V26.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V27.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $12, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F12
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	WORD $0x4e33d4c6 // fadd v6, v6, v19
+	WORD $0x4e33d58c // fadd v12, v12, v19
+	WORD $0x4e34f401 // fmax v1, v0, v20
+	WORD $0x4e34f4c7 // fmax v7, v6, v20
+	WORD $0x4e34f58d // fmax v13, v12, v20
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	WORD $0x4eb5f4e7 // fmin v7, v7, v21
+	WORD $0x4eb5f5ad // fmin v13, v13, v21
+	VMOV V23.B16, V2.B16
+	WORD $0x4e36cc22 // fmla v2, v1, v22
+	VMOV V23.B16, V8.B16
+	WORD $0x4e36cce8 // fmla v8, v7, v22
+	VMOV V23.B16, V14.B16
+	WORD $0x4e36cdae // fmla v14, v13, v22
+	WORD $0x4ea2d6e3 // fsub v3, v23, v2
+	WORD $0x4ea8d6e9 // fsub v9, v23, v8
+	WORD $0x4eaed6ef // fsub v15, v23, v14
+	WORD $0x4e36cc23 // fmla v3, v1, v22
+	WORD $0x4e36cce9 // fmla v9, v7, v22
+	WORD $0x4e36cdaf // fmla v15, v13, v22
+	VMOV V24.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V24.B16, V7.B16
+	WORD $0x4e29cd27 // fmla v7, v9, v9
+	VMOV V24.B16, V13.B16
+	WORD $0x4e2fcded // fmla v13, v15, v15
+	VMOV V1.B16, V4.B16
+	WORD $0x4e39cc64 // fmla v4, v3, v25
+	VMOV V7.B16, V10.B16
+	WORD $0x4e39cd2a // fmla v10, v9, v25
+	VMOV V13.B16, V16.B16
+	WORD $0x4e39cdf0 // fmla v16, v15, v25
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4f375508 // shl (by 23) v8, v8
+	WORD $0x4f3755ce // shl (by 23) v14, v14
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4ea88548 // add v8, v10, v8
+	WORD $0x4eae860e // add v14, v16, v14
+	WORD $0x4e3acc61 // fmla v1, v3, v26
+	WORD $0x4e3acd27 // fmla v7, v9, v26
+	WORD $0x4e3acded // fmla v13, v15, v26
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x4e28d4e8 // fadd v8, v7, v8
+	WORD $0x4e2ed5ae // fadd v14, v13, v14
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	WORD $0x6e28fce8 // fdiv v8, v7, v8
+	WORD $0x6e2efdae // fdiv v14, v13, v14
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	WORD $0x6e26dd06 // fmul v6, v8, v6
+	WORD $0x6e2cddcc // fmul v12, v14, v12
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F14
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4ea8d4c8 // fsub v8, v6, v8
+	WORD $0x4eaed58e // fsub v14, v12, v14
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x6e28dd08 // fmul v8, v8, v8
+	WORD $0x6e2eddce // fmul v14, v14, v14
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F12
+	WORD $0x4eb3d400 // fsub v0, v0, v19
+	WORD $0x4eb3d4c6 // fsub v6, v6, v19
+	WORD $0x4eb3d58c // fsub v12, v12, v19
+	WORD $0x4e34f401 // fmax v1, v0, v20
+	WORD $0x4e34f4c7 // fmax v7, v6, v20
+	WORD $0x4e34f58d // fmax v13, v12, v20
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	WORD $0x4eb5f4e7 // fmin v7, v7, v21
+	WORD $0x4eb5f5ad // fmin v13, v13, v21
+	VMOV V23.B16, V3.B16
+	WORD $0x4e36cc23 // fmla v3, v1, v22
+	VMOV V23.B16, V9.B16
+	WORD $0x4e36cce9 // fmla v9, v7, v22
+	VMOV V23.B16, V15.B16
+	WORD $0x4e36cdaf // fmla v15, v13, v22
+	WORD $0x4ea3d6e4 // fsub v4, v23, v3
+	WORD $0x4ea9d6ea // fsub v10, v23, v9
+	WORD $0x4eafd6f0 // fsub v16, v23, v15
+	WORD $0x4e36cc24 // fmla v4, v1, v22
+	WORD $0x4e36ccea // fmla v10, v7, v22
+	WORD $0x4e36cdb0 // fmla v16, v13, v22
+	VMOV V24.B16, V1.B16
+	WORD $0x4e24cc81 // fmla v1, v4, v4
+	VMOV V24.B16, V7.B16
+	WORD $0x4e2acd47 // fmla v7, v10, v10
+	VMOV V24.B16, V13.B16
+	WORD $0x4e30ce0d // fmla v13, v16, v16
+	VMOV V1.B16, V5.B16
+	WORD $0x4e39cc85 // fmla v5, v4, v25
+	VMOV V7.B16, V11.B16
+	WORD $0x4e39cd4b // fmla v11, v10, v25
+	VMOV V13.B16, V17.B16
+	WORD $0x4e39ce11 // fmla v17, v16, v25
+	WORD $0x4f375463 // shl (by 23) v3, v3
+	WORD $0x4f375529 // shl (by 23) v9, v9
+	WORD $0x4f3755ef // shl (by 23) v15, v15
+	WORD $0x4ea384a3 // add v3, v5, v3
+	WORD $0x4ea98569 // add v9, v11, v9
+	WORD $0x4eaf862f // add v15, v17, v15
+	WORD $0x4e3acc81 // fmla v1, v4, v26
+	WORD $0x4e3acd47 // fmla v7, v10, v26
+	WORD $0x4e3ace0d // fmla v13, v16, v26
+	WORD $0x4e23d423 // fadd v3, v1, v3
+	WORD $0x4e29d4e9 // fadd v9, v7, v9
+	WORD $0x4e2fd5af // fadd v15, v13, v15
+	WORD $0x6e23fc23 // fdiv v3, v1, v3
+	WORD $0x6e29fce9 // fdiv v9, v7, v9
+	WORD $0x6e2ffdaf // fdiv v15, v13, v15
+	WORD $0x6e20dc60 // fmul v0, v3, v0
+	WORD $0x6e26dd26 // fmul v6, v9, v6
+	WORD $0x6e2cddec // fmul v12, v15, v12
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F15
+	WORD $0x4ea3d403 // fsub v3, v0, v3
+	WORD $0x4ea9d4c9 // fsub v9, v6, v9
+	WORD $0x4eafd58f // fsub v15, v12, v15
+	WORD $0x6e23dc63 // fmul v3, v3, v3
+	WORD $0x6e29dd29 // fmul v9, v9, v9
+	WORD $0x6e2fddef // fmul v15, v15, v15
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	WORD $0x4ea9d509 // fsub v9, v8, v9
+	WORD $0x4eafd5cf // fsub v15, v14, v15
+	WORD $0x6e3bdc63 // fmul v3, v3, v27
+	WORD $0x6e3bdd29 // fmul v9, v9, v27
+	WORD $0x6e3bddef // fmul v15, v15, v27
+	FMOVQ F3, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F15, 32(R2)
+	ADD $48, R2
+	ADD $48, R3
+	SUB $12, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	WORD $0x4e34f401 // fmax v1, v0, v20
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	VMOV V23.B16, V2.B16
+	WORD $0x4e36cc22 // fmla v2, v1, v22
+	WORD $0x4ea2d6e3 // fsub v3, v23, v2
+	WORD $0x4e36cc23 // fmla v3, v1, v22
+	VMOV V24.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e39cc64 // fmla v4, v3, v25
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e3acc61 // fmla v1, v3, v26
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	FMOVQ 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	FMOVQ 0(R2), F0
+	WORD $0x4eb3d400 // fsub v0, v0, v19
+	WORD $0x4e34f401 // fmax v1, v0, v20
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	VMOV V23.B16, V3.B16
+	WORD $0x4e36cc23 // fmla v3, v1, v22
+	WORD $0x4ea3d6e4 // fsub v4, v23, v3
+	WORD $0x4e36cc24 // fmla v4, v1, v22
+	VMOV V24.B16, V1.B16
+	WORD $0x4e24cc81 // fmla v1, v4, v4
+	VMOV V1.B16, V5.B16
+	WORD $0x4e39cc85 // fmla v5, v4, v25
+	WORD $0x4f375463 // shl (by 23) v3, v3
+	WORD $0x4ea384a3 // add v3, v5, v3
+	WORD $0x4e3acc81 // fmla v1, v4, v26
+	WORD $0x4e23d423 // fadd v3, v1, v3
+	WORD $0x6e23fc23 // fdiv v3, v1, v3
+	WORD $0x6e20dc60 // fmul v0, v3, v0
+	FMOVQ 0(R3), F3
+	WORD $0x4ea3d403 // fsub v3, v0, v3
+	WORD $0x6e23dc63 // fmul v3, v3, v3
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	WORD $0x6e3bdc63 // fmul v3, v3, v27
+	FMOVQ F3, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	WORD $0x4e34f401 // fmax v1, v0, v20
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	VMOV V23.B16, V2.B16
+	WORD $0x4e36cc22 // fmla v2, v1, v22
+	WORD $0x4ea2d6e3 // fsub v3, v23, v2
+	WORD $0x4e36cc23 // fmla v3, v1, v22
+	VMOV V24.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e39cc64 // fmla v4, v3, v25
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e3acc61 // fmla v1, v3, v26
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	FMOVS 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	FMOVS 0(R2), F0
+	WORD $0x4eb3d400 // fsub v0, v0, v19
+	WORD $0x4e34f401 // fmax v1, v0, v20
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	VMOV V23.B16, V3.B16
+	WORD $0x4e36cc23 // fmla v3, v1, v22
+	WORD $0x4ea3d6e4 // fsub v4, v23, v3
+	WORD $0x4e36cc24 // fmla v4, v1, v22
+	VMOV V24.B16, V1.B16
+	WORD $0x4e24cc81 // fmla v1, v4, v4
+	VMOV V1.B16, V5.B16
+	WORD $0x4e39cc85 // fmla v5, v4, v25
+	WORD $0x4f375463 // shl (by 23) v3, v3
+	WORD $0x4ea384a3 // add v3, v5, v3
+	WORD $0x4e3acc81 // fmla v1, v4, v26
+	WORD $0x4e23d423 // fadd v3, v1, v3
+	WORD $0x6e23fc23 // fdiv v3, v1, v3
+	WORD $0x6e20dc60 // fmul v0, v3, v0
+	FMOVS 0(R3), F3
+	WORD $0x4ea3d403 // fsub v3, v0, v3
+	WORD $0x6e23dc63 // fmul v3, v3, v3
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	WORD $0x6e3bdc63 // fmul v3, v3, v27
+	FMOVS F3, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·outputErrorSiLUMAENEON(SB), $0-52
 	MOVD $3253731328, R1
 	VDUP R1, V23.S4
@@ -7259,6 +9588,275 @@ fewer6:
 	FMOVS F20, ret+56(FP)
 	RET
 
+TEXT ·outputChangeSiLUMAENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V19.S4
+	MOVD $3253731328, R1
+	VDUP R1, V20.S4
+	MOVD $1106247680, R1
+	VDUP R1, V21.S4
+	MOVD $3216550459, R1
+	VDUP R1, V22.S4
+	MOVD $1262485504, R1
+	VDUP R1, V23.S4
+	MOVD $1103646743, R1
+	VDUP R1, V24.S4
+	MOVD $1091229806, R1
+	VDUP R1, V25.S4
+	MOVD $3238713454, R1
+	VDUP R1, V26.S4
+	MOVD $2147483647, R1
+	VDUP R1, V27.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V28.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $12, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F12
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	WORD $0x4e33d4c6 // fadd v6, v6, v19
+	WORD $0x4e33d58c // fadd v12, v12, v19
+	WORD $0x4e34f401 // fmax v1, v0, v20
+	WORD $0x4e34f4c7 // fmax v7, v6, v20
+	WORD $0x4e34f58d // fmax v13, v12, v20
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	WORD $0x4eb5f4e7 // fmin v7, v7, v21
+	WORD $0x4eb5f5ad // fmin v13, v13, v21
+	VMOV V23.B16, V2.B16
+	WORD $0x4e36cc22 // fmla v2, v1, v22
+	VMOV V23.B16, V8.B16
+	WORD $0x4e36cce8 // fmla v8, v7, v22
+	VMOV V23.B16, V14.B16
+	WORD $0x4e36cdae // fmla v14, v13, v22
+	WORD $0x4ea2d6e3 // fsub v3, v23, v2
+	WORD $0x4ea8d6e9 // fsub v9, v23, v8
+	WORD $0x4eaed6ef // fsub v15, v23, v14
+	WORD $0x4e36cc23 // fmla v3, v1, v22
+	WORD $0x4e36cce9 // fmla v9, v7, v22
+	WORD $0x4e36cdaf // fmla v15, v13, v22
+	VMOV V24.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V24.B16, V7.B16
+	WORD $0x4e29cd27 // fmla v7, v9, v9
+	VMOV V24.B16, V13.B16
+	WORD $0x4e2fcded // fmla v13, v15, v15
+	VMOV V1.B16, V4.B16
+	WORD $0x4e39cc64 // fmla v4, v3, v25
+	VMOV V7.B16, V10.B16
+	WORD $0x4e39cd2a // fmla v10, v9, v25
+	VMOV V13.B16, V16.B16
+	WORD $0x4e39cdf0 // fmla v16, v15, v25
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4f375508 // shl (by 23) v8, v8
+	WORD $0x4f3755ce // shl (by 23) v14, v14
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4ea88548 // add v8, v10, v8
+	WORD $0x4eae860e // add v14, v16, v14
+	WORD $0x4e3acc61 // fmla v1, v3, v26
+	WORD $0x4e3acd27 // fmla v7, v9, v26
+	WORD $0x4e3acded // fmla v13, v15, v26
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x4e28d4e8 // fadd v8, v7, v8
+	WORD $0x4e2ed5ae // fadd v14, v13, v14
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	WORD $0x6e28fce8 // fdiv v8, v7, v8
+	WORD $0x6e2efdae // fdiv v14, v13, v14
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	WORD $0x6e26dd06 // fmul v6, v8, v6
+	WORD $0x6e2cddcc // fmul v12, v14, v12
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F14
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4ea8d4c8 // fsub v8, v6, v8
+	WORD $0x4eaed58e // fsub v14, v12, v14
+	WORD $0x4e3b1c42 // and v2, v2, v27
+	WORD $0x4e3b1d08 // and v8, v8, v27
+	WORD $0x4e3b1dce // and v14, v14, v27
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F12
+	WORD $0x4eb3d400 // fsub v0, v0, v19
+	WORD $0x4eb3d4c6 // fsub v6, v6, v19
+	WORD $0x4eb3d58c // fsub v12, v12, v19
+	WORD $0x4e34f401 // fmax v1, v0, v20
+	WORD $0x4e34f4c7 // fmax v7, v6, v20
+	WORD $0x4e34f58d // fmax v13, v12, v20
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	WORD $0x4eb5f4e7 // fmin v7, v7, v21
+	WORD $0x4eb5f5ad // fmin v13, v13, v21
+	VMOV V23.B16, V3.B16
+	WORD $0x4e36cc23 // fmla v3, v1, v22
+	VMOV V23.B16, V9.B16
+	WORD $0x4e36cce9 // fmla v9, v7, v22
+	VMOV V23.B16, V15.B16
+	WORD $0x4e36cdaf // fmla v15, v13, v22
+	WORD $0x4ea3d6e4 // fsub v4, v23, v3
+	WORD $0x4ea9d6ea // fsub v10, v23, v9
+	WORD $0x4eafd6f0 // fsub v16, v23, v15
+	WORD $0x4e36cc24 // fmla v4, v1, v22
+	WORD $0x4e36ccea // fmla v10, v7, v22
+	WORD $0x4e36cdb0 // fmla v16, v13, v22
+	VMOV V24.B16, V1.B16
+	WORD $0x4e24cc81 // fmla v1, v4, v4
+	VMOV V24.B16, V7.B16
+	WORD $0x4e2acd47 // fmla v7, v10, v10
+	VMOV V24.B16, V13.B16
+	WORD $0x4e30ce0d // fmla v13, v16, v16
+	VMOV V1.B16, V5.B16
+	WORD $0x4e39cc85 // fmla v5, v4, v25
+	VMOV V7.B16, V11.B16
+	WORD $0x4e39cd4b // fmla v11, v10, v25
+	VMOV V13.B16, V17.B16
+	WORD $0x4e39ce11 // fmla v17, v16, v25
+	WORD $0x4f375463 // shl (by 23) v3, v3
+	WORD $0x4f375529 // shl (by 23) v9, v9
+	WORD $0x4f3755ef // shl (by 23) v15, v15
+	WORD $0x4ea384a3 // add v3, v5, v3
+	WORD $0x4ea98569 // add v9, v11, v9
+	WORD $0x4eaf862f // add v15, v17, v15
+	WORD $0x4e3acc81 // fmla v1, v4, v26
+	WORD $0x4e3acd47 // fmla v7, v10, v26
+	WORD $0x4e3ace0d // fmla v13, v16, v26
+	WORD $0x4e23d423 // fadd v3, v1, v3
+	WORD $0x4e29d4e9 // fadd v9, v7, v9
+	WORD $0x4e2fd5af // fadd v15, v13, v15
+	WORD $0x6e23fc23 // fdiv v3, v1, v3
+	WORD $0x6e29fce9 // fdiv v9, v7, v9
+	WORD $0x6e2ffdaf // fdiv v15, v13, v15
+	WORD $0x6e20dc60 // fmul v0, v3, v0
+	WORD $0x6e26dd26 // fmul v6, v9, v6
+	WORD $0x6e2cddec // fmul v12, v15, v12
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F15
+	WORD $0x4ea3d403 // fsub v3, v0, v3
+	WORD $0x4ea9d4c9 // fsub v9, v6, v9
+	WORD $0x4eafd58f // fsub v15, v12, v15
+	WORD $0x4e3b1c63 // and v3, v3, v27
+	WORD $0x4e3b1d29 // and v9, v9, v27
+	WORD $0x4e3b1def // and v15, v15, v27
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	WORD $0x4ea9d509 // fsub v9, v8, v9
+	WORD $0x4eafd5cf // fsub v15, v14, v15
+	WORD $0x6e3cdc63 // fmul v3, v3, v28
+	WORD $0x6e3cdd29 // fmul v9, v9, v28
+	WORD $0x6e3cddef // fmul v15, v15, v28
+	FMOVQ F3, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F15, 32(R2)
+	ADD $48, R2
+	ADD $48, R3
+	SUB $12, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	WORD $0x4e34f401 // fmax v1, v0, v20
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	VMOV V23.B16, V2.B16
+	WORD $0x4e36cc22 // fmla v2, v1, v22
+	WORD $0x4ea2d6e3 // fsub v3, v23, v2
+	WORD $0x4e36cc23 // fmla v3, v1, v22
+	VMOV V24.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e39cc64 // fmla v4, v3, v25
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e3acc61 // fmla v1, v3, v26
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	FMOVQ 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4e3b1c42 // and v2, v2, v27
+	FMOVQ 0(R2), F0
+	WORD $0x4eb3d400 // fsub v0, v0, v19
+	WORD $0x4e34f401 // fmax v1, v0, v20
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	VMOV V23.B16, V3.B16
+	WORD $0x4e36cc23 // fmla v3, v1, v22
+	WORD $0x4ea3d6e4 // fsub v4, v23, v3
+	WORD $0x4e36cc24 // fmla v4, v1, v22
+	VMOV V24.B16, V1.B16
+	WORD $0x4e24cc81 // fmla v1, v4, v4
+	VMOV V1.B16, V5.B16
+	WORD $0x4e39cc85 // fmla v5, v4, v25
+	WORD $0x4f375463 // shl (by 23) v3, v3
+	WORD $0x4ea384a3 // add v3, v5, v3
+	WORD $0x4e3acc81 // fmla v1, v4, v26
+	WORD $0x4e23d423 // fadd v3, v1, v3
+	WORD $0x6e23fc23 // fdiv v3, v1, v3
+	WORD $0x6e20dc60 // fmul v0, v3, v0
+	FMOVQ 0(R3), F3
+	WORD $0x4ea3d403 // fsub v3, v0, v3
+	WORD $0x4e3b1c63 // and v3, v3, v27
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	WORD $0x6e3cdc63 // fmul v3, v3, v28
+	FMOVQ F3, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e33d400 // fadd v0, v0, v19
+	WORD $0x4e34f401 // fmax v1, v0, v20
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	VMOV V23.B16, V2.B16
+	WORD $0x4e36cc22 // fmla v2, v1, v22
+	WORD $0x4ea2d6e3 // fsub v3, v23, v2
+	WORD $0x4e36cc23 // fmla v3, v1, v22
+	VMOV V24.B16, V1.B16
+	WORD $0x4e23cc61 // fmla v1, v3, v3
+	VMOV V1.B16, V4.B16
+	WORD $0x4e39cc64 // fmla v4, v3, v25
+	WORD $0x4f375442 // shl (by 23) v2, v2
+	WORD $0x4ea28482 // add v2, v4, v2
+	WORD $0x4e3acc61 // fmla v1, v3, v26
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	FMOVS 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4e3b1c42 // and v2, v2, v27
+	FMOVS 0(R2), F0
+	WORD $0x4eb3d400 // fsub v0, v0, v19
+	WORD $0x4e34f401 // fmax v1, v0, v20
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	VMOV V23.B16, V3.B16
+	WORD $0x4e36cc23 // fmla v3, v1, v22
+	WORD $0x4ea3d6e4 // fsub v4, v23, v3
+	WORD $0x4e36cc24 // fmla v4, v1, v22
+	VMOV V24.B16, V1.B16
+	WORD $0x4e24cc81 // fmla v1, v4, v4
+	VMOV V1.B16, V5.B16
+	WORD $0x4e39cc85 // fmla v5, v4, v25
+	WORD $0x4f375463 // shl (by 23) v3, v3
+	WORD $0x4ea384a3 // add v3, v5, v3
+	WORD $0x4e3acc81 // fmla v1, v4, v26
+	WORD $0x4e23d423 // fadd v3, v1, v3
+	WORD $0x6e23fc23 // fdiv v3, v1, v3
+	WORD $0x6e20dc60 // fmul v0, v3, v0
+	FMOVS 0(R3), F3
+	WORD $0x4ea3d403 // fsub v3, v0, v3
+	WORD $0x4e3b1c63 // and v3, v3, v27
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	WORD $0x6e3cdc63 // fmul v3, v3, v28
+	FMOVS F3, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·activateStepNEON(SB), $0-48
 	MOVD $0, R1
 	VDUP R1, V5.S4
@@ -7539,6 +10137,140 @@ fewer6:
 	FMOVS F10, ret+56(FP)
 	RET
 
+TEXT ·outputChangeStepMSENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V13.S4
+	MOVD $0, R1
+	VDUP R1, V14.S4
+	MOVD $1065353216, R1
+	VDUP R1, V15.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V16.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	WORD $0x4e2dd4c6 // fadd v6, v6, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	WORD $0x6eaee400 // fcmgt v0, v0, v14
+	WORD $0x6eaee463 // fcmgt v3, v3, v14
+	WORD $0x6eaee4c6 // fcmgt v6, v6, v14
+	WORD $0x6eaee529 // fcmgt v9, v9, v14
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	WORD $0x4e2f1c63 // and v3, v3, v15
+	WORD $0x4e2f1cc6 // and v6, v6, v15
+	WORD $0x4e2f1d29 // and v9, v9, v15
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	WORD $0x4eaad52a // fsub v10, v9, v10
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e24dc84 // fmul v4, v4, v4
+	WORD $0x6e27dce7 // fmul v7, v7, v7
+	WORD $0x6e2add4a // fmul v10, v10, v10
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4eadd463 // fsub v3, v3, v13
+	WORD $0x4eadd4c6 // fsub v6, v6, v13
+	WORD $0x4eadd529 // fsub v9, v9, v13
+	WORD $0x6eaee400 // fcmgt v0, v0, v14
+	WORD $0x6eaee463 // fcmgt v3, v3, v14
+	WORD $0x6eaee4c6 // fcmgt v6, v6, v14
+	WORD $0x6eaee529 // fcmgt v9, v9, v14
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	WORD $0x4e2f1c63 // and v3, v3, v15
+	WORD $0x4e2f1cc6 // and v6, v6, v15
+	WORD $0x4e2f1d29 // and v9, v9, v15
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4ea5d465 // fsub v5, v3, v5
+	WORD $0x4ea8d4c8 // fsub v8, v6, v8
+	WORD $0x4eabd52b // fsub v11, v9, v11
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x6e25dca5 // fmul v5, v5, v5
+	WORD $0x6e28dd08 // fmul v8, v8, v8
+	WORD $0x6e2bdd6b // fmul v11, v11, v11
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x4ea5d485 // fsub v5, v4, v5
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	WORD $0x6e30dc42 // fmul v2, v2, v16
+	WORD $0x6e30dca5 // fmul v5, v5, v16
+	WORD $0x6e30dd08 // fmul v8, v8, v16
+	WORD $0x6e30dd6b // fmul v11, v11, v16
+	FMOVQ F2, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F8, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x6eaee400 // fcmgt v0, v0, v14
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	FMOVQ 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x6eaee400 // fcmgt v0, v0, v14
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	FMOVQ 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e30dc42 // fmul v2, v2, v16
+	FMOVQ F2, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x6eaee400 // fcmgt v0, v0, v14
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	FMOVS 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x6eaee400 // fcmgt v0, v0, v14
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	FMOVS 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e30dc42 // fmul v2, v2, v16
+	FMOVS F2, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·outputErrorStepMAENEON(SB), $0-52
 	MOVD $0, R1
 	VDUP R1, V11.S4
@@ -7743,6 +10475,142 @@ loop5:
 	SUB $1, R0; B loop5
 fewer6:
 	FMOVS F10, ret+56(FP)
+	RET
+
+TEXT ·outputChangeStepMAENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V13.S4
+	MOVD $0, R1
+	VDUP R1, V14.S4
+	MOVD $1065353216, R1
+	VDUP R1, V15.S4
+	MOVD $2147483647, R1
+	VDUP R1, V16.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V17.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	WORD $0x4e2dd4c6 // fadd v6, v6, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	WORD $0x6eaee400 // fcmgt v0, v0, v14
+	WORD $0x6eaee463 // fcmgt v3, v3, v14
+	WORD $0x6eaee4c6 // fcmgt v6, v6, v14
+	WORD $0x6eaee529 // fcmgt v9, v9, v14
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	WORD $0x4e2f1c63 // and v3, v3, v15
+	WORD $0x4e2f1cc6 // and v6, v6, v15
+	WORD $0x4e2f1d29 // and v9, v9, v15
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	WORD $0x4eaad52a // fsub v10, v9, v10
+	WORD $0x4e301c21 // and v1, v1, v16
+	WORD $0x4e301c84 // and v4, v4, v16
+	WORD $0x4e301ce7 // and v7, v7, v16
+	WORD $0x4e301d4a // and v10, v10, v16
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4eadd463 // fsub v3, v3, v13
+	WORD $0x4eadd4c6 // fsub v6, v6, v13
+	WORD $0x4eadd529 // fsub v9, v9, v13
+	WORD $0x6eaee400 // fcmgt v0, v0, v14
+	WORD $0x6eaee463 // fcmgt v3, v3, v14
+	WORD $0x6eaee4c6 // fcmgt v6, v6, v14
+	WORD $0x6eaee529 // fcmgt v9, v9, v14
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	WORD $0x4e2f1c63 // and v3, v3, v15
+	WORD $0x4e2f1cc6 // and v6, v6, v15
+	WORD $0x4e2f1d29 // and v9, v9, v15
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4ea5d465 // fsub v5, v3, v5
+	WORD $0x4ea8d4c8 // fsub v8, v6, v8
+	WORD $0x4eabd52b // fsub v11, v9, v11
+	WORD $0x4e301c42 // and v2, v2, v16
+	WORD $0x4e301ca5 // and v5, v5, v16
+	WORD $0x4e301d08 // and v8, v8, v16
+	WORD $0x4e301d6b // and v11, v11, v16
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x4ea5d485 // fsub v5, v4, v5
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	WORD $0x6e31dc42 // fmul v2, v2, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd08 // fmul v8, v8, v17
+	WORD $0x6e31dd6b // fmul v11, v11, v17
+	FMOVQ F2, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F8, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x6eaee400 // fcmgt v0, v0, v14
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e301c21 // and v1, v1, v16
+	FMOVQ 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x6eaee400 // fcmgt v0, v0, v14
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	FMOVQ 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4e301c42 // and v2, v2, v16
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e31dc42 // fmul v2, v2, v17
+	FMOVQ F2, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x6eaee400 // fcmgt v0, v0, v14
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e301c21 // and v1, v1, v16
+	FMOVS 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x6eaee400 // fcmgt v0, v0, v14
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	FMOVS 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4e301c42 // and v2, v2, v16
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e31dc42 // fmul v2, v2, v17
+	FMOVS F2, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
 	RET
 
 TEXT ·activateClipNEON(SB), $0-48
@@ -8063,6 +10931,140 @@ fewer6:
 	FMOVS F14, ret+56(FP)
 	RET
 
+TEXT ·outputChangeClipMSENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V13.S4
+	MOVD $0, R1
+	VDUP R1, V14.S4
+	MOVD $1065353216, R1
+	VDUP R1, V15.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V16.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	WORD $0x4e2dd4c6 // fadd v6, v6, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4e2ef463 // fmax v3, v3, v14
+	WORD $0x4e2ef4c6 // fmax v6, v6, v14
+	WORD $0x4e2ef529 // fmax v9, v9, v14
+	WORD $0x4eaff400 // fmin v0, v0, v15
+	WORD $0x4eaff463 // fmin v3, v3, v15
+	WORD $0x4eaff4c6 // fmin v6, v6, v15
+	WORD $0x4eaff529 // fmin v9, v9, v15
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	WORD $0x4eaad52a // fsub v10, v9, v10
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e24dc84 // fmul v4, v4, v4
+	WORD $0x6e27dce7 // fmul v7, v7, v7
+	WORD $0x6e2add4a // fmul v10, v10, v10
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4eadd463 // fsub v3, v3, v13
+	WORD $0x4eadd4c6 // fsub v6, v6, v13
+	WORD $0x4eadd529 // fsub v9, v9, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4e2ef463 // fmax v3, v3, v14
+	WORD $0x4e2ef4c6 // fmax v6, v6, v14
+	WORD $0x4e2ef529 // fmax v9, v9, v14
+	WORD $0x4eaff400 // fmin v0, v0, v15
+	WORD $0x4eaff463 // fmin v3, v3, v15
+	WORD $0x4eaff4c6 // fmin v6, v6, v15
+	WORD $0x4eaff529 // fmin v9, v9, v15
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4ea5d465 // fsub v5, v3, v5
+	WORD $0x4ea8d4c8 // fsub v8, v6, v8
+	WORD $0x4eabd52b // fsub v11, v9, v11
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x6e25dca5 // fmul v5, v5, v5
+	WORD $0x6e28dd08 // fmul v8, v8, v8
+	WORD $0x6e2bdd6b // fmul v11, v11, v11
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x4ea5d485 // fsub v5, v4, v5
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	WORD $0x6e30dc42 // fmul v2, v2, v16
+	WORD $0x6e30dca5 // fmul v5, v5, v16
+	WORD $0x6e30dd08 // fmul v8, v8, v16
+	WORD $0x6e30dd6b // fmul v11, v11, v16
+	FMOVQ F2, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F8, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4eaff400 // fmin v0, v0, v15
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	FMOVQ 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4eaff400 // fmin v0, v0, v15
+	FMOVQ 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e30dc42 // fmul v2, v2, v16
+	FMOVQ F2, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4eaff400 // fmin v0, v0, v15
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	FMOVS 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4eaff400 // fmin v0, v0, v15
+	FMOVS 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e30dc42 // fmul v2, v2, v16
+	FMOVS F2, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·outputErrorClipMAENEON(SB), $0-52
 	MOVD $0, R1
 	VDUP R1, V11.S4
@@ -8285,6 +11287,142 @@ loop5:
 	SUB $1, R0; B loop5
 fewer6:
 	FMOVS F14, ret+56(FP)
+	RET
+
+TEXT ·outputChangeClipMAENEON(SB), $0-56
+	MOVWU step+48(FP), R1
+	VDUP R1, V13.S4
+	MOVD $0, R1
+	VDUP R1, V14.S4
+	MOVD $1065353216, R1
+	VDUP R1, V15.S4
+	MOVD $2147483647, R1
+	VDUP R1, V16.S4
+	MOVWU scale+52(FP), R1
+	VDUP R1, V17.S4
+	MOVD z_base+0(FP), R2
+	MOVD target_base+24(FP), R3
+	MOVD z_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	WORD $0x4e2dd4c6 // fadd v6, v6, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4e2ef463 // fmax v3, v3, v14
+	WORD $0x4e2ef4c6 // fmax v6, v6, v14
+	WORD $0x4e2ef529 // fmax v9, v9, v14
+	WORD $0x4eaff400 // fmin v0, v0, v15
+	WORD $0x4eaff463 // fmin v3, v3, v15
+	WORD $0x4eaff4c6 // fmin v6, v6, v15
+	WORD $0x4eaff529 // fmin v9, v9, v15
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x4ea7d4c7 // fsub v7, v6, v7
+	WORD $0x4eaad52a // fsub v10, v9, v10
+	WORD $0x4e301c21 // and v1, v1, v16
+	WORD $0x4e301c84 // and v4, v4, v16
+	WORD $0x4e301ce7 // and v7, v7, v16
+	WORD $0x4e301d4a // and v10, v10, v16
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4eadd463 // fsub v3, v3, v13
+	WORD $0x4eadd4c6 // fsub v6, v6, v13
+	WORD $0x4eadd529 // fsub v9, v9, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4e2ef463 // fmax v3, v3, v14
+	WORD $0x4e2ef4c6 // fmax v6, v6, v14
+	WORD $0x4e2ef529 // fmax v9, v9, v14
+	WORD $0x4eaff400 // fmin v0, v0, v15
+	WORD $0x4eaff463 // fmin v3, v3, v15
+	WORD $0x4eaff4c6 // fmin v6, v6, v15
+	WORD $0x4eaff529 // fmin v9, v9, v15
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4ea5d465 // fsub v5, v3, v5
+	WORD $0x4ea8d4c8 // fsub v8, v6, v8
+	WORD $0x4eabd52b // fsub v11, v9, v11
+	WORD $0x4e301c42 // and v2, v2, v16
+	WORD $0x4e301ca5 // and v5, v5, v16
+	WORD $0x4e301d08 // and v8, v8, v16
+	WORD $0x4e301d6b // and v11, v11, v16
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x4ea5d485 // fsub v5, v4, v5
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	WORD $0x6e31dc42 // fmul v2, v2, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd08 // fmul v8, v8, v17
+	WORD $0x6e31dd6b // fmul v11, v11, v17
+	FMOVQ F2, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F8, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4eaff400 // fmin v0, v0, v15
+	FMOVQ 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e301c21 // and v1, v1, v16
+	FMOVQ 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4eaff400 // fmin v0, v0, v15
+	FMOVQ 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4e301c42 // and v2, v2, v16
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e31dc42 // fmul v2, v2, v17
+	FMOVQ F2, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4eaff400 // fmin v0, v0, v15
+	FMOVS 0(R3), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e301c21 // and v1, v1, v16
+	FMOVS 0(R2), F0
+	WORD $0x4eadd400 // fsub v0, v0, v13
+	WORD $0x4e2ef400 // fmax v0, v0, v14
+	WORD $0x4eaff400 // fmin v0, v0, v15
+	FMOVS 0(R3), F2
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	WORD $0x4e301c42 // and v2, v2, v16
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x6e31dc42 // fmul v2, v2, v17
+	FMOVS F2, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	SUB $1, R0; B loop5
+fewer6:
 	RET
 
 TEXT ·combineNEON(SB), $0-80

@@ -32,6 +32,11 @@ func portableVectors() vectorKernels {
 		for l := range losses {
 			k.outputError[a][l] = func(z, target []float32) float32 { return outputGo(a, l, z, target, nil, 0) }
 			k.outputDelta[a][l] = func(z, target []float32, scale float32) float32 { return outputGo(a, l, z, target, z, scale) }
+			k.outputChange[a][l] = func(z, target []float32, step, scale float32) {
+				for i := range z {
+					z[i] = scale * (l.value(a, z[i]+step, target[i]) - l.value(a, z[i]-step, target[i]))
+				}
+			}
 		}
 	}
 	return k
@@ -104,6 +109,11 @@ func siluAndSlopeGo(y, zs []float32) {
 		s := sigmoid(z)
 		y[i], zs[i] = z*s, siluSlope(z, s)
 	}
+}
+
+// value is the loss of one output, whose activation is that of z.
+func (l Loss) value(a Activation, z, target float32) float32 {
+	return outputGo(a, l, []float32{z}, []float32{target}, nil, 0)
 }
 
 // outputGo sums the loss and, unless delta is nil, writes its scaled gradient there.

@@ -12,6 +12,8 @@ type Product struct {
 	SparseA *Sparse
 	// PrunedB, if not nil, stands for B. It serves a column-major C, or a single row.
 	PrunedB *Pruned
+	// PackedB, if not nil, stands for B. It serves a row-major C, on the caller's thread.
+	PackedB *Packed
 }
 
 // oriented is a product whose result is row-major. A column-major one is
@@ -20,6 +22,7 @@ type oriented struct {
 	tile
 	bCol   int
 	sparse *Sparse
+	packed *Packed
 }
 
 var zero = []float32{0}
@@ -38,18 +41,18 @@ func (o *oriented) orient(p *Product) bool {
 	if c.ColStride == 1 {
 		o.m, o.n, o.cRow, o.startRow, o.startCol = c.Rows, c.Cols, c.RowStride, 0, 1
 		o.a, o.aRow, o.aCol, o.sparse = a.Data, a.RowStride, a.ColStride, p.SparseA
-		o.b, o.bRow, o.bCol = b.Data, b.RowStride, b.ColStride
+		o.b, o.bRow, o.bCol, o.packed = b.Data, b.RowStride, b.ColStride, p.PackedB
 	} else {
 		o.m, o.n, o.cRow, o.startRow, o.startCol = c.Cols, c.Rows, c.ColStride, 1, 0
 		o.a, o.aRow, o.aCol, o.sparse = b.Data, b.ColStride, b.RowStride, nil
-		o.b, o.bRow, o.bCol = a.Data, a.ColStride, a.RowStride
+		o.b, o.bRow, o.bCol, o.packed = a.Data, a.ColStride, a.RowStride, nil
 		if p.PrunedB != nil {
 			o.sparse = &p.PrunedB.transposed
 		}
 	}
 	o.bPanel = active.panelWidth
-	if o.sparse != nil && (o.sparse.rows != o.m || o.sparse.cols != o.k) {
-		panic("kernel: the sparse matrix does not fit")
+	if o.sparse != nil && (o.sparse.rows != o.m || o.sparse.cols != o.k) || o.packed != nil && (o.packed.rows != o.k || o.packed.cols != o.n) {
+		panic("kernel: the sparse or packed matrix does not fit")
 	}
 	if p.Accumulate {
 		o.resume()

@@ -112,12 +112,7 @@ func TestBFloat16Products(t *testing.T) {
 		}
 		e := kernel.NewEngine(nil, kernel.BFloat16)
 		eachLargeProduct(t, func(p kernel.Product) {
-			// Factors that bfloat16 holds exactly leave only float32's rounding.
-			for _, factor := range [][]float32{p.A.Data, p.B.Data} {
-				for i, x := range factor {
-					factor[i] = math.Float32frombits(math.Float32bits(x) & 0xffff0000)
-				}
-			}
+			roundToBFloat16(p)
 			checkProduct(t, e, p, 5e-5)
 		})
 		// 1 + 2⁻⁸ + 2⁻⁹ is nearest to 1 + 2⁻⁷ in bfloat16.
@@ -126,6 +121,34 @@ func TestBFloat16Products(t *testing.T) {
 		e.Multiply(&p)
 		near(t, "rounded product", p.C.At(5, 7), 129, 0)
 	})
+}
+
+func TestPackedProducts(t *testing.T) {
+	kerneltest.EachFamily(t, func(t *testing.T) {
+		if kernel.Family() == "portable" {
+			defer kernel.EmulateBFloat16()()
+		}
+		var packed kernel.Packed
+		for _, precision := range []kernel.Precision{kernel.Float32, kernel.BFloat16} {
+			e, r := kernel.NewEngine(nil, precision), newRand()
+			for i, shape := range append([][3]int{{5, 1, 1}, {7, 17, 30}}, largeShapes...) {
+				p := randomProduct(t, r, shape[0], shape[1], shape[2], 11*i%forms&^4)
+				roundToBFloat16(p)
+				e.Pack(&packed, p.B)
+				p.PackedB = &packed
+				checkProduct(t, e, p, 5e-5)
+			}
+		}
+	})
+}
+
+// roundToBFloat16 leaves factors that bfloat16 holds exactly, and so only float32's rounding.
+func roundToBFloat16(p kernel.Product) {
+	for _, factor := range [][]float32{p.A.Data, p.B.Data} {
+		for i, x := range factor {
+			factor[i] = math.Float32frombits(math.Float32bits(x) & 0xffff0000)
+		}
+	}
 }
 
 func TestThreadsDoNotChangeAProduct(t *testing.T) {

@@ -67,6 +67,12 @@ func outputFormulas(a activation, name string, l loss) []*formula {
 			f.sum(each)
 			z.store(gradient().mul(f.float("scale")))
 		}),
+		define(fmt.Sprintf("outputChange[%s][%s]", a.name, name), func(f *formula) {
+			z, target, step := f.slice("z"), f.slice("target"), f.float("step")
+			above, _ := l(a, z.load().add(step), target)
+			below, _ := l(a, z.load().sub(step), target)
+			z.store(above.sub(below).mul(f.float("scale")))
+		}),
 	}
 }
 

@@ -3,8 +3,8 @@
 //
 //	go run ./bench pso --python PYTHON
 //
-// The peers are in peer.py. Their Python needs jax, optax, pandas, pyarrow,
-// pyod, onnx and onnxruntime; without one, evoae runs alone.
+// The peers are in peer.py and cmaes.py. Their Python needs jax, optax, pandas, pyarrow,
+// pyod, cma, onnx and onnxruntime; without one, evoae runs alone.
 package main
 
 import (
@@ -65,7 +65,7 @@ round of each counts. The peers' times leave out start-up and compilation.`,
 	flags.StringVar(&b.binary, "evoae", "", "an evoae binary to time in place of this checkout's")
 	flags.StringVar(&b.family, "kernel", os.Getenv("EVOAE_KERNEL"), "force evoae's kernels: "+strings.Join(kernel.Families(), ", "))
 	flags.IntVar(&b.rounds, "rounds", 3, "times that each side runs")
-	root.AddCommand(b.sweepJob(), b.psoJob(), b.productJob(), b.vlcJob(), b.trainJob(), b.csvJob(), b.onnxJob(), b.encodeJob())
+	root.AddCommand(b.sweepJob(), b.psoJob(), b.productJob(), b.vlcJob(), b.trainJob(), b.csvJob(), b.onnxJob(), b.encodeJob(), b.cmaesJob())
 	return root
 }
 

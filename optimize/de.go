@@ -25,6 +25,9 @@ func DE() Method {
 			{Name: "greed", Help: "how far the mutant's base moves towards the best member", Default: 0.25, Max: 1},
 			spreadSetting(),
 		},
+		Defaults: func(_ int, width float64) Defaults {
+			return scaled(width, map[string]float64{"spread": coveringSpread * width})
+		},
 		Vectors: func(p Problem) int { return 2*p.Population + 1 },
 		New:     newDE,
 	}

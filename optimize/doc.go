@@ -2,7 +2,8 @@
 //
 // [Minimize] does so in one call. [Search] is the ask/tell loop beneath it, for
 // callers who score candidates themselves or save and resume a run. [Methods]
-// lists the built-in algorithms. To add your own, implement [Optimizer] and
+// lists the built-in algorithms; [CMAES] is the first to try.
+// To add your own, implement [Optimizer] and
 // describe it with a [Method]; package optimizetest checks it.
 //
 // A seed gives the same candidates on any number of threads, and across

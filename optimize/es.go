@@ -17,6 +17,9 @@ func ES() Method {
 			{Name: "step", Help: "largest change of a coordinate", Default: 0.05, Max: largestSetting},
 			spreadSetting(),
 		},
+		Defaults: func(_ int, width float64) Defaults {
+			return scaled(width, map[string]float64{"spread": coveringSpread * width, "step": 0.01 * width})
+		},
 		Vectors: func(p Problem) int { return p.Population + esParents(p) + 1 },
 		New:     newES,
 	}
@@ -27,12 +30,12 @@ func esParents(p Problem) int { return min(int(p.Settings["parents"]), p.Populat
 type es struct {
 	run
 	step float32
-	all  herd // the children, then the parents
+	all  scored // the children, then the parents
 }
 
 func newES(p Problem) (Optimizer, error) {
 	o := &es{run: newRun(p)}
-	o.step, o.all = o.setting("step"), o.herd(p.Population+esParents(p))
+	o.step, o.all = o.setting("step"), o.scored(p.Population+esParents(p))
 	return o, nil
 }
 

@@ -24,6 +24,20 @@ func ExampleMinimize() {
 	// Output: [3.000 -1.000]
 }
 
+// Each coordinate may have bounds of its own, to which the steps are scaled.
+func ExampleCMAES() {
+	problem := optimize.Problem{
+		Bounds:   []optimize.Interval{{Lower: 0, Upper: 1000}, {Lower: -2, Upper: 0}},
+		Settings: map[string]float64{"restarts": 1},
+	}
+	result, err := optimize.Minimize(context.Background(), optimize.CMAES(), problem, distance)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.3f, %s\n", result.X, result.Stop)
+	// Output: [3.000 -1.000], converged
+}
+
 func ExampleSearch() {
 	search, err := optimize.NewSearch(optimize.PSO(), optimize.Problem{
 		Dimension: 2, Population: 20, Settings: map[string]float64{"inertia": 0.6, "velocity": 1},

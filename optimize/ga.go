@@ -26,6 +26,9 @@ func GA() Method {
 			{Name: "mutation-spread", Help: "standard deviation of such a gene, as a multiple of spread", Default: 1.5, Max: 100},
 			spreadSetting(),
 		},
+		Defaults: func(dimension int, width float64) Defaults {
+			return scaled(width, map[string]float64{"spread": coveringSpread * width, "mutation": 0.5 / float64(dimension)})
+		},
 		Vectors: func(p Problem) int { return 2*p.Population + gaElites(p) + 1 },
 		New:     newGA,
 	}
@@ -39,14 +42,14 @@ type ga struct {
 	alpha, deviation   float32
 	logIntact          float64 // of the chance that a gene does not mutate
 	children           [][]float32
-	adults             herd // the last generation, then the elites
+	adults             scored // the last generation, then the elites
 }
 
 func newGA(p Problem) (Optimizer, error) {
 	o := &ga{run: newRun(p), tournament: min(int(p.Settings["tournament"]), p.Population), elites: gaElites(p)}
 	o.alpha, o.deviation = o.setting("alpha"), o.setting("mutation-spread")*o.setting("spread")
 	o.logIntact = math.Log1p(-p.Settings["mutation"])
-	o.children, o.adults = o.vectors(p.Population), o.herd(p.Population+o.elites)
+	o.children, o.adults = o.vectors(p.Population), o.scored(p.Population+o.elites)
 	return o, nil
 }
 

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -30,6 +31,17 @@ type Optimizer interface {
 	State() []any
 }
 
+// A Converger is an Optimizer that can tell when more generations would gain
+// nothing. Its driver may go on all the same.
+type Converger interface {
+	Converged() bool
+}
+
+func hasConverged(o Optimizer) bool {
+	c, ok := o.(Converger)
+	return ok && c.Converged()
+}
+
 // A Method describes an algorithm and makes its Optimizers.
 type Method struct {
 	Name    string // as in --method and study files
@@ -44,12 +56,23 @@ type Method struct {
 
 	Settings []Setting
 
+	// Defaults, if not nil, gives the defaults that depend on the problem. width is
+	// that of the bounds which the run is scaled to (see [Minimize]), or else 0.
+	Defaults func(dimension int, width float64) Defaults
+
 	// Vectors counts the candidate-sized vectors that New will allocate.
 	// If it is nil, two per candidate are assumed.
 	Vectors func(Problem) int
 
 	// New starts a run. Its Problem is resolved: see [Method.Resolve].
 	New func(Problem) (Optimizer, error)
+}
+
+// Defaults take the place of a Method's own, except where they are zero or absent.
+type Defaults struct {
+	Population  int
+	Evaluations int64 // the budget of [Minimize]
+	Settings    map[string]float64
 }
 
 // A Setting is a number that tunes a Method.
@@ -70,14 +93,20 @@ func (m Method) Resolve(p Problem) (Problem, error) {
 	if err != nil {
 		return p, err
 	}
-	if p.Population == 0 {
-		p.Population = m.Population
-	}
+	defaults := m.defaults(p)
+	p.Population = cmp.Or(p.Population, defaults.Population, m.Population)
 	if least := max(m.MinPopulation, 1); p.Population < least {
 		return p, fmt.Errorf("%s needs a population of at least %d, not %d", m.Name, least, p.Population)
 	}
-	p.Settings, err = m.resolveSettings(p.Settings)
+	p.Settings, err = m.resolveSettings(p.Settings, defaults.Settings)
 	return p, err
+}
+
+func (m Method) defaults(p Problem) Defaults {
+	if m.Defaults == nil {
+		return Defaults{}
+	}
+	return m.Defaults(p.Dimension, p.scale())
 }
 
 // Memory estimates the bytes that a Search holds for the resolved problem p.
@@ -90,17 +119,20 @@ func (m Method) Memory(p Problem) int64 {
 		capped.Population = min(p.Population, math.MaxInt/16)
 		vectors = float64(m.Vectors(capped))
 	}
+	if p.Bounds != nil {
+		vectors += float64(p.Population)
+	}
 	bytes := (vectors+1)*4*float64(paddedLength(min(p.Dimension, math.MaxInt/16))) + perCandidate*float64(p.Population)
 	return int64(min(bytes, 1<<62))
 }
 
-func (m Method) resolveSettings(given map[string]float64) (map[string]float64, error) {
+func (m Method) resolveSettings(given, defaults map[string]float64) (map[string]float64, error) {
 	values := make(map[string]float64, len(m.Settings))
 	names := make([]string, len(m.Settings))
 	for i, s := range m.Settings {
 		value, ok := given[s.Name]
 		if !ok {
-			value = s.Default
+			value = s.fallback(defaults)
 		}
 		if err := s.Check(value); err != nil {
 			return nil, fmt.Errorf("%s: %w", m.Name, err)
@@ -115,6 +147,20 @@ func (m Method) resolveSettings(given map[string]float64) (map[string]float64, e
 	return values, nil
 }
 
+// fallback is the setting's value among defaults, within its range, or else its own default.
+func (s Setting) fallback(defaults map[string]float64) float64 {
+	value, ok := defaults[s.Name]
+	switch {
+	case !ok:
+		return s.Default
+	case s.hasRange():
+		return max(s.Min, min(value, s.Max))
+	}
+	return value
+}
+
+func (s Setting) hasRange() bool { return s.Min != 0 || s.Max != 0 }
+
 // Check reports whether the setting can take value.
 func (s Setting) Check(value float64) error {
 	switch {
@@ -122,7 +168,7 @@ func (s Setting) Check(value float64) error {
 		return fmt.Errorf("%s must be a finite number, not %v", s.Name, value)
 	case s.Whole && value != math.Trunc(value):
 		return fmt.Errorf("%s must be a whole number, not %v", s.Name, value)
-	case (s.Min != 0 || s.Max != 0) && (value < s.Min || value > s.Max):
+	case s.hasRange() && (value < s.Min || value > s.Max):
 		return fmt.Errorf("%s must be between %v and %v, not %v", s.Name, s.Min, s.Max, value)
 	}
 	return nil

@@ -28,6 +28,10 @@ func OpenES() Method {
 			{Name: "momentum", Help: "Adam's β1", Default: 0.97, Max: 0.9999},
 			{Name: "decay", Help: "weight decay: each step also takes rate·decay·x from x", Default: 0.004, Max: 100},
 		},
+		Defaults: func(_ int, width float64) Defaults {
+			// The usual values suit weights, which start near their goal and should stay small.
+			return scaled(width, map[string]float64{"sigma": 0.1 * width, "sigma-final": 1e-3, "rate": 0.02 * width, "momentum": 0.5, "decay": 0})
+		},
 		Vectors: func(p Problem) int { return 3*p.Population/2 + 5 },
 		New:     newOpenES,
 	}

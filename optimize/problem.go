@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
@@ -9,17 +10,22 @@ import (
 // coordinates stay finite in float32.
 const unbounded = 1e15
 
-// A Problem says where to search, and with what means. Only Dimension or Start
-// is required.
+// A Problem says where to search, and with what means. Only one of Dimension,
+// Start and Bounds is required.
 type Problem struct {
-	Dimension int // the length of a candidate; len(Start) by default
+	Dimension int // the length of a candidate; that of Start or Bounds by default
 
 	// Start is the centre of the first generation, and one of its candidates.
-	// Without it the centre is the origin, or a point inside bounds that exclude it.
+	// Without it the centre is the middle of bounds that the run is scaled to, or
+	// else the origin, or a point inside bounds that exclude it.
 	Start []float32
 
 	// Lower and Upper bound every coordinate. Both zero means no bounds.
 	Lower, Upper float32
+
+	// Bounds gives each coordinate finite bounds of its own, in place of Lower and
+	// Upper. The run is then scaled to them, as described at [Minimize].
+	Bounds []Interval
 
 	Population int                // candidates in a generation; the method's by default
 	Settings   map[string]float64 // by the names in [Method.Settings]
@@ -39,6 +45,8 @@ type Problem struct {
 
 	// Runner spreads a Search's work over threads. By default the caller does it all.
 	Runner Runner
+
+	scaleToBounds bool // also to Lower and Upper
 }
 
 // A Runner calls task for each i below n, perhaps concurrently, and waits for
@@ -56,8 +64,13 @@ func (serial) Run(n int, task func(worker, i int)) {
 }
 
 func (p Problem) withDefaults() (Problem, error) {
-	if p.Dimension == 0 {
-		p.Dimension = len(p.Start)
+	p.Dimension = cmp.Or(p.Dimension, len(p.Start), len(p.Bounds))
+	if p.Bounds != nil {
+		common, err := commonBounds(p.Bounds)
+		if err != nil {
+			return p, err
+		}
+		p.Lower, p.Upper, p.scaleToBounds = common.Lower, common.Upper, true
 	}
 	if p.Lower == 0 && p.Upper == 0 {
 		p.Lower, p.Upper = -unbounded, unbounded
@@ -69,20 +82,34 @@ func (p Problem) withDefaults() (Problem, error) {
 	return p, p.check()
 }
 
+// scale is the width of the bounds that the run is scaled to, or 0.
+func (p Problem) scale() float64 {
+	if !p.scaleToBounds || p.Lower == -unbounded || p.Upper == unbounded {
+		return 0
+	}
+	return Interval{p.Lower, p.Upper}.width()
+}
+
 func (p Problem) check() error {
 	switch {
 	case p.Dimension < 1:
-		return errors.New("the problem needs a positive Dimension, or a Start")
+		return errors.New("the problem needs a positive Dimension, a Start or Bounds")
 	case p.Start != nil && len(p.Start) != p.Dimension:
 		return fmt.Errorf("the start has %d coordinates, but the dimension is %d", len(p.Start), p.Dimension)
+	case p.Bounds != nil && len(p.Bounds) != p.Dimension:
+		return fmt.Errorf("there are bounds for %d coordinates, but the dimension is %d", len(p.Bounds), p.Dimension)
 	case !(p.Lower < p.Upper):
 		return fmt.Errorf("the lower bound %v is not below the upper bound %v", p.Lower, p.Upper)
 	case p.Evaluations < 0:
 		return fmt.Errorf("the budget of %d evaluations is negative", p.Evaluations)
 	}
 	for i, x := range p.Start {
-		if !(p.Lower <= x && x <= p.Upper) {
-			return fmt.Errorf("coordinate %d of the start is %v, outside the bounds [%v, %v]", i, x, p.Lower, p.Upper)
+		b := Interval{p.Lower, p.Upper}
+		if p.Bounds != nil {
+			b = p.Bounds[i]
+		}
+		if !(b.Lower <= x && x <= b.Upper) {
+			return fmt.Errorf("coordinate %d of the start is %v, outside the bounds [%v, %v]", i, x, b.Lower, b.Upper)
 		}
 	}
 	return nil

@@ -22,6 +22,9 @@ func PSO() Method {
 			{Name: "velocity", Help: "largest step of a coordinate", Default: 0.05, Max: largestSetting},
 			spreadSetting(),
 		},
+		Defaults: func(_ int, width float64) Defaults {
+			return scaled(width, map[string]float64{"spread": coveringSpread * width, "velocity": 0.02 * width})
+		},
 		Vectors: func(p Problem) int { return 3*p.Population + 1 },
 		New:     newPSO,
 	}

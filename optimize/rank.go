@@ -25,18 +25,18 @@ func rank(order []int, losses []float64) {
 // unscored returns n losses that any finite one beats.
 func unscored(n int) []float64 { return slices.Repeat([]float64{math.Inf(1)}, n) }
 
-// A herd is a set of scored genomes.
-type herd struct {
+// scored is a set of genomes with their losses.
+type scored struct {
 	genomes [][]float32
 	losses  []float64
 	order   []int
 }
 
-func (r *run) herd(n int) herd { return herd{r.vectors(n), unscored(n), make([]int, n)} }
+func (r *run) scored(n int) scored { return scored{r.vectors(n), unscored(n), make([]int, n)} }
 
-// keepBest moves the n best genomes to the end of the herd. It swaps as few
+// keepBest moves the n best genomes to the end. It swaps as few
 // slices as it can, and so leaves the rest in the cache of the worker that made them.
-func (h *herd) keepBest(n int) {
+func (h *scored) keepBest(n int) {
 	rank(h.order, h.losses)
 	first, losers := len(h.genomes)-n, h.order[n:]
 	for _, winner := range h.order[:n] {

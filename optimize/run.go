@@ -17,6 +17,17 @@ func spreadSetting() Setting {
 	return Setting{Name: "spread", Help: "standard deviation of the first generation", Default: 1, Max: largestSetting}
 }
 
+// coveringSpread is the share of the bounds' width with which a first generation covers them.
+const coveringSpread = 0.25
+
+// scaled returns Defaults that hold only for a run that is scaled to bounds of some width.
+func scaled(width float64, settings map[string]float64) Defaults {
+	if width == 0 {
+		return Defaults{}
+	}
+	return Defaults{Settings: settings}
+}
+
 // largestSetting keeps products of settings and coordinates finite.
 const largestSetting = 1e9
 
@@ -24,7 +35,7 @@ func newRun(p Problem) run {
 	r := run{Problem: p, centre: kernel.Floats(p.Dimension)}
 	if p.Start != nil {
 		copy(r.centre, p.Start)
-	} else if p.Lower >= 0 || p.Upper <= 0 {
+	} else if p.Lower >= 0 || p.Upper <= 0 || p.scale() > 0 {
 		middle := (p.Lower + p.Upper) / 2
 		if p.Upper == unbounded {
 			middle = p.Lower + 1
@@ -41,7 +52,11 @@ func newRun(p Problem) run {
 func (r *run) setting(name string) float32 { return float32(r.Settings[name]) }
 
 // key names the random stream of candidate i in this generation.
-func (r *run) key(i int) random.Key { return random.NewKey(r.Seed).With(int(r.generation), i) }
+func (r *run) key(i int) random.Key { return r.keyAt(r.generation, i) }
+
+func (r *run) keyAt(generation int64, i int) random.Key {
+	return random.NewKey(r.Seed).With(int(generation), i)
+}
 
 // scatter makes x candidate i of the first generation, and returns it.
 func (r *run) scatter(x []float32, i int) []float32 {
@@ -64,12 +79,14 @@ func (r *run) clamp(x []float32) { kernel.Clamp(x, r.Lower, r.Upper) }
 
 func (r *run) vector() []float32 { return kernel.Floats(r.Dimension) }
 
+func (r *run) vectors(n int) [][]float32 { return vectors(n, r.Dimension) }
+
 // vectors allocates n vectors in one block, each starting on a cache line.
-func (r *run) vectors(n int) [][]float32 {
-	stride := paddedLength(r.Dimension)
+func vectors(n, dimension int) [][]float32 {
+	stride := paddedLength(dimension)
 	block, vectors := kernel.Floats(n*stride), make([][]float32, n)
 	for i := range vectors {
-		vectors[i] = block[i*stride:][:r.Dimension:r.Dimension]
+		vectors[i] = block[i*stride:][:dimension:dimension]
 	}
 	return vectors
 }

@@ -50,7 +50,12 @@ func NewSearch(m Method, p Problem) (*Search, error) {
 		p.Progress = s.progress
 	}
 	s.problem, s.scoreTask = p, s.score
-	if s.optimizer, err = m.New(p); err != nil {
+	if p.Bounds != nil {
+		s.optimizer, err = newBoxed(m, p)
+	} else {
+		s.optimizer, err = m.New(p)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", m.Name, err)
 	}
 	return s, nil
@@ -64,6 +69,9 @@ func (s *Search) Generations() int64 { return s.generation }
 
 // Evaluations counts the losses told so far.
 func (s *Search) Evaluations() int64 { return s.generation * int64(s.Population()) }
+
+// Converged reports whether the optimiser is a [Converger] that has converged.
+func (s *Search) Converged() bool { return hasConverged(s.optimizer) }
 
 // Best returns the candidate with the lowest loss so far, the earliest among
 // equals. The slice is overwritten by later generations. Before the first

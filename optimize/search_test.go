@@ -36,6 +36,10 @@ func TestRefusals(t *testing.T) {
 		"is not below":                 {Dimension: 2, Lower: 1, Upper: 1},
 		"bound NaN":                    {Dimension: 2, Lower: nan, Upper: 1},
 		"coordinate 1 of the start":    {Start: []float32{0, nan}},
+		"bounds for 1 coordinates":     {Dimension: 2, Bounds: []Interval{{0, 1}}},
+		"coordinate 1 has the bounds":  {Bounds: []Interval{{0, 1}, {1, 0}}},
+		"[0, +Inf], which must":        {Bounds: []Interval{{0, float32(math.Inf(1))}}},
+		"outside the bounds [2, 3]":    {Start: []float32{0}, Bounds: []Interval{{2, 3}}},
 		"at least 2, not 1":            {Dimension: 2, Population: 1},
 		"at least 2, not -4":           {Dimension: 2, Population: -4},
 		`no setting "alfa"`:            {Dimension: 2, Settings: map[string]float64{"alfa": 1}},
@@ -152,7 +156,7 @@ func TestMinimize(t *testing.T) {
 	loss := func(x []float32) float64 { return squares(0, x) }
 	p := Problem{Dimension: 4, Population: 30, Evaluations: 100}
 	one, err := Minimize(t.Context(), ES(), p, loss)
-	if err != nil || one.Evaluations != 90 || one.Loss != loss(one.X) {
+	if err != nil || one.Evaluations != 90 || one.Stop != BudgetSpent || one.Loss != loss(one.X) {
 		t.Errorf("got %+v, %v; want 90 evaluations and the loss of X", one, err)
 	}
 	p.Threads = 3
@@ -161,7 +165,7 @@ func TestMinimize(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	stopped, err := Minimize(ctx, ES(), p, func(x []float32) float64 { cancel(); return loss(x) })
-	if !errors.Is(err, context.Canceled) || stopped.Evaluations != 30 || stopped.Loss != loss(stopped.X) {
+	if !errors.Is(err, context.Canceled) || stopped.Evaluations != 30 || stopped.Stop != Cancelled || stopped.Loss != loss(stopped.X) {
 		t.Errorf("after cancelling got %+v, %v; want the best of one generation", stopped, err)
 	}
 	p.Evaluations = 29
@@ -174,7 +178,7 @@ func TestKeepBest(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		losses := rapid.SliceOfN(rapid.SampledFrom([]float64{0, 1, 2, 3, math.Inf(1)}), 1, 12).Draw(t, "losses")
 		n := rapid.IntRange(0, len(losses)).Draw(t, "n")
-		h := herd{losses: slices.Clone(losses), order: make([]int, len(losses))}
+		h := scored{losses: slices.Clone(losses), order: make([]int, len(losses))}
 		for i := range losses {
 			h.genomes = append(h.genomes, []float32{float32(i)})
 		}

@@ -23,6 +23,9 @@ func SNES() Method {
 			{Name: "rate", Help: "learning rate of the mean", Default: 1, Max: 100},
 			{Name: "sigma-rate", Help: "learning rate of the deviations, as a multiple of the published one", Default: 1, Max: 100},
 		},
+		Defaults: func(_ int, width float64) Defaults {
+			return scaled(width, map[string]float64{"sigma": 0.2 * width})
+		},
 		Vectors: func(p Problem) int { return 2*p.Population + 2 },
 		New:     newSNES,
 	}

@@ -2,7 +2,10 @@ package optimizetest
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/evoae/evoae/optimize"
 )
@@ -37,6 +40,36 @@ func Rosenbrock() Function {
 			sum += 100*(b-a*a)*(b-a*a) + (1-a)*(1-a)
 		}
 		return sum
+	}}
+}
+
+// Rotation returns the rows of a random orthogonal matrix, always the same for one dimension.
+func Rotation(dimension int) [][]float64 {
+	random, rows := rand.New(rand.NewPCG(0, uint64(dimension))), make([][]float64, dimension)
+	for i := range rows {
+		rows[i] = make([]float64, dimension)
+		for j := range rows[i] {
+			rows[i][j] = random.NormFloat64()
+		}
+		for _, earlier := range rows[:i] {
+			floats.AddScaled(rows[i], -floats.Dot(rows[i], earlier), earlier)
+		}
+		floats.Scale(1/floats.Norm(rows[i], 2), rows[i])
+	}
+	return rows
+}
+
+// Rotated turns f about its minimum, so that no method gains from moving along the axes.
+func Rotated(f Function, rotation [][]float64) Function {
+	return Function{"rotated " + f.Name, func(x []float32) float64 {
+		z, turned := make([]float64, len(x)), make([]float32, len(x))
+		for i, value := range x {
+			z[i] = float64(value) - 1
+		}
+		for i, row := range rotation {
+			turned[i] = float32(1 + floats.Dot(row, z))
+		}
+		return f.Loss(turned)
 	}}
 }
 

@@ -122,15 +122,31 @@ func (t *trial) spend(loss func([]float32) float64) error {
 
 func improves(m optimize.Method) error {
 	for _, f := range []Function{Sphere(), Ellipsoid()} {
-		t, err := start(m, smallProblem())
-		if err == nil {
-			err = t.spend(f.Loss)
-		}
-		if err != nil {
+		if err := beatsChance(m, f.Loss); err != nil {
 			return fmt.Errorf("%s: %w", f.Name, err)
 		}
 	}
 	return nil
+}
+
+// beatsChance compares a run with one that is told equal losses, since mere sampling improves too.
+func beatsChance(m optimize.Method, loss func([]float32) float64) error {
+	t, err := start(m, smallProblem())
+	if err != nil {
+		return err
+	}
+	if err := t.spend(loss); err != nil {
+		return err
+	}
+	chance := math.Inf(1)
+	_, err = run(m, smallProblem(), int(t.Generations()), func(x []float32) float64 {
+		chance = min(chance, loss(x))
+		return 1
+	})
+	if _, best := t.Best(); err == nil && !(best <= chance/2) {
+		return fmt.Errorf("the best loss is %.4g, and should be at most half of the %.4g that it meets without being told any", best, chance)
+	}
+	return err
 }
 
 // backwards is a Runner that asks for the last candidate first.

@@ -2,6 +2,7 @@ package optimizetest
 
 import (
 	"math"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -75,6 +76,26 @@ func TestEachRuleCatchesItsFault(t *testing.T) {
 		if rule.check(m) == nil {
 			t.Errorf("the rule %q passed a method that breaks it", rule.name)
 		}
+	}
+}
+
+func TestMereSamplingDoesNotImprove(t *testing.T) {
+	m := optimize.GA() // which then draws every gene afresh
+	m.Defaults = func(int, float64) optimize.Defaults {
+		return optimize.Defaults{Settings: map[string]float64{"mutation": 1, "spread": 2, "mutation-spread": 1}}
+	}
+	if err := beatsChance(m, Ellipsoid().Loss); err == nil || !strings.Contains(err.Error(), "without being told") {
+		t.Errorf("got %v, want the comparison with chance to fail", err)
+	}
+}
+
+func TestRotationKeepsLengthsAndMixesAxes(t *testing.T) {
+	x, rotation := []float32{0, 0.5, 3}, Rotation(3)
+	if got := Rotated(Sphere(), rotation).Loss(x); math.Abs(got-5.25) > 1e-5 {
+		t.Errorf("the rotated sphere is %v, want 5.25", got)
+	}
+	if got, plain := Rotated(Ellipsoid(), rotation).Loss(x), Ellipsoid().Loss(x); math.Abs(got/plain-1) < 0.1 {
+		t.Errorf("the ellipsoid is %v, and rotated %v", plain, got)
 	}
 }
 

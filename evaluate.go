@@ -10,7 +10,6 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/anomaly"
 	"github.com/evoae/evoae/internal/cells"
-	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/metrics"
 	"github.com/evoae/evoae/internal/model"
 )
@@ -32,7 +31,7 @@ type EvalOptions struct {
 // Evaluation says how well a model does on some rows.
 type Evaluation struct {
 	Rows int `json:"rows"`
-	// MSE, MAE and RMSE are means per value, in scaled units.
+	// MSE, MAE and RMSE are means per value, in scaled units. Gaps do not count.
 	MSE  float64 `json:"mse"`
 	MAE  float64 `json:"mae"`
 	RMSE float64 `json:"rmse"`
@@ -85,15 +84,20 @@ func (m *Model) Evaluate(t *feature.Table, options EvalOptions) (Evaluation, err
 type Evaluator struct {
 	model   *Model
 	options EvalOptions
+	errorSums
 
 	rows              int
-	squared, absolute float64
 	sawLabels         bool
 	classes           *feature.LabelMatcher // nil without a classifier
 	confusion         *metrics.Confusion
 	unmatched         int
 	scoring           scoring   // set if the labels can tell anomalies
 	normal, anomalous []float32 // scores
+}
+
+type errorSums struct {
+	squared, absolute float64
+	values            int
 }
 
 // NewEvaluator returns an evaluator that has seen no rows.
@@ -154,12 +158,10 @@ func (e *Evaluator) attachLabels(t *feature.Table) (_ *feature.Table, labels []s
 // measure adds up the errors, and fills predicted and scores unless they are nil.
 func (e *Evaluator) measure(t *feature.Table, predicted []int, scores []float32) error {
 	r, classes := e.model.runner(), len(e.model.Classes())
-	sums := make([][2]float64, t.Len()/r.BlockRows()+1)
+	sums := make([]errorSums, t.Len()/r.BlockRows()+1)
 	err := r.EachBlock(t, func(b *model.Block, first int) {
-		rebuilt := b.Reconstruct()
-		sums[first/r.BlockRows()] = [2]float64{
-			kernel.MSE.Sum(kernel.Linear, rebuilt, b.Values), kernel.MAE.Sum(kernel.Linear, rebuilt, b.Values),
-		}
+		sum := &sums[first/r.BlockRows()]
+		sum.squared, sum.absolute, sum.values = b.Errors()
 		if predicted != nil {
 			probabilities := b.Classify()
 			for row := range b.Rows {
@@ -177,7 +179,7 @@ func (e *Evaluator) measure(t *feature.Table, predicted []int, scores []float32)
 	}
 	e.rows += t.Len()
 	for _, sum := range sums {
-		e.squared, e.absolute = e.squared+sum[0], e.absolute+sum[1]
+		e.errorSums = errorSums{e.squared + sum.squared, e.absolute + sum.absolute, e.values + sum.values}
 	}
 	return nil
 }
@@ -218,7 +220,7 @@ func (e *Evaluator) Result() (Evaluation, error) {
 	if e.rows == 0 {
 		return Evaluation{}, errors.New("there are no rows to evaluate")
 	}
-	values := float64(e.rows) * float64(e.model.Schema().Width())
+	values := float64(max(e.values, 1))
 	result := Evaluation{Rows: e.rows, MSE: e.squared / values, MAE: e.absolute / values, RMSE: math.Sqrt(e.squared / values)}
 	if c := e.confusion; c != nil && c.Rows() > 0 {
 		var err error

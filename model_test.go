@@ -245,13 +245,13 @@ func TestDescriptionCountsEachWeightOnce(t *testing.T) {
 func TestNilTablesAndModelsAreErrors(t *testing.T) {
 	second := func(_ any, err error) error { return err }
 	onTable := func(m *evoae.Model, table *feature.Table) []error {
-		return []error{second(m.Encode(table)), second(m.Decode(table)), second(m.Reconstruct(table)), second(m.Predict(table))}
+		return []error{second(m.Encode(table)), second(m.Decode(table)), second(m.Reconstruct(table)), second(m.Predict(table)), second(m.Fill(table))}
 	}
 	errs := onTable(classifier(t), nil)
 	for _, m := range []*evoae.Model{nil, {}} {
 		errs = append(append(errs, onTable(m, sensorTable(t, sensorRows(1, 1)))...),
-			m.EncodeRows(nil, nil), m.DecodeRows(nil, nil), m.ReconstructRows(nil, nil), m.PredictRows(nil, nil),
-			second(m.EncodeRecord(nil)), second(m.ReconstructRecord(nil)), second(m.PredictRecord(nil)))
+			m.EncodeRows(nil, nil), m.DecodeRows(nil, nil), m.ReconstructRows(nil, nil), m.PredictRows(nil, nil), m.FillRows(nil, nil),
+			second(m.EncodeRecord(nil)), second(m.ReconstructRecord(nil)), second(m.PredictRecord(nil)), second(m.FillRecord(nil)))
 	}
 	for i, err := range errs {
 		if err == nil || !strings.Contains(err.Error(), "nil") {

@@ -14,7 +14,7 @@ type Record = map[string]any
 func (m *Model) EncodeRecord(record Record) (code []float32, err error) {
 	err = m.withRecord(record, func(b *model.Block) {
 		code = make([]float32, m.CodeSize())
-		m.runner().First().Encode(code, b.Values)
+		b.Encode(code)
 	})
 	return code, err
 }
@@ -23,21 +23,24 @@ func (m *Model) EncodeRecord(record Record) (code []float32, err error) {
 // rebuilds them: a float64 for a number, a bool for a boolean and a string for a category.
 func (m *Model) ReconstructRecord(record Record) (rebuilt Record, err error) {
 	err = m.withRecord(record, func(b *model.Block) {
-		b.Fill()
 		row := b.Reconstruct()
 		rebuilt = Record{}
 		for _, c := range m.Schema().Inputs() {
-			switch c.Kind {
-			case feature.Number:
-				rebuilt[c.Name] = c.Raw(row)
-			case feature.Boolean:
-				rebuilt[c.Name] = c.Raw(row) == 1
-			default:
-				rebuilt[c.Name] = c.Format(row)
-			}
+			rebuilt[c.Name] = field(&c, c.Raw(row))
 		}
 	})
 	return rebuilt, err
+}
+
+// field turns what [feature.Column.Raw] gives into a record's value.
+func field(c *feature.Column, raw float64) any {
+	switch c.Kind {
+	case feature.Number:
+		return raw
+	case feature.Boolean:
+		return raw == 1
+	}
+	return c.Categories[int(raw)]
 }
 
 // PredictRecord classifies a record.
@@ -59,8 +62,7 @@ func (m *Model) withRecord(record Record, visit func(*model.Block)) (err error) 
 	}
 	b := m.runner().Block()
 	defer b.Release()
-	b.Reset(1)
-	if b.Gaps, err = m.Schema().ScaleRecord(b.Values, record, b.Gaps); err == nil {
+	if err = b.ScaleRecord(record); err == nil {
 		visit(b)
 	}
 	return err

@@ -23,7 +23,7 @@ func (m *Model) EncodeRows(codes, rows []float32) error {
 	}
 	size := m.CodeSize()
 	return m.eachBlockOfRows(rows, len(codes), size, func(b *model.Block, first int) {
-		m.runner().First().Encode(codes[first*size:][:b.Rows*size], b.Values)
+		b.Encode(codes[first*size:][:b.Rows*size])
 	})
 }
 
@@ -62,8 +62,7 @@ func (m *Model) ReconstructRows(rebuilt, rows []float32) error {
 	width := m.Schema().Width()
 	return m.eachBlockOfRows(rows, len(rebuilt), width, func(b *model.Block, first int) {
 		part := rebuilt[first*width:][:len(b.Values)]
-		b.Fill()
-		m.runner().First().Reconstruct(part, b.Values)
+		b.ReconstructInto(part)
 		m.Schema().UnscaleRows(part)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/metrics"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/opaque"
 )
@@ -41,7 +42,7 @@ func (m *Model) Encode(t *feature.Table) (*feature.Table, error) {
 	size := m.CodeSize()
 	codes := make([]float32, t.Len()*size)
 	err := m.runner().EachBlock(t, func(b *model.Block, first int) {
-		m.runner().First().Encode(codes[first*size:][:b.Rows*size], b.Values)
+		b.Encode(codes[first*size:][:b.Rows*size])
 	})
 	if err != nil {
 		return nil, err
@@ -158,15 +159,14 @@ func (m *Model) findCodes(t *cells.Grid) ([]int, error) {
 }
 
 // Reconstruct returns the input columns as the model rebuilds them from their
-// code, in their own units and category names. Missing cells are first estimated
-// from the row's other columns, so they come back filled.
+// code, in their own units and category names. Every cell is rebuilt;
+// [Model.Fill] changes only the missing ones.
 func (m *Model) Reconstruct(t *feature.Table) (*feature.Table, error) {
 	if err := m.checkTable(t); err != nil {
 		return nil, err
 	}
 	parts := m.newParts(t.Len())
 	err := m.runner().EachBlock(t, func(b *model.Block, first int) {
-		b.Fill()
 		parts.set(first, b.Reconstruct())
 	})
 	if err != nil {
@@ -203,15 +203,6 @@ func (m *Model) predict(predictions []Prediction, b *model.Block) {
 	classes, all := m.Classes(), slices.Clone(b.Classify())
 	for row := range b.Rows {
 		probabilities := slices.Clip(all[row*len(classes):][:len(classes)])
-		predictions[row] = Prediction{classes[likeliest(probabilities)], probabilities}
+		predictions[row] = Prediction{classes[metrics.Likeliest(probabilities)], probabilities}
 	}
-}
-
-func likeliest(probabilities []float32) (class int) {
-	for i, p := range probabilities {
-		if p > probabilities[class] {
-			class = i
-		}
-	}
-	return class
 }

@@ -21,8 +21,8 @@ func (s *Schema) bind(t *Table) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, c := range s.Columns {
-		switch {
+	for i := range s.Columns {
+		switch c := &s.Columns[i]; {
 		case c.Role == Label && t.grid().SideLabels != nil:
 			at[i] = sideLabels
 		case c.Role == Label && s.declaredLabel(t) >= 0:
@@ -51,8 +51,8 @@ func (s *Schema) bindCells(t *Table) ([]int, error) {
 		return s.bindByPosition(t)
 	}
 	at, lacking := s.bindByName(t)
-	for i := range s.Columns {
-		if c := &s.Columns[i]; lacking != nil && s.Named && c.Role == Input && at[i] != absent && t.withholds(at[i]) {
+	for i := 0; lacking != nil && i < len(s.Columns); i++ {
+		if c := &s.Columns[i]; s.Named && c.Role == Input && at[i] != absent && t.withholds(at[i]) {
 			return nil, optionErrorf("column %s is one of the model's inputs, so it cannot be given to `label` or `ignore`; "+
 				"train again with that setting to leave it out", cells.Quote(c.Name))
 		}
@@ -74,7 +74,7 @@ func (t *Table) withholds(column int) bool {
 }
 
 func (s *Schema) bindByName(t *Table) (at []int, lacking []string) {
-	at = cells.MatchNames(columnNames(s.Columns), t.grid().Header)
+	at = cells.MatchNames(s.columnNames, t.grid().Header)
 	for i := range s.Columns {
 		if c := &s.Columns[i]; c.Role == Input && (at[i] == absent || t.withholds(at[i])) {
 			lacking = append(lacking, c.Name)

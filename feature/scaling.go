@@ -51,7 +51,8 @@ func (f *fitter) scaleNumbers(scaling scaling) {
 		}
 		s := &f.surveys[i]
 		c.Offset, c.Scale = scaling.of(s)
-		c.Fill, c.Constant, c.NonNegative = s.mean(), s.constant(), s.min() >= 0
+		c.Fill, c.Constant = s.mean(), s.constant()
+		c.NonNegative, c.NonPositive = s.min() >= 0, s.min() < 0 && s.max() <= 0
 		if scaling.name == scaleStandard || s.min() < c.Offset || s.max()-c.Offset > c.Scale {
 			f.schema.Unit = false
 		}

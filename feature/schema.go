@@ -68,6 +68,8 @@ type Column struct {
 	Log float64 `json:"log,omitempty"`
 	// NonNegative reports that a number was never negative in training. It is never rebuilt so.
 	NonNegative bool `json:"non_negative,omitempty"`
+	// NonPositive reports that it was negative, and never positive. It is never filled so.
+	NonPositive bool `json:"non_positive,omitempty"`
 	// Constant reports that a number did not vary in training, rounding aside.
 	Constant bool `json:"constant,omitempty"`
 	// Whole reports that all of a number's training values were whole.
@@ -114,11 +116,12 @@ type Schema struct {
 	// Rows is the number of rows that the schema was fitted on.
 	Rows int `json:"rows"`
 
-	inputs     []Column
-	inputNames []string
-	width      int
-	markers    *markers
-	numbers    *numbers // nil unless all inputs are
+	inputs                  []Column
+	columnNames, inputNames []string
+	byteValues              *[256]float32 // nil unless all inputs are scaled alike
+	width                   int
+	markers                 *markers
+	numbers                 *numbers // nil unless all inputs are
 }
 
 // Width returns the number of features in a scaled row.
@@ -167,6 +170,7 @@ func (s *Schema) Validate() error {
 		}
 	}
 	s.inputNames, s.numbers = slices.Clip(s.Names(Input)), newNumbers(s.inputs)
+	s.columnNames, s.byteValues = columnNames(s.Columns), s.byteTable()
 	switch labels := len(s.Names(Label)); {
 	case s.width == 0:
 		return errors.New("the schema has no input column")

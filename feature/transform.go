@@ -76,13 +76,17 @@ func (s *Schema) TransformInto(m *Matrix, t *Table) error {
 	}
 	m.Rows, m.Width, m.Gaps = t.Len(), s.width, m.Gaps[:0]
 	m.Values = slices.Grow(m.Values[:0], m.Rows*m.Width)[:m.Rows*m.Width]
-	g, buffer := t.grid(), make([]float64, len(t.grid().Header))
-	pixels, adjacent := s.byteTable(), slices.IsSorted(at) && at[len(at)-1]-at[0] == len(at)-1
+	g := t.grid()
+	var buffer []float64
+	adjacent := slices.IsSorted(at) && at[len(at)-1]-at[0] == len(at)-1
 	for row := range m.Rows {
 		b, r := g.Locate(row)
 		out := m.Row(row)
-		if adjacent && s.scaleCells(out, b, r*len(buffer)+at[0], pixels) {
+		if adjacent && s.scaleCells(out, b, r*len(g.Header)+at[0]) {
 			continue
+		}
+		if buffer == nil {
+			buffer = make([]float64, len(g.Header))
 		}
 		raw := b.Row(r, buffer)
 		for i := range s.inputs {
@@ -97,8 +101,9 @@ func (s *Schema) TransformInto(m *Matrix, t *Table) error {
 	return nil
 }
 
-// scaleCells is scaleQuickly for the cells of a block from first on. pixels is nil or from byteTable.
-func (s *Schema) scaleCells(out []float32, b *cells.Block, first int, pixels *[256]float32) bool {
+// scaleCells is scaleQuickly for the cells of a block from first on.
+func (s *Schema) scaleCells(out []float32, b *cells.Block, first int) bool {
+	pixels := s.byteValues
 	switch end := first + len(s.inputs); {
 	case b.Singles != nil:
 		return scaleQuickly(s, out, b.Singles[first:end])
@@ -130,6 +135,9 @@ func (s *Schema) bindInputs(t *Table) ([]int, error) {
 
 // byteTable returns the scaled value of each byte, if the inputs are all scaled alike.
 func (s *Schema) byteTable() *[256]float32 {
+	if len(s.inputs) == 0 {
+		return nil
+	}
 	first := &s.inputs[0]
 	for i := range s.inputs {
 		if c := &s.inputs[i]; c.Kind != Number || c.Offset != first.Offset || c.Scale != first.Scale || c.Log != first.Log {

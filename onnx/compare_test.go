@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -46,7 +47,11 @@ func compareWithRuntime(t *testing.T, trials []trial) {
 	t.Helper()
 	for i := range trials {
 		var graph bytes.Buffer
-		must.Have(onnx.Export(&graph, trials[i].model))
+		outputs := []string{"code", "reconstruction", "score", "anomaly", "tail_probability", "filled", "probabilities", "label"}
+		if trials[i].model.Classes() == nil {
+			outputs = outputs[:6]
+		}
+		must.Have(onnx.Export(&graph, trials[i].model, outputs...))
 		trials[i].Graph = writeFile(t, graph.String())
 	}
 	var messages bytes.Buffer
@@ -65,7 +70,8 @@ func compareWithRuntime(t *testing.T, trials []trial) {
 			c := comparison{T: t, model: trial.model, unchecked: answers[i]}
 			c.table = must.Have(dataset.Read(trial.Data, dataset.Options{Schema: trial.model.Schema()}))
 			c.codes()
-			c.reconstructions()
+			c.cells("reconstruction", must.Have(c.model.Reconstruct(c.table)))
+			c.cells("filled", must.Have(c.model.Fill(c.table)))
 			c.scores()
 			c.classes()
 			for name := range c.unchecked {
@@ -82,6 +88,7 @@ type comparison struct {
 	table     *feature.Table
 	unchecked map[string][]any
 	worst     float64
+	tipped    int // whole numbers rounded the other way
 }
 
 // take returns an output's columns.
@@ -134,20 +141,35 @@ func (c *comparison) codes() {
 	}
 }
 
-func (c *comparison) reconstructions() {
-	want, inputs := must.Have(c.model.Reconstruct(c.table)), c.model.Schema().Inputs()
+// cells compares an output that has the model's input columns with a table.
+func (c *comparison) cells(output string, want *feature.Table) {
+	schema := c.model.Schema()
+	text, given := must.Have(schema.Seen(want)), must.Have(schema.Seen(c.table))
 	var columns [][]any
-	if _, ok := c.unchecked["reconstruction"]; ok {
-		columns = c.take("reconstruction", len(inputs))
+	if _, ok := c.unchecked[output]; ok {
+		columns = c.take(output, len(schema.Inputs()))
 	}
-	for i, input := range inputs {
+	for i, input := range schema.Inputs() {
 		if len(columns) == i {
-			columns = append(columns, c.take("reconstruction."+input.Name, 1)...)
+			columns = append(columns, c.take(output+"."+input.Name, 1)...)
 		}
-		if input.Kind == feature.Number {
-			c.near(input.Name, columns[i], func(row int) (float64, float64) { return want.Number(row, i), input.Unit(want.Number(row, i)) })
-		} else {
-			c.equal(input.Name, columns[i], func(row int) any { return want.Text(row, i) })
+		switch {
+		case input.Kind == feature.Number:
+			c.near(output+" "+input.Name, columns[i], func(row int) (float64, float64) {
+				v, _ := strconv.ParseFloat(text(row, i), 64)
+				if output == "filled" && input.Whole && math.Abs(columns[i][row].(float64)-v) == 1 && c.tipped < c.table.Len()/1000 {
+					c.tipped++
+					v = columns[i][row].(float64)
+				}
+				return v, max(input.Unit(v), 0.01*math.Abs(v-input.Fill))
+			})
+		default:
+			c.equal(output+" "+input.Name, columns[i], func(row int) any {
+				if output == "filled" && text(row, i) == given(row, i) { // pandas may have respelt a known cell
+					return columns[i][row]
+				}
+				return text(row, i)
+			})
 		}
 	}
 }

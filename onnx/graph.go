@@ -17,7 +17,7 @@ type value struct {
 type step struct {
 	proto message
 	reads []string
-	gives string
+	gives []string
 }
 
 // graph collects nodes in the order in which they run.
@@ -52,7 +52,7 @@ func (g *graph) proto() message {
 	}
 	keep := func(steps []step) (kept []message) {
 		for _, s := range slices.Backward(steps) {
-			if needed[s.gives] {
+			if slices.ContainsFunc(s.gives, func(name string) bool { return needed[name] }) {
 				kept = append(kept, s.proto)
 				for _, name := range s.reads {
 					needed[name] = true
@@ -113,7 +113,7 @@ func (g *graph) node(operator, result string, arguments ...any) {
 			panic(fmt.Sprintf("onnx: %s takes no %T", operator, a))
 		}
 	}
-	g.nodes = append(g.nodes, step{nodeProto(operator, inputs, result, attributes), inputs, result})
+	g.nodes = append(g.nodes, step{nodeProto(operator, inputs, []string{result}, attributes), inputs, []string{result}})
 }
 
 // typed adds an operator with one result of the given type.
@@ -142,6 +142,33 @@ func (g *graph) cast(v value, to element) value {
 		return v
 	}
 	return g.typed(to, "Cast", v, intAttribute("to", int(to)))
+}
+
+// loop repeats body on a state of matrices, at most times and while a condition
+// holds. The body returns the next condition and state, and may read any earlier value.
+func (g *graph) loop(times int, condition value, state []value, body func(state []value) (value, []value)) []value {
+	reads := []string{g.scalar(int64Type, float64(times)).name, condition.name}
+	inputs := []message{rankProto(g.inner("step", int64Type), 0), rankProto(g.inner("condition", boolType), 0)}
+	var inner, results []value
+	var gives []string
+	for i, v := range state {
+		inner, results = append(inner, g.inner("state", v.of)), append(results, g.inner("Loop", v.of))
+		reads, inputs, gives = append(reads, v.name), append(inputs, rankProto(inner[i], 2)), append(gives, results[i].name)
+	}
+	first := len(g.nodes)
+	again, next := body(inner)
+	outputs := []message{rankProto(again, 0)}
+	for _, v := range next {
+		outputs = append(outputs, rankProto(v, 2))
+	}
+	var nodes []message
+	needs := slices.Clone(reads)
+	for _, s := range g.nodes[first:] {
+		nodes, needs = append(nodes, s.proto), append(needs, s.reads...)
+	}
+	attribute := graphAttribute("body", graphProto(nodes, nil, inputs, outputs))
+	g.nodes = append(g.nodes[:first], step{nodeProto("Loop", reads, gives, []message{message(attribute)}), needs, gives})
+	return results
 }
 
 // fold joins values with an operator of two arguments.
@@ -208,7 +235,7 @@ func constant[T number](g *graph, of element, numbers []T, shape ...int) value {
 
 func (g *graph) store(of element, shape []int, raw []byte, texts []string) value {
 	v := g.inner("constant", of)
-	g.constants = append(g.constants, step{proto: tensorProto(v.name, of, shape, raw, texts), gives: v.name})
+	g.constants = append(g.constants, step{proto: tensorProto(v.name, of, shape, raw, texts), gives: []string{v.name}})
 	return v
 }
 

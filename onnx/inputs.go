@@ -14,6 +14,7 @@ type rows struct {
 	scaled value // rows × features
 	// The cells that were missing, and those with a category that training never saw: rows × columns.
 	missing, unseen value
+	raw             []value // the graph's inputs
 }
 
 // needsNames reports whether the raw rows cannot be one matrix of numbers.
@@ -43,7 +44,10 @@ func floatType(columns []feature.Column, far float64) element {
 // matrixInput declares the one input of a model whose columns are all numbers.
 func (g *graph) matrixInput(schema *feature.Schema) rows {
 	columns := schema.Inputs()
-	return g.numbers(g.input("input", floatType(columns, farForInput), len(columns)), columns, schema)
+	raw := g.input("input", floatType(columns, farForInput), len(columns))
+	in := g.numbers(raw, columns, schema)
+	in.raw = []value{raw}
+	return in
 }
 
 // namedInputs declares an input for each column.
@@ -68,7 +72,9 @@ func (g *graph) namedInputs(schema *feature.Schema) rows {
 	if numbers != nil {
 		parts = append(parts, g.numbers(g.join(numbers), numberColumns, schema))
 	}
-	return g.arrange(parts, columns, append(textsAt, numbersAt...))
+	in := g.arrange(parts, columns, append(textsAt, numbersAt...))
+	in.raw = raw
+	return in
 }
 
 func rawType(c feature.Column) element {
@@ -84,7 +90,7 @@ func (g *graph) arrange(parts []rows, columns []feature.Column, order []int) row
 	for _, part := range parts {
 		scaled, missing, unseen = append(scaled, part.scaled), append(missing, part.missing), append(unseen, part.unseen)
 	}
-	all := rows{g.join(scaled), g.join(missing), g.join(unseen)}
+	all := rows{scaled: g.join(scaled), missing: g.join(missing), unseen: g.join(unseen)}
 	if slices.IsSorted(order) {
 		return all
 	}
@@ -97,7 +103,7 @@ func (g *graph) arrange(parts []rows, columns []feature.Column, order []int) row
 			next++
 		}
 	}
-	return rows{g.columns(all.scaled, featureAt), g.columns(all.missing, columnAt), g.columns(all.unseen, columnAt)}
+	return rows{scaled: g.columns(all.scaled, featureAt), missing: g.columns(all.missing, columnAt), unseen: g.columns(all.unseen, columnAt)}
 }
 
 // numbers fills and scales a matrix of number columns.

@@ -43,9 +43,13 @@ type Tensor struct {
 // Export writes m to w as an ONNX file. It writes nothing if m cannot be exported.
 //
 // Outputs names what the graph gives, from code, reconstruction, score, anomaly,
-// tail_probability and, with a classifier, probabilities and label. The default
-// is all of them. Runtimes compute every output on each call, so fewer are faster.
+// tail_probability, filled and, with a classifier, probabilities and label. The default
+// is all of them, filled only for the task "fill".
+// Runtimes compute every output on each call, so fewer are faster.
 func Export(w io.Writer, m *evoae.Model, outputs ...string) (Signature, error) {
+	if m == nil || *opaque.Open(m) == nil {
+		return Signature{}, errors.New("the model is nil")
+	}
 	r := *opaque.Open(m)
 	if err := checkText(m.Schema()); err != nil {
 		return Signature{}, err
@@ -64,10 +68,11 @@ func Export(w io.Writer, m *evoae.Model, outputs ...string) (Signature, error) {
 
 // A result is something that the graph can give, in one tensor or in one for each column.
 type result struct {
-	name   string
-	column string
-	value  value
-	width  int
+	name     string
+	column   string
+	value    value
+	width    int
+	optional bool // it is given only if asked for
 }
 
 func (g *graph) results(r *model.Runner) []result {
@@ -77,11 +82,14 @@ func (g *graph) results(r *model.Runner) []result {
 		read, rebuild = g.namedInputs, g.namedOutputs
 	}
 	in := read(m.Schema)
+	if m.Filler != nil {
+		in.scaled = g.estimate(m.Filler, in.scaled, g.gaps(in, m.Schema))
+	}
 	layers := g.network(net, m.Members[0].Parameters, in.scaled)
 	results := []result{{name: "code", value: layers[net.CodeLayer()], width: net.Code()}}
 	output := layers[net.OutputLayer()]
-	if m.Filler != nil {
-		output = g.network(net, m.Members[0].Parameters, g.fillGaps(m, in))[net.OutputLayer()]
+	if m.Regression != nil {
+		output = g.network(net, m.Members[0].Parameters, g.regress(m.Regression, in.scaled, g.gaps(in, m.Schema)))[net.OutputLayer()]
 	}
 	results = append(results, rebuild(output, m.Schema.Inputs())...)
 	if m.Calibration != nil {
@@ -90,22 +98,20 @@ func (g *graph) results(r *model.Runner) []result {
 	if classes := m.Classes(); classes != nil {
 		results = append(results, g.classOutputs(layers[net.ClassifierLayer()], classes)...)
 	}
+	if m.Filler != nil {
+		for _, r := range g.filled(in, rebuild(in.scaled, m.Schema.Inputs()), m.Schema.Inputs()) {
+			r.optional = true
+			results = append(results, r)
+		}
+	}
 	return results
-}
-
-// fillGaps gives the rows with the estimates that [model.Filler] defines.
-func (g *graph) fillGaps(m *model.Model, in rows) value {
-	width, gaps := m.Schema.Width(), g.perFeature(g.op("Or", in.missing, in.unseen), m.Schema)
-	centre := constant(g, float32Type, m.Filler.Centre, width)
-	known := g.where(gaps, g.scalar(float32Type, 0), g.op("Sub", in.scaled, centre))
-	return g.where(gaps, g.op("Gemm", known, constant(g, float32Type, m.Filler.Weights, width, width), centre), in.scaled)
 }
 
 func (g *graph) publish(results []result, wanted []string) error {
 	var offered []string
 	for _, r := range results {
 		offered = append(offered, r.name)
-		if len(wanted) == 0 || slices.Contains(wanted, r.name) {
+		if len(wanted) == 0 && !r.optional || slices.Contains(wanted, r.name) {
 			g.output(r.name+r.column, r.value, r.width)
 		}
 	}

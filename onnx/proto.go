@@ -67,20 +67,33 @@ func textAttribute(name, text string) attribute {
 	return attribute(message{}.text(attributeName, name).text(value, text).integer(attributeType, textType))
 }
 
-func nodeProto(operator string, inputs []string, result string, attributes []message) message {
+func graphAttribute(name string, graph message) attribute {
+	const value, graphType = 6, 5
+	return attribute(message{}.text(attributeName, name).nested(value, graph).integer(attributeType, graphType))
+}
+
+func nodeProto(operator string, inputs, results []string, attributes []message) message {
 	const input, output, opType, attribute = 1, 2, 4, 5
-	return message{}.text(input, inputs...).text(output, result).text(opType, operator).nested(attribute, attributes...)
+	return message{}.text(input, inputs...).text(output, results...).text(opType, operator).nested(attribute, attributes...)
 }
 
 // valueInfoProto describes a tensor of any number of rows: a vector if width is 0.
 func valueInfoProto(name string, of element, width int) message {
-	const valueName, valueType, tensorType, elemType, shape, dim, dimValue, dimParam = 1, 2, 1, 1, 2, 1, 1, 2
-	dims := message{}.nested(dim, message{}.text(dimParam, "rows"))
+	const dimValue, dimParam = 1, 2
+	dims := []message{message{}.text(dimParam, "rows")}
 	if width > 0 {
-		dims = dims.nested(dim, message{}.integer(dimValue, int64(width)))
+		dims = append(dims, message{}.integer(dimValue, int64(width)))
 	}
-	tensor := message{}.integer(elemType, int64(of)).nested(shape, dims)
-	return message{}.text(valueName, name).nested(valueType, message{}.nested(tensorType, tensor))
+	return shapedProto(value{name, of}, dims)
+}
+
+// rankProto describes a tensor of which only the number of axes is known.
+func rankProto(v value, axes int) message { return shapedProto(v, make([]message, axes)) }
+
+func shapedProto(v value, dims []message) message {
+	const valueName, valueType, tensorType, elemType, shape, dim = 1, 2, 1, 1, 2, 1
+	tensor := message{}.integer(elemType, int64(v.of)).nested(shape, message{}.nested(dim, dims...))
+	return message{}.text(valueName, v.name).nested(valueType, message{}.nested(tensorType, tensor))
 }
 
 func graphProto(nodes, initializers, inputs, outputs []message) message {

@@ -17,7 +17,7 @@ func (e columnErrors) add(r *model.Runner, t *feature.Table) error {
 	// Blocks are summed in order afterwards, so that threads change no digit.
 	blocks := make([]columnErrors, t.Len()/r.BlockRows()+1)
 	err := r.EachBlock(t, func(b *model.Block, first int) {
-		blocks[first/r.BlockRows()] = blockErrors(b)
+		blocks[first/r.BlockRows()] = blockErrors(b, r.Model().Schema)
 	})
 	for _, block := range blocks {
 		for f, s := range block {
@@ -27,11 +27,15 @@ func (e columnErrors) add(r *model.Runner, t *feature.Table) error {
 	return err
 }
 
-func blockErrors(b *model.Block) columnErrors {
+func blockErrors(b *model.Block, schema *feature.Schema) columnErrors {
 	sums, output := make(columnErrors, b.Width), b.Reconstruct()
+	known := schema.Known(&b.Matrix)
 	for row := range b.Rows {
 		y := output[row*b.Width:]
 		for f, x := range b.Row(row) {
+			if known != nil && known[row*b.Width+f] == 0 {
+				continue
+			}
 			s, value, difference := &sums[f], float64(x), float64(x-y[f])
 			s.count++
 			s.squaredError += difference * difference

@@ -60,10 +60,10 @@ type mapPoint struct {
 
 // A shownRow is a row that stands in a table or a picture.
 type shownRow struct {
-	where, label string
-	cells        []string // of the first inputs, as the data spells them
-	scaled       []float32
-	score        evoae.Score
+	where, label   string
+	cells          []string // of the first inputs, as the data spells them
+	scaled, output []float32
+	score          evoae.Score
 }
 
 // NewModel starts a report on m.
@@ -157,7 +157,7 @@ func (c chunk) mapPoints(rows []int) ([]mapPoint, error) {
 	points := make([]mapPoint, len(rows))
 	return points, c.report.runner().EachBlock(t, func(b *model.Block, first int) {
 		codes := make([]float32, b.Rows*size)
-		c.report.runner().First().Encode(codes, b.Values)
+		b.Encode(codes)
 		for i := range b.Rows {
 			points[first+i] = mapPoint{slices.Clone(codes[i*size:][:size]), labels[first+i], c.scores[rows[first+i]].Anomaly}
 		}
@@ -167,7 +167,7 @@ func (c chunk) mapPoints(rows []int) ([]mapPoint, error) {
 func (c chunk) shownRows(rows []int) ([]shownRow, error) {
 	t, m := c.table.Select(rows), c.report.model
 	labels, labelErr := c.labels(t)
-	scaled, scaleErr := m.Schema().Transform(t)
+	scaled, output, scaleErr := c.report.rebuild(t)
 	seen, seenErr := m.Schema().Seen(t)
 	ids, idErr := m.Schema().IDs(t)
 	scores, scoreErr := make([]evoae.Score, len(rows)), error(nil)
@@ -180,7 +180,7 @@ func (c chunk) shownRows(rows []int) ([]shownRow, error) {
 	shown := make([]shownRow, len(rows))
 	for i := range shown {
 		// A page gets passed on, so it names a row's file but not the folders above.
-		shown[i] = shownRow{where: clip(filepath.Base(t.Where(i))), label: labels[i], scaled: slices.Clone(scaled.Row(i)), score: scores[i]}
+		shown[i] = shownRow{where: clip(filepath.Base(t.Where(i))), label: labels[i], scaled: scaled[i], output: output[i], score: scores[i]}
 		if ids != nil {
 			shown[i].where = clip(ids.Text(i, 0))
 		}

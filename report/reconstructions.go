@@ -10,6 +10,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/report/internal/figure"
 )
 
@@ -25,14 +26,19 @@ func (r *Model) shape() (figure.Shape, bool) {
 	return figure.Shape{Width: image.Width, Height: image.Height, Channels: image.Channels}, true
 }
 
-func (r *Model) reconstruct(scaled []float32) []float32 {
-	output := make([]float32, len(scaled))
-	r.runner().First().Reconstruct(output, scaled)
-	return output
+// rebuild returns a table's scaled rows and their reconstructions.
+func (r *Model) rebuild(t *feature.Table) (scaled, output [][]float32, err error) {
+	scaled, output = make([][]float32, t.Len()), make([][]float32, t.Len())
+	return scaled, output, r.runner().EachBlock(t, func(b *model.Block, first int) {
+		rebuilt := b.Reconstruct()
+		for i := range b.Rows {
+			scaled[first+i], output[first+i] = slices.Clone(b.Row(i)), slices.Clone(rebuilt[i*b.Width:][:b.Width])
+		}
+	})
 }
 
 func (r *Model) reconstructionSection() section {
-	s := section{Title: "Reconstructions", Note: "Errors are means per value, in scaled units."}
+	s := section{Title: "Reconstructions", Note: "Errors are means per value, in scaled units. Gaps do not count."}
 	if shape, ok := r.shape(); ok {
 		s.Pictures = []picture{
 			{Title: "Random images and their reconstructions", Figure: r.comparison(shape, r.examples.items())},
@@ -52,7 +58,7 @@ func (r *Model) comparison(shape figure.Shape, rows []shownRow) figure.Figure {
 		originals, outputs := figure.Strip{Label: "original"}, figure.Strip{Label: "output"}
 		for _, row := range part {
 			originals.Images = append(originals.Images, brightness(row.scaled))
-			outputs.Images = append(outputs.Images, brightness(r.reconstruct(row.scaled)))
+			outputs.Images = append(outputs.Images, brightness(row.output))
 		}
 		strips = append(strips, originals, outputs)
 	}
@@ -123,9 +129,8 @@ func (r *Model) exampleTable() table {
 	}
 	for _, row := range examples[:min(len(examples), shown)] {
 		t.Header = append(t.Header, row.where, "output")
-		output := r.reconstruct(row.scaled)
 		for i, cell := range row.cells {
-			t.Rows[i] = append(t.Rows[i], cmp.Or(cell, "–"), estimate(&inputs[i], output))
+			t.Rows[i] = append(t.Rows[i], cmp.Or(cell, "–"), estimate(&inputs[i], row.output))
 		}
 	}
 	return t

@@ -58,7 +58,7 @@ type Config struct {
 	// NotMissing lists values that look like markers of gaps but are real.
 	NotMissing []string `setting:"not-missing" value:"VALUE" help:"a value that looks like a marker of gaps but is real"`
 	// Type overrides the guess of what a column holds. Each entry is COLUMN=KIND.
-	Type []string `setting:"type" value:"COL=KIND" help:"what a column holds: number, category, boolean, date, id or text"`
+	Type []string `setting:"type" value:"COL=KIND" help:"what a column holds: number (log or linear for one on that scale), category, boolean, date, id or text"`
 
 	// Normal is the class that an anomaly model trains and calibrates on.
 	Normal string `setting:"normal" value:"CLASS" help:"with --task anomaly and labels: the class of normal rows"`

@@ -13,7 +13,7 @@ const sheetFormat = "or .png for images"
 
 // modelCommands lists the commands that turn rows into other rows.
 func modelCommands() []*cobra.Command {
-	return []*cobra.Command{newEncodeCommand(), newDecodeCommand(), newReconstructCommand(), newPredictCommand()}
+	return []*cobra.Command{newEncodeCommand(), newDecodeCommand(), newReconstructCommand(), newFillCommand(), newPredictCommand()}
 }
 
 func newEncodeCommand() *cobra.Command {
@@ -79,8 +79,8 @@ func newReconstructCommand() *cobra.Command {
 	var show bool
 	cmd := &cobra.Command{
 		Use:   "reconstruct MODEL DATA...",
-		Short: "Rebuild rows from their codes, filling missing cells",
-		Long:  "Write each row as the model rebuilds it, in its own units and category names.\nMissing cells come back filled." + dataHelp,
+		Short: "Rebuild rows from their codes",
+		Long:  "Write each row as the model rebuilds it, in its own units and category names.\nEvery cell is rebuilt; evoae fill changes only the missing ones." + dataHelp,
 		Example: `  evoae reconstruct sales.evoae sales.csv -o rebuilt.csv
   evoae reconstruct digits.evoae digits --show`,
 		Args: Arguments("MODEL", "DATA..."),

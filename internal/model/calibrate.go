@@ -67,7 +67,7 @@ func (m *Model) Calibrate(pool *parallel.Pool, e Evidence) error {
 	if err := errors.Join(checkVectors(c.vectors(m)), c.check()); err != nil {
 		return err
 	}
-	m.Calibration, m.Filler = c, fitFiller(pool, m.Schema, e.Trained)
+	m.Calibration, m.Filler = c, FitFiller(pool, m.Schema, e.Trained)
 	return nil
 }
 
@@ -133,7 +133,7 @@ func (k calibrator) each(s Sample, visit func(b *Block, first int)) {
 		b := k.Block()
 		defer b.Release()
 		first := index * k.BlockRows()
-		b.gather(s, first, min(first+k.BlockRows(), s.Len()))
+		s.Gather(&b.Matrix, first, min(first+k.BlockRows(), s.Len()))
 		visit(b, first)
 	})
 }

@@ -131,8 +131,12 @@ func (a *archive) readOptionalParts(m *Model) (err error) {
 			return err
 		}
 	}
-	if a.tensors[fillerTensor] != nil {
-		m.Filler = &Filler{}
+	if basis := a.tensors[basisTensor]; basis != nil && len(basis.Shape) == 2 {
+		m.Filler = &Filler{Rank: basis.Shape[1]}
+		defer m.Filler.prepare()
+	}
+	if a.tensors[regressionTensor] != nil {
+		m.Regression = &Regression{}
 	}
 	for _, v := range m.vectors() {
 		if *v.values, err = a.floats(v.name, v.shape...); err != nil {

@@ -1,136 +1,106 @@
 package model
 
 import (
-	"math"
-
-	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/parallel"
 )
 
-// A Filler estimates a row's gaps from its other columns before the row is
-// reconstructed. Without it a network with a roomy code would copy the mean that
-// stands in for a gap. Feature f of a gap becomes
-//
-//	Centre[f] + Σ (x[k] − Centre[k])·Weights[k,f]
-//
-// over the features k that are no gaps.
-type Filler struct{ Centre, Weights []float32 }
+// A Filler estimates a row's gaps from its known cells before any network sees
+// the row, in training as in use. The estimate is the conditional mean under
+// probabilistic PCA. With z = (x − Centre)/Spread and the matrix U of Basis, the
+// gaps take the values at which they equal their own entries of U·Uᵀ·z.
+type Filler struct {
+	Centre, Spread []float32
+	// Basis has a row of Rank values for each feature.
+	Basis []float32
+	Rank  int
 
+	basis []float64 // closely related columns make the equations too ill-conditioned for float32
+}
+
+// The equations are solved by conjugate gradients, until the squared residual
+// has fallen by FillTolerance or for FillSteps.
 const (
-	fillerTensor = "fill.weights"
-	// Wider rows and images have codes so narrow that the network alone fills their gaps.
-	maxFillerWidth = 256
-	fillerRows     = 8192
-	// fillerRidge spreads an estimate over correlated columns, which may be gaps too.
-	fillerRidge = 0.05
+	FillTolerance = 1e-18
+	FillSteps     = 200
 )
 
-func (f *Filler) vectors(m *Model) []vector {
-	width := m.Schema.Width()
-	return []vector{{"fill.centre", &f.Centre, []int{width}}, {fillerTensor, &f.Weights, []int{width, width}}}
+const basisTensor = "fill.basis"
+
+func (f *Filler) vectors(width int) []vector {
+	return []vector{{"fill.centre", &f.Centre, []int{width}}, {"fill.spread", &f.Spread, []int{width}}, {basisTensor, &f.Basis, []int{width, f.Rank}}}
 }
 
-// fitFiller regresses every column on all others, or returns nil where that does
-// not pay. With P the inverse of the covariance, a column S takes −P[:,S]·P[S,S]⁻¹.
-func fitFiller(pool *parallel.Pool, schema *feature.Schema, s Sample) *Filler {
-	width := schema.Width()
-	if schema.Image != nil || width > maxFillerWidth || len(schema.Inputs()) == 1 {
-		return nil
-	}
-	s = s.Thinned(fillerRows)
-	f, rows := &Filler{make([]float32, width), make([]float32, width*width)}, float64(s.Len())
-	var precision mat.Dense
-	correlation, gains := f.correlate(pool, schema, s)
-	for k := range width {
-		correlation.Set(k, k, 1+fillerRidge+float64(width)/rows)
-	}
-	if precision.Inverse(correlation) != nil {
-		return nil
-	}
-	for i, gaps := range countGaps(s, len(schema.Inputs())) {
-		c := &schema.Inputs()[i]
-		var weights mat.Dense
-		if weights.Solve(precision.Slice(c.Start, c.Start+c.Width, c.Start, c.Start+c.Width), precision.Slice(c.Start, c.Start+c.Width, 0, width)) != nil {
-			return nil
-		}
-		// The column's own gaps have diluted its covariances. Undo that as far as its values can be trusted.
-		strength := rows / (rows - float64(gaps) + float64(width*gaps)/rows)
-		for j := range c.Width {
-			for k := range width {
-				if to := c.Start + j; gains[to] > 0 && (k < c.Start || k >= c.Start+c.Width) {
-					f.Weights[k*width+to] = float32(-strength * weights.At(j, k) * gains[k] / gains[to])
-				}
-			}
-		}
-	}
-	if !allFinite(f.Weights) {
-		return nil
-	}
-	return f
-}
-
-// correlate sets the centre. It returns the features' correlations, and the
-// factors that standardise them, 0 for a constant. Gaps count as the centre.
-func (f *Filler) correlate(pool *parallel.Pool, schema *feature.Schema, s Sample) (*mat.Dense, []float64) {
-	width := len(f.Centre)
-	b := &Block{Matrix: feature.Matrix{Rows: s.Len(), Width: width, Values: kernel.Floats(s.Len() * width)}}
-	b.copyRows(s, 0)
-	b.clearGaps(schema, b.Values)
-	sums := make([]float64, width)
-	for i, x := range b.Values {
-		sums[i%width] += float64(x)
-	}
-	for i, gaps := range countGaps(s, len(schema.Inputs())) {
-		for c, k := &schema.Inputs()[i], 0; k < c.Width; k++ {
-			f.Centre[c.Start+k] = float32(sums[c.Start+k] / float64(max(s.Len()-gaps, 1)))
-		}
-	}
-	for row := range b.Rows {
-		kernel.Axpy(b.Row(row), -1, f.Centre)
-	}
-	b.clearGaps(schema, b.Values)
-	x, products := kernel.View(b.Values, b.Rows, width), kernel.NewMatrix(width, width)
-	kernel.NewEngine(pool, kernel.Float32).Multiply(&kernel.Product{C: products, A: x.T(), B: x})
-
-	gains, correlation := make([]float64, width), mat.NewDense(width, width, nil)
-	for k := range gains {
-		if length := math.Sqrt(float64(products.At(k, k))); length > 1e-5*math.Sqrt(float64(b.Rows)) {
-			gains[k] = 1 / length
-		}
-	}
-	correlation.Apply(func(j, k int, _ float64) float64 { return float64(products.At(j, k)) * gains[j] * gains[k] }, correlation)
-	return correlation, gains
-}
-
-// clearGaps zeroes the features of the block's gaps in values, which has the block's shape.
-func (b *Block) clearGaps(schema *feature.Schema, values []float32) {
-	for _, gap := range b.Gaps {
-		c := &schema.Inputs()[gap.Input]
-		clear(values[int(gap.Row)*b.Width+c.Start:][:c.Width])
+func (f *Filler) prepare() {
+	f.basis = make([]float64, len(f.Basis))
+	for i, v := range f.Basis {
+		f.basis[i] = float64(v)
 	}
 }
 
-// Fill replaces the block's gaps by the model's estimates, if it has a filler.
-func (b *Block) Fill() {
-	filler, inputs := b.runner.model.Filler, b.runner.model.Schema.Inputs()
-	for rest := b.Gaps; filler != nil && len(rest) > 0; {
-		row, gaps := b.Row(int(rest[0].Row)), GapsOf(rest, int(rest[0].Row))
-		known, estimate := kernel.Resize(&b.clamped, b.Width), kernel.Resize(&b.output, b.Width)
-		kernel.Combine(known, 1, row, -1, filler.Centre)
-		for _, gap := range gaps {
-			clear(known[inputs[gap.Input].Start:][:inputs[gap.Input].Width])
+// Fill writes estimates into the gaps of m, which stay listed. A nil Filler does nothing.
+func (f *Filler) Fill(pool *parallel.Pool, schema *feature.Schema, m *feature.Matrix) {
+	const rowsPerJob = 128
+	if f == nil || len(m.Gaps) == 0 {
+		return
+	}
+	solvers := make([]solver, pool.Threads())
+	pool.Run(kernel.CeilDiv(m.Rows, rowsPerJob), func(thread, job int) {
+		for row := job * rowsPerJob; row < min((job+1)*rowsPerJob, m.Rows); row++ {
+			solvers[thread].fill(f, schema, m.Row(row), GapsOf(m.Gaps, row))
 		}
-		copy(estimate, filler.Centre)
-		for k, x := range known {
-			kernel.Axpy(estimate, x, filler.Weights[k*b.Width:][:b.Width])
+	})
+}
+
+// A solver is the memory to fill one row after another.
+type solver struct {
+	unknown []int // features
+	memory  []float64
+}
+
+func (s *solver) fill(f *Filler, schema *feature.Schema, row []float32, gaps []feature.Gap) {
+	if len(gaps) == 0 {
+		return
+	}
+	s.unknown = s.unknown[:0]
+	for _, gap := range gaps {
+		for c, j := &schema.Inputs()[gap.Input], 0; j < c.Width; j++ {
+			s.unknown, row[c.Start+j] = append(s.unknown, c.Start+j), f.Centre[c.Start+j]
 		}
-		for _, gap := range gaps {
-			c := &inputs[gap.Input]
-			copy(row[c.Start:][:c.Width], estimate[c.Start:])
+	}
+	n := len(s.unknown)
+	s.memory = append(s.memory[:0], make([]float64, f.Rank+4*n)...)
+	code, rest := s.memory[:f.Rank], s.memory[f.Rank:]
+	estimate, residual, direction, product := rest[:n], rest[n:2*n], rest[2*n:3*n], rest[3*n:]
+	basis := func(feature int) []float64 { return f.basis[feature*f.Rank:][:f.Rank] }
+
+	for i, x := range row {
+		floats.AddScaled(code, (float64(x)-float64(f.Centre[i]))/float64(f.Spread[i]), basis(i))
+	}
+	for j, i := range s.unknown {
+		residual[j] = floats.Dot(basis(i), code)
+	}
+	copy(direction, residual)
+	size := floats.Dot(residual, residual)
+	for step, goal := 0, FillTolerance*size; step < FillSteps && size > goal; step++ {
+		clear(code)
+		for j, i := range s.unknown {
+			floats.AddScaled(code, direction[j], basis(i))
 		}
-		rest = rest[len(gaps):]
+		for j, i := range s.unknown {
+			product[j] = direction[j] - floats.Dot(basis(i), code)
+		}
+		length, before := size/floats.Dot(direction, product), size
+		floats.AddScaled(estimate, length, direction)
+		floats.AddScaled(residual, -length, product)
+		size = floats.Dot(residual, residual)
+		floats.AddScaledTo(direction, residual, size/before, direction)
+	}
+	for j, i := range s.unknown {
+		row[i] += float32(estimate[j]) * f.Spread[i]
+		kernel.Clamp(row[i:i+1], -feature.MaxScaled, feature.MaxScaled)
 	}
 }

@@ -24,9 +24,10 @@ type Model struct {
 	Normal string
 	// Calibration defines the anomaly score. A model without one cannot score.
 	Calibration *Calibration
-	// Filler, if not nil, estimates gaps for reconstructions.
-	Filler   *Filler
-	Training training.Summary
+	// Filler, if not nil, estimates gaps before any network sees them.
+	Filler     *Filler
+	Regression *Regression
+	Training   training.Summary
 }
 
 // Member is one network.
@@ -95,7 +96,10 @@ func (m *Model) vectors() (list []vector) {
 		list = m.Calibration.vectors(m)
 	}
 	if m.Filler != nil {
-		list = append(list, m.Filler.vectors(m)...)
+		list = append(list, m.Filler.vectors(m.Schema.Width())...)
+	}
+	if m.Regression != nil {
+		list = append(list, m.Regression.vectors(m.Schema.Width())...)
 	}
 	return list
 }

@@ -51,6 +51,9 @@ func (r *Runner) Model() *Model { return r.model }
 // Networks returns the layout of each member.
 func (r *Runner) Networks() []*network.Network { return r.nets }
 
+// Members returns a predictor for each member.
+func (r *Runner) Members() []*network.Predictor { return r.members }
+
 // First returns the member that gives codes, reconstructions and classes.
 func (r *Runner) First() *network.Predictor { return r.members[0] }
 
@@ -85,6 +88,7 @@ func (r *Runner) EachBlock(t *feature.Table, visit func(b *Block, first int)) er
 		if err := r.model.Schema.TransformInto(&b.Matrix, t.Slice(from, to)); err != nil {
 			errs[from/r.BlockRows()] = err
 		} else if b.Rows > 0 {
+			b.estimateGaps()
 			visit(b, from)
 		}
 	})
@@ -99,45 +103,4 @@ func (r *Runner) EachRange(rows int, visit func(from, to int)) {
 	pool := parallel.NewPool(min(blocks, runtime.GOMAXPROCS(0)))
 	defer pool.Close()
 	pool.Run(blocks, func(_, i int) { visit(i*size, min((i+1)*size, rows)) })
-}
-
-// A Block is a few scaled rows and the memory to work on them. What its methods
-// return lasts until their next call. One goroutine uses it at a time.
-type Block struct {
-	feature.Matrix
-	runner *Runner
-
-	codes, output, probabilities []float32
-	clamped, errors, scores      []float32
-	terms                        []float32
-}
-
-// Release gives the block back.
-func (b *Block) Release() { b.runner.blocks.Put(b) }
-
-// Reset makes room for rows rows, and forgets the gaps.
-func (b *Block) Reset(rows int) {
-	b.Rows, b.Width, b.Gaps = rows, b.runner.model.Schema.Width(), b.Gaps[:0]
-	kernel.Resize(&b.Values, rows*b.Width)
-}
-
-// Reconstruct returns the rows' reconstructions, in scaled units.
-func (b *Block) Reconstruct() []float32 {
-	b.runner.First().Reconstruct(kernel.Resize(&b.output, len(b.Values)), b.Values)
-	return b.output
-}
-
-// Decode returns the rows that codes stand for, in scaled units.
-func (b *Block) Decode(codes []float32) []float32 {
-	net := b.runner.nets[0]
-	b.runner.First().Decode(kernel.Resize(&b.output, len(codes)/net.Code()*net.Inputs), codes)
-	return b.output
-}
-
-// Classify returns the rows' class probabilities. The model must have a classifier.
-func (b *Block) Classify() []float32 {
-	net := b.runner.nets[0]
-	b.runner.First().Encode(kernel.Resize(&b.codes, b.Rows*net.Code()), b.Values)
-	b.runner.First().Classify(kernel.Resize(&b.probabilities, b.Rows*net.Classes), b.codes)
-	return b.probabilities
 }

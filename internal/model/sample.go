@@ -5,6 +5,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/kernel"
 )
 
 // A Sample is some rows of a matrix.
@@ -58,18 +59,26 @@ func GapsOf(gaps []feature.Gap, row int) []feature.Gap {
 	return gaps[from:to]
 }
 
-// gather fills the block with a sample's rows from first up to end.
-func (b *Block) gather(s Sample, first, end int) {
-	b.Reset(end - first)
-	b.copyRows(s, first)
-}
-
-func (b *Block) copyRows(s Sample, first int) {
-	for i := range b.Rows {
-		copy(b.Row(i), s.Row(first+i))
+// Gather fills dst, whose memory it reuses, with the sample's rows from first up to end.
+func (s Sample) Gather(dst *feature.Matrix, first, end int) {
+	dst.Rows, dst.Width, dst.Gaps = end-first, s.Matrix.Width, dst.Gaps[:0]
+	kernel.Resize(&dst.Values, dst.Rows*dst.Width)
+	for i := range dst.Rows {
+		copy(dst.Row(i), s.Row(first+i))
 		for _, gap := range GapsOf(s.Matrix.Gaps, s.Index(first+i)) {
 			gap.Row = int32(i)
-			b.Gaps = append(b.Gaps, gap)
+			dst.Gaps = append(dst.Gaps, gap)
 		}
 	}
+}
+
+// GapCounts returns the number of gaps in each input column.
+func (s Sample) GapCounts(inputs int) []int {
+	counts := make([]int, inputs)
+	for i := range s.Len() {
+		for _, gap := range GapsOf(s.Matrix.Gaps, s.Index(i)) {
+			counts[gap.Input]++
+		}
+	}
+	return counts
 }

@@ -132,23 +132,13 @@ func (k calibrator) priceSurprises(s Sample, units []float32) {
 	slices.Sort(scores)
 	alarm := max(1, float64(scores[len(scores)*99/100]-scores[len(scores)/2]))
 
-	for i, gaps := range countGaps(s, len(inputs)) {
+	for i, gaps := range s.GapCounts(len(inputs)) {
 		k.Typical[i] /= float32(max(s.Len()-gaps, 1))
 		rarity := max(0, 1-float64(inputs[i].Gaps)/(usualGaps*float64(max(schema.Rows, 1))))
 		k.Missing[i] = k.Typical[i] + float32(alarm*rarity)
 	}
 	k.Unseen = float32(alarm)
 	k.priceExcess(alarm, units)
-}
-
-func countGaps(s Sample, inputs int) []int {
-	counts := make([]int, inputs)
-	for i := range s.Len() {
-		for _, gap := range GapsOf(s.Matrix.Gaps, s.Index(i)) {
-			counts[gap.Input]++
-		}
-	}
-	return counts
 }
 
 // priceExcess makes half a range beyond the range one alarm. A feature that

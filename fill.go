@@ -1,0 +1,59 @@
+package evoae
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/model"
+)
+
+// Fill returns the table with the gaps in the model's input columns filled. All
+// other cells and columns stay as they are. A filled cell is whole where the
+// training values were, and has their sign if they had one.
+//
+// Any model can fill; one of the task "fill" does it best.
+func (m *Model) Fill(t *feature.Table) (*feature.Table, error) {
+	if err := m.checkTable(t); err != nil {
+		return nil, err
+	}
+	size := m.runner().BlockRows()
+	blocks := make([][]feature.Filling, t.Len()/size+1)
+	err := m.runner().EachBlock(t, func(b *model.Block, first int) {
+		b.EachFilling(func(f feature.Filling) {
+			f.Row += int32(first)
+			blocks[first/size] = append(blocks[first/size], f)
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return m.Schema().Filled(t, slices.Concat(blocks...))
+}
+
+// FillRows copies rows to filled, with their gaps filled as by [Model.Fill]. They
+// may be the same slice. See [Model.EncodeRows] for their layout.
+func (m *Model) FillRows(filled, rows []float32) error {
+	if err := m.check(); err != nil {
+		return err
+	}
+	width := m.Schema().Width()
+	return m.eachBlockOfRows(rows, len(filled), width, func(b *model.Block, first int) {
+		part := filled[first*width:][:len(b.Values)]
+		copy(part, rows[first*width:])
+		b.EachFilling(func(f feature.Filling) { part[int(f.Row)*width+int(f.Input)] = float32(f.Value) })
+	})
+}
+
+// FillRecord returns a copy of a record with its gaps filled as by [Model.Fill],
+// by values of the types that [Model.ReconstructRecord] gives.
+func (m *Model) FillRecord(record Record) (filled Record, err error) {
+	err = m.withRecord(record, func(b *model.Block) {
+		filled = maps.Clone(record)
+		b.EachFilling(func(f feature.Filling) {
+			c := &m.Schema().Inputs()[f.Input]
+			filled[c.Name] = field(c, f.Value)
+		})
+	})
+	return filled, err
+}

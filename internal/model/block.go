@@ -1,0 +1,126 @@
+package model
+
+import (
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
+)
+
+// A Block is a few scaled rows and the memory to work on them. What its methods
+// return lasts until their next call. One goroutine uses it at a time.
+type Block struct {
+	feature.Matrix
+	runner *Runner
+
+	codes, output, probabilities []float32
+	clamped, errors, scores      []float32
+	terms                        []float32
+	input                        []float32
+	solver                       solver
+}
+
+// Release gives the block back.
+func (b *Block) Release() { b.runner.blocks.Put(b) }
+
+// Reset makes room for rows rows, and forgets the gaps.
+func (b *Block) Reset(rows int) {
+	b.Rows, b.Width, b.Gaps = rows, b.runner.model.Schema.Width(), b.Gaps[:0]
+	kernel.Resize(&b.Values, rows*b.Width)
+}
+
+// ScaleRows fills the block from raw rows of one value for each input. On an
+// error it returns the index of the row at fault.
+func (b *Block) ScaleRows(raw []float32) (row int, err error) {
+	schema := b.runner.model.Schema
+	columns := len(schema.Inputs())
+	b.Reset(len(raw) / columns)
+	for row := range b.Rows {
+		known := len(b.Gaps)
+		if b.Gaps, err = feature.ScaleRow(schema, b.Row(row), raw[row*columns:][:columns], b.Gaps); err != nil {
+			return row, err
+		}
+		for i := known; i < len(b.Gaps); i++ {
+			b.Gaps[i].Row = int32(row)
+		}
+	}
+	b.estimateGaps()
+	return 0, nil
+}
+
+// ScaleRecord fills the block from one row by column name.
+func (b *Block) ScaleRecord(record map[string]any) (err error) {
+	b.Reset(1)
+	if b.Gaps, err = b.runner.model.Schema.ScaleRecord(b.Values, record, b.Gaps); err == nil {
+		b.estimateGaps()
+	}
+	return err
+}
+
+func (b *Block) estimateGaps() {
+	m := b.runner.model
+	for row := 0; m.Filler != nil && len(b.Gaps) > 0 && row < b.Rows; row++ {
+		b.solver.fill(m.Filler, m.Schema, b.Row(row), GapsOf(b.Gaps, row))
+	}
+}
+
+// Encode writes the rows' codes to codes.
+func (b *Block) Encode(codes []float32) { b.runner.First().Encode(codes, b.Values) }
+
+// Reconstruct returns the rows' reconstructions, in scaled units.
+func (b *Block) Reconstruct() []float32 {
+	b.ReconstructInto(kernel.Resize(&b.output, len(b.Values)))
+	return b.output
+}
+
+// ReconstructInto is Reconstruct into output.
+func (b *Block) ReconstructInto(output []float32) {
+	m, input := b.runner.model, b.Values
+	if m.Regression != nil && len(b.Gaps) > 0 {
+		input = kernel.Resize(&b.input, len(b.Values))
+		m.Regression.fill(input, output[:b.Width], m.Schema, &b.Matrix)
+	}
+	b.runner.First().Reconstruct(output, input)
+}
+
+// EachFilling calls visit with the model's best estimate for each missing cell.
+// A category that training never saw is not missing.
+func (b *Block) EachFilling(visit func(feature.Filling)) {
+	m, estimates := b.runner.model, b.Values
+	if len(b.Gaps) > 0 && m.Filler == nil {
+		estimates = b.Reconstruct()
+		// The schema of a version 1 model does not know the signs of its columns.
+		for i := 0; m.Calibration != nil && i < len(estimates); i++ {
+			estimates[i] = max(m.Calibration.Low[i%b.Width], min(estimates[i], m.Calibration.High[i%b.Width]))
+		}
+	}
+	for _, gap := range b.Gaps {
+		if !gap.Unseen {
+			visit(feature.Filling{Gap: gap, Value: m.Schema.Inputs()[gap.Input].Estimate(estimates[int(gap.Row)*b.Width:])})
+		}
+	}
+}
+
+// Errors returns the sums of the reconstructions' squared and absolute errors,
+// and the number of values in them. Gaps do not count.
+func (b *Block) Errors() (squared, absolute float64, values int) {
+	rebuilt, schema := b.Reconstruct(), b.runner.model.Schema
+	values = len(rebuilt)
+	for _, gap := range b.Gaps {
+		values -= copy(schema.Features(rebuilt, gap), schema.Features(b.Values, gap))
+	}
+	return kernel.MSE.Sum(kernel.Linear, rebuilt, b.Values), kernel.MAE.Sum(kernel.Linear, rebuilt, b.Values), values
+}
+
+// Decode returns the rows that codes stand for, in scaled units.
+func (b *Block) Decode(codes []float32) []float32 {
+	net := b.runner.nets[0]
+	b.runner.First().Decode(kernel.Resize(&b.output, len(codes)/net.Code()*net.Inputs), codes)
+	return b.output
+}
+
+// Classify returns the rows' class probabilities. The model must have a classifier.
+func (b *Block) Classify() []float32 {
+	net := b.runner.nets[0]
+	b.Encode(kernel.Resize(&b.codes, b.Rows*net.Code()))
+	b.runner.First().Classify(kernel.Resize(&b.probabilities, b.Rows*net.Classes), b.codes)
+	return b.probabilities
+}

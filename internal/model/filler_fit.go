@@ -1,0 +1,134 @@
+package model
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/parallel"
+	"github.com/evoae/evoae/internal/pca"
+	"github.com/evoae/evoae/internal/random"
+)
+
+const (
+	fillerRank = 48
+	// A filler is fitted on at most fillerRows, and on fewer of a wide table.
+	fillerRows, fillerValues = 4096, 1 << 20
+	// leastNoise, a share of the largest variance, keeps the equations well-posed for a basis in float32.
+	leastNoise = 5e-5
+)
+
+// FitFiller returns a filler for rows like those of s, which may have gaps. It
+// returns nil for a single column, and for images that had no gaps.
+//
+// It is stochastic expectation-maximisation: principal components are fitted to
+// the rows, and the gaps are drawn anew from what those say about them, in turns.
+func FitFiller(pool *parallel.Pool, schema *feature.Schema, s Sample) *Filler {
+	width := schema.Width()
+	if len(schema.Inputs()) == 1 || schema.Image != nil && len(s.Matrix.Gaps) == 0 {
+		return nil
+	}
+	s = s.Thinned(min(fillerRows, max(256, fillerValues/width)))
+	var rows feature.Matrix
+	s.Gather(&rows, 0, s.Len())
+	centre, spread := standardise(schema, &rows)
+	z := kernel.View(rows.Values, rows.Rows, width)
+
+	// Each round shrinks the error by about the share of gaps.
+	share := float64(slices.Max(s.GapCounts(len(schema.Inputs())))) / float64(s.Len()+1)
+	rounds := min(20, int(math.Ceil(math.Log(1e-6)/math.Log(share))))
+	for round := 0; ; round++ {
+		components, err := pca.Fit(context.Background(), pool, z, min(fillerRank, width, z.Rows))
+		if err != nil {
+			return nil
+		}
+		f, rest := newFiller(components, z.Rows)
+		if round == rounds {
+			kernel.MulAdd(f.Centre, centre, 1, components.Mean, spread)
+			f.Spread = spread
+			return f
+		}
+		// A draw, plus the estimate from how the known cells differ from it, is a draw given those cells.
+		drawn := drawRows(pool, components, rest, z.Rows, random.NewKey(uint64(round)))
+		kernel.Axpy(z.Data, -1, drawn)
+		f.Fill(pool, schema, &rows)
+		kernel.Axpy(z.Data, 1, drawn)
+	}
+}
+
+// standardise centres the features on their known values and scales the numbers, with 0 in each gap.
+func standardise(schema *feature.Schema, m *feature.Matrix) (centre, spread []float32) {
+	centre, spread = make([]float32, m.Width), slices.Repeat([]float32{1}, m.Width)
+	known := schema.Known(m)
+	mean := func(of func(x float64) float64, f int) float64 {
+		sum, count := 0.0, 0.0
+		for i := f; i < len(m.Values); i += m.Width {
+			if known == nil || known[i] == 1 {
+				sum, count = sum+of(float64(m.Values[i])), count+1
+			}
+		}
+		return sum / max(count, 1)
+	}
+	for _, c := range schema.Inputs() {
+		for f := c.Start; f < c.Start+c.Width; f++ {
+			middle := mean(func(x float64) float64 { return x }, f)
+			centre[f] = float32(middle)
+			if c.Kind != feature.Number {
+				continue
+			}
+			if deviation := math.Sqrt(mean(func(x float64) float64 { return (x - middle) * (x - middle) }, f)); deviation > 1e-6*math.Abs(middle)+1e-30 {
+				spread[f] = float32(deviation)
+			}
+		}
+	}
+	for row := range slices.Chunk(m.Values, m.Width) {
+		kernel.Axpy(row, -1, centre)
+		kernel.Div(row, row, spread)
+	}
+	for _, gap := range m.Gaps {
+		clear(schema.Features(m.Values, gap))
+	}
+	return centre, spread
+}
+
+// newFiller returns the filler for centred rows, and their variance in each direction that p leaves out.
+func newFiller(p *pca.PCA, rows int) (f *Filler, rest float64) {
+	width, rank := p.Components.Cols, p.Components.Rows
+	if rank < width {
+		rest = max(0, p.TotalVariance-floats.Sum(p.Variances)) / float64(width-rank)
+	}
+	median := rest
+	if width/2 < rank {
+		median = p.Variances[width/2]
+	}
+	// This ridge grows as rows get few, but leaves exact relations among most columns exact.
+	noise := max(rest+3*median*float64(width)/float64(rows), leastNoise*p.Variances[0], 1e-12)
+	f = &Filler{Centre: make([]float32, width), Spread: slices.Repeat([]float32{1}, width), Basis: make([]float32, width*rank), Rank: rank}
+	for k, variance := range p.Variances {
+		signal := max(0, variance-rest)
+		weight := float32(math.Sqrt(signal / (signal + noise)))
+		for i, v := range p.Components.Row(k) {
+			f.Basis[i*rank+k] = weight * v
+		}
+	}
+	f.prepare()
+	return f, rest
+}
+
+// drawRows draws from the normal distribution with the given components, and the variance rest in all other directions.
+func drawRows(pool *parallel.Pool, p *pca.PCA, rest float64, rows int, key random.Key) []float32 {
+	codes, drawn := kernel.NewMatrix(rows, p.Components.Rows), kernel.NewMatrix(rows, p.Components.Cols)
+	kernel.Normal(codes.Data, key.With(0))
+	for i := range codes.Data {
+		codes.Data[i] *= float32(math.Sqrt(max(0, p.Variances[i%codes.Cols]-rest)))
+	}
+	p.Decode(pool, drawn, codes)
+	noise := kernel.Floats(len(drawn.Data))
+	kernel.Normal(noise, key.With(1))
+	kernel.Axpy(drawn.Data, float32(math.Sqrt(rest)), noise)
+	return drawn.Data
+}

@@ -27,7 +27,6 @@ type cmaesProblem struct {
 	Rotation      [][]float64
 	Starts        [][]float32
 	Sigma, Target float64
-	Restarts      int
 	Budget        int64
 }
 
@@ -40,7 +39,7 @@ func (b *bench) cmaesJob() *cobra.Command {
 		Short: "cma-es on rotated test functions, beside pycma",
 		Long: `The evaluations and the time that cma-es and pycma need to reach a loss of 1e-4 on
 rotated test functions, on one thread. Both get the same starts, uniform within ±4, and a step
-size of 2, and restart with twice the population up to nine times. Each figure is the median
+size of 2, and restart with their default growth of the population. Each figure is the median
 over the seeds, with a failure as infinite. The peer's Python needs cma.`,
 		Args: cobra.NoArgs,
 	}
@@ -68,7 +67,7 @@ over the seeds, with a failure as infinite. The peer's Python needs cma.`,
 }
 
 func newCMAESProblem(function string, dimension, seeds int) cmaesProblem {
-	p := cmaesProblem{Function: function, Rotation: optimizetest.Rotation(dimension), Sigma: 2, Target: 1e-4, Restarts: 9, Budget: 1e6}
+	p := cmaesProblem{Function: function, Rotation: optimizetest.Rotation(dimension), Sigma: 2, Target: 1e-4, Budget: 1e6}
 	random := rand.New(rand.NewPCG(1, uint64(dimension)))
 	for range seeds {
 		start := make([]float32, dimension)
@@ -103,7 +102,7 @@ func (p cmaesProblem) solve(parent context.Context, f optimizetest.Function, see
 	defer reached()
 	problem := optimize.Problem{
 		Start: p.Starts[seed], Seed: uint64(seed), Evaluations: p.Budget,
-		Settings: map[string]float64{"sigma": p.Sigma, "restarts": float64(p.Restarts)},
+		Settings: map[string]float64{"sigma": p.Sigma},
 	}
 	calls, began := 0.0, time.Now()
 	_, err := optimize.Minimize(ctx, optimize.CMAES(), problem, func(x []float32) float64 {

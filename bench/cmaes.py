@@ -16,6 +16,8 @@ import numpy as np
 
 Loss = Callable[[np.ndarray], float]
 
+RESTARTS = 9
+
 
 def make_loss(name: str, rotation: np.ndarray) -> Loss:
     scales = np.logspace(0, 6, len(rotation))
@@ -39,7 +41,7 @@ def solve(problem: dict[str, Any], start: list[float], seed: int) -> dict[str, f
     """IPOP through ask and tell, which is quicker than cma.fmin with its logging."""
     loss = make_loss(problem["Function"], np.array(problem["Rotation"]))
     evaluations, began = 0, time.process_time()
-    for restart in range(problem["Restarts"] + 1):
+    for restart in range(RESTARTS + 1):
         options = {"seed": 100 * seed + restart + 1, "verbose": -9, "popsize_factor": 2**restart}
         strategy = cma.CMAEvolutionStrategy(start, problem["Sigma"], options)
         while not strategy.stop() and evaluations < problem["Budget"]:

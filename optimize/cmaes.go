@@ -22,7 +22,7 @@ import (
 // In many dimensions C is diagonal (Ros and Hansen 2008), so that time and memory
 // are linear. The default population is 4 + ⌊3·ln n⌋ in n dimensions.
 //
-// A run that has converged starts again with twice the population (IPOP, Auger and
+// A run that has converged starts again with a larger population (IPOP, Auger and
 // Hansen 2005). A [Search] keeps its own population, and several of its generations
 // then make up one of the run's. After the last restart the method has converged.
 func CMAES() Method {
@@ -31,7 +31,8 @@ func CMAES() Method {
 		MinPopulation: 2, Local: true,
 		Settings: []Setting{
 			{Name: "sigma", Help: "first standard deviation of the samples", Default: 0.05, Min: leastSigma, Max: largestSetting},
-			{Name: "restarts", Help: "times that a run which has converged starts again with twice the population", Default: 9, Max: largestSetting, Whole: true},
+			{Name: "restarts", Help: "times that a run which has converged starts again", Default: 6, Max: largestSetting, Whole: true},
+			{Name: "growth", Help: "factor by which a restart enlarges the population", Default: 3, Min: 1, Max: 100, Whole: true},
 			{Name: "full", Help: "most dimensions in which the whole covariance matrix is learnt, and not only its diagonal", Default: 200, Max: 1e6, Whole: true},
 		},
 		Defaults: func(dimension int, width float64) Defaults {
@@ -60,7 +61,8 @@ func (c *cma) sample(x, z []float32) {
 	kernel.Combine(x, float32(c.sigma), x, 1, c.mean)
 }
 
-// update learns from a generation, whose z it gets by rank. It reports whether C is still sound.
+// update learns from a generation, whose z it gets by rank. It reports whether
+// the distribution is still sound, and wide enough to go on.
 func (c *cma) update(ranked func(place int) (z []float32)) (sound bool) {
 	n := float64(len(c.mean))
 	c.updates++
@@ -91,7 +93,7 @@ func (c *cma) update(ranked func(place int) (z []float32)) (sound bool) {
 	expected := math.Sqrt(n) * (1 - 1/(4*n) + 1/(21*n*n))
 	c.sigma *= math.Exp(min(1, c.cSigma/c.dSigma*(math.Sqrt(length)/expected-1)))
 	c.sigma = min(c.sigma, c.largestSigma/widest)
-	return sound && leastSigma < widest && widest < unbounded
+	return sound && leastSigma < min(widest, c.sigma*widest) && widest < unbounded
 }
 
 // accumulate adds a step to an evolution path.

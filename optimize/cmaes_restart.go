@@ -23,12 +23,12 @@ type ipop struct {
 	rankedNoise    func(place int) []float32 // bound once, because binding allocates
 }
 
-// population is λ after some restarts. Doubling ends at a size that few budgets could pay for.
+// population is λ after some restarts. It stops growing at a size that few budgets could pay for.
 func population(p Problem, restarts int64) int {
-	const largest = 1 << 13
-	size := p.Population
-	for ; restarts > 0 && size <= largest/2; restarts-- {
-		size *= 2
+	const largest = 10_000
+	size, growth := p.Population, int(p.Settings["growth"])
+	for ; restarts > 0 && growth > 1 && size <= largest/growth; restarts-- {
+		size *= growth
 	}
 	return size
 }
@@ -137,21 +137,23 @@ func (o *ipop) State() []any {
 // for losses of any scale.
 type ending struct {
 	record, best float64 // the lowest losses of the earlier runs, and of this one
-	level, stale int64   // generations in a row that were level, and that did not lower best
+	// stale counts the generations since best last fell, and level those in a row
+	// whose losses were too close together to promise a new record.
+	stale, level int64
 }
 
 func (e *ending) restart() { *e = ending{record: min(e.record, e.best), best: math.Inf(1)} }
 
-// reached takes the lowest and highest loss of a generation. It is level if they
-// agree to twelve digits, or differ by little beside what separates them from the record.
+// reached takes the lowest and the highest loss of a generation.
 func (e *ending) reached(best, worst float64, dimension, population int) bool {
-	const digits, hopeless, levelGenerations = 1e-12, 1e-2, 10
-	if e.level++; !(worst-best <= max(digits*math.Abs(best), hopeless*(best-e.record))) {
-		e.level = 0
-	}
-	if e.stale++; best < e.best {
+	const gain, agreement, hopeless = 1e-12, 1e-6, 0.1
+	if e.stale++; e.best-best > gain*math.Abs(best) {
 		e.best, e.stale = best, 0
 	}
-	patience := 100 + 100*math.Pow(float64(dimension), 1.5)/float64(population)
-	return e.level >= levelGenerations || float64(e.stale) > patience
+	if e.level++; !(worst-best < hopeless*(best-e.record)) {
+		e.level = 0
+	}
+	n, lambda := float64(dimension), float64(population)
+	brief, long := 5+30*n/lambda, 100+100*math.Pow(n, 1.5)/lambda // generations
+	return float64(e.level) > brief || float64(e.stale) > long || float64(e.stale) > brief && worst-best <= agreement*math.Abs(best)
 }

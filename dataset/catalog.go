@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evoae/evoae/dataset/internal/format"
 	"github.com/evoae/evoae/internal/cells"
 )
 
@@ -126,9 +127,16 @@ func (f remoteFile) find(dir string) string {
 	return ""
 }
 
-func (e Entry) open(name string, options Options) (*source, error) {
+// bareCSV is how the files of digits are written.
+func bareCSV(request format.Request) format.Request {
+	request.Header, request.Delimiter, request.Decimal, request.Encoding = format.No, ',', 0, nil
+	request.Schema, request.ID = nil, nil
+	return request
+}
+
+func (e Entry) open(name string, request format.Request) (source, error) {
 	if e.parts == nil && name == "" {
-		return asDigits(openStream(e.Name, bytes.NewReader(digits), "", Options{Header: "no", Delimiter: ","}))
+		return asDigits(openStream(e.Name, bytes.NewReader(digits), bareCSV(request)))
 	}
 	if name == "" {
 		name = "train"
@@ -136,39 +144,39 @@ func (e Entry) open(name string, options Options) (*source, error) {
 	p, ok := e.parts[name]
 	switch {
 	case !ok:
-		return nil, fmt.Errorf("%s has no part %s; downloaded data sets have train and test", e.Name, cells.Quote(name))
+		return source{}, fmt.Errorf("%s has no part %s; downloaded data sets have train and test", e.Name, cells.Quote(name))
 	case !e.Cached():
-		return nil, fmt.Errorf("%s is not downloaded yet; run: evoae data get %s", e.Name, e.Name)
+		return source{}, fmt.Errorf("%s is not downloaded yet; run: evoae data get %s", e.Name, e.Name)
 	}
-	return p.open(e.Dir(), options)
+	return p.open(e.Dir(), request)
 }
 
-func (p part) open(dir string, options Options) (*source, error) {
+func (p part) open(dir string, request format.Request) (source, error) {
 	if len(p) == 1 {
-		return asDigits(openFile(p[0].find(dir), "", Options{Header: "no", Delimiter: ","}))
+		return asDigits(openFile(p[0].find(dir), bareCSV(request)))
 	}
 	labels, err := readLabels(Options{Labels: p[1].find(dir)})
 	if err != nil {
-		return nil, err
+		return source{}, err
 	}
-	s, err := openFile(p[0].find(dir), "", options)
+	s, err := openFile(p[0].find(dir), request)
 	if err != nil {
-		return nil, err
+		return source{}, err
 	}
-	if len(labels.values) != s.rows {
-		s.close()
-		return nil, fmt.Errorf("%s has %d rows, but %s has %d labels", s.layout.Name, s.rows, labels.name, len(labels.values))
+	if len(labels.values) != s.Rows {
+		s.Close()
+		return source{}, fmt.Errorf("%s has %d rows, but %s has %d labels", s.Table.Name, s.Rows, labels.name, len(labels.values))
 	}
-	s.layout.SideLabels = labels.values
+	s.Table.SideLabels = labels.values
 	return s, nil
 }
 
 // asDigits declares rows of 64 counts from 0 to 16, and a class, to be images.
-func asDigits(s *source, err error) (*source, error) {
+func asDigits(s source, err error) (source, error) {
 	const pixels = 64
-	if err == nil && len(s.layout.Header) == pixels+1 {
-		s.layout.Picture = &cells.Image{Height: 8, Width: 8, Channels: 1, Max: 16}
-		s.layout.Header[pixels], s.layout.OwnLabel, s.unnamed = "label", "label", nil
+	if err == nil && len(s.Table.Header) == pixels+1 {
+		s.Table.Picture = &cells.Image{Height: 8, Width: 8, Channels: 1, Max: 16}
+		s.Table.Header[pixels], s.Table.OwnLabel, s.Written = "label", "label", s.Table.Header
 	}
 	return s, err
 }

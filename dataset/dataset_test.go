@@ -17,7 +17,9 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/evoae/evoae/dataset/internal/format"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/must"
 )
 
@@ -116,14 +118,12 @@ func TestLaterFilesMayHaveColumnsToIgnore(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	// Gzip members may be joined, which makes a large stream cheaply.
-	rows := bytes.Repeat(gzipped(bytes.Repeat([]byte("12345678.12345678,0.000000000001\n"), 1<<15)), 40)
 	_, err := stream([]string{"-"}, Options{Stdin: bytes.NewReader(bytes.Repeat(gzipped(bytes.Repeat([]byte("1"), 1<<20)), 100))})
 	wantError(t, err, "line 1", "longer than", "limit")
 	for want, text := range map[string]string{
-		"more than 250000 columns":             strings.Repeat("1,", maxColumns) + "1\n",
-		"line 3, column 2: the cell is longer": "a,b\n1,2\n3," + strings.Repeat("x", maxCellBytes+1) + "\n",
+		"more than 250000 columns":             strings.Repeat("1,", cells.MaxColumns) + "1\n",
+		"line 3, column 2: the cell is longer": "a,b\n1,2\n3," + strings.Repeat("x", format.MaxCellBytes+1) + "\n",
 		"leave out more empty cells":           "a,b" + strings.Repeat(",", 5000) + "\n" + strings.Repeat("1,2\n", 1000),
-		"unpacks to more than":                 string(rows),
 		"250000 columns":                       string(npyFile("|u1", false, "1, 1000, 1000", "")),
 	} {
 		_, err := readText(text, Options{})
@@ -148,8 +148,6 @@ func TestWorkbook(t *testing.T) {
 	}
 	_, err = Read(path+":Other", Options{})
 	wantError(t, err, `"Sheet1", "Data"`)
-	_, err = readText(string(zipped("[Content_Types].xml", "", "xl/worksheets/sheet1.xml", "<worksheet>"+strings.Repeat("<row/>", 100))), Options{})
-	wantError(t, err, "sheet1.xml", "cut short")
 }
 
 func picture(size int, c color.Color) []byte {
@@ -180,7 +178,7 @@ func TestImageFolder(t *testing.T) {
 
 	save(t, dir, "dog/red.png", picture(3, color.NRGBA{R: 255, A: 255}))
 	_, err = Read(dir, Options{})
-	wantError(t, err, "dog/red.png", "3×3", "--image-size")
+	wantError(t, err, "dog/red.png", "3×3", "`image-size")
 	_, err = Read(dir, Options{Schema: small})
 	wantError(t, err, "dog/red.png", "the model takes 1×1")
 	table, err = Read(dir, Options{ImageSize: "1"})
@@ -202,7 +200,7 @@ func TestASheetsTextMayHaveDecimalCommas(t *testing.T) {
 	table, err := read("", "39,1", "2.5", "2.125")
 	wantTable(t, table, err, "v / 39.1 / 2.5 / 2.125")
 	_, err = read("", "39,1", "3.750")
-	wantError(t, err, `row 3: "3.750"`, "--decimal")
+	wantError(t, err, `row 3: "3.750"`, "`decimal")
 	table, err = read("comma", "39,1", "3.750")
 	wantTable(t, table, err, "v / 39.1 / 3750")
 }

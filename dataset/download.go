@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/evoae/evoae/dataset/internal/format"
 	"github.com/evoae/evoae/internal/atomicfile"
 	"github.com/evoae/evoae/internal/cells"
 )
@@ -100,7 +101,7 @@ func (f remoteFile) download(ctx context.Context, url, path string, progress fun
 		}
 	})
 	return atomicfile.Write(path, func(w io.Writer) error {
-		return f.verify(url, io.TeeReader(io.LimitReader(response.Body, 2*f.size+inputBuffer), io.MultiWriter(w, report)))
+		return f.verify(url, io.TeeReader(io.LimitReader(response.Body, 2*f.size+format.BufferBytes), io.MultiWriter(w, report)))
 	})
 }
 
@@ -122,13 +123,13 @@ func (f remoteFile) verifyFile(path string) error {
 
 // verify reads r to its end, and checks its unpacked content.
 func (f remoteFile) verify(name string, r io.Reader) error {
-	in, err := newInput(name, r)
+	in, err := format.NewInput(name, r)
 	if err != nil {
 		return err
 	}
 	sum := sha256.New()
 	if _, err := io.Copy(sum, io.LimitReader(in, f.size+1)); err != nil {
-		return in.fail(err)
+		return in.Fail(err)
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != f.sha256 {
 		return fmt.Errorf("%s does not have the expected checksum", name)

@@ -14,7 +14,12 @@ type labelFile struct {
 }
 
 func readLabels(options Options) (*labelFile, error) {
-	g, err := readWhole(options.Labels, Options{Stdin: options.Stdin, Encoding: options.Encoding, Threads: options.Threads, readLabels: true})
+	p, err := newPlan([]string{options.Labels}, Options{Stdin: options.Stdin, Encoding: options.Encoding, Threads: options.Threads})
+	if err != nil {
+		return nil, err
+	}
+	p.request.Labels = true
+	g, err := p.readWhole(options.Labels)
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +29,7 @@ func readLabels(options Options) (*labelFile, error) {
 	}
 	column := labelColumn(g)
 	if column < 0 {
-		return nil, fmt.Errorf("--labels: %s has %d columns; want one, or one called \"label\"", g.Name, len(g.Header))
+		return nil, fmt.Errorf("`labels`: %s has %d columns; want one, or one called \"label\"", g.Name, len(g.Header))
 	}
 	labels.values = make([]string, g.Len())
 	for row := range labels.values {

@@ -3,77 +3,131 @@ package dataset
 import (
 	"errors"
 	"fmt"
-	"runtime"
-	"slices"
+	"io"
+	"math"
 	"strconv"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/evoae/evoae/dataset/internal/format"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 )
 
+// Options are the choices that a reader does not make by itself. The zero value works.
+type Options struct {
+	// Schema is that of the model which will use the data, if there is one. It
+	// settles what a few rows cannot show, and how images are read.
+	Schema *feature.Schema
+	// Labels is a file with one label for each row.
+	Labels string
+	// Ignore, Label, ID and Type are those of [feature.Options]. The cells of ids,
+	// labels and categories keep their spelling, so that 1.10 does not become 1.1;
+	// a Schema's do so without being listed. With a Schema, Ignore and Label say
+	// where a later file differs from the training table.
+	Ignore []string
+	Label  string
+	ID     []string
+	Type   []string
+	// KeepSpelling keeps that of every number, for a table that is written out again.
+	KeepSpelling bool
+
+	// Skip and SkipFooter pass over so many lines at the start and the end of each
+	// file, empty ones included. In a format without lines they count rows.
+	Skip, SkipFooter int
+	// Transpose reads each column of a file as a row.
+	Transpose bool
+	// EmptyRows is auto, keep or skip: whether a row of empty cells above a row of
+	// data is a row of gaps. Auto keeps it if there is a Schema, so that a model's
+	// results line up with the file.
+	EmptyRows string
+
+	// Header is auto, yes or no: whether a table's first row names its columns.
+	Header string
+	// Delimiter is auto, comma, semicolon, tab, space or one character.
+	Delimiter string
+	// Decimal is auto, point or comma.
+	Decimal string
+	// Encoding names the text's encoding, such as windows-1252, if it is not
+	// UTF-8 and has no byte-order mark.
+	Encoding string
+
+	// ImageSize, such as "32" or "64x48" (width first), resizes image files.
+	ImageSize string
+	// Color is auto, gray or rgb: how many channels image files are read with.
+	Color string
+
+	// Stdin is what "-" reads; nil means os.Stdin.
+	Stdin io.Reader
+	// Threads limits parallel parsing; 0 means every core.
+	Threads int
+}
+
 // Check returns a feature.OptionError if an option has a value that no reader takes.
-func (o Options) Check() error { return o.check([]string{""}) }
-
-// check reduces each option to one spelling, with "" for auto.
-func (o *Options) check(paths []string) error {
-	if len(paths) == 0 {
-		return errors.New("no data given")
-	}
-	if stdin := slices.Index(paths, "-"); stdin >= 0 && (o.Labels == "-" || slices.Contains(paths[stdin+1:], "-")) {
-		return errors.New("standard input can be read only once")
-	}
-	_, _, sizeErr := o.imageSize()
-	_, encodingErr := o.decoder()
-	return errors.Join(sizeErr, encodingErr, o.checkDelimiter(),
-		choose("--header", &o.Header, "auto, yes or no", map[string]string{"yes": "yes", "true": "yes", "no": "no", "false": "no"}),
-		choose("--decimal", &o.Decimal, "auto, point or comma", map[string]string{"point": ".", ".": ".", "comma": ",", ",": ","}),
-		choose("--color", &o.Color, "auto, gray or rgb", map[string]string{"gray": "gray", "grey": "gray", "rgb": "rgb"}))
+func (o Options) Check() error {
+	_, err := o.request()
+	return err
 }
 
-func (o *Options) checkDelimiter() error {
-	if len(o.Delimiter) == 1 && !strings.ContainsAny(o.Delimiter, "0123456789.+-\"\r\n\x00\x01") {
-		return nil
+// request checks the options, and puts them as the formats take them.
+func (o *Options) request() (format.Request, error) {
+	r := format.Request{
+		Schema: o.Schema, Ignore: o.Ignore, ID: o.ID, Type: o.Type, Label: o.Label, KeepSpelling: o.KeepSpelling,
+		Skip: o.Skip, SkipFooter: o.SkipFooter, Transposed: o.Transpose, KeepEmptyRows: o.Schema != nil, Threads: o.Threads,
 	}
-	return choose("--delimiter", &o.Delimiter, "auto, comma, semicolon, tab, space or one character",
-		map[string]string{"comma": ",", "semicolon": ";", "tab": "\t", `\t`: "\t", "space": " "})
+	err := errors.Join(o.setImageSize(&r.Image), o.setEncoding(&r), o.setDelimiter(&r.Delimiter), checkCount("skip", o.Skip), checkCount("skip-footer", o.SkipFooter),
+		choose(&r.Header, "header", o.Header, "auto, yes or no", map[string]format.Choice{"yes": format.Yes, "true": format.Yes, "no": format.No, "false": format.No}),
+		choose(&r.Decimal, "decimal", o.Decimal, "auto, point or comma", map[string]byte{"point": '.', ".": '.', "comma": ',', ",": ','}),
+		choose(&r.KeepEmptyRows, "empty-rows", o.EmptyRows, "auto, keep or skip", map[string]bool{"keep": true, "skip": false}),
+		choose(&r.Image.Channels, "color", o.Color, "auto, gray or rgb", map[string]int{"gray": 1, "grey": 1, "rgb": 3}))
+	r.KeepEmptyRows = r.KeepEmptyRows && !o.Transpose
+	return r, err
 }
 
-func choose(flag string, value *string, want string, spellings map[string]string) error {
-	given := *value
-	spellings[""], spellings["auto"] = "", ""
-	var ok bool
-	if *value, ok = spellings[strings.ToLower(given)]; !ok {
-		return badOption(flag, given, want)
+// choose sets value to the meaning of what is given, unless that is auto.
+func choose[T any](value *T, setting, given, want string, meanings map[string]T) error {
+	if meaning, ok := meanings[strings.ToLower(given)]; ok {
+		*value = meaning
+	} else if given != "" && !strings.EqualFold(given, "auto") {
+		return badOption(setting, given, want)
 	}
 	return nil
 }
 
-func badOption(flag, given, want string) error {
-	return feature.OptionError(fmt.Sprintf("%s %s: want %s", flag, cells.Quote(given), want))
+func badOption(setting, given, want string) error {
+	return feature.OptionError(fmt.Sprintf("`%s=%s`: want %s", setting, cells.Quote(given), want))
 }
 
-// decoder turns text into UTF-8.
-func (o *Options) decoder() (transform.Transformer, error) {
+func checkCount(setting string, n int) error {
+	if n < 0 || n > math.MaxInt32 {
+		return feature.OptionError(fmt.Sprintf("`%s=%d`: want a number of lines", setting, n))
+	}
+	return nil
+}
+
+func (o *Options) setDelimiter(delimiter *byte) error {
+	if len(o.Delimiter) == 1 && !strings.ContainsAny(o.Delimiter, "0123456789.+-\"\r\n\x00\x01") {
+		*delimiter = o.Delimiter[0]
+		return nil
+	}
+	return choose(delimiter, "delimiter", o.Delimiter, "auto, comma, semicolon, tab, space or one character",
+		map[string]byte{"comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "space": ' '})
+}
+
+func (o *Options) setEncoding(r *format.Request) (err error) {
 	if o.Encoding == "" {
-		return unicode.BOMOverride(transform.Nop), nil
+		return nil
 	}
-	encoding, err := htmlindex.Get(o.Encoding)
-	if err != nil {
-		return nil, badOption("--encoding", o.Encoding, "a name such as utf-8, windows-1252 or shift_jis")
+	if r.Encoding, err = htmlindex.Get(o.Encoding); err != nil {
+		return badOption("encoding", o.Encoding, "a name such as utf-8, windows-1252 or shift_jis")
 	}
-	return unicode.BOMOverride(encoding.NewDecoder()), nil
+	return nil
 }
 
-// imageSize returns zeros if no size is asked for.
-func (o *Options) imageSize() (width, height int, err error) {
+func (o *Options) setImageSize(shape *cells.Image) error {
 	if o.ImageSize == "" {
-		return 0, 0, nil
+		return nil
 	}
 	w, h, both := strings.Cut(strings.NewReplacer("×", "x", "X", "x").Replace(o.ImageSize), "x")
 	if !both {
@@ -81,10 +135,11 @@ func (o *Options) imageSize() (width, height int, err error) {
 	}
 	width, widthErr := strconv.Atoi(w)
 	height, heightErr := strconv.Atoi(h)
-	if widthErr != nil || heightErr != nil || min(width, height) < 1 || max(width, height) > maxColumns {
-		return 0, 0, badOption("--image-size", o.ImageSize, "a size such as 32 or 64x48")
+	if widthErr != nil || heightErr != nil || min(width, height) < 1 || max(width, height) > cells.MaxColumns {
+		return badOption("image-size", o.ImageSize, "a size such as 32 or 64x48")
 	}
-	return width, height, nil
+	shape.Width, shape.Height = width, height
+	return nil
 }
 
 // markColumns applies Ignore and Label.
@@ -95,76 +150,16 @@ func (o *Options) markColumns(g *cells.Grid) error {
 	for _, spec := range o.Ignore {
 		columns, unknown := cells.FindColumns(g.Header, spec)
 		if unknown != "" && (unknown != "label" || g.SideLabels == nil) {
-			return feature.OptionError(cells.NoColumn("--ignore", unknown, g.Name, g.Header))
+			return feature.OptionError(cells.NoColumn("`ignore`", unknown, g.Name, g.Header))
 		}
 		g.Skipped = append(g.Skipped, columns...)
 	}
 	if o.Label != "" {
 		column := cells.FindColumn(g.Header, o.Label)
 		if column < 0 {
-			return feature.OptionError(cells.NoColumn("--label", o.Label, g.Name, g.Header))
+			return feature.OptionError(cells.NoColumn("`label`", o.Label, g.Name, g.Header))
 		}
 		g.OwnLabel = g.Header[column]
 	}
 	return nil
-}
-
-// spelt reports for each column whether its cells must keep their spelling.
-func (o *Options) spelt(header []string, named bool) []bool {
-	spelt := make([]bool, len(header))
-	for _, spec := range o.ID {
-		columns, _ := cells.FindColumns(header, spec) // feature.Fit reports a wrong name
-		for _, column := range columns {
-			spelt[column] = true
-		}
-	}
-	if o.Schema == nil {
-		return spelt
-	}
-	if named && o.Schema.Named {
-		for _, column := range cells.MatchNames(o.Schema.Names(feature.ID), header) {
-			if column >= 0 {
-				spelt[column] = true
-			}
-		}
-		return spelt
-	}
-	// Without the label, ids after it lie one place further left. Keeping the
-	// spelling of a number costs only time, so both places are marked.
-	for i, c := range o.Schema.Columns {
-		if c.Role == feature.ID && !c.Attached {
-			for column := max(i-1, 0); column <= i && column < len(spelt); column++ {
-				spelt[column] = true
-			}
-		}
-	}
-	return spelt
-}
-
-// inParallel runs n jobs on at most threads goroutines, and returns the error
-// of the earliest that failed.
-func inParallel(threads, n int, job func(i int) error) error {
-	if n == 1 {
-		return job(0)
-	}
-	errs := make([]error, n)
-	var group errgroup.Group
-	group.SetLimit(usableThreads(threads))
-	for i := range n {
-		group.Go(func() error {
-			errs[i] = job(i)
-			return errs[i]
-		})
-	}
-	if group.Wait() == nil {
-		return nil
-	}
-	return errs[slices.IndexFunc(errs, func(err error) bool { return err != nil })]
-}
-
-func usableThreads(threads int) int {
-	if threads < 1 {
-		return runtime.GOMAXPROCS(0)
-	}
-	return threads
 }

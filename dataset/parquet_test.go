@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"runtime"
 	"testing"
@@ -35,15 +36,20 @@ func encodedFile(options ...parquet.WriterOption) []byte {
 	return file.Bytes()
 }
 
+func afterVarint(data []byte) []byte {
+	_, n := binary.Uvarint(data)
+	return data[n:]
+}
+
 // withoutChecksums renames the field of each page's checksum, as most writers leave it out.
 func withoutChecksums(file []byte) []byte {
 	metadata := must.Have(parquet.OpenFile(bytes.NewReader(file), int64(len(file)))).Metadata()
 	for _, chunk := range metadata.RowGroups[0].Columns {
 		header := file[chunk.MetaData.DataPageOffset:]
 		for range 3 { // the type and the two sizes
-			_, header = cutNumber(header[1:])
+			header = afterVarint(header[1:])
 		}
-		_, rest := cutNumber(header[1:])
+		rest := afterVarint(header[1:])
 		for i := 1; i < len(header)-len(rest); i++ {
 			header[i] &= 0x80 // a checksum of zero is none
 		}
@@ -74,7 +80,7 @@ func TestNoCountInAParquetPageIsTakenOnTrust(t *testing.T) {
 			runtime.ReadMemStats(&before)
 			_, err := readText(string(damaged), Options{})
 			runtime.ReadMemStats(&after)
-			if used := after.TotalAlloc - before.TotalAlloc; used > 3*freeUnpackedBytes {
+			if used := after.TotalAlloc - before.TotalAlloc; used > 100<<20 {
 				t.Fatalf("%s, damaged at byte %d: took %d MB and gave the error %v", name, at, used>>20, err)
 			}
 		}

@@ -49,7 +49,7 @@ func TestFormsOfOneTableReadAlike(t *testing.T) {
 	}
 	text, book := must.Have(Read(shared(t, "tables/AirQualityUCI.csv"), Options{})), must.Have(Read(shared(t, "tables/AirQualityUCI.xlsx"), Options{}))
 	_, err := feature.Fit(text, feature.Options{})
-	wantError(t, err, "--missing=-200", "--not-missing=-200")
+	wantError(t, err, "`missing=-200`", "`not-missing=-200`")
 	s := must.Have(feature.Fit(text, feature.Options{Missing: []string{"-200,0"}}))
 	a, b := must.Have(s.Transform(text)), must.Have(s.Transform(book))
 	// The CSV holds the workbook's values rounded.
@@ -124,7 +124,7 @@ func TestParquetFiles(t *testing.T) {
 		name := strings.TrimSuffix(filepath.Base(path), ".parquet")
 		table, err := Read(path, Options{})
 		if name == "list_columns" {
-			wantError(t, err, "only the lists")
+			wantError(t, err, "lists of unequal length")
 			continue
 		}
 		rows := showRows(must.Have(table, err))

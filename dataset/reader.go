@@ -6,15 +6,16 @@ import (
 	"io"
 	"slices"
 
+	"github.com/evoae/evoae/dataset/internal/format"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/opaque"
 )
 
-// A Reader streams tables in chunks, in constant memory.
+// A Reader streams tables in chunks, in constant memory unless they are transposed.
 type Reader struct {
 	options Options
-	files   int
+	plan    *plan
 	paths   []string // not yet opened
 	labels  *labelFile
 
@@ -31,13 +32,13 @@ type Reader struct {
 // Open starts to read the files one after another. Set options.Schema, so that
 // the chunks suit it.
 func Open(paths []string, options Options) (*Reader, error) {
-	if err := options.check(paths); err != nil {
+	p, err := newPlan(paths, options)
+	if err != nil {
 		return nil, err
 	}
-	r := &Reader{options: options, files: len(paths), paths: paths, unseen: map[string]bool{}}
-	r.options.streaming = true
+	p.request.Streaming = true
+	r := &Reader{options: options, plan: p, paths: p.paths, unseen: map[string]bool{}}
 	if options.Labels != "" {
-		var err error
 		if r.labels, err = readLabels(options); err != nil {
 			return nil, err
 		}
@@ -45,19 +46,33 @@ func Open(paths []string, options Options) (*Reader, error) {
 	if err := r.openNext(); err != nil {
 		return nil, err
 	}
+	r.source.Table.Remarks = append(p.notes, r.source.Table.Remarks...)
 	return r, nil
 }
 
 func (r *Reader) openNext() (err error) {
-	r.source, err = open(r.paths[0], r.options)
+	s, err := r.plan.openStreaming(r.paths[0])
 	r.paths, r.sourceRows, r.noted, r.answered = r.paths[1:], 0, 0, false
 	if err != nil {
 		return err
 	}
-	if err = r.options.markColumns(&r.source.layout); err != nil {
+	r.source = &s
+	if err = r.options.markColumns(&r.source.Table); err != nil {
 		_ = r.Close()
 	}
 	return err
+}
+
+func (p *plan) openStreaming(path string) (source, error) {
+	if !p.request.Transposed {
+		return open(path, p.stdin, p.request)
+	}
+	p.held = 0
+	g, err := p.readWhole(path)
+	if err != nil {
+		return source{}, err
+	}
+	return replay(g), nil
 }
 
 // Next returns the next rows, or io.EOF after the last. From a pipe it returns
@@ -69,18 +84,18 @@ func (r *Reader) Next() (*feature.Table, error) {
 			return r.chunk()
 		}
 		var err error
-		if r.rest, err = r.source.next(); err == nil {
+		if r.rest, err = r.source.Next(); err == nil {
 			continue
 		}
 		if !errors.Is(err, io.EOF) {
 			return nil, err
 		}
-		if !r.answered || r.noted < len(r.source.layout.Remarks) {
+		if !r.answered || r.noted < len(r.source.Table.Remarks) {
 			r.rest = &cells.Block{}
 			return r.chunk()
 		}
-		name := r.source.layout.Name
-		r.source.close()
+		name := r.source.Table.Name
+		r.source.Close()
 		r.source = nil
 		if len(r.paths) > 0 {
 			err = r.openNext()
@@ -95,14 +110,14 @@ func (r *Reader) Next() (*feature.Table, error) {
 }
 
 func (r *Reader) chunk() (*feature.Table, error) {
-	g := r.source.layout
+	g := r.source.Table
 	width := len(g.Header)
 	if r.options.Schema != nil {
 		width = max(width, r.options.Schema.Width())
 	}
 	// Narrow rows still make wide codes, and wide rows are best multiplied many at a time.
 	const fewestRows, mostRows = 16, 1 << 15
-	n := min(r.rest.Rows, mostRows, max(4*chunkRows(width), fewestRows))
+	n := min(r.rest.Rows, mostRows, max(4*format.ChunkRows(width), fewestRows))
 	g.Append(r.rest.Slice(0, n, len(g.Header)))
 	r.rest = r.rest.Slice(n, r.rest.Rows, len(g.Header))
 	g.Remarks, r.noted = g.Remarks[r.noted:], len(g.Remarks)
@@ -128,22 +143,19 @@ func (r *Reader) chunk() (*feature.Table, error) {
 // Done returns about what share of the input has been read, or -1 if that is unknown.
 func (r *Reader) Done() float64 {
 	share := 1.0
-	switch s := r.source; {
-	case s == nil:
-	case s.rows > 0:
-		share = float64(r.sourceRows) / float64(s.rows)
-	case s.share != nil && s.share() >= 0:
-		share = s.share()
-	default:
-		return -1
+	if r.source != nil {
+		if share = r.source.share(r.sourceRows); share < 0 {
+			return share
+		}
 	}
-	return (float64(r.files-len(r.paths)-1) + share) / float64(r.files)
+	files := len(r.plan.paths)
+	return (float64(files-len(r.paths)-1) + share) / float64(files)
 }
 
 // Close releases the file being read.
 func (r *Reader) Close() error {
 	if r.source != nil {
-		r.source.close()
+		r.source.Close()
 	}
 	r.source, r.paths = nil, nil
 	return nil

@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -105,7 +104,7 @@ func TestOptionsOverrideGuesses(t *testing.T) {
 	wantTable(t, table, err, "1|2 / 1500|é")
 	table, err = readText("a,b\n1.50,1.50\n", Options{ID: []string{"b"}})
 	wantTable(t, table, err, "a|b / 1.5|1.50")
-	wantError(t, Options{Color: "blue", ImageSize: "0", Encoding: "x"}.Check(), "--color", "--image-size", "--encoding")
+	wantError(t, Options{Color: "blue", ImageSize: "0", Encoding: "x"}.Check(), "`color", "`image-size", "`encoding")
 }
 
 func TestBadTextIsNamed(t *testing.T) {
@@ -125,7 +124,7 @@ func TestBadTextIsNamed(t *testing.T) {
 		{"a,b\n1,2\n3,\"x\n5,6\n", "line 3, column 2: a quote opens here"},
 		{"a,b\n1,2\n3,\"x\n5,\"y\"\n", "line 3, column 2: a quote opens here"},
 		{"a,b\n1,caf\xe9\n", "line 2, column 2: the text is not UTF-8"},
-		{"a\tb\n1,200\t3\n950\t4\n", "pass --decimal"},
+		{"a\tb\n1,200\t3\n950\t4\n", "pass `decimal="},
 		{"a\x00b\x00", "is not text"},
 		{`{"a": 1}`, "is JSON"},
 		{"[\n  {\n    \"a\": 1,\n", "is JSON"},
@@ -138,29 +137,9 @@ func TestBadTextIsNamed(t *testing.T) {
 }
 
 func TestDecimalCommasMayComeLate(t *testing.T) {
-	table := must.Have(readText("a;b\n"+strings.Repeat("1;2\n", windowBytes/3)+"1;2,5\n", Options{}))
+	table := must.Have(readText("a;b\n"+strings.Repeat("1;2\n", 1<<20)+"1;2,5\n", Options{}))
 	if got := table.Number(table.Len()-1, 1); got != 2.5 {
 		t.Errorf("got %v, want 2.5", got)
-	}
-}
-
-func TestQuickNumberRoundsAsStrconvDoes(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	texts := []string{"9007199254740993.0", "0.5000000000000000555", "4503599627370496.5", "4503599627370497.5", "0.000000000000000000001", "1e22"}
-	for i := range 100_000 {
-		v := random.NormFloat64() * math.Pow10(random.IntN(16)-8)
-		texts = append(texts, strconv.FormatFloat(v, "efg"[i%3], random.IntN(22)-1, 64))
-	}
-	taken := 0
-	for _, text := range texts {
-		if got, end := quickNumber(text+"\n", 0, '.'); end >= 0 {
-			if taken++; end != len(text) || got != must.Have(strconv.ParseFloat(text, 64)) {
-				t.Fatalf("%s reads as %v up to %d", text, got, end)
-			}
-		}
-	}
-	if taken < len(texts)*2/3 {
-		t.Errorf("only %d of %d numbers took the quick path", taken, len(texts))
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/evoae/evoae/dataset/internal/delimited"
+	"github.com/evoae/evoae/dataset/internal/format"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/opaque"
@@ -18,24 +20,10 @@ import (
 // A Writer writes a table chunk by chunk, in constant memory. Only xlsx and PNG,
 // which hold a limited number of rows, are put together in memory.
 type Writer struct {
-	format format
+	format format.Writer
 	packer *gzip.Writer
 	header []string // set by the first Write
 	closed bool
-}
-
-// A format encodes chunks. Its first chunk, perhaps without rows, shows the columns.
-type format interface {
-	write(c *chunk) error
-	close() error
-	notes() []string
-}
-
-// A chunk is tables of equal length, side by side.
-type chunk struct {
-	parts  []*cells.Grid
-	header []string
-	rows   int
 }
 
 // NewWriter returns a writer of the format that name's extension asks for: .csv
@@ -45,58 +33,58 @@ type chunk struct {
 // front, which Read removes again. An npy file holds numbers only. An npz file
 // holds them as the array "values", beside one array for each column of text.
 func NewWriter(out io.Writer, name string) (*Writer, error) {
+	extension, packed := extensionOf(name)
+	f := formatOf(extension)
+	if f == nil || f.NewWriter == nil {
+		var known []string
+		for _, f := range slices.Backward(formats) {
+			known = append(known, f.Extensions...)
+		}
+		return nil, fmt.Errorf("cannot write %s: want one of the extensions %s", name, strings.Join(strings.Fields(strings.Join(known, " ")), ", "))
+	}
 	w := &Writer{}
-	base, packed := strings.CutSuffix(strings.ToLower(name), ".gz")
 	if packed {
 		w.packer, _ = gzip.NewWriterLevel(out, gzip.BestSpeed) // the level is valid
 		out = w.packer
 	}
-	switch extension := filepath.Ext(base); extension {
-	case "", ".csv", ".txt":
-		w.format = &textWriter{out: out, delimiter: ','}
-	case ".tsv":
-		w.format = &textWriter{out: out, delimiter: '\t'}
-	case ".npy", ".npz":
-		w.format = &arrayWriter{out: out, zipped: extension == ".npz"}
-	case ".parquet":
-		w.format = &parquetWriter{out: out}
-	case ".xlsx":
-		w.format = &workbookWriter{out: out}
-	case ".png":
-		w.format = &sheetWriter{out: out}
-	default:
-		return nil, fmt.Errorf("cannot write %s: want the extension .csv, .tsv, .npy, .npz, .parquet, .xlsx or .png", name)
-	}
+	w.format = f.NewWriter(out, extension)
 	return w, nil
+}
+
+// extensionOf returns the extension before any ".gz", in lower case.
+func extensionOf(name string) (extension string, packed bool) {
+	base, packed := strings.CutSuffix(strings.ToLower(name), ".gz")
+	return filepath.Ext(base), packed
 }
 
 // WritesText reports whether [NewWriter] writes delimited text under this name.
 func WritesText(name string) bool {
-	return slices.Contains([]string{"", ".csv", ".txt", ".tsv"}, filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")))
+	extension, _ := extensionOf(name)
+	return formatOf(extension) == &delimited.Format
 }
 
 // Write adds rows, made of the given tables side by side; nil ones are skipped.
 // Every call must bring the same columns. CSV reaches out before Write returns.
 func (w *Writer) Write(parts ...*feature.Table) error {
-	c := &chunk{}
+	c := &format.Chunk{}
 	for _, part := range parts {
 		if part == nil {
 			continue
 		}
-		if len(c.parts) > 0 && part.Len() != c.rows {
-			return fmt.Errorf("cannot write tables of %d and %d rows side by side", c.rows, part.Len())
+		if len(c.Parts) > 0 && part.Len() != c.Rows {
+			return fmt.Errorf("cannot write tables of %d and %d rows side by side", c.Rows, part.Len())
 		}
-		c.parts, c.header, c.rows = append(c.parts, opaque.Open(part)), append(c.header, opaque.Open(part).Header...), part.Len()
+		c.Parts, c.Header, c.Rows = append(c.Parts, opaque.Open(part)), append(c.Header, opaque.Open(part).Header...), part.Len()
 	}
 	switch {
-	case w.closed || len(c.parts) == 0:
+	case w.closed || len(c.Parts) == 0:
 		return errors.New("nothing to write, or the writer is closed")
 	case w.header == nil:
-		w.header = c.header
-	case !slices.Equal(w.header, c.header):
-		return fmt.Errorf("the output's columns changed from %s to %s", cells.QuoteList(w.header), cells.QuoteList(c.header))
+		w.header = c.Header
+	case !slices.Equal(w.header, c.Header):
+		return fmt.Errorf("the output's columns changed from %s to %s", cells.QuoteList(w.header), cells.QuoteList(c.Header))
 	}
-	return w.format.write(c)
+	return w.format.Write(c)
 }
 
 // Close completes the file and releases what the writer holds. Call it after a
@@ -109,7 +97,7 @@ func (w *Writer) Close() error {
 	if w.header == nil {
 		return nil
 	}
-	err := w.format.close()
+	err := w.format.Close()
 	if w.packer != nil {
 		err = errors.Join(err, w.packer.Close())
 	}
@@ -117,26 +105,4 @@ func (w *Writer) Close() error {
 }
 
 // Notes says what the format could not hold.
-func (w *Writer) Notes() []string { return w.format.notes() }
-
-// A place is one column of a chunk.
-type place struct{ part, column int }
-
-func (c *chunk) cell(row int, at place) (*cells.Block, float64) {
-	return c.parts[at.part].Cell(row, at.column)
-}
-
-// places lists the columns, and which of them hold text.
-func (c *chunk) places() (places []place, text []bool) {
-	for i, part := range c.parts {
-		for column := range part.Header {
-			places, text = append(places, place{i, column}), append(text, part.HasWords(column))
-		}
-	}
-	return places, text
-}
-
-// isSingle reports whether float32 holds all of a table's numbers.
-func isSingle(g *cells.Grid) bool {
-	return !slices.ContainsFunc(g.Blocks, func(b *cells.Block) bool { return b.Doubles != nil })
-}
+func (w *Writer) Notes() []string { return w.format.Notes() }

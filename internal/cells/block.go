@@ -8,6 +8,7 @@ package cells
 
 import (
 	"math"
+	"strconv"
 	"strings"
 )
 
@@ -123,6 +124,22 @@ func (b *Block) AddText(text string) float64 {
 	return b.AddWord(text)
 }
 
+// AddInt returns the cell for an integer: a word, if a float64 may round it.
+func (b *Block) AddInt(v int64) float64 {
+	if OutgrowsFloat(v) {
+		return b.AddWord(strconv.FormatInt(v, 10))
+	}
+	return float64(v)
+}
+
+// AddUint is AddInt for an unsigned integer.
+func (b *Block) AddUint(v uint64) float64 {
+	if v > 1<<53 {
+		return b.AddWord(strconv.FormatUint(v, 10))
+	}
+	return float64(v)
+}
+
 // Compact ends the filling of a block, and moves it to Bytes if every cell fits.
 func (b *Block) Compact() {
 	b.known = nil
@@ -138,6 +155,16 @@ func (b *Block) Compact() {
 		}
 		b.Doubles = nil
 	}
+}
+
+// Size returns about how many bytes of memory the block takes.
+func (b *Block) Size() int64 {
+	const perWord = 32
+	size := len(b.Bytes) + 4*len(b.Singles) + 8*len(b.Doubles) + 4*len(b.Lines)
+	for _, word := range b.Words {
+		size += perWord + len(word)
+	}
+	return int64(size)
 }
 
 // Line returns the number of row r in its file.

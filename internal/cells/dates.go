@@ -22,9 +22,10 @@ const (
 )
 
 var (
-	clockPattern = LazyPattern(`(?i)^` + clockPart + `$`)
-	datePattern  = LazyPattern(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(` + datePart + `)(?:(?:t|,? +|_)` + clockPart + `)?$`)
-	dateFields   = LazyPattern(`(?i)\d+|` + monthWord)
+	clockPattern   = LazyPattern(`(?i)^` + clockPart + `$`)
+	elapsedPattern = LazyPattern(`^(\d{3,}):(\d{2})(?::(\d{2}(?:\.\d+)?))?()()$`)
+	datePattern    = LazyPattern(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(` + datePart + `)(?:(?:t|,? +|_)` + clockPart + `)?$`)
+	dateFields     = LazyPattern(`(?i)\d+|` + monthWord)
 )
 
 // LazyPattern compiles a pattern on first use, to keep the start of a program quick.
@@ -37,10 +38,15 @@ func IsDate(text string) bool {
 	return len(text) >= 6 && len(text) < 64 && datePattern().MatchString(text)
 }
 
-// ParseClock returns a time of day in seconds.
+// ParseClock returns a time of day, or a duration such as 617:30, in seconds.
 func ParseClock(text string) (float64, bool) {
-	if match := clockPattern().FindStringSubmatch(text); match != nil {
-		return clockSeconds(match[1:]), true
+	if !strings.ContainsAny(text, ":.") {
+		return 0, false
+	}
+	for _, pattern := range []func() *regexp.Regexp{clockPattern, elapsedPattern} {
+		if match := pattern().FindStringSubmatch(text); match != nil {
+			return clockSeconds(match[1:]), true
+		}
 	}
 	return 0, false
 }

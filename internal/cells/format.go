@@ -11,6 +11,12 @@ func FormatNumber(v float64) string {
 	return string(AppendFloat64(buffer[:0], v))
 }
 
+// Spells reports whether text is FormatNumber(v).
+func Spells(text string, v float64) bool {
+	var buffer [32]byte
+	return text == string(AppendFloat64(buffer[:0], v))
+}
+
 // AppendFloat64 appends FormatNumber(v).
 func AppendFloat64(out []byte, v float64) []byte { return appendFloat(out, v, 64) }
 

@@ -32,6 +32,7 @@ type Grid struct {
 	DecimalComma bool
 	AreIDs       bool  // the columns only identify the rows of an output
 	Skipped      []int // columns that must not feed a model
+	OmitHeader   bool  // text is written without a header, as the source was
 	Remarks      []string
 	RowNames     []string // columns that the source declares to name its rows
 	Types        []Type   // of each column, if the source declares them
@@ -62,6 +63,13 @@ func (g *Grid) Append(b *Block) {
 		g.ends = append(g.ends, g.Stored()+b.Rows)
 		g.Blocks = append(g.Blocks, b)
 	}
+}
+
+// WithoutRows returns a copy that has no blocks.
+func (g *Grid) WithoutRows() Grid {
+	empty := *g
+	empty.Blocks, empty.ends = nil, nil
+	return empty
 }
 
 // Stored returns the number of rows in the blocks.
@@ -134,6 +142,11 @@ func (g *Grid) Text(row, column int) string {
 // Source names the table for a message.
 func (g *Grid) Source() string {
 	return cmp.Or(g.Name, "the table")
+}
+
+// Note adds a remark on the source.
+func (g *Grid) Note(format string, args ...any) {
+	g.Remarks = append(g.Remarks, g.Source()+": "+fmt.Sprintf(format, args...))
 }
 
 // IsEmpty reports whether a column has nothing in it.

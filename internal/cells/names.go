@@ -106,3 +106,18 @@ func FindColumns(header []string, spec string) (columns []int, unknown string) {
 func NoColumn(flag, spec, source string, header []string) string {
 	return fmt.Sprintf("%s: %s has no column %s; its %d columns are %s", flag, source, Quote(spec), len(header), QuoteList(header))
 }
+
+// UniqueNames names the unnamed and numbers the repeated, as pandas does.
+func UniqueNames(header []string) []string {
+	names, taken, repeats := make([]string, len(header)), map[string]bool{}, map[string]int{}
+	for i, base := range header {
+		if base == "" {
+			base = fmt.Sprintf("Unnamed: %d", i)
+		}
+		for names[i] = base; taken[names[i]]; names[i] = fmt.Sprintf("%s.%d", base, repeats[base]) {
+			repeats[base]++
+		}
+		taken[names[i]] = true
+	}
+	return names
+}

@@ -23,8 +23,8 @@ import (
 const dataHelp = `
 
 DATA is a table (CSV, TSV, Parquet, xlsx), an array (npy, npz, IDX), a folder of
-images, "-" for standard input, or a name from "evoae data list". Several files
-are read as one.`
+images or of Parquet files, "-" for standard input, or a name from "evoae data
+list". Several files are read as one.`
 
 // input is the data that a command reads, with the flags that say how.
 type input struct {
@@ -33,13 +33,24 @@ type input struct {
 	progress *terminal.Progress
 }
 
-// addFormatFlags adds the flags that override what a reader guesses about text.
+// addFormatFlags adds the flags that override what a reader guesses about a table.
 func (in *input) addFormatFlags(cmd *cobra.Command) {
 	addWordFlag(cmd, &in.options.Header, "header", "WORD", "whether the first row names the columns", "auto", "yes", "no")
 	addWordFlag(cmd, &in.options.Delimiter, "delimiter", "WORD", "one character between cells, or", "auto", "comma", "semicolon", "tab", "space")
 	addWordFlag(cmd, &in.options.Decimal, "decimal", "WORD", "the decimal mark", "auto", "point", "comma")
 	addWordFlag(cmd, &in.options.Encoding, "encoding", "NAME", "the text's encoding if it is not UTF-8, such as windows-1252")
-	setSection(cmd, readingSection, "header", "delimiter", "decimal", "encoding")
+	cmd.Flags().IntVar(&in.options.Skip, "skip", 0, "pass over the first `N` lines of each file")
+	cmd.Flags().IntVar(&in.options.SkipFooter, "skip-footer", 0, "pass over the last `N` lines of each file")
+	cmd.Flags().BoolVar(&in.options.Transpose, "transpose", false, "read each column of a file as a row")
+	setSection(cmd, readingSection, "header", "delimiter", "decimal", "encoding", "skip", "skip-footer", "transpose")
+	in.options.EmptyRows = "skip"
+}
+
+// addEmptyRowsFlag is for commands whose results must line up with the rows.
+func (in *input) addEmptyRowsFlag(cmd *cobra.Command) {
+	in.options.EmptyRows = ""
+	addWordFlag(cmd, &in.options.EmptyRows, "empty-rows", "WORD", "whether a row of empty cells gets a result", "keep", "skip")
+	setSection(cmd, readingSection, "empty-rows")
 }
 
 // addImageFlags is for commands without a model, which would store these choices.

@@ -33,6 +33,7 @@ func (s *stream) addFlags(cmd *cobra.Command, moreFormats ...string) {
 	cmd.Flags().StringArrayVar(&s.options.ID, "id", nil, "`COLS` to copy to the output, beside those named in training")
 	s.addThreadsFlag(cmd)
 	s.addFormatFlags(cmd)
+	s.addEmptyRowsFlag(cmd)
 }
 
 // open takes the arguments MODEL DATA..., and checks the output.
@@ -41,7 +42,7 @@ func (s *stream) open(args []string) (*evoae.Model, error) {
 		s.output = ""
 	}
 	if s.output != "" {
-		if err := checkOutput(s.output, args...); err != nil {
+		if err := checkTableOutput(s.output, args...); err != nil {
 			return nil, err
 		}
 	}
@@ -131,7 +132,7 @@ func copyColumns(chunk *feature.Table, specs, skip []string) (*feature.Table, er
 		}
 		for _, column := range columns {
 			if name := opaque.Open(chunk).Header[column]; !slices.Contains(skip, name) && !slices.Contains(ids.Header, name) {
-				ids.Header, from = append(ids.Header, name), append(from, column)
+				ids.Header, ids.Types, from = append(ids.Header, name), append(ids.Types, opaque.Open(chunk).Type(column)), append(from, column)
 			}
 		}
 	}

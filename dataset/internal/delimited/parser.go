@@ -1,0 +1,78 @@
+package delimited
+
+import (
+	"strings"
+
+	"github.com/evoae/evoae/dataset/internal/format"
+	"github.com/evoae/evoae/dataset/internal/layout"
+)
+
+// A parser turns one piece of text into a block.
+type parser struct {
+	layout.Builder
+	scanner
+	labels  bool
+	failure *layout.RowError
+}
+
+func (p *parser) parse(lineEnd byte) {
+	// A cell takes at least a byte, which bounds the guess for a piece of empty lines.
+	rows := strings.Count(p.text, string(lineEnd))
+	p.Block.Doubles = make([]float64, 0, min(rows*p.Width, len(p.text)))
+	for !p.done() && p.failure == nil {
+		p.failure = p.parseRow()
+	}
+	p.Finish()
+}
+
+func (p *parser) parseRow() *layout.RowError {
+	line, meant := p.lines, p.labels
+	for column, last := 0, false; !last; column++ {
+		if column, last = p.parseNumbers(column); last {
+			break
+		}
+		fieldLine := p.lines
+		text, quoted, isLast, err := p.field()
+		if err == nil {
+			err = p.Add(text, column, p.Marks)
+		}
+		if err != nil {
+			return &layout.RowError{Line: fieldLine, Column: column + 1, Cause: err}
+		}
+		// In a table of one column, "" is how a gap is told from an empty line.
+		last, meant = isLast, meant || quoted && p.Width == 1
+	}
+	return p.EndRow(line, meant)
+}
+
+// parseNumbers is the fast path: it takes plain numbers for as long as they
+// come, and returns the next column and whether the row has ended.
+func (p *parser) parseNumbers(column int) (next int, last bool) {
+	text, at, row := p.text, p.at, p.Block.Doubles
+	delimiter, mark := p.delimiter, p.Marks.Usual()
+	if mark == delimiter {
+		return column, false
+	}
+	for ; column < len(p.Spellings) && p.Spellings[column] == format.ValueOnly; column++ {
+		for text[at] == ' ' {
+			at++
+		}
+		v, end := quickNumber(text, at, mark)
+		if end < 0 {
+			break
+		}
+		if text[end] == delimiter && delimiter > spaces {
+			row, at = append(row, v), end+1
+			continue
+		}
+		if p.at = end; !p.atFieldEnd() {
+			break
+		}
+		row, last = append(row, v), p.endField()
+		if at = p.at; last {
+			break
+		}
+	}
+	p.at, p.Block.Doubles = at, row
+	return column, last
+}

@@ -38,6 +38,7 @@ func (s *Schema) Filled(t *Table, fillings []Filling) (*Table, error) {
 		return nil, err
 	}
 	g := t.grid().Copy()
+	g.OmitHeader = !g.HasNames
 	for _, f := range fillings {
 		switch c, row, column := &s.inputs[f.Input], int(f.Row), at[f.Input]; {
 		case c.Kind != Number:

@@ -44,8 +44,8 @@ type Tensor struct {
 //
 // Outputs names what the graph gives, from code, reconstruction, score, anomaly,
 // tail_probability, filled and, with a classifier, probabilities and label. The default
-// is all of them, filled only for the task "fill".
-// Runtimes compute every output on each call, so fewer are faster.
+// is all of them, filled only for the task "fill". Runtimes compute every output
+// on each call, so fewer are faster.
 func Export(w io.Writer, m *evoae.Model, outputs ...string) (Signature, error) {
 	if m == nil || *opaque.Open(m) == nil {
 		return Signature{}, errors.New("the model is nil")

@@ -30,8 +30,8 @@ any number of raw rows: one matrix of numbers or, if training saw categories or
 missing values, each column under its name.
 
 It gives code, reconstruction, score, anomaly and tail_probability and, with a
-classifier, probabilities and label. A runtime computes all outputs on every
-call, so a graph with fewer is faster.`,
+classifier, probabilities and label. It gives filled if asked, or for --task fill.
+A runtime computes all outputs on every call, so fewer are faster.`,
 		Example: `  evoae export digits.evoae -o digits.onnx
   evoae export sensors.evoae --outputs score,anomaly -o sensors.onnx`,
 		Args: Arguments("MODEL"),

@@ -142,3 +142,24 @@ func TestParquetFiles(t *testing.T) {
 		}
 	}
 }
+
+// A file may start and end at any row, with or without its header.
+func TestNoRowOfAPublicTableIsTakenForAHeaderOrAFooter(t *testing.T) {
+	for _, path := range slices.Concat(glob(t, "anomaly/*.csv"), glob(t, "tables/[ptw]*.csv"), glob(t, "tables/adult.data")) {
+		lines := slices.Collect(strings.Lines(string(must.Have(os.ReadFile(path)))))
+		whole := must.Have(Read(path, Options{}))
+		var header []string
+		if opaque.Open(whole).HasNames {
+			header, lines = lines[:1], lines[1:]
+		}
+		for from := range min(whole.Len()-60, 250) {
+			rows := []int{3, 12, 60}[from%3]
+			for _, top := range [][]string{nil, header} {
+				table, err := readText(strings.Join(slices.Concat(top, lines[from:from+rows]), ""), Options{})
+				if err != nil || table.Len() != rows {
+					t.Errorf("%d rows of %s from %d, under %d lines: %v", rows, path, from, len(top), err)
+				}
+			}
+		}
+	}
+}

@@ -107,7 +107,9 @@ func weigh(r Record, body []Record) (e evidence) {
 			}
 		case k <= date && len(body) == 0, k == date && p.kinds[date] > 0:
 			e.row += kindWeight
-		case k != number:
+		case k == number:
+			e.names += min(wordWeight, surprise(1/float64(p.cells+1)))
+		default:
 			e.addText(r, column, body, p)
 		}
 	}

@@ -30,12 +30,15 @@ func read(r Record, body []Record, schema *feature.Schema) reading {
 	}
 	const margin = 0.75
 	e := weigh(r, body)
-	switch weak := max(e.names, e.row) < margin; {
+	series := e.outlying >= 2 && isOrdered(numbersOf(r)) && slices.ContainsFunc(body, func(b Record) bool { return !isOrdered(numbersOf(b)) })
+	switch {
 	case min(e.names, e.row) >= margin && math.Abs(e.names-e.row) < margin:
 		return inDoubt
-	case e.row < margin && e.outlying >= 2 && isOrdered(numbersOf(r)) && (e.outlying >= 4 || !r.AllNumbers()):
+	case series && e.row < margin && (e.outlying >= 4 || !r.AllNumbers()): // such as doses above their effects
 		return asHeader
-	case weak && e.outlying > 0 && !r.AllNumbers():
+	case e.names > e.row+margin:
+		return asHeader
+	case series && len(numbersOf(r)) >= 4, e.outlying > 0 && max(e.names, e.row) < margin && !r.AllNumbers():
 		return inDoubt
 	case e.names > e.row, e.row == 0 && !r.hasNumber():
 		return asHeader
@@ -126,9 +129,10 @@ func turns(series []float64) (up, down int) {
 	return up, down
 }
 
+// isOrdered allows a long series a few ties, which rounding makes.
 func isOrdered(series []float64) bool {
 	up, down := turns(series)
-	return max(up, down) == len(series)-1
+	return min(up, down) == 0 && max(up, down) >= len(series)-1-len(series)/10
 }
 
 func mostlyOrdered(series []float64) bool {
@@ -179,12 +183,14 @@ func startsTable(r Record, body []Record) bool {
 }
 
 // hasRowNames recognises R's tables, whose header has no field above the name of each row.
+// Bare numbers must count the rows, or a decimal comma could pass for such a field.
 func hasRowNames(body []Record) bool {
+	first, _ := anyNumber(body[0].Fields[0])
 	seen, lastFilled := map[string]bool{}, false
 	for i, r := range body {
 		name := r.Fields[0]
 		v, isNumber := anyNumber(name)
-		if seen[name] || isNumber && !r.Quoted[0] && (v != float64(i+1) || len(body) < 3) {
+		if seen[name] || isNumber && !r.Quoted[0] && (v != first+float64(i) || first != 0 && first != 1 || len(body) < 3) {
 			return false
 		}
 		seen[name], lastFilled = true, lastFilled || r.span() == len(r.Fields) && len(r.Fields) > 1

@@ -61,7 +61,7 @@ func withGaps(b *cells.Block, lines []int, width int) *cells.Block {
 	return all
 }
 
-var totalWords = []string{"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "итого", "合計", "合计", "总计"}
+var totalWords = []string{"total", "totals", "grand total", "sum", "all", "summe", "gesamt", "totale", "totaal", "итого", "合計", "合计", "总计"}
 
 // columnSums adds up each column's numbers.
 func columnSums(values []float64, width int) []float64 {

@@ -26,6 +26,8 @@ require github.com/agnivade/levenshtein v1.2.2
 
 require github.com/bep/imagemeta v1.2.1
 
+require github.com/google/flatbuffers v26.12.11+incompatible
+
 require (
 	codeberg.org/go-fonts/liberation v0.5.0 // indirect
 	codeberg.org/go-latex/latex v0.2.0 // indirect

@@ -3,9 +3,12 @@ package dataset
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/evoae/evoae/feature"
@@ -90,4 +93,79 @@ func TestNPZParts(t *testing.T) {
 	if !Reads(three+":y", three) || Reads(pair, three) {
 		t.Error("Reads does not tell the files apart")
 	}
+}
+
+func TestHeadersAreReadAsNumPyReadsThem(t *testing.T) {
+	for version, header := range []string{
+		`{'descr': '|u1', 'fortran_order': False, 'shape': (1, 2)}`,
+		`{"shape":(1L,2L,),"fortran_order":True,"descr":"u1"}`,
+		`{'fortran_order': False, 'shape': (1, 2), 'descr': '|u1', }`,
+	} {
+		length := binary.LittleEndian.AppendUint32(nil, uint32(len(header)))[:2*min(version+1, 2)]
+		table, err := readText(fmt.Sprintf("\x93NUMPY%c\x00%s%s\x07\x09", version+1, length, header), Options{})
+		wantTable(t, table, err, "x1|x2 / 7|9")
+	}
+}
+
+func vectorFile[T int32 | float32 | float64](shape string, values ...T) string {
+	dtype := map[string]string{"int32": "<i4", "float32": "<f4", "float64": "<f8"}[fmt.Sprintf("%T", T(0))]
+	return string(npyFile(dtype, false, cmp.Or(shape, fmt.Sprint(len(values), ",")), string(must.Have(binary.Append(nil, binary.LittleEndian, values)))))
+}
+
+func TestFortranOrderInSeveralBatches(t *testing.T) {
+	const rows = 40_000
+	values := make([]float32, 3*rows)
+	for i := range values {
+		values[i] = float32(i)
+	}
+	file := bytes.Replace([]byte(vectorFile("40000, 3", values...)), []byte("False"), []byte("True "), 1)
+	for _, content := range [][]byte{file, gzipped(file)} {
+		table := must.Have(Read(save(t, t.TempDir(), "a.npy", content), Options{}))
+		for i, want := range values {
+			if got := table.Number(i%rows, i/rows); got != float64(want) {
+				t.Fatalf("value %d is %v", i, got)
+			}
+		}
+	}
+}
+
+func sparseFile(kind string, members ...string) string {
+	return string(zipped(append(members, "format.npy", string(npyFile("|S3", false, "", kind)), "shape.npy", vectorFile[int32]("", 2, 4))...))
+}
+
+func TestSparseMatrices(t *testing.T) {
+	indices := func(values ...int32) string { return vectorFile("", values...) }
+	for _, file := range []string{
+		sparseFile("csr", "indptr.npy", indices(0, 2, 3), "indices.npy", indices(3, 0, 1), "data.npy", vectorFile("", 2, 1.5, 3)),
+		sparseFile("csc", "indptr.npy", indices(0, 1, 2, 2, 3), "indices.npy", indices(0, 1, 0), "data.npy", vectorFile[float32]("", 1.5, 3, 2)),
+		sparseFile("coo", "row.npy", indices(1, 0, 0, 1), "col.npy", indices(1, 3, 0, 1), "data.npy", vectorFile("", 1, 2, 1.5, 2)),
+		sparseFile("coo", "coords.npy", vectorFile[int32]("2, 3", 1, 0, 0, 1, 3, 0), "data.npy", vectorFile("", 3, 2, 1.5)),
+		sparseFile("bsr", "indptr.npy", indices(0, 2), "indices.npy", indices(0, 1), "data.npy", vectorFile("2, 2, 2", 1.5, 0, 0, 3, 0, 2, 0, 0)),
+		sparseFile("dia", "offsets.npy", indices(0, 3), "data.npy", vectorFile("2, 4", 1.5, 3, 9, 9, 9, 9, 9, 2)),
+	} {
+		table, err := readText(file, Options{})
+		wantTable(t, table, err, "x1|x2|x3|x4 / 1.5|0|0|2 / 0|3|0|0")
+	}
+	for want, file := range map[string]string{
+		"outside its shape":       sparseFile("coo", "row.npy", indices(2), "col.npy", indices(0), "data.npy", indices(1)),
+		"damaged":                 sparseFile("csr", "indptr.npy", indices(0, 1<<30), "indices.npy", indices(0), "data.npy", indices(1)),
+		`without its array "col"`: sparseFile("coo", "row.npy", indices(0), "data.npy", indices(1)),
+		`unknown format "lil"`:    sparseFile("lil", "data.npy", indices(1)),
+	} {
+		_, err := readText(file, Options{})
+		wantError(t, err, want)
+	}
+}
+
+func TestMostlyZerosMayPackVeryTightly(t *testing.T) {
+	table := must.Have(readText(string(zipped("x.npy", string(npyFile("<f8", false, "5000, 1000", strings.Repeat("\x00", 40e6))))), Options{}))
+	if table.Len() != 5000 {
+		t.Errorf("%d rows", table.Len())
+	}
+}
+
+func TestAVastArrayIsRefusedAfterItsFirstRows(t *testing.T) {
+	header := npyFile("|u1", false, "3000000, 1000", "")
+	_, err := Read("-", Options{Stdin: io.MultiReader(bytes.NewReader(header), bytes.NewReader(make([]byte, 2<<20)))})
+	wantError(t, err, "more than 2000000000 cells")
 }

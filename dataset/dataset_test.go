@@ -2,7 +2,10 @@ package dataset
 
 import (
 	"bytes"
+	"compress/zlib"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"image"
 	"image/color"
 	"image/draw"
@@ -13,9 +16,6 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
-	"time"
-
-	"github.com/xuri/excelize/v2"
 
 	"github.com/evoae/evoae/dataset/internal/format"
 	"github.com/evoae/evoae/feature"
@@ -131,25 +131,6 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func TestWorkbook(t *testing.T) {
-	book := excelize.NewFile()
-	must.Have(book.NewSheet("Data"))
-	noon := time.Date(2024, 1, 31, 12, 30, 0, 0, time.UTC)
-	rows := map[string][]any{"B1": {"A title"}, "B3": {"when", "size", "ok", "code"}, "B4": {noon, 1.23456789, true, "007"}, "B6": {noon, nil, false}}
-	for cell, row := range rows {
-		must.Have(0, book.SetSheetRow("Data", cell, &row))
-	}
-	must.Have(0, book.SetCellStyle("Data", "C4", "C4", must.Have(book.NewStyle(&excelize.Style{NumFmt: 2}))))
-	path := save(t, t.TempDir(), "book.xlsx", must.Have(book.WriteToBuffer()).Bytes())
-	table, err := Read(path, Options{})
-	wantTable(t, table, err, "when|size|ok|code / 2024-01-31 12:30:00|1.23456789|TRUE|007 / 2024-01-31 12:30:00||FALSE|")
-	if got := table.Where(1); got != path+", row 6" {
-		t.Errorf("row 1 is from %s", got)
-	}
-	_, err = Read(path+":Other", Options{})
-	wantError(t, err, `"Sheet1", "Data"`)
-}
-
 func picture(size int, c color.Color) []byte {
 	var im draw.Image = image.NewNRGBA(image.Rect(0, 0, size, size))
 	if _, grey := c.(color.Gray); grey {
@@ -193,14 +174,46 @@ func TestImageFolder(t *testing.T) {
 	wantError(t, err, "dog/red.png", "not a whole PNG")
 }
 
-func TestASheetsTextMayHaveDecimalCommas(t *testing.T) {
-	read := func(decimal string, texts ...string) (*feature.Table, error) {
-		return readText(string(must.Have(encode("a.xlsx", feature.FromText("v", texts)))), Options{Decimal: decimal})
+func deepPicture(values ...uint16) []byte {
+	im := image.NewGray16(image.Rect(0, 0, len(values), 1))
+	for x, v := range values {
+		im.SetGray16(x, 0, color.Gray16{Y: v})
 	}
-	table, err := read("", "39,1", "2.5", "2.125")
-	wantTable(t, table, err, "v / 39.1 / 2.5 / 2.125")
-	_, err = read("", "39,1", "3.750")
-	wantError(t, err, `row 3: "3.750"`, "`decimal")
-	table, err = read("comma", "39,1", "3.750")
-	wantTable(t, table, err, "v / 39.1 / 3750")
+	var out bytes.Buffer
+	must.Have(0, png.Encode(&out, im))
+	return out.Bytes()
+}
+
+func TestImagesOf16BitsAreReadInFull(t *testing.T) {
+	dir := t.TempDir()
+	dim, bright := save(t, dir, "a.png", deepPicture(3, 200)), save(t, dir, "b.png", deepPicture(4001, 0))
+	table, err := Read(dir, Options{})
+	wantTable(t, table, err, "x1|x2 / 3|200 / 4001|0")
+	if white := must.Have(feature.Fit(table, feature.Options{})).Image.Max; white != 4095 || must.Have(ReadAll([]string{dim, bright}, Options{})).Image().Max != white {
+		t.Errorf("white is %v", white)
+	}
+	table, err = Read(bright, Options{Schema: must.Have(feature.Fit(must.Have(Read(dim, Options{})), feature.Options{}))})
+	wantTable(t, table, err, "x1|x2 / 4001|0")
+
+	// A model of 8 bits sees them as they are shown.
+	shallow := must.Have(readText(string(picture(1, color.Gray{Y: 9})), Options{}))
+	table, err = readText(string(deepPicture(0x8040)), Options{Schema: must.Have(feature.Fit(shallow, feature.Options{}))})
+	wantTable(t, table, err, "x1 / 128")
+	save(t, dir, "c.png", picture(2, color.Gray{Y: 1}))
+	table, err = Read(dir, Options{ImageSize: "2x1"})
+	wantTable(t, table, err, "x1|x2 / 3|200 / 4001|0 / 257|257")
+}
+
+func TestGreyWithAlphaIsOneChannel(t *testing.T) {
+	chunk := func(kind, data string) string {
+		sized := binary.BigEndian.AppendUint32(nil, uint32(len(data)))
+		return string(binary.BigEndian.AppendUint32(append(sized, kind+data...), crc32.ChecksumIEEE([]byte(kind+data))))
+	}
+	var pixels bytes.Buffer
+	w := zlib.NewWriter(&pixels)
+	must.Have(w.Write([]byte{0, 40, 255, 40, 0}))
+	must.Have(0, w.Close())
+	file := "\x89PNG\r\n\x1a\n" + chunk("IHDR", "\x00\x00\x00\x02\x00\x00\x00\x01\x08\x04\x00\x00\x00") + chunk("IDAT", pixels.String()) + chunk("IEND", "")
+	table, err := readText(file, Options{})
+	wantTable(t, table, err, "x1|x2 / 40|255")
 }

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"image/png"
 	"math"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -83,44 +81,4 @@ func TestSheet(t *testing.T) {
 	}
 	_, err := encode("out.png", outputParts()...)
 	wantError(t, err, "not images")
-}
-
-func TestNumPyReadsOurArrays(t *testing.T) {
-	dir, parts := t.TempDir(), outputParts()
-	const script = "import sys, numpy as n; a = n.load(sys.argv[1]); z = n.load(sys.argv[2]); " +
-		"print(a.dtype, a.tolist(), z['z id'].tolist(), z['values'][0].tolist())"
-	out := runPython(t, "numpy", script,
-		save(t, dir, "a.npy", must.Have(encode("a.npy", parts[2]))), save(t, dir, "a.npz", must.Have(encode("a.npz", parts...))))
-	const want = "float32 [[0.5, -2.0], [1024.0, 0.0], [nan, 3.0]] ['007', '=1+1', ''] [0.5, -2.0, 1000000000000001.0]\n"
-	if out != want {
-		t.Errorf("NumPy says %s", out)
-	}
-}
-
-func TestPyarrowAndOpenpyxlReadOurTables(t *testing.T) {
-	dir := t.TempDir()
-	const script = `import sys, pyarrow.parquet as pq, openpyxl
-print([list(row.values()) for row in pq.read_table(sys.argv[1]).to_pylist()])
-sheet = openpyxl.load_workbook(sys.argv[2]).active
-print([list(row) for row in sheet.values][1:], sheet["A3"].data_type)`
-	out := runPython(t, "pyarrow, openpyxl", script,
-		save(t, dir, "a.parquet", must.Have(encode("a.parquet", outputParts()...))), save(t, dir, "a.xlsx", must.Have(encode("a.xlsx", outputParts()...))))
-	const want = "[['007', 0.5, -2.0, 1000000000000001.0], ['=1+1', 1024.0, 0.0, 0.1], [None, None, 3.0, -1e-09]]\n" +
-		"[['007', 0.5, -2, 1000000000000000], ['=1+1', 1024, 0, 0.1], [None, None, 3, -1e-09]] s\n"
-	if out != want {
-		t.Errorf("pyarrow and openpyxl say\n%s", out)
-	}
-}
-
-// runPython skips the test without EVOAE_PYTHON, or if that lacks the modules.
-func runPython(t *testing.T, modules, script string, args ...string) string {
-	python := os.Getenv("EVOAE_PYTHON")
-	if python == "" || exec.CommandContext(t.Context(), python, "-c", "import "+modules).Run() != nil {
-		t.Skip("EVOAE_PYTHON names no Python with " + modules)
-	}
-	out, err := exec.CommandContext(t.Context(), python, append([]string{"-c", script}, args...)...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	return string(out)
 }

@@ -44,6 +44,14 @@ func TestParseDate(t *testing.T) {
 	}
 }
 
+func TestParseClockTakesLongDurations(t *testing.T) {
+	for text, want := range map[string]float64{"1:30 pm": 13.5 * 3600, "26:00": 26 * 3600, "617:30:01.5": 617.5*3600 + 1.5, "617.30": 0} {
+		if got, ok := ParseClock(text); got != want || ok != (want > 0) {
+			t.Errorf("ParseClock(%q) = %v, %v", text, got, ok)
+		}
+	}
+}
+
 func TestMatchNamesPrefersExactSpellings(t *testing.T) {
 	got := MatchNames([]string{"a", "A", "body_mass", "gone"}, []string{"Body Mass", "A", "a"})
 	if want := []int{2, 1, 0, -1}; !slices.Equal(got, want) {

@@ -32,3 +32,10 @@ func SpellingMatters(number string) bool {
 	}
 	return strings.Trim(number, "0123456789") == ""
 }
+
+// ParseInteger reads an int64 that is spelt as it would be written, without a plus sign or leading zeros.
+func ParseInteger(text string) (int64, bool) {
+	var buffer [20]byte
+	n, err := strconv.ParseInt(text, 10, 64)
+	return n, err == nil && text == string(strconv.AppendInt(buffer[:0], n, 10))
+}

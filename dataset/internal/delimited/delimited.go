@@ -19,6 +19,9 @@ var Format = format.Format{
 	Extensions: []string{".csv", ".tsv", ".txt", ""}, NewWriter: newWriter,
 }
 
+// fewestRecords are enough to show the layout of a table with very long rows.
+const fewestRecords = 8
+
 func open(in *format.Input, request format.Request) (*format.Source, error) {
 	if request.Streaming {
 		in.AllowAnyRatio()
@@ -52,6 +55,10 @@ func findTable(b *buffer, request *format.Request) (*reader, error) {
 		return nil, b.in.Unknown()
 	}
 	text = withoutLastLines(text[:strings.LastIndexAny(text, "\r\n")+1], request.SkipFooter)
+	final := b.ended || len(b.data) > format.MaxLineBytes
+	if _, lines := firstLines(text, fewestRecords); lines < fewestRecords && !final && !b.live {
+		return nil, nil
+	}
 	r := &reader{buffer: b, request: request, delimiter: request.Delimiter, lineEnd: '\n'}
 	var sample []layout.Record
 	if r.delimiter == 0 {
@@ -59,7 +66,6 @@ func findTable(b *buffer, request *format.Request) (*reader, error) {
 	} else {
 		sample = (&scanner{text: text, delimiter: r.delimiter, lines: b.line}).sample()
 	}
-	final := b.ended || len(b.data) > format.MaxLineBytes
 	if len(sample) == 0 {
 		if final {
 			return nil, whyNoRecord(b, scanner{text: text, delimiter: r.delimiter, lines: b.line}, request)
@@ -111,7 +117,7 @@ func isClear(b *buffer, l *layout.Layout, sample []layout.Record, request *forma
 			return true
 		}
 	}
-	return layout.SampleFull(sample) || len(sample) >= 8 && len(b.data) >= pieceBytes || l.Width > cells.MaxColumns
+	return layout.SampleFull(sample) || len(sample) >= fewestRecords && len(b.data) >= pieceBytes || l.Width > cells.MaxColumns
 }
 
 func whyNoRecord(b *buffer, s scanner, request *format.Request) error {

@@ -130,7 +130,7 @@ func (r *reader) cutFooter() (rows, footer string) {
 		if line == "" || len(line) > r.builder.Width+longestRemark {
 			break
 		}
-		record, err := (&scanner{text: line, delimiter: r.delimiter}).record()
+		record, err := (&scanner{text: line, delimiter: r.delimiter}).record(0)
 		blank := record.Filled() == 0
 		if err != nil || !blank && !r.builder.IsRemark(record) {
 			break

@@ -101,8 +101,8 @@ func (s *scanner) endField() bool {
 }
 
 // record returns the next record, which may be empty. It drops the fields of one that is too wide for a table.
-func (s *scanner) record() (r layout.Record, err error) {
-	r.Line = s.lines
+func (s *scanner) record(usualWidth int) (r layout.Record, err error) {
+	r = layout.Record{Fields: make([]string, 0, usualWidth), Quoted: make([]bool, 0, usualWidth), Line: s.lines}
 	for last := false; !last && err == nil; {
 		var text string
 		var quoted bool
@@ -115,16 +115,16 @@ func (s *scanner) record() (r layout.Record, err error) {
 
 // sample returns the first records that are not empty, up to any fault.
 func (s *scanner) sample() (sample []layout.Record) {
-	for !s.done() && !layout.SampleFull(sample) {
+	for width := 0; !s.done() && !layout.SampleFull(sample); {
 		if isLineEnd(s.text[s.at]) {
 			s.endField()
 			continue
 		}
-		r, err := s.record()
+		r, err := s.record(width)
 		if err != nil {
 			break
 		}
-		if r.Filled() > 0 {
+		if width = len(r.Fields); r.Filled() > 0 {
 			sample = append(sample, r)
 		}
 		if len(r.Fields) > cells.MaxColumns {

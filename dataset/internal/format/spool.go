@@ -24,7 +24,7 @@ func NewSpool() (*Spool, error) {
 }
 
 // Reread returns what was written.
-func (s *Spool) Reread() (io.Reader, error) {
+func (s *Spool) Reread() (*bufio.Reader, error) {
 	return bufio.NewReaderSize(io.NewSectionReader(s.file, 0, math.MaxInt64), BufferBytes), s.Flush()
 }
 

@@ -118,8 +118,7 @@ func weigh(r Record, body []Record) (e evidence) {
 }
 
 func (e *evidence) addText(r Record, column int, body []Record, p profile) {
-	recurs, novelty := vocabulary(r, column, body)
-	if recurs {
+	if recurs(r, column, body) {
 		e.row += wordWeight
 		return
 	}
@@ -132,29 +131,39 @@ func (e *evidence) addText(r Record, column int, body []Record, p profile) {
 		alike += p.kinds[code]
 	}
 	const unseen = 0.01
-	e.names += min(kindWeight, surprise((float64(alike)+unseen)/(float64(p.cells)+unseen))+min(wordWeight, surprise(novelty)))
+	weight := surprise((float64(alike) + unseen) / (float64(p.cells) + unseen))
+	if weight < kindWeight {
+		weight += min(wordWeight, surprise(novelty(body, column)))
+	}
+	e.names += min(kindWeight, weight)
 }
 
-// vocabulary reports whether a cell of r comes again in its column, other than in
-// the header of a file that was joined on, and the chance of a value that does not:
-// the Good–Turing estimate, from the values that occur once.
-func vocabulary(r Record, column int, body []Record) (recurs bool, novelty float64) {
+// recurs reports whether a cell of r comes again in its column, other than in
+// the header of a file that was joined on.
+func recurs(r Record, column int, body []Record) bool {
+	return slices.ContainsFunc(body, func(b Record) bool {
+		return column < len(b.Fields) && b.Fields[column] == r.Fields[column] && (len(r.Fields) == 1 || !slices.Equal(b.Fields, r.Fields))
+	})
+}
+
+// novelty returns the chance that a column's next value is new: the Good–Turing
+// estimate, from the values that occur once.
+func novelty(body []Record, column int) float64 {
+	const enough = 120
 	counts, filled, once := map[string]int{}, 0, 0
-	for _, b := range body {
-		if column >= len(b.Fields) || cells.IsMissingWord(b.Fields[column]) {
+	for _, r := range body {
+		if column >= len(r.Fields) || cells.IsMissingWord(r.Fields[column]) {
 			continue
 		}
-		field := b.Fields[column]
-		if field == r.Fields[column] && (len(r.Fields) == 1 || !slices.Equal(b.Fields, r.Fields)) {
-			return true, 0
-		}
-		filled++
-		switch counts[field]++; counts[field] {
-		case 1:
-			once++
-		case 2:
-			once--
+		counts[r.Fields[column]]++
+		if filled++; filled == enough {
+			break
 		}
 	}
-	return false, float64(once+1) / float64(filled+1)
+	for _, count := range counts {
+		if count == 1 {
+			once++
+		}
+	}
+	return float64(once+1) / float64(filled+1)
 }

@@ -38,8 +38,9 @@ type Layout struct {
 // Find tells titles, header and data apart in a sample that is not empty. Its
 // messages call a record a unit.
 func Find(sample []Record, unit string, request *format.Request) *Layout {
-	l := &Layout{request: request, unit: unit, top: countTitles(sample, request)}
-	l.readTop(sample)
+	top, taken := findTop(sample, request)
+	l := &Layout{request: request, unit: unit, top: top}
+	l.takeTop(sample, taken)
 	if next := l.laterTop(sample); next > 0 {
 		*l = Layout{request: request, unit: unit, top: next}
 		l.takeHeader(sample)
@@ -69,9 +70,9 @@ func readAsAsked(r Record, body []Record, request *format.Request) reading {
 	return read(r, body, request.Schema)
 }
 
-func (l *Layout) readTop(sample []Record) {
+func (l *Layout) takeTop(sample []Record, taken reading) {
 	first, body := sample[l.top], sample[l.top+1:]
-	switch readAsAsked(first, body, l.request) {
+	switch taken {
 	case inDoubt:
 		l.doubt = fmt.Errorf("%s %d: %s may be the header or a row of data; pass `header=yes` or `header=no`", l.unit, first.Line, first.quote())
 		fallthrough

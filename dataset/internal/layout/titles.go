@@ -8,11 +8,11 @@ import (
 	"github.com/evoae/evoae/internal/cells"
 )
 
-// countTitles counts the records above the table. Above a header anything may
-// stand. Above bare rows only what cannot be a row, so that none is lost.
-func countTitles(sample []Record, request *format.Request) int {
+// findTop returns the index of the table's first record, and what that is. Above a
+// header anything may stand. Above bare rows only what cannot be a row, so that none is lost.
+func findTop(sample []Record, request *format.Request) (int, reading) {
 	if request.Header == format.Yes && request.Skip > 0 {
-		return 0
+		return 0, readAsAsked(sample[0], sample[1:], request)
 	}
 	width, filled := UsualWidth(sample), 0
 	for _, r := range sample {
@@ -20,6 +20,7 @@ func countTitles(sample []Record, request *format.Request) int {
 			filled = max(filled, r.Filled())
 		}
 	}
+	tried, taken := -1, asRow
 	for i, r := range sample {
 		if request.Header == format.No || i > 0 && IsNumber(r.Fields[0]) && IsNumber(sample[i-1].Fields[0]) {
 			break
@@ -28,8 +29,8 @@ func countTitles(sample []Record, request *format.Request) int {
 		if len(r.Fields) < max(width-1, min(width, 2)) || isTitleAbove(r, body) || r.Filled()*2 <= filled && !namesFewColumns(r, body, filled, request) {
 			continue
 		}
-		if readAsAsked(r, body, request) != asRow && !slices.ContainsFunc(sample[:i], Record.AllNumbers) {
-			return i
+		if tried, taken = i, readAsAsked(r, body, request); taken != asRow && !slices.ContainsFunc(sample[:i], Record.AllNumbers) {
+			return i, taken
 		}
 		break
 	}
@@ -37,7 +38,10 @@ func countTitles(sample []Record, request *format.Request) int {
 	for titles < len(sample)-1 && isBareTitle(sample[titles], sample[titles+1:], width) {
 		titles++
 	}
-	return titles
+	if titles != tried {
+		taken = readAsAsked(sample[titles], sample[titles+1:], request)
+	}
+	return titles, taken
 }
 
 // isTitleAbove reports whether r, though as wide as a header, is a title above one.
@@ -49,7 +53,8 @@ func isTitleAbove(r Record, below []Record) bool {
 	if r.isComment() && next.isComment() {
 		return true
 	}
-	apart := next.Line > r.Line+1 || r.Filled() < next.Filled() || len(r.Fields) != len(next.Fields) || r.isComment()
+	filled := r.Filled() + min(r.first(), 1) // an index often has no name
+	apart := next.Line > r.Line+1 || filled < next.Filled() || len(r.Fields) != len(next.Fields) || r.isComment()
 	if !apart || len(below) == 1 {
 		return false
 	}
@@ -84,5 +89,5 @@ func isBareTitle(r Record, body []Record, width int) bool {
 	case len(r.Fields) == width:
 		return width > 1 && r.Filled() == 1 && weigh(r, body).mistyped > 0 && body[len(body)-1].Filled() > 1
 	}
-	return len(r.Fields) == 1 || len(r.Fields)*2 < width
+	return r.Filled() == 1 && len(r.Fields) < width || len(r.Fields)*2 < width
 }

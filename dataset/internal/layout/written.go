@@ -70,7 +70,14 @@ func cutSign(text string) (sign, rest string) {
 	return "", strings.TrimPrefix(text, "+")
 }
 
-func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+func isDigits(text string) bool {
+	for i := range len(text) {
+		if text[i]-'0' > 9 {
+			return false
+		}
+	}
+	return text != ""
+}
 
 func isLeadingGroup(text string) bool { return len(text) <= 3 && isDigits(text) && text[0] != '0' }
 
@@ -92,8 +99,17 @@ func ungroup(whole string) (string, bool) {
 
 // IsNumber reports whether text is a number under either decimal mark.
 func IsNumber(text string) bool {
+	if isDecimal(text) {
+		return true
+	}
 	_, ok := anyNumber(text)
 	return ok
+}
+
+// isDecimal recognises most numbers without the cost of their value.
+func isDecimal(text string) bool {
+	whole, fraction, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+	return isDigits(whole) && (fraction == "" || isDigits(fraction))
 }
 
 // anyNumber takes a mark that may be decimal for that.

@@ -158,7 +158,7 @@ func (r *reader) describe(file *parquet.File, names []string, request *format.Re
 		if logical == nil && c.Type().LogicalType() != nil { // an old file, with only a converted type
 			logical = c.Type().LogicalType().Value
 		}
-		t := typeOf(c.Type().Kind(), logical, zones[c.name])
+		t := typeOf(c.Type().Kind(), logical, zones[c.Name()])
 		c.cell, c.plain = newCellMaker(t, logical, r.spellings[c.first])
 		c.plain = c.plain && c.present == 0
 		for i := range c.length {

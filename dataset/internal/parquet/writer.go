@@ -1,11 +1,8 @@
 package parquet
 
 import (
-	"encoding/gob"
 	"io"
-	"math"
 	"slices"
-	"strconv"
 
 	"github.com/evoae/evoae/dataset/internal/format"
 	"github.com/evoae/evoae/internal/cells"
@@ -20,11 +17,8 @@ type writer struct {
 	types   []cells.Type
 	unsure  []int // the columns whose type may yet change
 	encoder *encoder
-
-	spool          *format.Spool
-	waiting        *gob.Encoder
-	chunks, tables int // those that wait, and the tables in each
-	header         []string
+	header  []string
+	waiting queue
 }
 
 func (w *writer) Write(c *format.Chunk) error {
@@ -36,7 +30,7 @@ func (w *writer) Write(c *format.Chunk) error {
 		w.unsure = slices.DeleteFunc(w.unsure, func(i int) bool { return settle(&w.types[i], c, columns[i]) })
 	}
 	if len(w.unsure) > 0 {
-		return w.keep(c)
+		return w.waiting.add(c)
 	}
 	if err := w.start(); err != nil {
 		return err
@@ -45,7 +39,7 @@ func (w *writer) Write(c *format.Chunk) error {
 }
 
 func (w *writer) guessTypes(c *format.Chunk) {
-	w.header, w.tables = c.Header, len(c.Parts)
+	w.header = c.Header
 	for i, at := range c.Columns() {
 		t := c.Parts[at.Part].Type(at.Index)
 		if t.Kind == cells.Undeclared {
@@ -67,9 +61,8 @@ func settle(t *cells.Type, c *format.Chunk, at format.Column) bool {
 	fits := t.Kind == cells.Int
 	for row := 0; fits && row < c.Rows; row++ {
 		b, cell := c.Cell(row, at)
-		text := b.Text(cell)
-		n, _ := strconv.ParseInt(text, 10, 64)
-		fits = text == strconv.FormatInt(n, 10) || math.IsNaN(cell) && text == ""
+		_, isInteger := cells.ParseInteger(b.Text(cell))
+		fits = isInteger || b.IsEmpty(cell)
 	}
 	if !fits {
 		*t = cells.Type{Kind: cells.String}
@@ -77,43 +70,13 @@ func settle(t *cells.Type, c *format.Chunk, at format.Column) bool {
 	return !fits
 }
 
-func (w *writer) keep(c *format.Chunk) (err error) {
-	if w.spool == nil {
-		if w.spool, err = format.NewSpool(); err != nil {
-			return err
-		}
-		w.waiting = gob.NewEncoder(w.spool)
-	}
-	w.chunks++
-	for _, part := range c.Parts {
-		if err := part.Encode(w.waiting); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // start begins the file with the chunks that wait, unless it has begun.
 func (w *writer) start() error {
 	if w.encoder != nil {
 		return nil
 	}
-	if w.encoder = newEncoder(w.out, w.header, w.types); w.spool == nil {
-		return nil
-	}
-	defer w.spool.Remove()
-	spooled, err := w.spool.Reread()
-	for decoder := gob.NewDecoder(spooled); w.chunks > 0 && err == nil; w.chunks-- {
-		c := &format.Chunk{Header: w.header, Parts: make([]*cells.Grid, w.tables)}
-		for i := range c.Parts {
-			if c.Parts[i], err = cells.Decode(decoder); err != nil {
-				return err
-			}
-			c.Parts[i].Places, c.Rows = nil, c.Parts[i].Len()
-		}
-		err = w.encoder.write(c)
-	}
-	return err
+	w.encoder = newEncoder(w.out, w.header, w.types)
+	return w.waiting.drain(w.encoder.write)
 }
 
 func (w *writer) Close() error {

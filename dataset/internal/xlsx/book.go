@@ -180,8 +180,8 @@ func newDecoder(in *format.Input) *decoder { return &decoder{Decoder: xml.NewDec
 
 // content is that of a cell or of a shared text.
 type content struct {
-	text, formula string
-	hasFormula    bool
+	text, formula        string
+	hasValue, hasFormula bool
 }
 
 // content reads up to the end of an element. It joins runs of text, without their phonetic readings.
@@ -194,7 +194,7 @@ func (d *decoder) content(element string) (c content, _ error) {
 			return c, io.ErrUnexpectedEOF
 		case xml.StartElement:
 			within = t.Name.Local
-			phonetic, c.hasFormula = phonetic || within == "rPh", c.hasFormula || within == "f"
+			phonetic, c.hasFormula, c.hasValue = phonetic || within == "rPh", c.hasFormula || within == "f", c.hasValue || within == "v"
 		case xml.EndElement:
 			if within, phonetic = "", phonetic && t.Name.Local != "rPh"; t.Name.Local == element {
 				c.text, c.formula = unescape(string(d.text)), string(d.formula)

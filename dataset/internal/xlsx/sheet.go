@@ -90,6 +90,11 @@ func (s *sheet) readAhead(rows int) error {
 		if err != nil {
 			return err
 		}
+		if r.Filled() > 1 { // As words, formulas would make a row of data pass for a header.
+			for column := range r.formulas {
+				r.set(column, cell{text: "0"})
+			}
+		}
 		if r.Filled() > 0 {
 			if s.merger.fillDown(r); r.Line > s.request.Skip {
 				s.ahead, s.last, s.width = append(s.ahead, r), r.Line, len(r.Fields)
@@ -153,7 +158,8 @@ func (s *sheet) decodeCell(r *row, element xml.StartElement, column int) (_ int,
 		return 0, errDamaged(s.part)
 	}
 	// Libraries that write formulas without computing them store nothing, or a zero.
-	if stored.hasFormula && (stored.text == "" && (kind != "str" || s.stale) || stored.text == "0" && s.stale) {
+	emptyText := kind == "str" && stored.hasValue && !s.stale
+	if stored.hasFormula && (stored.text == "" && !emptyText || stored.text == "0" && s.stale) {
 		if r.formulas == nil {
 			r.formulas = map[int]string{}
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strconv"
 	"unicode/utf16"
 
 	"github.com/xuri/excelize/v2"
@@ -51,7 +50,7 @@ func sheetValue(g *cells.Grid, row, column int) any {
 	const mostDigits = 15
 	b, cell := g.Cell(row, column)
 	if id := b.Word(cell); g.AreIDs && g.Type(column).Kind != cells.String && len(id) <= mostDigits {
-		if n, _ := strconv.ParseInt(id, 10, 64); strconv.FormatInt(n, 10) == id {
+		if n, ok := cells.ParseInteger(id); ok {
 			return n
 		}
 	}

@@ -99,6 +99,11 @@ func (r *reader) start(sample []layout.Record, request *format.Request) error {
 	if err := l.Describe(&r.Source, sample); err != nil {
 		return err
 	}
+	if l.Header != nil {
+		if header := r.pending[l.FirstRow-1]; len(header.formulas) > 0 {
+			return fmt.Errorf("%s, row %d: the header has formulas without a stored value; %s", r.Table.Name, header.Line, recompute)
+		}
+	}
 	l.Fewest = 0 // a sheet does not store a row's last empty cells
 	if r.pending, r.uses = r.pending[l.FirstRow:], request.Uses(r.Table.Header, r.Table.HasNames); l.Header != nil {
 		r.line = sample[l.FirstRow-1].Line
@@ -162,10 +167,11 @@ func (r *reader) addRow(b *layout.Builder, row *row) *layout.RowError {
 	return b.EndRow(row.Line-1, false)
 }
 
+const recompute = "open and save the workbook in a spreadsheet program"
+
 func (r *reader) errFormula(formula string, column int) *layout.RowError {
 	return &layout.RowError{Column: column + 1, Misfit: true, Cause: fmt.Errorf(
-		"the formula %s has no stored value; open and save the workbook in a spreadsheet program, or pass `ignore=%s`",
-		cells.Quote(formula), cells.Quote(r.Table.Header[column]))}
+		"the formula %s has no stored value; %s, or pass `ignore=%s`", cells.Quote(formula), recompute, cells.Quote(r.Table.Header[column]))}
 }
 
 // nextRow returns io.EOF at the end of the sheet, or at a footer that reaches it.

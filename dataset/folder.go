@@ -76,7 +76,7 @@ func openFolder(dir string, request format.Request) (source, error) {
 		return source{}, fmt.Errorf("the folder %s holds no PNG, JPEG or Parquet files; to read other tables, name the files", dir)
 	}
 	s, err := images.OpenFolder(dir, f.images, request)
-	if others := append(f.parts, f.others...); err == nil && len(others) > 0 {
+	if others := slices.Concat(f.parts, f.others); err == nil && len(others) > 0 {
 		s.Table.Note("passed over what is not PNG or JPEG: %s", cells.QuoteFew(others))
 	}
 	return source{Source: s}, err

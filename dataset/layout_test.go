@@ -3,6 +3,8 @@ package dataset
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,6 +44,7 @@ func TestTheTableIsFound(t *testing.T) {
 	for name, c := range map[string]struct{ text, names, note string }{
 		"a name that is a value":     {"colour,shape,poisonous\n" + words, "colour|shape|poisonous", ""},
 		"a rare first value":         {"mauve,flat,edible\n" + rowsOf(39, "red/green", "flat/round", "edible/poisonous"), "x1|x2|x3", ""},
+		"an unusual first row":       {"a,b,c\nmauve,oval,unknown\n" + rowsOf(39, "red/green", "flat/round", "edible/poisonous"), "a|b|c", ""},
 		"a rare word and a number":   {"owl,1.5\n" + rowsOf(39, "cat/dog", "#"), "x1|x2", ""},
 		"an outlying first row":      {"900,-40,700\n" + rowsOf(39, "#", "#", "#"), "x1|x2|x3", ""},
 		"mostly blank names":         {"a,b,,,\n" + rowsOf(40, "#", "#", "#", "#", "#"), "a|b|Unnamed: 2|Unnamed: 3|Unnamed: 4", ""},
@@ -214,6 +217,24 @@ func TestDressedTablesReadAsPlainOnes(t *testing.T) {
 			if table, err := readText(text, Options{Schema: schema}); err != nil || show(table) != show(plain) {
 				t.Fatalf("%q gives %v", text, err)
 			}
+		}
+	})
+}
+
+// Whatever small file is read with whatever options, nothing panics and a stream has as many rows.
+func TestStreamsAgreeOnAnyText(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "rows")
+	token := rapid.SampledFrom([]string{",", ",", ",", "\n", "\n", "\n", "\r\n", "1", "0", "2.5", "2020", "a", "b c", "# ", `"`, "\t", "NA", "Total", "\x1a"})
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(token, 0, 60).Draw(t, "tokens"), "")
+		options := Options{
+			Skip: rapid.IntRange(0, 1).Draw(t, "skip"), SkipFooter: rapid.IntRange(0, 1).Draw(t, "footer"), Transpose: rapid.Bool().Draw(t, "transpose"),
+			Header: rapid.SampledFrom([]string{"", "yes", "no"}).Draw(t, "header"), EmptyRows: rapid.SampledFrom([]string{"keep", "skip"}).Draw(t, "empty"),
+		}
+		must.Have(0, os.WriteFile(path, []byte(text), 0o600))
+		table, err := Read(path, options)
+		if rows, streamErr := stream([]string{path}, options); err == nil && (streamErr != nil || len(rows) != table.Len()) {
+			t.Fatalf("%q has %d rows, but streams as %q", text, table.Len(), rows)
 		}
 	})
 }

@@ -38,7 +38,7 @@ func (b *buffer) fill(want int) error {
 		if errors.Is(err, io.EOF) {
 			b.ended = true
 			if rest := bytes.TrimRight(b.data, layout.EndMark); len(rest) < len(b.data) && len(rest) > 0 && !isLineEnd(rest[len(rest)-1]) {
-				b.data = append(rest, "\n"+layout.EndMark...) // on a line of its own, it is a footer
+				b.data = append(b.data[:len(rest)], "\n"+layout.EndMark...) // on a line of its own, it is a footer
 			}
 			if len(b.data) > 0 && !isLineEnd(b.data[len(b.data)-1]) {
 				b.data = append(b.data, '\n')

@@ -160,7 +160,9 @@ func isSubhead(r Record, body []Record) bool {
 		return false
 	}
 	e := weigh(r, body)
-	return e.row == e.gaps && (e.mistyped >= min(2, r.Filled()) || e.names > kindWeight+wordWeight/2.0)
+	// Above words it takes phrases, or a row of unusual categories would pass for one.
+	phrases := 2*strings.Count(strings.Join(r.Fields, ""), " ") >= r.Filled()
+	return e.row == e.gaps && (e.mistyped >= min(2, r.Filled()) || phrases && e.names > kindWeight+wordWeight/2.0)
 }
 
 // startsTable recognises a header below other rows: distinct words above several

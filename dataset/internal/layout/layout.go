@@ -109,7 +109,7 @@ func (l *Layout) takeHeader(sample []Record) {
 	case usual == l.Width+1 && hasRowNames(body):
 		l.Header, l.rowNames = append([]string{""}, l.Header...), true
 		l.Width, l.Fewest = usual, l.Fewest+1
-	case usual == l.Width-1 && l.Header[0] == "#": // as NumPy comments its header
+	case usual == l.Width-1 && usual > 0 && l.Header[0] == "#": // as NumPy comments its header
 		l.Header = l.Header[1:]
 		l.Width, l.Fewest = usual, l.Fewest-1
 	case header.isComment() && len(l.Header) > 1:

@@ -45,6 +45,7 @@ type sheet struct {
 	*book
 	*decoder
 	part    *format.Input
+	packed  int64 // bytes of the part
 	request *format.Request
 	merger  merger
 	line    int    // of the last row decoded
@@ -66,7 +67,7 @@ func (b *book) openSheet(path string, request *format.Request) (*sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.decoder = newDecoder(s.part)
+	s.decoder, s.packed = newDecoder(s.part), int64(b.files[strings.ToLower(path)].CompressedSize64)
 	return s, nil
 }
 

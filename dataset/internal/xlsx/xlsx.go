@@ -34,6 +34,7 @@ type reader struct {
 	sheet   *sheet
 	pending []*row // read from the sheet, but not yet in a block
 	line    int    // of the last row that is in a block, or above the table's first
+	held    int64  // bytes of the blocks so far
 	uses    []bool
 	builder layout.Builder // each block gets a copy
 	joiner  layout.Joiner
@@ -145,6 +146,11 @@ func (r *reader) next() (*cells.Block, error) {
 		}
 	}
 	b.Finish()
+	if r.held += b.Block.Size(); !r.sheet.request.Streaming { // a few far-flung cells can span a vast table
+		if err := format.CheckUnpacked(r.sheet.packed, r.held); err != nil {
+			return nil, r.sheet.in.Fail(err)
+		}
+	}
 	return r.joiner.Join(&r.Table, &b)
 }
 
@@ -176,7 +182,7 @@ func (r *reader) errFormula(formula string, column int) *layout.RowError {
 
 // nextRow returns io.EOF at the end of the sheet, or at a footer that reaches it.
 func (r *reader) nextRow() (*row, error) {
-	for i := 0; i < layout.MostFooterLines; i++ {
+	for i := range layout.MostFooterLines {
 		if i == len(r.pending) {
 			next, err := r.sheet.next()
 			if errors.Is(err, io.EOF) && i > 0 {

@@ -108,7 +108,7 @@ func (s *Schema) bindByPosition(t *Table) ([]int, error) {
 	if len(positions) > len(s.inputs) {
 		want += "; `ignore` leaves columns out"
 	}
-	return nil, fmt.Errorf("%s has %d columns, but the model takes %s", t.grid().Source(), len(positions), want)
+	return nil, fmt.Errorf("%s has %s, but the model takes %s", t.grid().Source(), cells.Counted(len(positions), "column"), want)
 }
 
 // fitPositions returns nil if no choice of the training columns fits the positions.

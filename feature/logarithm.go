@@ -38,14 +38,12 @@ func signedLog(v float64) float64 { return math.Copysign(math.Log(1+math.Abs(v))
 // guess is set and its amounts are strongly skewed.
 func (f *fitter) fitLog(i int, guess bool) {
 	c, s := &f.schema.Columns[i], &f.surveys[i]
-	// Skewed amounts always pass this test, which spares most columns the sample.
-	guess = guess && c.asked != linearKind && s.deviation() > s.mean()/2 && s.max()-s.mean() > 2*(s.mean()-max(s.min(), 0)) && s.mean() > 0
-	if c.Constant || !guess && c.asked != logKind {
+	asked := c.asked == logKind
+	if c.Constant || !asked && (!guess || c.asked == linearKind || !s.mayBeSkewed()) {
 		return
 	}
 	values := f.sampleNumbers(i)
-	var sizes []float64
-	negatives := 0
+	sizes, negatives := make([]float64, 0, len(values)), 0
 	for _, v := range values {
 		if v != 0 {
 			sizes = append(sizes, math.Abs(v))
@@ -54,13 +52,15 @@ func (f *fitter) fitLog(i int, guess bool) {
 			negatives++
 		}
 	}
-	slices.Sort(sizes)
-	if c.asked != logKind && (negatives*20 > len(sizes) || !skewed(sizes)) {
+	if !asked && negatives*20 > len(sizes) {
+		return
+	}
+	if slices.Sort(sizes); !asked && !skewed(sizes) {
 		return
 	}
 	// Below its unit the scale is nearly linear, so that zeros and the few tiny amounts stay near the rest.
 	c.Log = max(-s.min(), s.max())
-	if sizes != nil {
+	if len(sizes) > 0 {
 		c.Log = max(stat.Quantile(0.05, stat.Empirical, sizes, nil), c.Log/largest)
 	}
 	values = append(values, s.min(), s.max()) // a sample may miss all that varies
@@ -74,6 +74,12 @@ func (f *fitter) fitLog(i int, guess bool) {
 	} else {
 		c.Fill, f.schema.Unit = c.Unscaled(0), false
 	}
+}
+
+// mayBeSkewed spares the sample to columns that are narrow, symmetric or centred on zero.
+func (s *survey) mayBeSkewed() bool {
+	mean, deviation := s.mean(), s.deviation()
+	return deviation > mean/2 && s.max() > 3*mean && (s.max() > -2*s.min() || mean > deviation/4)
 }
 
 // skewed reports whether sorted, positive amounts span orders of magnitude. It

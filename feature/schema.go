@@ -154,7 +154,7 @@ func (s *Schema) UnmarshalJSON(data []byte) error {
 
 // Validate checks a schema whose fields were set by hand, and makes it ready.
 func (s *Schema) Validate() error {
-	s.inputs, s.width = nil, 0
+	s.inputs, s.width = make([]Column, 0, len(s.Columns)), 0
 	s.markers = newMarkers(s.Missing, s.NotMissing)
 	for i := range s.Columns {
 		c := &s.Columns[i]

@@ -12,9 +12,9 @@ import (
 	"github.com/evoae/evoae/internal/must"
 )
 
-// The documentation of an internal package is hidden from users, and with it the fields behind such an alias.
-func TestNoPublicTypeIsAnAliasOfAnInternalOne(t *testing.T) {
-	for _, name := range goList(t, "-f", `{{range .GoFiles}}{{println (print $.Dir "/" .)}}{{end}}`, ".", "./feature", "./dataset", "./onnx", "./report", "./study", "./optimize") {
+// An alias of an internal type hides its documentation, and a type that is defined as one exposes its fields.
+func TestNoPublicTypeIsAnInternalOneInDisguise(t *testing.T) {
+	for _, name := range goList(t, "-f", `{{range .GoFiles}}{{println (print $.Dir "/" .)}}{{end}}`, ".", "./feature", "./dataset", "./onnx", "./report", "./study/...", "./training", "./optimize") {
 		if name == "" {
 			continue
 		}
@@ -25,9 +25,9 @@ func TestNoPublicTypeIsAnAliasOfAnInternalOne(t *testing.T) {
 			internal[filepath.Base(path)] = strings.Contains(path, "/internal/")
 		}
 		for node := range ast.Preorder(file) {
-			if alias, ok := node.(*ast.TypeSpec); ok && alias.Assign.IsValid() && alias.Name.IsExported() {
+			if alias, ok := node.(*ast.TypeSpec); ok && alias.Name.IsExported() {
 				if of, ok := alias.Type.(*ast.SelectorExpr); ok && internal[of.X.(*ast.Ident).Name] {
-					t.Errorf("%s: %s is an alias of an internal type", name, alias.Name)
+					t.Errorf("%s: %s is an internal type under another name", name, alias.Name)
 				}
 			}
 		}

@@ -1,6 +1,7 @@
 package evoae
 
 import (
+	"github.com/evoae/evoae/internal/driver"
 	"github.com/evoae/evoae/internal/train"
 	"github.com/evoae/evoae/training"
 )
@@ -18,6 +19,9 @@ type Progress = training.Progress
 // LossFunc is any Go function as the loss of a gradient-free method; see [training.LossFunc].
 type LossFunc = training.LossFunc
 
+// RowLoss is any Go function of one row as such a loss; see [training.RowLoss].
+type RowLoss = training.RowLoss
+
 // SettingError reports a setting that is unknown, out of range or does not
 // apply; see [training.SettingError].
 type SettingError = training.SettingError
@@ -28,6 +32,9 @@ type Method = training.Method
 // Methods lists the training methods.
 func Methods() []Method { return train.Methods() }
 
+// Tasks lists the values of Config.Task, the default first.
+func Tasks() []string { return train.Tasks() }
+
 // CheckpointStore keeps the latest checkpoint of one run; see [training.CheckpointStore].
 type CheckpointStore = training.CheckpointStore
 
@@ -37,9 +44,9 @@ type CheckpointFile = training.CheckpointFile
 // Reasons why [Train] does not go on from a checkpoint.
 var (
 	// ErrCheckpointExists stops a run without Config.Resume from overwriting an unfinished one.
-	ErrCheckpointExists = train.ErrCheckpointExists
+	ErrCheckpointExists = driver.ErrExists
 	// ErrCheckpointDiffers refuses to resume a run on other data or settings.
-	ErrCheckpointDiffers = train.ErrCheckpointDiffers
+	ErrCheckpointDiffers = driver.ErrDiffers
 	// ErrCheckpointDamaged refuses a checkpoint that is cut short or changed.
-	ErrCheckpointDamaged = train.ErrCheckpointDamaged
+	ErrCheckpointDamaged = driver.ErrDamaged
 )

@@ -36,6 +36,7 @@ type Description struct {
 type Layer struct {
 	Member     int    `json:"member"`
 	Name       string `json:"name"`
+	Operation  string `json:"operation"`
 	Inputs     int    `json:"inputs"`
 	Outputs    int    `json:"outputs"`
 	Activation string `json:"activation"`
@@ -84,7 +85,7 @@ func (m *Model) Describe() Description {
 	for i, net := range nets {
 		d.Parameters += net.Size
 		for _, layer := range net.Layers {
-			l := describeLayer(i, layer, data.Members[i].Parameters)
+			l := describeLayer(i, layer, net.ShapeOf(layer.From[0]).Size(), data.Members[i].Parameters)
 			d.Layers, d.Weights, d.ZeroWeights = append(d.Layers, l), d.Weights+l.Weights, d.ZeroWeights+l.ZeroWeights
 		}
 	}
@@ -94,24 +95,25 @@ func (m *Model) Describe() Description {
 	return d
 }
 
-func describeLayer(member int, layer network.Layer, params []float32) Layer {
-	l := Layer{
-		Member: member, Name: layer.Name, Inputs: layer.Connections[0].Inputs, Outputs: layer.Width,
-		Activation: layer.Activation.String(), Tied: layer.Connections[0].Shared, Bytes: 4 * layer.Width,
-	}
+func describeLayer(member int, layer network.Layer, inputs int, params []float32) Layer {
+	l := Layer{Member: member, Name: layer.Name, Operation: network.OperationName(layer.Operation), Inputs: inputs, Outputs: layer.Width(), Activation: layer.Activation.String()}
 	if layer.Name == "classifier" {
 		l.Activation = "softmax"
 	}
 	var used, usedZeros int
-	for _, c := range layer.Connections {
-		weights := c.Of(params)
+	for _, p := range layer.Op.Params() {
+		if p.Role == network.Bias {
+			l.Bytes += 4 * p.Len
+			continue
+		}
+		weights := p.Of(params)
 		zeros := model.Zeros(weights)
-		used, usedZeros = used+len(weights), usedZeros+zeros
-		if !c.Shared {
+		used, usedZeros, l.Tied = used+len(weights), usedZeros+zeros, l.Tied || p.Borrowed
+		if !p.Borrowed {
 			l.Weights, l.ZeroWeights = l.Weights+len(weights), l.ZeroWeights+zeros
 			l.Bytes, l.Sparse = l.Bytes+model.StoredBytes(weights), l.Sparse || model.StoredSparse(weights)
 		}
 	}
-	l.Density = 1 - float64(usedZeros)/float64(used)
+	l.Density = 1 - float64(usedZeros)/float64(max(used, 1))
 	return l
 }

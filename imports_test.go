@@ -27,10 +27,11 @@ var layers = [][]string{
 	{"/internal/driver"},
 	{"/internal/rows"},
 	{"/internal/model"},
+	{"/internal/configure", "/internal/pruning"},
 	{"/training"},
 	{"/feature"},
 	{"/optimize"},
-	{"/internal/network", "/internal/pca"},
+	{"/internal/network", "/internal/pca", "/internal/kmeans"},
 	{"/internal/kernel"},
 	{"/internal/parallel", "/internal/random", "/internal/cells", "/internal/memory", "/internal/atomicfile", "/internal/snapshot", "/internal/build", "/internal/must",
 		"/internal/opaque", "/internal/setting", "/internal/metrics"},
@@ -62,6 +63,8 @@ func TestImportsPointDown(t *testing.T) {
 	strangers := map[string][]string{
 		"/feature": {"/optimize", "/internal/network"}, "/optimize": {"/internal/network"},
 		"/dataset": {"", "/internal/train"}, "/onnx": {"/internal/train"}, "/report": {"/internal/train"},
+		"/internal/driver": {"/internal/network", "/internal/rows"}, "/internal/rows": {"/internal/network"},
+		"/internal/anomaly": {"/internal/descent", "/internal/driver"}, "/internal/network": {"/optimize"},
 	}
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		paths := strings.Fields(line)
@@ -69,6 +72,9 @@ func TestImportsPointDown(t *testing.T) {
 		for _, path := range paths[1:] {
 			if !strings.HasPrefix(path, module) {
 				continue
+			}
+			if methods := module + "/internal/method/"; strings.HasPrefix(paths[0], methods) && strings.HasPrefix(path, methods) && !strings.HasPrefix(path, methods+"internal/") {
+				t.Errorf("the method %s imports the method %s", paths[0], path)
 			}
 			if below, other := place(t, path); other != family && below <= layer || slices.Contains(strangers[family], other) {
 				t.Errorf("%s imports %s", paths[0], path)
@@ -78,7 +84,7 @@ func TestImportsPointDown(t *testing.T) {
 }
 
 func TestAServiceLinksLittle(t *testing.T) {
-	heavy := []string{"plot", "cobra", "pflag", "mpb", "parquet", "excelize", "npyio", "protobuf", "net/http", "html/template", "image/png"}
+	heavy := []string{"plot", "cobra", "pflag", "mpb", "parquet", "excelize", "protobuf", "net/http", "html/template", "image/png"}
 	for _, path := range goList(t, "-deps", ".") {
 		if slices.ContainsFunc(heavy, func(name string) bool { return strings.Contains(path, name) }) {
 			t.Errorf("the root package links %s", path)

@@ -1,6 +1,7 @@
 package evoae
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -70,11 +71,22 @@ func Read(r io.Reader) (*Model, error) {
 	return newModel(m)
 }
 
-// Save writes the model file at path. A failure leaves an existing file as it was.
-func (m *Model) Save(path string) error { return atomicfile.WriteFrom(path, m) }
+// Save writes the model file at path. It replaces nothing but a model, and a
+// failure leaves an existing file as it was.
+func (m *Model) Save(path string) error {
+	if err := model.FileKind.Check(path); err != nil {
+		return err
+	}
+	return atomicfile.WriteFrom(path, m)
+}
 
 // WriteTo writes the model file to w.
-func (m *Model) WriteTo(w io.Writer) (int64, error) { return m.data().WriteTo(w) }
+func (m *Model) WriteTo(w io.Writer) (int64, error) {
+	if m == nil {
+		return 0, errors.New("the model is nil")
+	}
+	return m.data().WriteTo(w)
+}
 
 // Schema says how the model reads each column. The caller must not change it.
 func (m *Model) Schema() *feature.Schema { return m.data().Schema }

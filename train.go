@@ -13,7 +13,7 @@ import (
 // them, and returns the context's error together with the best complete model so
 // far, or nil if there is none yet. After any other error the model is nil.
 func Train(ctx context.Context, table *feature.Table, config Config) (*Model, error) {
-	trained, stopped := train.Train(ctx, table, train.Config(config))
+	trained, stopped := train.Train(ctx, table, config)
 	if trained == nil {
 		return nil, stopped
 	}
@@ -27,6 +27,5 @@ func Train(ctx context.Context, table *feature.Table, config Config) (*Model, er
 // Resolve returns config with every default filled in as [Train] would for
 // this table, or the error with which Train would refuse it. It trains nothing.
 func Resolve(table *feature.Table, config Config) (Config, error) {
-	resolved, err := train.Resolve(table, train.Config(config))
-	return Config(resolved), err
+	return train.Resolve(table, config)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/evoae/evoae"
-	"github.com/evoae/evoae/internal/train"
+	"github.com/evoae/evoae/internal/configure"
 	"github.com/evoae/evoae/optimize"
 )
 
@@ -102,7 +102,7 @@ func (d discipline) prepare(s *sweep, c cell) (trial, error) {
 func (d discipline) prepareProcess(s *sweep, c cell, config evoae.Config) (t trial, err error) {
 	data, err := s.dataFile(c)
 	t.args = []any{"train", data, "-o", s.path("model")}
-	for name, value := range (*train.Config)(&config).Values() {
+	for name, value := range configure.Values(&config) {
 		t.args = append(t.args, "--"+strings.Replace(name, "set.", "set=", 1)+"="+value)
 	}
 	if config.Finetune && err == nil {

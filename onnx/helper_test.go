@@ -12,6 +12,7 @@ import (
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/anomaly"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
@@ -91,7 +92,7 @@ func untrained(t *testing.T, path string, options feature.Options, designs ...de
 		}
 		m.Members = append(m.Members, model.Member{Architecture: d.Architecture, Parameters: parameters})
 	}
-	if err := m.Calibrate(nil, model.Evidence{Trained: model.Sample{Matrix: must.Have(m.Schema.Transform(table))}}); err != nil {
+	if err := anomaly.Calibrate(nil, m, anomaly.Evidence{Trained: model.Sample{Matrix: must.Have(m.Schema.Transform(table))}}); err != nil {
 		t.Fatal(err)
 	}
 	return opaque.New[evoae.Model](must.Have(model.NewRunner(m)))

@@ -13,22 +13,36 @@ const sparseShare = 0.4
 func (g *graph) network(net *network.Network, parameters []float32, rows value) []value {
 	layers := make([]value, len(net.Layers))
 	for i, layer := range net.Layers {
-		sum := constant(g, float32Type, layer.Bias.Of(parameters), layer.Width)
-		for _, c := range layer.Connections {
-			from, weights, transposed := rows, c.Of(parameters), 0
-			if c.From != network.Input {
-				from = layers[c.From]
+		in := make([]value, len(layer.From))
+		for k, from := range layer.From {
+			if in[k] = rows; from != network.Input {
+				in[k] = layers[from]
 			}
-			if c.Shared {
-				transposed = 1
-			} else if _, ok := g.stored[&weights[0]]; !ok {
-				g.stored[&weights[0]] = g.weights(weights, c.Inputs, c.Outputs)
-			}
-			sum = g.op("Gemm", from, g.stored[&weights[0]], sum, intAttribute("transB", transposed))
 		}
-		layers[i] = g.activate(layer.Activation, sum)
+		layers[i] = g.activate(layer.Activation, g.operation(&layer, parameters, in))
 	}
 	return layers
+}
+
+// operation adds a layer without its activation.
+func (g *graph) operation(layer *network.Layer, parameters []float32, in []value) value {
+	switch layer.Operation.(type) {
+	case network.Dense:
+		sum := constant(g, float32Type, layer.Param(network.Bias).Of(parameters), layer.Width())
+		for i, p := range []*network.Param{layer.Param(network.Weight), layer.Param(network.Bypass)}[:len(in)] {
+			weights, transposed := p.Of(parameters), 0
+			if p.Borrowed {
+				transposed = 1
+			} else if _, ok := g.stored[&weights[0]]; !ok {
+				g.stored[&weights[0]] = g.weights(weights, p.Shape[0], p.Shape[1])
+			}
+			sum = g.op("Gemm", in[i], g.stored[&weights[0]], sum, intAttribute("transB", transposed))
+		}
+		return sum
+	case network.Sum:
+		return g.op("Add", in[0], in[1])
+	}
+	panic(fmt.Sprint("onnx: no operator for the operation ", network.OperationName(layer.Operation)))
 }
 
 // weights lists a sparse matrix's non-zeros, which a runtime spreads out once

@@ -86,17 +86,17 @@ func (g *graph) results(r *model.Runner) []result {
 		in.scaled = g.estimate(m.Filler, in.scaled, g.gaps(in, m.Schema))
 	}
 	layers := g.network(net, m.Members[0].Parameters, in.scaled)
-	results := []result{{name: "code", value: layers[net.CodeLayer()], width: net.Code()}}
-	output := layers[net.OutputLayer()]
+	results := []result{{name: "code", value: layers[net.CodeLayer], width: net.Code()}}
+	output := layers[net.OutputLayer]
 	if m.Regression != nil {
-		output = g.network(net, m.Members[0].Parameters, g.regress(m.Regression, in.scaled, g.gaps(in, m.Schema)))[net.OutputLayer()]
+		output = g.network(net, m.Members[0].Parameters, g.regress(m.Regression, in.scaled, g.gaps(in, m.Schema)))[net.OutputLayer]
 	}
 	results = append(results, rebuild(output, m.Schema.Inputs())...)
 	if m.Calibration != nil {
 		results = append(results, g.scoreOutputs(r, in)...)
 	}
 	if classes := m.Classes(); classes != nil {
-		results = append(results, g.classOutputs(layers[net.ClassifierLayer()], classes)...)
+		results = append(results, g.classOutputs(layers[net.ClassifierLayer], classes)...)
 	}
 	if m.Filler != nil {
 		for _, r := range g.filled(in, rebuild(in.scaled, m.Schema.Inputs()), m.Schema.Inputs()) {

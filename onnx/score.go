@@ -21,7 +21,7 @@ func (g *graph) scoreOutputs(r *model.Runner, in rows) []result {
 	clamped := g.op("Min", g.op("Max", in.scaled, vector(c.Low)), vector(c.High))
 	var errors []value
 	for i, net := range r.Networks() {
-		rebuilt := g.network(net, m.Members[i].Parameters, clamped)[net.OutputLayer()]
+		rebuilt := g.network(net, m.Members[i].Parameters, clamped)[net.OutputLayer]
 		errors = append(errors, g.op("Mul", square(g.op("Sub", in.scaled, rebuilt)), vector(c.Weights[i*width:][:width])))
 	}
 	log1p := func(x value) value { return g.op("Log", g.op("Add", g.op("Min", x, largestTerm), 1.0)) }

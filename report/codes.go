@@ -9,6 +9,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/pca"
 	"github.com/evoae/evoae/report/internal/figure"
 )
@@ -127,7 +128,7 @@ func clouds(points []mapPoint, plane kernel.Matrix) []figure.Series {
 // filters draws the weights of the first layer's strongest units.
 func (r *Model) filters(shape figure.Shape) picture {
 	const mostFilters = 5 * stripLength
-	weights := r.runner().Networks()[0].Layers[0].Connections[0].Matrix(r.runner().Model().Members[0].Parameters)
+	weights := r.runner().Networks()[0].Layers[0].Param(network.Weight).Matrix(r.runner().Model().Members[0].Parameters)
 	units := kernel.NewMatrix(weights.Cols, weights.Rows)
 	kernel.Copy(units, weights.T())
 	strongest := shortlist[[]float32]{size: mostFilters}

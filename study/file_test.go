@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/evoae/evoae/internal/train"
+	"github.com/evoae/evoae/internal/configure"
 )
 
 func TestMistakesNameTheirLine(t *testing.T) {
@@ -60,7 +60,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 }
 
 func TestEveryTrainingSettingIsAKey(t *testing.T) {
-	for _, setting := range train.Settings() {
+	for _, setting := range configure.Fields() {
 		if slices.Contains([]string{"method", "resume"}, setting.Name) {
 			continue
 		}

@@ -13,8 +13,8 @@ import (
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/internal/build"
+	"github.com/evoae/evoae/internal/configure"
 	"github.com/evoae/evoae/internal/kernel"
-	"github.com/evoae/evoae/internal/train"
 )
 
 // A Job is one run of a study. With the study's [Rows] it is all that it takes to do that run.
@@ -59,7 +59,7 @@ type Site struct {
 func (p *Plan) newJob(e *entry, run int) (*Job, error) {
 	j := spec{
 		Variant: e.Name, Method: e.Method, Run: run, Metric: errorMetric(p.study.metric()),
-		Settings: e.settings, Resolved: (*train.Config)(&e.resolved).Values(),
+		Settings: e.settings, Resolved: configure.Values(&e.resolved),
 		Cost: costOf(e.resolved, p.rows.train.Len(), p.rows.schema.Width()),
 	}
 	if !isFixed(e.Method) {
@@ -75,7 +75,7 @@ func (p *Plan) newJob(e *entry, run int) (*Job, error) {
 func (e *entry) seed(study uint64, run int) uint64 {
 	written, _ := e.config()
 	// 40 bits are enough to be distinct, and few enough to survive a spreadsheet.
-	return binary.BigEndian.Uint64(digest(study, e.method.Title, (*train.Config)(&written).Values(), run)) >> 24
+	return binary.BigEndian.Uint64(digest(study, e.method.Title, configure.Values(&written), run)) >> 24
 }
 
 func (e *entry) config() (evoae.Config, error) { return configOf(e.Method, e.settings, e.method) }
@@ -138,10 +138,6 @@ func (j *Job) Execute(ctx context.Context, rows *Rows, at Site) (outcome *Outcom
 	}
 	outcome = j.spec.newOutcome(at.Threads)
 	config.Threads = at.Threads
-	if isFixed(j.spec.Method) {
-		outcome.Measures, err = measureLinear(ctx, rows, config, j.spec.Metric)
-		return outcome, nil, err
-	}
 	var clock stopwatch
 	config.Seed, config.Checkpoints, config.Resume = j.spec.Seed, at.Checkpoints, at.Checkpoints != nil
 	config.Progress = func(p evoae.Progress) {

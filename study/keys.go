@@ -9,7 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/evoae/evoae"
-	"github.com/evoae/evoae/internal/train"
+	"github.com/evoae/evoae/internal/configure"
 )
 
 // sharedKeys decide the rows, their units and the seeds. Errors could not be compared if
@@ -19,7 +19,7 @@ var sharedKeys = []string{"scale", "label", "ignore", "id", "missing", "not-miss
 // settingKeys lists the training settings that a study accepts.
 func settingKeys() []string {
 	var keys []string
-	for _, setting := range train.Settings() {
+	for _, setting := range configure.Fields() {
 		if !slices.Contains([]string{"method", "resume", "set"}, setting.Name) {
 			keys = append(keys, setting.Name)
 		}
@@ -192,7 +192,7 @@ func (s *Study) settingError(e *entry) error {
 func (settings Settings) config() (evoae.Config, error) {
 	var config evoae.Config
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		if err := (*train.Config)(&config).Assign(flagName(key), settings[key]); err != nil {
+		if err := configure.Assign(&config, flagName(key), settings[key]); err != nil {
 			return config, err
 		}
 	}

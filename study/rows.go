@@ -17,9 +17,9 @@ import (
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/feature"
-	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/anomaly"
+	"github.com/evoae/evoae/internal/configure"
 	"github.com/evoae/evoae/internal/random"
-	"github.com/evoae/evoae/internal/train"
 )
 
 // Rows is the one split of the data that all runs of a study share.
@@ -56,7 +56,7 @@ func (s *Study) readRows() (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Rows{name: filepath.Base(cmp.Or(s.Data, "a table in memory")), options: (*train.Config)(&shared).FeatureOptions(), notes: data.Notes()}
+	r := &Rows{name: filepath.Base(cmp.Or(s.Data, "a table in memory")), options: configure.FeatureOptions(&shared), notes: data.Notes()}
 	test, testUrn := data, (*urn)(nil)
 	if s.Test != "" || s.TestTable != nil {
 		if test, testUrn, err = s.readTable("test", s.TestTable, s.Test, s.TestLabels, reading); err != nil {
@@ -119,7 +119,7 @@ func (r *Rows) keepNormal(shared evoae.Config, data, test *feature.Table) error 
 		if err != nil {
 			return err
 		}
-		normal, _, err := model.SplitNormal(labels, shared.Normal, nil)
+		normal, _, err := anomaly.SplitLabels(labels, shared.Normal, nil)
 		if len(normal) == 0 {
 			return cmp.Or(err, fmt.Errorf("a part of the split has no row with the label %q", shared.Normal))
 		}

@@ -2,7 +2,6 @@ package study
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -28,17 +27,6 @@ func (v *Variant) bestRun() Outcome {
 
 // reconstruct passes scaled rows through a variant's best run.
 func (p *Plan) reconstruct(v *Variant, originals *feature.Matrix) ([]float32, error) {
-	if isFixed(v.Method) {
-		code := 0
-		if v.Method == pcaBaseline {
-			code = v.code()
-		}
-		l, err := fitLinear(context.Background(), nil, p.rows, code)
-		if err != nil {
-			return nil, err
-		}
-		return l.reconstruct(originals), nil
-	}
 	path := p.folder.runFile(v.bestRun().ID, ".model")
 	m, err := evoae.Load(path)
 	if err == nil && m.Schema().Width() != originals.Width {

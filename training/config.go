@@ -19,8 +19,8 @@ import (
 type Config struct {
 	// Method is the Name of a [Method], as evoae.Methods lists them. The default is "auto".
 	Method string `setting:"method" value:"NAME" help:"training method"`
-	// Task is "compress", the default, or "anomaly".
-	Task string `setting:"task" choices:"compress,anomaly" help:"what the model is for (default compress)"`
+	// Task is "compress", the default, or another that evoae.Tasks lists.
+	Task string `setting:"task" value:"NAME" help:"what the model is for (default compress)"`
 
 	// Code is the number of values that a row is reduced to.
 	Code int `setting:"code" value:"K" help:"size of the code"`
@@ -43,6 +43,8 @@ type Config struct {
 	Sparsity float64 `setting:"sparsity" value:"SHARE" help:"share of weights that end exactly zero, such as 0.9"`
 	// Finetune ends by training encoder and classifier together. It needs labels.
 	Finetune bool `setting:"finetune" help:"end by training encoder and classifier together"`
+	// Balance makes all classes count alike in the classifier, however many rows each has.
+	Balance bool `setting:"balance" help:"weigh the classifier's classes equally"`
 
 	// Scale is "auto", "standard", "minmax", "none" or a number to divide by.
 	Scale string `setting:"scale" value:"HOW" help:"auto, standard, minmax, none or a divisor"`
@@ -61,7 +63,9 @@ type Config struct {
 	Type []string `setting:"type" value:"COL=KIND" help:"what a column holds: number (log or linear for one on that scale), category, boolean, date, id or text"`
 
 	// Normal is the class that an anomaly model trains and calibrates on.
-	Normal string `setting:"normal" value:"CLASS" help:"with --task anomaly and labels: the class of normal rows"`
+	Normal string `setting:"normal" value:"CLASS" task:"anomaly" help:"the label of normal rows"`
+	// Anomalous is the class of known anomalies. All other rows are unlabelled or normal.
+	Anomalous string `setting:"anomalous" value:"CLASS" task:"anomaly" help:"the label of known anomalies"`
 	// FalseAlarmRate is the share of normal rows that the stored threshold flags, 0.01 by default.
 	FalseAlarmRate float64 `setting:"false-alarm-rate" value:"SHARE" help:"share of normal rows that the stored threshold flags (default 0.01)"`
 
@@ -99,6 +103,8 @@ type Config struct {
 	Optimizer *optimize.Method
 	// LossFunc replaces Loss with any function, for gradient-free methods.
 	LossFunc LossFunc
+	// RowLoss replaces Loss with the mean of any function of one row, for gradient-free methods.
+	RowLoss RowLoss
 	// Progress is called from the training goroutine, at most some twenty times
 	// a second, at the end of each phase, and for every note.
 	Progress func(Progress)
@@ -109,6 +115,10 @@ type Config struct {
 // reconstructions. It is called from several goroutines at once, and must
 // neither change nor keep its arguments.
 type LossFunc func(rows, codes, reconstructions [][]float32) float64
+
+// RowLoss gives the loss of one row in scaled units, from the row, its code and
+// its reconstruction. It is called as a [LossFunc] is.
+type RowLoss func(row, code, reconstruction []float32) float64
 
 // Progress is a report from a running training.
 type Progress struct {

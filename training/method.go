@@ -8,6 +8,8 @@ type Method struct {
 	Name string
 	// Summary is one line about the method.
 	Summary string
+	// Caveat, if not empty, is a sentence that a fair comparison with the method must add.
+	Caveat string
 	// Gradient says that the method needs a loss and activations with gradients.
 	Gradient bool
 	// Settings lists the keys of Config.Set that the method takes.

@@ -12,13 +12,13 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/cli/terminal"
+	"github.com/evoae/evoae/internal/configure"
 	"github.com/evoae/evoae/internal/setting"
-	"github.com/evoae/evoae/internal/train"
 )
 
 type inspectCommand struct {
 	input
-	config train.Config
+	config evoae.Config
 	json   bool
 }
 
@@ -73,7 +73,7 @@ func (c *inspectCommand) inspectData(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	schema, doubts, err := feature.Inspect(table, c.config.FeatureOptions())
+	schema, doubts, err := feature.Inspect(table, configure.FeatureOptions(&c.config))
 	d := dataDescription{Schema: schema}
 	for _, doubt := range doubts {
 		d.Doubts = append(d.Doubts, setting.Phrase(doubt.Error(), setting.Flag))

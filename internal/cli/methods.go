@@ -47,7 +47,7 @@ func describeMethod(w io.Writer, method evoae.Method) error {
 	}
 	rows := [][]string{nil, {"--set", "default", "meaning"}}
 	for _, setting := range method.Settings {
-		rows = append(rows, []string{setting.Name, fmt.Sprint(setting.Default), setting.Help})
+		rows = append(rows, []string{setting.Name, fmt.Sprint(setting.Default), withFlags(setting.Help)})
 	}
 	return terminal.Table(w, rows)
 }

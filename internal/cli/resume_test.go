@@ -95,7 +95,8 @@ func (f folder) startEndless() *process {
 
 func TestCheckpointIsNeverLostOrMisused(t *testing.T) {
 	f := newFolder(t)
-	f.write("m", "old model")
+	f.run(quickTraining, 0)
+	old := f.read("m")
 	f.write("other.csv", sensorTable(80, 2, 0))
 	p := f.startEndless()
 	f.must(p.Process.Kill())
@@ -115,7 +116,7 @@ func TestCheckpointIsNeverLostOrMisused(t *testing.T) {
 			t.Error("a refused run changed the cut checkpoint")
 		}
 	}
-	if f.read("m") != "old model" {
+	if f.read("m") != old {
 		t.Error("the old model changed")
 	}
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/evoae/evoae/internal/train"
+	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/internal/configure"
 )
 
 // columnSettings are the settings that say how columns are read.
@@ -20,15 +21,21 @@ var positiveSettings = []string{"code", "evaluations", "generations", "epochs", 
 
 // addSettings gives cmd a flag for each named setting of config, or for all of
 // them if none is named.
-func addSettings(cmd *cobra.Command, config *train.Config, names ...string) {
-	for _, setting := range train.Settings() {
+func addSettings(cmd *cobra.Command, config *evoae.Config, names ...string) {
+	for _, setting := range configure.Fields() {
 		if len(names) > 0 && !slices.Contains(names, setting.Name) {
 			continue
 		}
-		if setting.Name == "method" {
+		switch setting.Name {
+		case "method":
 			setting.Choices = methodNames()
+		case "task":
+			setting.Choices = evoae.Tasks()
 		}
-		addFlag(cmd, &settingFlag{Setting: setting, config: config}, setting.Name, strings.TrimPrefix(setting.Help, "budget: "), setting.Choices)
+		if len(setting.Tasks) > 0 {
+			setting.Help = fmt.Sprintf("with --task %s: %s", strings.Join(setting.Tasks, " or "), setting.Help)
+		}
+		addFlag(cmd, &settingFlag{Field: setting, config: config}, setting.Name, strings.TrimPrefix(setting.Help, "budget: "), setting.Choices)
 	}
 }
 
@@ -65,7 +72,7 @@ func (f wordFlag) Set(word string) error {
 
 func methodNames() []string {
 	var names []string
-	for _, method := range train.Methods() {
+	for _, method := range evoae.Methods() {
 		names = append(names, method.Name)
 	}
 	return names
@@ -73,8 +80,8 @@ func methodNames() []string {
 
 // settingFlag is the flag of one setting. A list of names grows when its flag is repeated.
 type settingFlag struct {
-	train.Setting
-	config *train.Config
+	configure.Field
+	config *evoae.Config
 	items  []string
 }
 
@@ -93,12 +100,12 @@ func (f *settingFlag) Set(text string) error {
 		f.items = append(f.items, text)
 		value = f.items
 	}
-	err := f.config.Assign(f.Name, value)
-	if bad, ok := errors.AsType[*train.SettingError](err); ok {
+	err := configure.Assign(f.config, f.Name, value)
+	if bad, ok := errors.AsType[*evoae.SettingError](err); ok {
 		return errors.New(bad.Reason) // pflag names the flag.
 	}
 	// To a Config zero means "choose for me", which nobody means by typing it.
-	if slices.Contains(positiveSettings, f.Name) && f.config.Values()[f.Name] == "" {
+	if slices.Contains(positiveSettings, f.Name) && configure.Values(f.config)[f.Name] == "" {
 		return errors.New("it must be more than 0; leave the flag out for the default")
 	}
 	if f.Name == "checkpoint-every" {
@@ -109,7 +116,7 @@ func (f *settingFlag) Set(text string) error {
 
 // asFlagError turns a refused setting into a usage error that names its flag.
 func asFlagError(err error) error {
-	bad, ok := errors.AsType[*train.SettingError](err)
+	bad, ok := errors.AsType[*evoae.SettingError](err)
 	if !ok {
 		return err
 	}

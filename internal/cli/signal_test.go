@@ -16,13 +16,14 @@ func TestInterruptKeepsTheBestModelSoFar(t *testing.T) {
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
 		t.Run(signal.String(), func(t *testing.T) {
 			f := newFolder(t)
-			f.write("m", "old model")
+			f.run(quickTraining, 0)
+	old := f.read("m")
 			p := f.startEndless()
 			f.must(p.Process.Signal(signal))
 			f.wantExit(p, p.Wait(), 130, "m.partial", "--resume")
 			f.wantFiles("m m.checkpoint m.partial rows.csv")
 			f.run("eval m.partial rows.csv", 0)
-			if f.read("m") != "old model" {
+			if f.read("m") != old {
 				t.Error("the old model changed")
 			}
 		})
@@ -78,7 +79,7 @@ func TestFullDiskLeavesTheLastGoodState(t *testing.T) {
 		before[name] = f.read(name)
 	}
 
-	f.runOnFullDisk(endlessTraining+" --resume", "cannot write m.checkpoint")
+	f.runOnFullDisk(strings.Replace(quickTraining, "-o m", "-o new", 1)+" --checkpoint-every 0", "cannot write new.checkpoint", "cannot write new:")
 	f.runOnFullDisk(strings.Replace(quickTraining, "-o m", "-o other", 1), "cannot write other")
 	f.runOnFullDisk("reconstruct m rows.csv -o out.csv", "cannot write out.csv")
 	for name, content := range before {

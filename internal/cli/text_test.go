@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/evoae/evoae/internal/train"
+	"github.com/evoae/evoae/internal/configure"
 )
 
 func TestUsersTextReachesNoTerminalWithItsControlCharacters(t *testing.T) {
@@ -101,7 +101,7 @@ func checkCommandLine(t *testing.T, line string) {
 
 func TestEverySettingIsAFlagOfTrain(t *testing.T) {
 	usage := flagSections(newTrainCommand())
-	for _, setting := range train.Settings() {
+	for _, setting := range configure.Fields() {
 		if !strings.Contains(usage, "--"+setting.Name+" ") {
 			t.Errorf("the help of train lacks --%s", setting.Name)
 		}

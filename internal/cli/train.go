@@ -13,6 +13,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/atomicfile"
 	"github.com/evoae/evoae/internal/cli/terminal"
+	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/train"
 )
 
@@ -24,7 +25,7 @@ const (
 
 type trainCommand struct {
 	input
-	config                   train.Config
+	config                   evoae.Config
 	output, from, validation string
 	json, show               bool
 }
@@ -57,10 +58,10 @@ replaces MODEL.` + dataHelp,
 	c.addLabelsFlag(cmd)
 	c.addImageFlags(cmd)
 	c.addFormatFlags(cmd)
-	setSection(cmd, networkSection, "hidden", "activation", "loss", "tied", "layerwise", "precision", "sparsity", "finetune", "from")
+	setSection(cmd, networkSection, "hidden", "activation", "loss", "tied", "layerwise", "precision", "sparsity", "finetune", "balance", "from")
 	setSection(cmd, budgetSection, "evaluations", "generations", "epochs", "time")
 	setSection(cmd, columnSection, append(columnSettings, "labels")...)
-	setSection(cmd, anomalySection, "normal", "false-alarm-rate", "validation")
+	setSection(cmd, anomalySection, "normal", "anomalous", "false-alarm-rate", "validation")
 	setSection(cmd, runSection, "seed", "threads", "resume", "checkpoint-every")
 	return cmd
 }
@@ -102,7 +103,7 @@ func (c *trainCommand) prepare() error {
 	if atomicfile.Replaceable(c.output) {
 		c.config.Checkpoints = c.checkpoint()
 	}
-	if err := checkOutput(c.output, append(c.sources(), c.from, c.validation)...); err != nil {
+	if err := checkOutputOf(model.FileKind, c.output, append(c.sources(), c.from, c.validation)...); err != nil {
 		return err
 	}
 	if err := train.Check(c.config); err != nil || c.config.Checkpoints == nil {
@@ -127,8 +128,10 @@ func (c *trainCommand) hasCheckpoint() bool {
 }
 
 func (c *trainCommand) load(cmd *cobra.Command) (*feature.Table, error) {
-	c.options.ID, c.options.Threads = c.config.ID, c.config.Threads
-	if c.from != "" {
+	c.options.ID, c.options.Type, c.options.Threads = c.config.ID, c.config.Type, c.config.Threads
+	if c.from == "" {
+		c.options.Ignore, c.options.Label = c.config.Ignore, c.config.Label
+	} else {
 		earlier, err := evoae.Load(c.from)
 		if err != nil {
 			return nil, err
@@ -164,7 +167,7 @@ func (c *trainCommand) train(cmd *cobra.Command, table *feature.Table) (model *e
 		}
 		progress.Update(p.Done, status)
 	}
-	model, err = evoae.Train(cmd.Context(), table, evoae.Config(c.config))
+	model, err = evoae.Train(cmd.Context(), table, c.config)
 	return model, elapsed, err
 }
 

@@ -28,12 +28,9 @@ func roundDuration(d time.Duration) time.Duration {
 func describeNetwork(d evoae.Description) string {
 	widths := []string{strconv.Itoa(d.Inputs)}
 	for _, layer := range d.Layers {
-		if layer.Member == 0 {
+		if half, _, _ := strings.Cut(layer.Name, "."); layer.Member == 0 && (half == "encoder" || half == "decoder") {
 			widths = append(widths, strconv.Itoa(layer.Outputs))
 		}
-	}
-	if len(d.Classes) > 0 {
-		widths = widths[:len(widths)-1] // The classifier comes last, and branches off at the code.
 	}
 	text := "network " + strings.Join(widths, "-")
 	if d.Members > 1 {

@@ -11,11 +11,11 @@ type Block struct {
 	feature.Matrix
 	runner *Runner
 
-	codes, output, probabilities []float32
-	clamped, errors, scores      []float32
-	terms                        []float32
-	input                        []float32
-	solver                       solver
+	output, probabilities   []float32
+	clamped, errors, scores []float32
+	terms                   []float32
+	input                   []float32
+	solver                  solver
 }
 
 // Release gives the block back.
@@ -120,7 +120,6 @@ func (b *Block) Decode(codes []float32) []float32 {
 // Classify returns the rows' class probabilities. The model must have a classifier.
 func (b *Block) Classify() []float32 {
 	net := b.runner.nets[0]
-	b.Encode(kernel.Resize(&b.codes, b.Rows*net.Code()))
-	b.runner.First().Classify(kernel.Resize(&b.probabilities, b.Rows*net.Classes), b.codes)
+	b.runner.First().Classify(kernel.Resize(&b.probabilities, b.Rows*net.Classes), b.Values)
 	return b.probabilities
 }

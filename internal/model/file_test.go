@@ -53,7 +53,7 @@ func TestNineTenthsZerosMakeTheFileFiveTimesSmaller(t *testing.T) {
 	schema := must.Get(feature.Fit(table, feature.Options{}))(t)
 	size := func(zeros float64) int {
 		m := &Model{Schema: schema, Members: []Member{randomMember(t, network.Architecture{Inputs: 784, Hidden: []int{500, 250, 30}}, zeros, 1)}}
-		if err := m.Calibrate(nil, Evidence{Trained: Sample{Matrix: must.Get(schema.Transform(table))(t)}}); err != nil {
+		if err := Calibrate(m, Sample{Matrix: must.Get(schema.Transform(table))(t)}); err != nil {
 			t.Fatal(err)
 		}
 		return len(fileOf(t, m))
@@ -173,9 +173,10 @@ func FuzzRead(f *testing.F) {
 			a.metadata[schemaKey], a.metadata[architectureKey], a.metadata[calibrationKey] = schema, architecture, calibration
 		})))
 		if err == nil {
-			b := must.Get(NewRunner(m))(t).Block()
+			r := must.Get(NewRunner(m))(t)
+			b := r.Block()
 			b.Reset(1)
-			m.Calibration.Tail.Probability(b.Score()[0])
+			Score(r, b)
 		}
 	})
 }

@@ -30,6 +30,12 @@ func mixedTable(t testing.TB, rows int, seed uint64) *feature.Table {
 	return must.Get(feature.FromRecords([]string{"level", "gappy", "colour", "open", "class"}, records))(t)
 }
 
+// These are set by anomaly_test.go.
+var (
+	Calibrate func(*Model, Sample) error
+	Score     func(*Runner, *Block) float64
+)
+
 // randomModel is calibrated on mixedTable, with the given share of its weights at zero.
 func randomModel(t testing.TB, zeros float64, architectures ...network.Architecture) *Model {
 	table := mixedTable(t, 300, 1)
@@ -38,7 +44,7 @@ func randomModel(t testing.TB, zeros float64, architectures ...network.Architect
 		a.Inputs = m.Schema.Width()
 		m.Members = append(m.Members, randomMember(t, a, zeros, uint64(i)))
 	}
-	if err := m.Calibrate(nil, Evidence{Trained: Sample{Matrix: must.Get(m.Schema.Transform(table))(t)}}); err != nil {
+	if err := Calibrate(m, Sample{Matrix: must.Get(m.Schema.Transform(table))(t)}); err != nil {
 		t.Fatal(err)
 	}
 	return m

@@ -14,12 +14,9 @@ import (
 
 // Runner runs a model. It is safe for concurrent use.
 type Runner struct {
-	model   *Model
-	nets    []*network.Network
-	members []*network.Predictor
-	// tiles holds each member's score weights, repeated for several rows, so
-	// that narrow tables fill a kernel's vectors too.
-	tiles      [][]float32
+	model      *Model
+	nets       []*network.Network
+	members    []*network.Predictor
 	categories bool
 	blocks     sync.Pool
 }
@@ -37,9 +34,6 @@ func NewRunner(m *Model) (*Runner, error) {
 	r.categories = slices.ContainsFunc(m.Schema.Inputs(), func(c feature.Column) bool { return c.Kind == feature.Category })
 	for i, net := range nets {
 		r.members = append(r.members, network.NewPredictor(net, m.Members[i].Parameters))
-	}
-	if m.Calibration != nil {
-		r.tileWeights()
 	}
 	r.blocks.New = func() any { return &Block{runner: r} }
 	return r, nil

@@ -28,14 +28,8 @@ type slot struct {
 // slots lists the tensors of a network. Tied weights stand once, under the encoder's name.
 func slots(prefix string, net *network.Network) []slot {
 	var list []slot
-	for _, layer := range net.Layers {
-		name := prefix + layer.Name
-		list = append(list, slot{name + ".bias", layer.Bias, []int{layer.Width}})
-		for i, c := range layer.Connections {
-			if !c.Shared {
-				list = append(list, slot{name + []string{".weight", ".bypass"}[i], c.Span, []int{c.Inputs, c.Outputs}})
-			}
-		}
+	for _, p := range net.Params() {
+		list = append(list, slot{prefix + p.Name, p.Span, p.Shape})
 	}
 	return list
 }

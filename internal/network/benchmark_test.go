@@ -18,7 +18,7 @@ func BenchmarkScorer(b *testing.B) {
 	for _, s := range [][3]int{{100, 64, 32}, {230, 37, 11}, {1000, 6, 2}, {100, 784, 30}, {500, 200, 100}} {
 		b.Run(fmt.Sprintf("%dx%dx%d", s[0], s[1], s[2]), func(b *testing.B) {
 			p := newProblem(sigmoidNetwork(s[1], s[2]), network.MAE, s[0], 1, 1)
-			scorer := network.NewScorer(p.net, p.rows, p.loss, 1)
+			scorer := network.NewScorer(p.net, p.rows, p.known, p.loss, 1)
 			for b.Loop() {
 				scorer.Loss(0, p.params)
 			}
@@ -41,7 +41,7 @@ func BenchmarkPass(b *testing.B) {
 			pass, gradient := network.NewPass(p.net, kernel.NewEngine(pool, kernel.Float32)), kernel.Floats(p.net.Size)
 			var batch network.Batch
 			for b.Loop() {
-				batch.Set(p.rows, p.rows, nil)
+				batch.Set(network.Rows{Input: p.rows, Target: p.rows})
 				pass.Forward(p.params, &batch, network.Objective{Scale: 1})
 				pass.Backward(p.params, gradient, false)
 			}

@@ -1,17 +1,17 @@
-// Package network describes autoencoders as views of one flat parameter vector,
-// and runs them: Scorer for many candidates on the same rows, Pass for
-// gradients, and Predictor for a trained network on new rows.
+// Package network describes a network as a list of operations over one flat
+// parameter vector, and runs it: Scorer for many candidates on the same rows,
+// Pass for gradients, and Predictor for a trained network on new rows.
 //
-// The vector holds, layer after layer, the row-major Inputs × Outputs weights,
-// the biases and the bypass weights, without padding.
+// The vector holds each layer's parameters in turn, without padding.
 package network
 
 import (
-	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/random"
 )
 
 // Activation is a function applied to each output of a layer.
@@ -35,84 +35,40 @@ const (
 	BCE = kernel.BCE
 )
 
-// Limits far above any autoencoder that a CPU can train. They keep sizes from overflowing.
-const (
-	maxWidth      = 1 << 24
-	maxDepth      = 256
-	maxParameters = 1<<31 - 1
-)
-
-// Architecture is the shape of an autoencoder.
-type Architecture struct {
-	Inputs int `json:"inputs"`
-	// Hidden lists the encoder's widths; the last is the code. The decoder mirrors it.
-	Hidden []int `json:"hidden"`
-	// Activation is that of every layer but the code and the output.
-	Activation       Activation `json:"activation"`
-	CodeActivation   Activation `json:"code_activation"`
-	OutputActivation Activation `json:"output_activation"`
-	// Tied makes each decoder layer use the transpose of its encoder layer's weights.
-	Tied bool `json:"tied,omitempty"`
-	// Bypass adds linear paths from the input to the code and from the code to
-	// the output, which join before those layers' activations.
-	Bypass bool `json:"bypass,omitempty"`
-	// Classes, if above zero, adds a softmax classifier on the code.
-	Classes int `json:"classes,omitempty"`
-}
-
-// Code returns the width of the code.
-func (a Architecture) Code() int { return a.Hidden[len(a.Hidden)-1] }
-
 // Input stands for the network's input where a layer's index is expected.
 const Input = -1
 
-// Span is a range of the parameter vector.
-type Span struct{ Start, Len int }
-
-// Of returns the span's part of params.
-func (s Span) Of(params []float32) []float32 { return params[s.Start : s.Start+s.Len] }
-
-// Connection is a weight matrix into a layer.
-type Connection struct {
-	Span
-	From            int // the layer whose output it reads, or Input
-	Inputs, Outputs int
-	// Shared marks a tied decoder's weights: the span belongs to an encoder
-	// layer, and holds the transpose.
-	Shared bool
-}
-
-// Matrix returns the weights within params as an Inputs × Outputs matrix.
-func (c *Connection) Matrix(params []float32) kernel.Matrix {
-	var m kernel.Matrix
-	c.view(&m, params)
-	return m
-}
-
-// view is Matrix without the copy, which would show in a small network's time.
-func (c *Connection) view(m *kernel.Matrix, params []float32) {
-	m.Data, m.Rows, m.Cols, m.RowStride, m.ColStride = c.Of(params), c.Inputs, c.Outputs, c.Outputs, 1
-	if c.Shared {
-		m.RowStride, m.ColStride = 1, c.Inputs
-	}
-}
-
-// Layer computes Activation(Σ input·weights + bias) over its connections.
+// A Layer applies its Op to the outputs of earlier layers, and then its Activation.
 type Layer struct {
-	Name       string // encoder.0, ..., decoder.0, ..., classifier
-	Width      int
+	Name       string
+	Operation  Operation
+	Op         Op
+	From       []int // indices of layers, or Input
+	Shape      Shape
 	Activation Activation
-	Bias       Span
-	// Connections holds the weights from the layer before, then the bypass if there is one.
-	Connections []Connection
+}
+
+// Width returns the number of values that the layer gives for a row.
+func (l *Layer) Width() int { return l.Shape.Size() }
+
+// Param returns the layer's parameter of a role, or nil.
+func (l *Layer) Param(role Role) *Param {
+	params := l.Op.Params()
+	if i := slices.IndexFunc(params, func(p Param) bool { return p.Role == role }); i >= 0 {
+		return &params[i]
+	}
+	return nil
 }
 
 // Network is an architecture laid out in a parameter vector. It holds no parameters.
 type Network struct {
 	Architecture
-	// Layers holds the encoder, the decoder, and the classifier if there is one.
-	// So a classifier's parameters follow those of the network without it.
+	// Layers holds the encoder, the decoder, the head and the classifier. So a
+	// classifier's parameters follow those of the network without it.
 	Layers []Layer
+	// CodeLayer gives the code and OutputLayer the reconstruction. ClassifierLayer
+	// gives the logits, if Classes is above zero.
+	CodeLayer, OutputLayer, ClassifierLayer int
 	// Size is the length of the parameter vector.
 	Size int
 }
@@ -123,102 +79,142 @@ func New(a Architecture) (*Network, error) {
 		return nil, err
 	}
 	a.Hidden = slices.Clone(a.Hidden)
-	n := layOut(a)
+	n := &Network{Architecture: a, CodeLayer: Input}
+	encoder, decoder := a.halves()
+	var err error
+	if n.CodeLayer, err = n.addLayers("encoder.", encoder); err != nil {
+		return nil, err
+	}
+	if n.OutputLayer, err = n.addLayers("decoder.", decoder); err != nil {
+		return nil, err
+	}
+	if a.Classes > 0 {
+		classifier := Spec{Operation: Dense{Units: a.Classes}}
+		if len(a.Head) > 0 {
+			classifier.From = []string{fmt.Sprint("head.", len(a.Head)-1), FromCode}
+		}
+		if n.ClassifierLayer, err = n.addLayers("head.", append(slices.Clip(a.Head), classifier)); err != nil {
+			return nil, err
+		}
+		n.Layers[n.ClassifierLayer].Name = "classifier"
+	}
 	if n.Size > maxParameters {
 		return nil, fmt.Errorf("the network would have %d parameters; the limit is %d", n.Size, maxParameters)
 	}
 	return n, nil
 }
 
-func layOut(a Architecture) *Network {
-	n := &Network{Architecture: a}
-	depth := len(a.Hidden)
-	for i, width := range a.Hidden {
-		n.addLayer(fmt.Sprint("encoder.", i), a.Activation, n.connect(i-1, width))
-	}
-	n.finishHalf(a.CodeActivation, Input)
-	for i := range depth {
-		mirror := n.Layers[depth-1-i].Connections[0]
-		weights := Connection{mirror.Span, depth + i - 1, mirror.Outputs, mirror.Inputs, true}
-		if !a.Tied {
-			weights = n.connect(weights.From, weights.Outputs)
+// addLayers appends a part that starts from the code, or from the input before there is one.
+func (n *Network) addLayers(prefix string, specs []Spec) (last int, err error) {
+	last = n.CodeLayer
+	for i, spec := range specs {
+		layer := Layer{Name: fmt.Sprint(prefix, i), Operation: spec.Operation, Activation: spec.Activation}
+		for _, name := range spec.From {
+			if layer.From = append(layer.From, n.find(name)); n.find(name) == Input && name != FromInput {
+				return 0, fmt.Errorf("%s reads %q, which is no earlier layer", layer.Name, name)
+			}
 		}
-		n.addLayer(fmt.Sprint("decoder.", i), a.Activation, weights)
+		if layer.From == nil {
+			layer.From = []int{last}
+		}
+		var in []Shape
+		for _, from := range layer.From {
+			in = append(in, n.ShapeOf(from))
+		}
+		if layer.Op, layer.Shape, err = spec.Operation.bind(n, in); err != nil {
+			return 0, err
+		}
+		last, n.Layers = len(n.Layers), append(n.Layers, layer)
 	}
-	n.finishHalf(a.OutputActivation, n.CodeLayer())
-	if a.Classes > 0 {
-		n.addLayer("classifier", Linear, n.connect(n.CodeLayer(), a.Classes))
-	}
-	return n
+	return last, nil
 }
 
-func (a Architecture) check() error {
-	if len(a.Hidden) == 0 || len(a.Hidden) > maxDepth {
-		return fmt.Errorf("an encoder needs 1 to %d layers, not %d", maxDepth, len(a.Hidden))
+// find returns the index of a layer, or Input if none has the name.
+func (n *Network) find(name string) int {
+	if name == FromCode {
+		return n.CodeLayer
 	}
-	for _, width := range append([]int{a.Inputs}, a.Hidden...) {
-		if width < 1 || width > maxWidth {
-			return fmt.Errorf("a layer needs 1 to %d units, not %d", maxWidth, width)
+	return slices.IndexFunc(n.Layers, func(l Layer) bool { return l.Name == name })
+}
+
+func (n *Network) reserve(name string, role Role, shape ...int) Param {
+	p := Param{Span: Span{n.Size, 1}, Name: name, Shape: shape, Role: role}
+	for _, extent := range shape {
+		p.Len *= extent
+	}
+	n.Size += p.Len
+	return p
+}
+
+// ShapeOf returns the shape of a layer's output, or of the Input.
+func (n *Network) ShapeOf(layer int) Shape {
+	if layer == Input {
+		return n.input()
+	}
+	return n.Layers[layer].Shape
+}
+
+// Code returns the width of the code.
+func (n *Network) Code() int { return n.Layers[n.CodeLayer].Width() }
+
+// Output returns the layer that gives the reconstruction.
+func (n *Network) Output() *Layer { return &n.Layers[n.OutputLayer] }
+
+// Params lists every part of the parameter vector once, under names such as encoder.0.weight.
+func (n *Network) Params() (all []Param) {
+	for _, layer := range n.Layers {
+		for _, p := range layer.Op.Params() {
+			if p.Name = layer.Name + "." + p.Name; !p.Borrowed {
+				all = append(all, p)
+			}
 		}
 	}
-	if a.Classes < 0 || a.Classes > maxWidth {
-		return errors.New("the number of classes is out of range")
-	}
-	return nil
+	return all
 }
-
-func (n *Network) reserve(length int) Span {
-	n.Size += length
-	return Span{n.Size - length, length}
-}
-
-func (n *Network) connect(from, outputs int) Connection {
-	inputs := n.Inputs
-	if from != Input {
-		inputs = n.Layers[from].Width
-	}
-	return Connection{Span: n.reserve(inputs * outputs), From: from, Inputs: inputs, Outputs: outputs}
-}
-
-func (n *Network) addLayer(name string, activation Activation, weights Connection) {
-	n.Layers = append(n.Layers, Layer{name, weights.Outputs, activation, n.reserve(weights.Outputs), []Connection{weights}})
-}
-
-// finishHalf completes the last layer of the encoder or the decoder.
-func (n *Network) finishHalf(activation Activation, bypassFrom int) {
-	last := &n.Layers[len(n.Layers)-1]
-	last.Activation = activation
-	if n.Bypass {
-		last.Connections = append(last.Connections, n.connect(bypassFrom, last.Width))
-	}
-}
-
-// CodeLayer returns the index of the layer that gives the code.
-func (n *Network) CodeLayer() int { return len(n.Hidden) - 1 }
-
-// OutputLayer returns the index of the layer that gives the reconstruction.
-func (n *Network) OutputLayer() int { return 2*len(n.Hidden) - 1 }
-
-// ClassifierLayer returns the index of the classifier, which exists if Classes is above zero.
-func (n *Network) ClassifierLayer() int { return 2 * len(n.Hidden) }
 
 // Weights returns the span of every weight matrix once: all parameters but the biases.
-func (n *Network) Weights() []Span {
-	var spans []Span
-	for _, layer := range n.Layers {
-		for _, c := range layer.Connections {
-			if !c.Shared {
-				spans = append(spans, c.Span)
-			}
+func (n *Network) Weights() (spans []Span) {
+	for _, p := range n.Params() {
+		if p.Role != Bias {
+			spans = append(spans, p.Span)
 		}
 	}
 	return spans
 }
 
-// units returns the number of values that all layers give for one row.
-func (n *Network) units() (total int) {
-	for _, layer := range n.Layers {
-		total += layer.Width
+// Initialise fills the weights of params uniformly within ±√(6/(inputs+outputs+1)),
+// and leaves the biases alone.
+func (n *Network) Initialise(params []float32, key random.Key) {
+	for i, layer := range n.Layers {
+		matrices := slices.DeleteFunc(slices.Clone(layer.Op.Params()), func(p Param) bool { return p.Role == Bias })
+		for k, p := range matrices {
+			if reach := float32(math.Sqrt(6 / float64(p.Shape[0]+p.Shape[1]+1))); !p.Borrowed {
+				kernel.Uniform(p.Of(params), key.With(i, k), -reach, reach)
+			}
+		}
 	}
-	return total
+}
+
+// Route lists in order the layers that the layers in to depend on, themselves
+// included, if the output of from is given.
+func (n *Network) Route(from int, to ...int) (route []int) {
+	needed := make([]bool, len(n.Layers))
+	for i, layer := range slices.Backward(n.Layers) {
+		if i == from || !needed[i] && !slices.Contains(to, i) {
+			continue
+		}
+		route = append(route, i)
+		for _, source := range layer.From {
+			if source != Input {
+				needed[source] = true
+			}
+		}
+	}
+	slices.Reverse(route)
+	return route
+}
+
+// allDense reports whether the layers can also run with their values stored by column.
+func (n *Network) allDense() bool {
+	return !slices.ContainsFunc(n.Layers, func(l Layer) bool { return OperationName(l.Operation) != "dense" })
 }

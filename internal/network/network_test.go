@@ -37,6 +37,9 @@ func TestImpossibleShapesAreRefused(t *testing.T) {
 	for _, a := range []network.Architecture{
 		{Inputs: 4}, {Hidden: []int{2}}, {Inputs: 4, Hidden: []int{3, -1}},
 		{Inputs: 1 << 20, Hidden: []int{1 << 20}}, {Inputs: 4, Hidden: []int{2}, Classes: -1},
+		{Inputs: 4, Encoder: []network.Spec{{Operation: network.Dense{Units: 2}, From: []string{"encoder.0"}}}},
+		{Inputs: 4, Encoder: []network.Spec{{Operation: network.Dense{Units: 2, TiedTo: "input"}}}},
+		{Inputs: 4, Encoder: []network.Spec{{Operation: network.Sum{}}}},
 	} {
 		if _, err := network.New(a); err == nil {
 			t.Errorf("%+v was accepted", a)
@@ -45,15 +48,22 @@ func TestImpossibleShapesAreRefused(t *testing.T) {
 }
 
 func checkScorer(t rapid.TB, p problem) {
-	scorer := network.NewScorer(p.net, p.rows, p.loss, 2)
-	want := p.referenceTotals(widen(p.params), 0).Reconstruction / float64(len(p.rows.Data))
+	scorer := network.NewScorer(p.net, p.rows, p.known, p.loss, 2)
+	want := p.referenceTotals(widen(p.params), 0).Reconstruction / network.Rows{Target: p.rows, Known: p.known}.Values()
 	for _, worker := range []int{0, 1, 0} {
 		near(t, "loss", scorer.Loss(worker, p.params), want, 1e-5)
 	}
 }
 
 func TestScorerMatchesReference(t *testing.T) {
-	checkEachFamily(t, func(t *rapid.T) { checkScorer(t, drawProblem(t, 150)) })
+	checkEachFamily(t, func(t *rapid.T) {
+		p := drawProblem(t, 150)
+		if p.loss != network.BCE && rapid.Bool().Draw(t, "masked") {
+			p.weigh()
+			p.weights = nil
+		}
+		checkScorer(t, p)
+	})
 }
 
 func TestScorerOfALargeNetwork(t *testing.T) {
@@ -68,13 +78,13 @@ func TestPredictorMatchesReferenceAndIgnoresOtherRows(t *testing.T) {
 		p := drawProblem(t, 300)
 		p.prune(rapid.SampledFrom([]float32{1, 0.1}).Draw(t, "share of weights kept"))
 		predictor, a, rows := network.NewPredictor(p.net, p.params), p.net.Architecture, p.rows.Rows
-		codes, decoded, whole := kernel.NewMatrix(rows, a.Code()), kernel.NewMatrix(rows, a.Inputs), kernel.NewMatrix(rows, a.Inputs)
+		codes, decoded, whole := kernel.NewMatrix(rows, p.net.Code()), kernel.NewMatrix(rows, a.Inputs), kernel.NewMatrix(rows, a.Inputs)
 		classes := kernel.NewMatrix(rows, a.Classes)
 		predictor.Encode(codes.Data, p.rows.Data)
 		predictor.Decode(decoded.Data, codes.Data)
 		predictor.Reconstruct(whole.Data, p.rows.Data)
 		if a.Classes > 0 {
-			predictor.Classify(classes.Data, codes.Data)
+			predictor.Classify(classes.Data, p.rows.Data)
 		}
 		for _, i := range []int{0, rows / 2, rows - 1} {
 			code, output, probabilities := referenceRow(a, widen(p.params), widen(p.rows.Row(i)))
@@ -98,7 +108,11 @@ func (p problem) gradient(engine *kernel.Engine, objective network.Objective) ([
 	var sum network.Totals
 	for lo := 0; lo < p.rows.Rows; lo += half {
 		block := p.rows.RowRange(lo, min(lo+half, p.rows.Rows))
-		batch.Set(block, block, p.labels[lo:])
+		rows := network.Rows{Input: block, Target: block, Labels: p.labels[lo:]}
+		if p.weights != nil {
+			rows.Weights, rows.Known = p.weights[lo:][:block.Rows], p.known[lo*block.Cols:][:len(block.Data)]
+		}
+		batch.Set(rows)
 		totals := pass.Forward(p.params, &batch, objective)
 		pass.Backward(p.params, gradient, lo > 0)
 		sum.Reconstruction += totals.Reconstruction
@@ -110,7 +124,11 @@ func (p problem) gradient(engine *kernel.Engine, objective network.Objective) ([
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	checkEachFamily(t, func(t *rapid.T) {
 		p := drawProblem(t, 9)
-		objective := network.Objective{Loss: p.loss, Scale: 0.5, Smoothing: 0.125}
+		objective := network.Objective{Loss: p.loss, Scale: 0.5, CrossEntropy: network.CrossEntropy{Smoothing: 0.125}}
+		if p.loss != network.BCE && rapid.Bool().Draw(t, "weighted") {
+			p.weigh()
+			objective.ClassWeights = p.classWeights
+		}
 		if p.net.Classes > 0 {
 			objective.ClassScale, objective.Scale = 2, rapid.SampledFrom([]float32{0, 0.5}).Draw(t, "scale")
 		}
@@ -120,11 +138,7 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 		gradient, totals := p.gradient(kernel.NewEngine(nil, kernel.Float32), objective)
 		params := widen(p.params)
 		near(t, "objective", weigh(totals), weigh(p.referenceTotals(params, 0.125)), 1e-5)
-		spans := p.net.Weights()
-		for _, layer := range p.net.Layers {
-			spans = append(spans, layer.Bias)
-		}
-		for _, span := range spans {
+		for _, span := range p.net.Params() {
 			const step = 1e-7
 			i := span.Start + rapid.IntRange(0, span.Len-1).Draw(t, "parameter")
 			params[i] += step
@@ -153,12 +167,12 @@ func TestGradientDoesNotDependOnThreads(t *testing.T) {
 
 func TestWarmPassAndScorerDoNotAllocate(t *testing.T) {
 	p := newProblem(network.Architecture{Inputs: 30, Hidden: []int{50, 9}, Activation: network.SiLU, Classes: 3}, network.MSE, 45, 0.2, 1)
-	scorer, pass := network.NewScorer(p.net, p.rows, p.loss, 1), network.NewPass(p.net, kernel.NewEngine(nil, kernel.Float32))
+	scorer, pass := network.NewScorer(p.net, p.rows, p.known, p.loss, 1), network.NewPass(p.net, kernel.NewEngine(nil, kernel.Float32))
 	gradient := make([]float32, p.net.Size)
 	var batch network.Batch
 	if allocations := testing.AllocsPerRun(3, func() {
 		scorer.Loss(0, p.params)
-		batch.Set(p.rows, p.rows, p.labels)
+		batch.Set(network.Rows{Input: p.rows, Target: p.rows, Labels: p.labels})
 		pass.Forward(p.params, &batch, network.Objective{Scale: 1, ClassScale: 1})
 		pass.Backward(p.params, gradient, false)
 	}); allocations > 0 {

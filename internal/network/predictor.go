@@ -12,28 +12,54 @@ import (
 //
 // Its methods take row-major rows without gaps, one or many, and fill dst with as many.
 type Predictor struct {
-	net     *Network
-	params  []float32
-	pruned  []*kernel.Pruned // by layer
-	workers sync.Pool
+	net                                   *Network
+	params                                []float32
+	encode, decode, reconstruct, classify path
+	workers                               sync.Pool
+}
+
+// A path takes the outputs of one layer to those of another.
+type path struct {
+	from, to int
+	route    []int
+	// pruned says that most weights on the way are in pruned matrices.
+	pruned bool
 }
 
 type predictorWorker struct {
 	workspace
-	list  kernel.Sparse
+	list  nonZeros
 	input []float32
 }
 
 // NewPredictor returns a predictor for params, which must not change afterwards.
 func NewPredictor(net *Network, params []float32) *Predictor {
 	net, params = untie(net, params)
-	p := &Predictor{net: net, params: params}
-	for _, layer := range net.Layers {
-		p.pruned = append(p.pruned, kernel.NewPruned(layer.Connections[0].Matrix(params)))
+	pruned, balance := make([]*kernel.Pruned, len(net.Layers)), make([]int, len(net.Layers))
+	if net.allDense() {
+		for i, layer := range net.Layers {
+			weights := layer.Param(Weight)
+			if pruned[i], balance[i] = kernel.NewPruned(weights.Matrix(params)), weights.Len; pruned[i] == nil {
+				balance[i] *= -1
+			}
+		}
+	}
+	between := func(from, to int) path {
+		route, sum := net.Route(from, to), 0
+		for _, i := range route {
+			sum += balance[i]
+		}
+		return path{from, to, route, sum > 0}
+	}
+	p := &Predictor{
+		net: net, params: params, encode: between(Input, net.CodeLayer), decode: between(net.CodeLayer, net.OutputLayer),
+		reconstruct: between(Input, net.OutputLayer), classify: between(Input, net.ClassifierLayer),
 	}
 	p.workers.New = func() any {
 		w := &predictorWorker{workspace: newWorkspace(net, kernel.NewEngine(nil, kernel.Float32))}
-		w.pruned = p.pruned
+		for i := range w.layers {
+			w.layers[i].pruned = pruned[i]
+		}
 		return w
 	}
 	return p
@@ -41,93 +67,74 @@ func NewPredictor(net *Network, params []float32) *Predictor {
 
 // untie gives a tied decoder weights of its own, which saves transposing them for every call.
 func untie(net *Network, params []float32) (*Network, []float32) {
-	if !net.Tied {
+	architecture := net.Architecture
+	if architecture.Tied = false; !net.Tied {
 		return net, params
 	}
-	architecture := net.Architecture
-	architecture.Tied = false
-	untied := layOut(architecture)
+	untied, err := New(architecture)
+	if err != nil { // It would be over the size limit.
+		return net, params
+	}
 	own := kernel.Floats(untied.Size)
 	for i, layer := range untied.Layers {
-		copy(layer.Bias.Of(own), net.Layers[i].Bias.Of(params))
-		for j, c := range layer.Connections {
-			kernel.Copy(c.Matrix(own), net.Layers[i].Connections[j].Matrix(params))
+		for k, from := range net.Layers[i].Op.Params() {
+			if to := layer.Op.Params()[k]; from.Borrowed {
+				kernel.Copy(to.Matrix(own), from.Matrix(params))
+			} else {
+				copy(to.Of(own), from.Of(params))
+			}
 		}
 	}
 	return untied, own
 }
 
 // Encode turns rows into codes.
-func (p *Predictor) Encode(dst, rows []float32) { p.apply(dst, rows, Input, p.net.CodeLayer()) }
+func (p *Predictor) Encode(dst, rows []float32) { p.apply(dst, rows, &p.encode) }
 
-// Decode turns codes into rows.
-func (p *Predictor) Decode(dst, codes []float32) {
-	p.apply(dst, codes, p.net.CodeLayer(), p.net.OutputLayer())
-}
+// Decode turns codes into rows. The decoder must read nothing before the code.
+func (p *Predictor) Decode(dst, codes []float32) { p.apply(dst, codes, &p.decode) }
 
 // Reconstruct encodes and decodes rows.
-func (p *Predictor) Reconstruct(dst, rows []float32) { p.apply(dst, rows, Input, p.net.OutputLayer()) }
+func (p *Predictor) Reconstruct(dst, rows []float32) { p.apply(dst, rows, &p.reconstruct) }
 
-// Classify turns codes into class probabilities.
-func (p *Predictor) Classify(dst, codes []float32) {
-	p.apply(dst, codes, p.net.CodeLayer(), p.net.ClassifierLayer())
+// Classify turns rows into class probabilities.
+func (p *Predictor) Classify(dst, rows []float32) {
+	p.apply(dst, rows, &p.classify)
 	softmax(dst, p.net.Classes)
 }
 
-// apply takes the outputs of layer from to those of layer to.
-func (p *Predictor) apply(dst, src []float32, from, to int) {
-	first := from + 1
-	if to == p.net.ClassifierLayer() {
-		first = to
-	}
-	width := p.net.Layers[first].Connections[0].Inputs
+func (p *Predictor) apply(dst, src []float32, path *path) {
+	width := p.net.ShapeOf(path.from).Size()
 	inputs := kernel.View(src, len(src)/width, width)
-	outputs := kernel.View(dst, inputs.Rows, p.net.Layers[to].Width)
+	outputs := kernel.View(dst, inputs.Rows, p.net.Layers[path.to].Width())
 	if len(inputs.Data) != len(src) || len(outputs.Data) != len(dst) {
 		panic("network: the slices do not hold the same number of whole rows")
 	}
 	w := p.workers.Get().(*predictorWorker)
 	defer p.workers.Put(w)
-	pruned := p.prunedPays(first, to)
 	for lo := 0; lo < inputs.Rows; {
 		rows := min(largeBlockRows, inputs.Rows-lo)
-		if pruned {
+		if path.pruned {
 			rows = kernel.PrunedRows(rows)
 		}
-		w.shape(rows, pruned && rows > 1)
-		own := *w.at(from)
-		w.take(from, inputs.RowRange(lo, lo+rows))
-		w.run(first, to, p.params)
-		*w.at(from) = own
-		kernel.Copy(outputs.RowRange(lo, lo+rows), *w.at(to))
+		w.shape(rows, path.pruned && rows > 1)
+		own := *w.at(path.from)
+		w.take(path.from, inputs.RowRange(lo, lo+rows))
+		w.run(path.route, p.params)
+		kernel.Copy(outputs.RowRange(lo, lo+rows), w.at(path.to).Matrix)
+		*w.at(path.from) = own
 		lo += rows
 	}
 }
 
-// prunedPays reports whether most weights of these layers are in pruned matrices.
-func (p *Predictor) prunedPays(first, last int) bool {
-	balance := 0
-	for i := first; i <= last; i++ {
-		if weights := p.net.Layers[i].Connections[0].Len; p.pruned[i] != nil {
-			balance += weights
-		} else {
-			balance -= weights
-		}
-	}
-	return balance > 0
-}
-
 // take makes rows the output of a layer, or the input, in the workspace's layout.
 func (w *predictorWorker) take(layer int, rows kernel.Matrix) {
-	w.sparseInput = nil
-	switch {
-	case w.at(0).ColStride != 1:
-		*w.at(layer) = layout(kernel.Resize(&w.input, len(rows.Data)), rows.Rows, rows.Cols, true)
-		kernel.Copy(*w.at(layer), rows)
-	case layer == Input && rows.Rows > 1:
-		w.sparseInput = w.listNonZeros(&w.list, rows)
-		fallthrough
-	default:
-		*w.at(layer) = rows
+	t := w.at(layer)
+	*t = Tensor{Matrix: rows}
+	if w.byColumn {
+		t.Matrix = layout(kernel.Resize(&w.input, len(rows.Data)), rows.Rows, rows.Cols, true)
+		kernel.Copy(t.Matrix, rows)
+	} else if layer == Input && rows.Rows > 1 {
+		t.sparse = w.listNonZeros(&w.list, rows)
 	}
 }

@@ -3,6 +3,7 @@ package network_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"pgregory.net/rapid"
 
@@ -89,6 +90,20 @@ type problem struct {
 	params []float32
 	rows   kernel.Matrix
 	labels []int32
+	// The weights of rows, values and classes are nil until weigh is called.
+	weights, known, classWeights []float32
+}
+
+func (p *problem) weigh() {
+	cycle := func(n int, values ...float32) []float32 { return slices.Repeat(values, n)[:n] }
+	p.weights, p.known, p.classWeights = cycle(p.rows.Rows, 0.25, 1, 3), cycle(len(p.rows.Data), 1, 0, 1, 1, 0), cycle(p.net.Classes, 1, 0.5, 4)
+}
+
+func weightAt(weights []float32, i int) float64 {
+	if weights == nil {
+		return 1
+	}
+	return float64(weights[i])
 }
 
 func widen(x []float32) []float64 {
@@ -105,14 +120,15 @@ func (p problem) referenceTotals(params []float64, smoothing float64) (totals ne
 		_, output, probabilities := referenceRow(p.net.Architecture, params, row)
 		for j, y := range output {
 			x := row[j]
-			totals.Reconstruction += [...]float64{
+			totals.Reconstruction += weightAt(p.weights, i) * weightAt(p.known, i*len(row)+j) * [...]float64{
 				network.MSE: (y - x) * (y - x), network.MAE: math.Abs(y - x), network.BCE: -x*math.Log(y) - (1-x)*math.Log(1-y),
 			}[p.loss]
 		}
 		if label := p.labels[i]; label != network.NoLabel {
-			totals.Classification -= (1 - smoothing) * math.Log(probabilities[label])
+			weight := weightAt(p.classWeights, int(label))
+			totals.Classification -= weight * (1 - smoothing) * math.Log(probabilities[label])
 			for _, probability := range probabilities {
-				totals.Classification -= smoothing / float64(p.net.Classes) * math.Log(probability)
+				totals.Classification -= weight * smoothing / float64(p.net.Classes) * math.Log(probability)
 			}
 		}
 	}
@@ -125,7 +141,7 @@ func newProblem(a network.Architecture, loss network.Loss, rows int, density flo
 		panic(err)
 	}
 	r := rand.New(rand.NewPCG(seed, 0))
-	p := problem{net, loss, kernel.Floats(net.Size), kernel.NewMatrix(rows, a.Inputs), make([]int32, rows)}
+	p := problem{net: net, loss: loss, params: kernel.Floats(net.Size), rows: kernel.NewMatrix(rows, a.Inputs), labels: make([]int32, rows)}
 	for i := range p.params {
 		p.params[i] = float32(r.NormFloat64() / math.Sqrt(float64(a.Inputs+a.Hidden[0]+8)))
 	}

@@ -1,8 +1,6 @@
 package network
 
 import (
-	"slices"
-
 	"github.com/evoae/evoae/internal/kernel"
 )
 
@@ -10,6 +8,7 @@ import (
 // rows out once, in blocks that go through all layers while they are in cache.
 type Scorer struct {
 	loss    Loss
+	hidden  []int // the layers before the output
 	values  float64
 	blocks  []block
 	workers []*scorerWorker
@@ -17,8 +16,9 @@ type Scorer struct {
 
 type block struct {
 	rows     kernel.Matrix
+	known    []float32 // laid out like rows
 	byColumn bool
-	sparse   *kernel.Sparse
+	sparse   *nonZeros
 }
 
 // scorerWorker keeps a workspace for the full blocks and one for each odd block
@@ -28,65 +28,76 @@ type scorerWorker [3]workspace
 // largeBlockRows repays the packing of weights that are too large to read in place.
 const largeBlockRows = 256
 
-// NewScorer prepares to score net on the row-major rows, for workers callers at once.
-func NewScorer(net *Network, rows kernel.Matrix, loss Loss, workers int) *Scorer {
-	s := &Scorer{loss: loss, values: float64(rows.Rows) * float64(rows.Cols)}
+// NewScorer prepares to score net on the row-major rows, for workers callers at
+// once. known is as in [Rows].
+func NewScorer(net *Network, rows kernel.Matrix, known []float32, loss Loss, workers int) *Scorer {
+	route, all := net.Route(Input, net.OutputLayer), Rows{Input: rows, Target: rows, Known: known}
+	s := &Scorer{loss: loss, hidden: route[:len(route)-1], values: all.Values()}
 	for range workers {
 		engine := kernel.NewEngine(nil, kernel.Float32)
 		s.workers = append(s.workers, &scorerWorker{newWorkspace(net, engine), newWorkspace(net, engine), newWorkspace(net, engine)})
 	}
-	if !net.isSmall() {
+	if !isSmall(net) {
 		for lo := 0; lo < rows.Rows; lo += largeBlockRows {
-			part := rows.RowRange(lo, min(lo+largeBlockRows, rows.Rows))
-			s.blocks = append(s.blocks, block{rows: part, sparse: s.workers[0][0].listNonZeros(new(kernel.Sparse), part)})
+			part := all.Range(lo, min(lo+largeBlockRows, rows.Rows))
+			s.blocks = append(s.blocks, block{rows: part.Input, known: part.Known, sparse: s.workers[0][0].listNonZeros(new(nonZeros), part.Input)})
 		}
 		return s
 	}
-	whole := rows.Rows - net.rowsBetterByRow(rows.Rows)
-	height := net.blockHeight(whole)
+	whole := rows.Rows - rowsBetterByRow(net, rows.Rows)
+	height := blockHeight(net, whole)
 	for lo := 0; lo < whole; lo += height {
-		s.addCopy(rows.RowRange(lo, min(lo+height, whole)), true)
+		s.addCopy(all.Range(lo, min(lo+height, whole)), true)
 	}
 	if whole < rows.Rows {
-		s.addCopy(rows.RowRange(whole, rows.Rows), false)
+		s.addCopy(all.Range(whole, rows.Rows), false)
 	}
 	return s
 }
 
-func (s *Scorer) addCopy(rows kernel.Matrix, byColumn bool) {
-	byColumn = byColumn && rows.Rows > 1
-	laidOut := layout(kernel.Floats(rows.Rows*rows.Cols), rows.Rows, rows.Cols, byColumn)
-	kernel.Copy(laidOut, rows)
-	s.blocks = append(s.blocks, block{rows: laidOut, byColumn: byColumn})
+func (s *Scorer) addCopy(part Rows, byColumn bool) {
+	b := block{byColumn: byColumn && part.Input.Rows > 1}
+	layOut := func(values []float32) kernel.Matrix {
+		laidOut := layout(kernel.Floats(len(values)), part.Input.Rows, part.Input.Cols, b.byColumn)
+		kernel.Copy(laidOut, kernel.View(values, laidOut.Rows, laidOut.Cols))
+		return laidOut
+	}
+	if b.rows = layOut(part.Input.Data); len(part.Known) > 0 {
+		b.known = layOut(part.Known).Data
+	}
+	s.blocks = append(s.blocks, b)
 }
 
 // isSmall reports whether the kernels can read every weight matrix in place.
-func (n *Network) isSmall() bool {
+func isSmall(n *Network) bool {
 	for _, span := range n.Weights() {
 		if span.Len > kernel.SmallMatrix {
 			return false
 		}
 	}
-	return true
+	return n.allDense()
 }
 
 // blockHeight returns the rows in a block: as many as the cache takes, in
 // blocks of nearly equal numbers of vectors.
-func (n *Network) blockHeight(rows int) int {
-	panel, lanes := kernel.PanelWidth(), kernel.Lanes()
-	most := max(1, kernel.CachedMatrix/max(n.Inputs, slices.Max(n.Hidden))/panel) * panel
+func blockHeight(n *Network, rows int) int {
+	panel, lanes, widest := kernel.PanelWidth(), kernel.Lanes(), n.Inputs
+	for _, layer := range n.Layers {
+		widest = max(widest, layer.Width())
+	}
+	most := max(1, kernel.CachedMatrix/widest/panel) * panel
 	return lanes * kernel.CeilDiv(kernel.CeilDiv(rows, lanes), max(1, kernel.CeilDiv(rows, most)))
 }
 
 // rowsBetterByRow returns the rows beyond the last full vector if they take
 // fewer instructions with vectors along the layers, and otherwise zero.
-func (n *Network) rowsBetterByRow(rows int) int {
+func rowsBetterByRow(n *Network, rows int) int {
 	lanes := kernel.Lanes()
 	rest, byRow, byColumn := rows%lanes, 0, 0
-	for _, layer := range n.Layers {
-		for _, c := range layer.Connections {
-			byRow += rest * c.Inputs * kernel.CeilDiv(c.Outputs, lanes)
-			byColumn += c.Inputs * c.Outputs
+	for _, p := range n.Params() {
+		if p.Role != Bias {
+			byRow += rest * p.Shape[0] * kernel.CeilDiv(p.Shape[1], lanes)
+			byColumn += p.Len
 		}
 	}
 	if n.Tied || byRow >= byColumn {
@@ -102,11 +113,11 @@ func (s *Scorer) Loss(worker int, params []float32) float64 {
 		b := &s.blocks[i]
 		w := &s.workers[worker][min(len(s.blocks)-1-i, len(scorerWorker{})-1)]
 		w.shape(b.rows.Rows, b.byColumn)
-		*w.at(Input) = b.rows
-		w.sparseInput = b.sparse
-		last := w.net.OutputLayer()
-		w.run(0, last-1, params)
-		sum += s.loss.Sum(w.net.OutputActivation, w.weigh(last, params), b.rows.Data)
+		input := w.at(Input)
+		input.Matrix, input.sparse = b.rows, b.sparse
+		w.run(s.hidden, params)
+		z := w.forward(w.net.OutputLayer, params)
+		sum += s.loss.Sum(w.net.Output().Activation, z, w.maskedTarget(b.rows.Data, b.known))
 	}
 	return sum / s.values
 }

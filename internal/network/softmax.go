@@ -36,18 +36,24 @@ func sumOf(row []float32) (sum float32) {
 	return sum
 }
 
-// CrossEntropy returns the softmax cross-entropy of logits, which are row-major
-// without gaps, summed over the rows that have a label. It replaces logits by
-// scale times that sum's gradient. smoothing is the share of each label's weight
-// that is spread over all classes.
-func CrossEntropy(logits kernel.Matrix, labels []int32, scale, smoothing float32) (sum float64) {
+// CrossEntropy is the loss of a softmax classifier.
+type CrossEntropy struct {
+	// Smoothing is the share of each label's weight that is spread over all classes.
+	Smoothing float32
+	// ClassWeights, if not nil, weighs each row by its class.
+	ClassWeights []float32
+}
+
+// SumAndDelta returns the loss of logits, which are row-major without gaps, summed
+// over the rows that have a label. It replaces logits by scale times that sum's gradient.
+func (c CrossEntropy) SumAndDelta(logits kernel.Matrix, labels []int32, scale float32) (sum float64) {
 	// Probabilities below this would make denormal products further back.
 	const negligible = 1e-12
-	spread, all := smoothing/float32(logits.Cols), logits.Data[:logits.Rows*logits.Cols]
+	spread, all := c.Smoothing/float32(logits.Cols), logits.Data[:logits.Rows*logits.Cols]
 	for i, label := range labels[:logits.Rows] {
 		if row := logits.Row(i); label != NoLabel {
 			subtractLargest(row)
-			sum -= float64((1-smoothing)*row[label] + spread*sumOf(row))
+			sum -= float64(c.weight(label) * ((1-c.Smoothing)*row[label] + spread*sumOf(row)))
 		}
 	}
 	kernel.Exp(all, 1, all)
@@ -58,15 +64,25 @@ func CrossEntropy(logits kernel.Matrix, labels []int32, scale, smoothing float32
 			clear(row)
 			continue
 		}
-		total := sumOf(row)
-		if product *= float64(total); product > 1e250 {
+		total, weight := sumOf(row), c.weight(label)
+		if weight != 1 {
+			sum += float64(weight) * math.Log(float64(total))
+		} else if product *= float64(total); product > 1e250 {
 			sum, product = sum+math.Log(product), 1
 		}
-		gain, offset := scale/total, scale*(negligible-spread)
+		weight *= scale
+		gain, offset := weight/total, weight*(negligible-spread)
 		for j, e := range row {
 			row[j] = gain*e + offset
 		}
-		row[label] -= scale * (1 - smoothing)
+		row[label] -= weight * (1 - c.Smoothing)
 	}
 	return sum + math.Log(product)
+}
+
+func (c CrossEntropy) weight(label int32) float32 {
+	if c.ClassWeights == nil {
+		return 1
+	}
+	return c.ClassWeights[label]
 }

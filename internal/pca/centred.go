@@ -3,6 +3,7 @@ package pca
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -15,24 +16,25 @@ import (
 // lose the digits of columns with a large mean.
 type centred struct {
 	engine   *kernel.Engine
-	x        kernel.Matrix
+	x        Rows
 	mean     []float32
 	variance float64 // summed over the columns
 	scratch  []float32
 }
 
-func newCentred(pool *parallel.Pool, x kernel.Matrix) *centred {
+func newCentred(pool *parallel.Pool, x Rows) *centred {
 	const parts = 8 // fixed, so that sums do not depend on the threads
 	sums, squares := make([][]float64, parts), make([]float64, parts)
-	pool.Run(parts, func(_, part int) {
-		sums[part], squares[part] = moments(x.RowRange(part*x.Rows/parts, (part+1)*x.Rows/parts), x.Row(0))
+	first := slices.Clone(x.Block(0, 0, 1).Data)
+	pool.Run(parts, func(worker, part int) {
+		sums[part], squares[part] = moments(x, worker, part*x.Rows/parts, (part+1)*x.Rows/parts, first)
 	})
 	c := &centred{engine: kernel.NewEngine(pool, kernel.Float32), x: x, mean: kernel.Floats(x.Cols)}
 	n := float64(x.Rows)
 	for _, square := range squares {
 		c.variance += square / n
 	}
-	for j, origin := range x.Row(0) {
+	for j, origin := range first {
 		offset := 0.0
 		for _, sum := range sums {
 			offset += sum[j] / n
@@ -44,20 +46,23 @@ func newCentred(pool *parallel.Pool, x kernel.Matrix) *centred {
 	return c
 }
 
-// moments returns the column sums of x − origin, and the sum of all its squares.
-func moments(x kernel.Matrix, origin []float32) (sums []float64, squares float64) {
-	const run = 32 // rows summed in float32 before float64 takes over
+// moments returns the column sums of x − origin from row lo up to hi, and the sum of all its squares.
+func moments(x Rows, worker, lo, hi int, origin []float32) (sums []float64, squares float64) {
+	const run, runsInBlock = 32, 8 // A run of rows is summed in float32 before float64 takes over.
 	sums = make([]float64, len(origin))
 	row, partial := kernel.Floats(len(origin)), kernel.Floats(len(origin))
-	for i := range x.Rows {
-		kernel.Combine(row, 1, x.Row(i), -1, origin)
-		kernel.Axpy(partial, 1, row)
-		squares += kernel.Dot(row, row)
-		if i%run == run-1 || i == x.Rows-1 {
-			for j, sum := range partial {
-				sums[j] += float64(sum)
+	for ; lo < hi; lo += run * runsInBlock {
+		block := x.Block(worker, lo, min(lo+run*runsInBlock, hi))
+		for i := range block.Rows {
+			kernel.Combine(row, 1, block.Row(i), -1, origin)
+			kernel.Axpy(partial, 1, row)
+			squares += kernel.Dot(row, row)
+			if i%run == run-1 || i == block.Rows-1 {
+				for j, sum := range partial {
+					sums[j] += float64(sum)
+				}
+				clear(partial)
 			}
-			clear(partial)
 		}
 	}
 	return sums, squares
@@ -74,7 +79,7 @@ func (c *centred) blocks(by cut) iter.Seq2[int, kernel.Matrix] {
 	const blockFloats, fewest, most = 1 << 20, 128, 4096
 	total, breadth := c.x.Rows, c.x.Cols
 	if by == byColumns {
-		total, breadth = breadth, total
+		total, breadth, c.x = breadth, total, inMemory(c.x.Block(0, 0, c.x.Rows))
 	}
 	step := min(total, max(fewest, min(most, blockFloats/max(breadth, 1))))
 	if len(c.scratch) < step*breadth {
@@ -85,9 +90,9 @@ func (c *centred) blocks(by cut) iter.Seq2[int, kernel.Matrix] {
 			hi := min(lo+step, total)
 			var block kernel.Matrix
 			if by == byRows {
-				block = c.subtract(c.x.RowRange(lo, hi), c.mean)
+				block = c.subtract(lo, hi, 0, c.x.Cols)
 			} else {
-				block = c.subtract(c.x.ColRange(lo, hi), c.mean[lo:hi]).T()
+				block = c.subtract(0, c.x.Rows, lo, hi).T()
 			}
 			if !yield(lo, block) {
 				return
@@ -96,11 +101,14 @@ func (c *centred) blocks(by cut) iter.Seq2[int, kernel.Matrix] {
 	}
 }
 
-func (c *centred) subtract(x kernel.Matrix, mean []float32) kernel.Matrix {
-	block, parts := kernel.View(c.scratch, x.Rows, x.Cols), c.engine.Pool().Threads()
-	c.engine.Pool().Run(parts, func(_, part int) {
-		for i := part * x.Rows / parts; i < (part+1)*x.Rows/parts; i++ {
-			kernel.Combine(block.Row(i), 1, x.Row(i), -1, mean)
+// subtract returns the centred values of some rows and columns.
+func (c *centred) subtract(top, bottom, left, right int) kernel.Matrix {
+	block, parts := kernel.View(c.scratch, bottom-top, right-left), min(c.engine.Pool().Threads(), bottom-top)
+	c.engine.Pool().Run(parts, func(worker, part int) {
+		lo := part * block.Rows / parts
+		x := c.x.Block(worker, top+lo, top+(part+1)*block.Rows/parts)
+		for i := range x.Rows {
+			kernel.Combine(block.Row(lo+i), 1, x.Row(i)[left:right], -1, c.mean[left:right])
 		}
 	})
 	return block

@@ -26,9 +26,26 @@ type PCA struct {
 	TotalVariance float64
 }
 
+// Rows is a matrix that need not be in memory as a whole.
+type Rows struct {
+	Rows, Cols int
+	// Block returns the rows from lo up to hi, row-major. They must last until
+	// its next call for the same worker of the pool.
+	Block func(worker, lo, hi int) kernel.Matrix
+}
+
+func inMemory(x kernel.Matrix) Rows {
+	return Rows{x.Rows, x.Cols, func(_, lo, hi int) kernel.Matrix { return x.RowRange(lo, hi) }}
+}
+
 // Fit finds k components of the row-major x, the same bytes on any pool.
 // Its time grows with k, so ask for no more than are needed.
 func Fit(ctx context.Context, pool *parallel.Pool, x kernel.Matrix, k int) (*PCA, error) {
+	return FitRows(ctx, pool, inMemory(x), k)
+}
+
+// FitRows is Fit for rows that come block by block.
+func FitRows(ctx context.Context, pool *parallel.Pool, x Rows, k int) (*PCA, error) {
 	if x.Rows < 1 {
 		return nil, errors.New("PCA needs at least one row")
 	}
@@ -100,7 +117,7 @@ func (p *PCA) Leading(k int) *PCA {
 
 // Encode writes the coordinates of each row of x along the components to codes.
 func (p *PCA) Encode(pool *parallel.Pool, codes, x kernel.Matrix) {
-	data := &centred{engine: kernel.NewEngine(pool, kernel.Float32), x: x, mean: p.Mean}
+	data := &centred{engine: kernel.NewEngine(pool, kernel.Float32), x: inMemory(x), mean: p.Mean}
 	for first, block := range data.blocks(byRows) {
 		data.engine.Multiply(&kernel.Product{C: codes.RowRange(first, first+block.Rows), A: block, B: p.Components.T()})
 	}

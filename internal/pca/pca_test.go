@@ -112,7 +112,7 @@ func TestEveryRouteMatchesTheSVD(t *testing.T) {
 // Fit takes this route only for data too large for a quick reference.
 func TestIteratingWithoutTheCovariance(t *testing.T) {
 	x := sample(4200, 60, 60, 100, 2)
-	data := newCentred(nil, x)
+	data := newCentred(nil, inMemory(x))
 	pairs, err := iterate(t.Context(), data.engine, data.multiply, x.Cols, 7, data.variance)
 	if err != nil {
 		t.Fatal(err)

@@ -10,9 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"time"
+	"github.com/evoae/evoae/internal/anomaly"
 
-	"pgregory.net/rapid"
+	"github.com/evoae/evoae/training"
+
+	"time"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
@@ -21,13 +23,16 @@ import (
 	"github.com/evoae/evoae/internal/random"
 )
 
-var quickAnomaly = Config{Task: anomalyTask, Population: 5, Generations: 4, Threads: 1}
+var quickAnomaly = training.Config{Task: "anomaly", Population: 5, Generations: 4, Threads: 1}
 
 func anomalyScores(t *testing.T, m *model.Model, values []float32) []float32 {
 	t.Helper()
 	table := must.Get(feature.FromMatrix(values, len(m.Schema.Inputs())))(t)
 	scores := make([]float32, table.Len())
-	if err := must.Get(model.NewRunner(m))(t).EachBlock(table, func(b *model.Block, first int) { copy(scores[first:], b.Score()) }); err != nil {
+	runner := must.Get(model.NewRunner(m))(t)
+	if err := runner.EachBlock(table, func(b *model.Block, first int) {
+		copy(scores[first:], anomaly.NewScorer(runner).Score(&b.Matrix).Scores)
+	}); err != nil {
 		t.Fatal(err)
 	}
 	return scores
@@ -37,21 +42,11 @@ func shareFlagged(t *testing.T, m *model.Model, values []float32) (share float64
 	t.Helper()
 	scores := anomalyScores(t, m, values)
 	for _, score := range scores {
-		if m.Calibration.Tail.Probability(score) <= m.Calibration.FalseAlarmRate {
+		if anomaly.Probability(&m.Calibration.Tail, score) <= m.Calibration.FalseAlarmRate {
 			share += 1 / float64(len(scores))
 		}
 	}
 	return share
-}
-
-func TestNthLargestIsThatOfASortedBatch(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		errors := [memberBatch]float32(rapid.SliceOfN(rapid.Float32Range(0, 9), memberBatch, memberBatch).Draw(t, "errors"))
-		n := rapid.IntRange(0, memberBatch-1).Draw(t, "n")
-		if got, want := nthLargest(&errors, n), slices.Sorted(slices.Values(errors[:]))[memberBatch-1-n]; got != want {
-			t.Fatalf("got %v, want %v", got, want)
-		}
-	})
 }
 
 func TestAnomalyPopulationsRepeatResumeAndSurviveCancelling(t *testing.T) {
@@ -72,7 +67,7 @@ func TestAnomalyPopulationsRepeatResumeAndSurviveCancelling(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	c.Progress = func(p Progress) {
+	c.Progress = func(p training.Progress) {
 		if p.Step > 0 {
 			cancel()
 		}
@@ -92,7 +87,7 @@ func TestAnomaliesAmongTheTrainingRowsStayAnomalies(t *testing.T) {
 		copy(values[row*width:], cluster)
 	}
 	values[width+3] = 1e6
-	m := mustTrain(t, must.Get(feature.FromMatrix(values, width))(t), Config{Task: anomalyTask, Population: 5, Validation: must.Get(feature.FromMatrix(fresh, width))(t)})
+	m := mustTrain(t, must.Get(feature.FromMatrix(values, width))(t), training.Config{Task: "anomaly", Population: 5, Validation: must.Get(feature.FromMatrix(fresh, width))(t)})
 	nudged := slices.Clone(fresh[:width])
 	nudged[3]++
 	if highest, odd := slices.Max(anomalyScores(t, m, fresh)), anomalyScores(t, m, slices.Concat(cluster, nudged)); slices.Min(odd) <= highest {
@@ -156,22 +151,22 @@ func timedTable(t *testing.T) *feature.Table {
 }
 
 func TestTheThresholdComesFromRowsNotTrainedOn(t *testing.T) {
-	plain, evolved := wavesTable(t, 200, 2), Config{Task: anomalyTask, Method: "es", Generations: 2}
+	plain, evolved := wavesTable(t, 200, 2), training.Config{Task: "anomaly", Method: "es", Generations: 2}
 	validated := quickAnomaly
 	validated.Validation = plain.Slice(0, 30)
 	for _, c := range []struct {
 		table        *feature.Table
-		config       Config
+		config       training.Config
 		source       string
 		rows, learnt int
 	}{
 		{plain, quickAnomaly, model.HeldOut, 200, 200},
-		{wavesTable(t, plentyRows, 2), quickAnomaly, model.HeldOut, plentyRows / 2, plentyRows / 2},
+		{wavesTable(t, 20_000, 2), quickAnomaly, model.HeldOut, 20_000 / 2, 20_000 / 2},
 		{plain, validated, model.Validation, 30, 200},
 		{timedTable(t), quickAnomaly, model.Latest, 40, 200},
 		{plain, evolved, model.HeldOut, 40, 160},
 		{timedTable(t), evolved, model.Latest, 40, 160},
-		{plain, Config{Method: "es", Generations: 2}, model.Trained, 200, 200},
+		{plain, training.Config{Method: "es", Generations: 2}, model.Trained, 200, 200},
 	} {
 		m := mustTrain(t, c.table, c.config)
 		if got := m.Calibration; got.Source != c.source || got.Rows != c.rows || m.Training.Rows != c.learnt {
@@ -186,7 +181,7 @@ func TestTheThresholdComesFromRowsNotTrainedOn(t *testing.T) {
 func TestOtherClassesLeaveNoTrace(t *testing.T) {
 	table, c := labelledWaves(t, 90, 3), quickAnomaly
 	_, labels := waves(90, 3, 1)
-	normals, _, _ := model.SplitNormal(labels, "class 1", nil)
+	normals, _, _ := anomaly.SplitLabels(labels, "class 1", nil)
 	c.Normal, c.Validation = "class 1", table
 	m := mustTrain(t, table, c)
 	c.Validation = table.Select(normals)
@@ -200,15 +195,15 @@ func TestTheNormalClassIsAskedFor(t *testing.T) {
 	labelled, plain := labelledWaves(t, 30, 3), wavesTable(t, 30, 3)
 	for want, c := range map[string]struct {
 		table  *feature.Table
-		config Config
+		config training.Config
 	}{
-		`one of "class 0", "class 1"`: {labelled, Config{Task: anomalyTask}},
-		`no row has the label "ok"`:   {labelled, Config{Task: anomalyTask, Normal: "ok"}},
-		"needs labels":                {plain, Config{Task: anomalyTask, Normal: "ok"}},
-		"needs --task anomaly":        {labelled, Config{Method: "es", Normal: "class 0"}},
+		`one of "class 0", "class 1"`: {labelled, training.Config{Task: "anomaly"}},
+		`no row has the label "ok"`:   {labelled, training.Config{Task: "anomaly", Normal: "ok"}},
+		"needs labels":                {plain, training.Config{Task: "anomaly", Normal: "ok"}},
+		"needs `task=anomaly`":        {labelled, training.Config{Method: "es", Normal: "class 0"}},
 	} {
 		_, err := Resolve(c.table, c.config)
-		if _, ok := errors.AsType[*SettingError](err); !ok || !strings.Contains(err.Error(), want) {
+		if _, ok := errors.AsType[*training.SettingError](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("want a setting's error with %q, got %v", want, err)
 		}
 	}

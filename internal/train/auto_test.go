@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/evoae/evoae/training"
+
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -13,7 +15,6 @@ import (
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/must"
-	"github.com/evoae/evoae/internal/random"
 )
 
 // pcaError is the error on test of gonum's PCA, fitted to train in m's units.
@@ -35,7 +36,7 @@ func pcaError(t *testing.T, m *model.Model, train, test *feature.Table) (mse flo
 		means[j] = stat.Mean(mat.Col(nil, j, x), nil)
 	}
 	centred.Apply(func(_, j int, v float64) float64 { return v - means[j] }, y)
-	leading := vectors.Slice(0, width, 0, m.Members[0].Architecture.Code())
+	leading := vectors.Slice(0, width, 0, codeOf(t, m))
 	rebuilt.Product(&centred, leading, leading.T())
 	for i := range rows {
 		for j := range width {
@@ -51,7 +52,7 @@ func pcaError(t *testing.T, m *model.Model, train, test *feature.Table) (mse flo
 
 func TestAutoAnswersWithPCAWhereThereIsNothingMoreToLearn(t *testing.T) {
 	train, test := noiseTable(t, 80, 10, 1), noiseTable(t, 200, 10, 2)
-	for name, c := range map[string]Config{
+	for name, c := range map[string]training.Config{
 		"default": {Code: 3}, "clipped": {Code: 3, Scale: "minmax"}, "one layer": {Hidden: []int{3}},
 		"tied": {Hidden: []int{8, 3}, Tied: new(true)}, "one tied layer": {Hidden: []int{3}, Tied: new(true)}, "sparse": {Code: 3, Sparsity: 0.9},
 	} {
@@ -67,51 +68,10 @@ func TestAutoAnswersWithPCAWhereThereIsNothingMoreToLearn(t *testing.T) {
 func TestAutoBeatsPCAOnACurvedSurface(t *testing.T) {
 	all := wavesTable(t, 700, 8)
 	train, test := all.Slice(0, 500), all.Slice(500, 700)
-	m := mustTrain(t, train, Config{Code: 2, Epochs: 60})
+	m := mustTrain(t, train, training.Config{Code: 2, Epochs: 60})
 	got, _ := errorsOf(t, m, test)
 	if linear := pcaError(t, m, train, test); got > linear/2 || noteWith(m, "for PCA") == "" {
 		t.Errorf("the error is %v and PCA's is %v; notes %q", got, linear, m.Training.Notes)
-	}
-}
-
-func TestOneLuckyRowIsNotAClearGain(t *testing.T) {
-	theirs, lucky, steady := make([]float64, 200), make([]float64, 200), make([]float64, 200)
-	stream := random.NewKey(1).Stream()
-	for i := range theirs {
-		theirs[i] = 1 + stream.Float64()
-		lucky[i], steady[i] = 1+stream.Float64(), 0.8*(1+stream.Float64())
-	}
-	if !clearlyBetter(steady, theirs) || clearlyBetter(steady[:10], theirs[:10]) {
-		t.Error("a gain of a fifth should count on 200 rows, and not on 10")
-	}
-	if theirs[0] = 1000; clearlyBetter(lucky, theirs) {
-		t.Error("one row decides")
-	}
-}
-
-func TestRepeatingFarRowsLeavesLossAndGradientAlone(t *testing.T) {
-	const rows, width = 60, 4
-	values := make([]float32, rows*width)
-	kernel.Normal(values, 1)
-	values[0], values[2*width+1] = 40, -25
-	table := must.Get(feature.FromMatrix(values, width))(t)
-	r := &run{job: must.Get(newJob(table, Config{Hidden: []int{5, 2}, Scale: "none", Set: map[string]float64{"holdout": 0}}))(t), ctx: t.Context()}
-	r.data = must.Get(r.scale(table))(t)
-	plain, repeated := r.split(), r.split()
-	if r.repeatFarRows(&repeated, must.Get(r.fitPCA(nil))(t)); len(repeated.trained) < rows+10 || len(repeated.trained) > rows*5/4 {
-		t.Fatalf("%d rows are dealt as %d", rows, len(repeated.trained))
-	}
-	sums := func(s split) (loss, slope float64) {
-		c, n := &candidate{net: r.net}, len(s.trained)
-		c.start(r)
-		l := newLearner(c.net, c.params, r.recipe(), r.newFeeder(r.data, 1, n, s.trained), kernel.NewEngine(nil, kernel.Float32))
-		l.noise, l.feeder.repeats = 0, s.repeats
-		loss = l.learn(0, 0).Reconstruction
-		return loss * float64(n), math.Sqrt(kernel.Dot(l.gradient, l.gradient)) * float64(n)
-	}
-	wantLoss, wantSlope := sums(plain)
-	if loss, slope := sums(repeated); !near(loss, wantLoss) || !near(slope, wantSlope) {
-		t.Errorf("loss %v and gradient length %v, want %v and %v", loss, slope, wantLoss, wantSlope)
 	}
 }
 
@@ -122,18 +82,18 @@ func TestTheCodeFollowsTheDataAndSaysWhy(t *testing.T) {
 	for i := range values {
 		values[i] = factors[i/width*rank+i%rank]
 	}
-	m := mustTrain(t, must.Get(feature.FromMatrix(values, width))(t), Config{Epochs: 1})
-	if code := m.Members[0].Architecture.Code(); code != rank || noteWith(m, "of the variance") == "" {
+	m := mustTrain(t, must.Get(feature.FromMatrix(values, width))(t), training.Config{Epochs: 1})
+	if code := codeOf(t, m); code != rank || noteWith(m, "of the variance") == "" {
 		t.Errorf("the code has %d values; notes %q", code, m.Training.Notes)
 	}
-	if code := must.Get(Resolve(noiseTable(t, rows, width, 1), Config{}))(t).Code; code != width/2 {
+	if code := must.Get(Resolve(noiseTable(t, rows, width, 1), training.Config{}))(t).Code; code != width/2 {
 		t.Errorf("the code of noise has %d values", code)
 	}
 }
 
 func TestMoreTimeBuysAWiderNetwork(t *testing.T) {
 	table := noiseTable(t, 200, 30, 1)
-	usual, generous := must.Get(Resolve(table, Config{Code: 4}))(t), must.Get(Resolve(table, Config{Code: 4, Time: time.Minute}))(t)
+	usual, generous := must.Get(Resolve(table, training.Config{Code: 4}))(t), must.Get(Resolve(table, training.Config{Code: 4, Time: time.Minute}))(t)
 	if generous.Hidden[0] <= usual.Hidden[0] || generous.Epochs != 0 {
 		t.Errorf("by default %v; with a minute %v and %d epochs", usual.Hidden, generous.Hidden, generous.Epochs)
 	}
@@ -147,10 +107,10 @@ func TestWhiteningLearnsFaster(t *testing.T) {
 		values[i] += 3
 	}
 	table := must.Get(feature.FromMatrix(values, width))(t)
-	earlier := mustTrain(t, table, Config{Method: "adam", Scale: "none", Hidden: []int{32, 2}, Epochs: 1})
+	earlier := mustTrain(t, table, training.Config{Method: "adam", Scale: "none", Hidden: []int{32, 2}, Epochs: 1})
 	errorWith := func(whitening float64) float64 {
 		set := map[string]float64{"whitening": whitening, "noise": 0, "rate": 0.01}
-		return mustTrain(t, table, Config{From: earlier, Population: 1, Epochs: 60, Set: set}).Training.BestLoss
+		return mustTrain(t, table, training.Config{From: earlier, Population: 1, Epochs: 60, Set: set}).Training.BestLoss
 	}
 	if plain, whitened := errorWith(0), errorWith(0.65); whitened > 0.75*plain {
 		t.Errorf("the error is %v with whitening and %v without", whitened, plain)
@@ -158,7 +118,7 @@ func TestWhiteningLearnsFaster(t *testing.T) {
 }
 
 // checkRepeatable tests c as the conformance tests do each method's defaults.
-func checkRepeatable(t *testing.T, table *feature.Table, c Config) *model.Model {
+func checkRepeatable(t *testing.T, table *feature.Table, c training.Config) *model.Model {
 	t.Helper()
 	c.Threads = 1
 	want, checkpoints := everyCheckpoint(t, table, c)
@@ -175,7 +135,7 @@ func checkRepeatable(t *testing.T, table *feature.Table, c Config) *model.Model 
 func TestALargeNetworkOnImagesIsRepeatable(t *testing.T) {
 	pixels, _ := waves(150, 400, 1)
 	table := must.Get(feature.FromImages(pixels, feature.Image{Height: 20, Width: 20, Channels: 1, Max: 1}))(t)
-	m := checkRepeatable(t, table, Config{Hidden: []int{128, 2}, Generations: 10})
+	m := checkRepeatable(t, table, training.Config{Hidden: []int{128, 2}, Generations: 10})
 	if noteWith(m, "whitened AdamW") == "" || noteWith(m, "moved by a pixel") == "" {
 		t.Errorf("the notes are %q", m.Training.Notes)
 	}

@@ -6,32 +6,18 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/evoae/evoae/internal/configure"
+	"github.com/evoae/evoae/training"
+
 	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/random"
 	"github.com/evoae/evoae/optimize"
 )
 
-func TestPSODefaultsToOkadasSetUp(t *testing.T) {
-	j := must.Get(newJob(wavesTable(t, 5, 64), Config{Method: "pso", Scale: "none"}))(t)
-	c, net := j.cfg, j.net
-	if net.Size != 4192 || net.CodeActivation != network.Sigmoid || net.OutputActivation != network.Sigmoid ||
-		c.Loss != "mae" || c.Population != 100 || c.Evaluations != 1e6 || c.Set["bound"] != 5 || c.Set["spread"] != 1 {
-		t.Errorf("%+v with %v", net.Architecture, c.Values())
-	}
-}
-
-func TestOutputsCanReachStandardisedValues(t *testing.T) {
-	for _, method := range []string{"pso", "vlc-ga"} {
-		if j := must.Get(newJob(wavesTable(t, 5, 4), Config{Method: method}))(t); j.net.OutputActivation != network.Linear {
-			t.Errorf("%s has %v outputs", method, j.net.OutputActivation)
-		}
-	}
-}
-
 func TestGenesStayWithinTheBound(t *testing.T) {
 	for _, method := range []string{"pso", "snes"} {
-		c := Config{Method: method, Generations: 50, Set: map[string]float64{"bound": 0.25}}
+		c := training.Config{Method: method, Generations: 50, Set: map[string]float64{"bound": 0.25}}
 		if p := mustTrain(t, wavesTable(t, 9, 4), c).Members[0].Parameters; slices.Max(p) > 0.25 || slices.Min(p) < -0.25 {
 			t.Errorf("%s: the parameters span %v to %v", method, slices.Min(p), slices.Max(p))
 		}
@@ -40,7 +26,7 @@ func TestGenesStayWithinTheBound(t *testing.T) {
 
 func TestStepGivesBinaryCodes(t *testing.T) {
 	table := wavesTable(t, 30, 6)
-	m := mustTrain(t, table, Config{Method: "snes", Hidden: []int{5, 3}, Activation: "step", Generations: 100})
+	m := mustTrain(t, table, training.Config{Method: "snes", Hidden: []int{5, 3}, Activation: "step", Generations: 100})
 	codes := make([]float32, 30*3)
 	predictorOf(t, m).Encode(codes, must.Get(m.Schema.Transform(table))(t).Values)
 	if got := slices.Compact(slices.Sorted(slices.Values(codes))); !slices.Equal(got, []float32{0, 1}) {
@@ -60,7 +46,7 @@ func TestAGoFunctionIsTheLoss(t *testing.T) {
 		}
 		return worst
 	}
-	m := mustTrain(t, table, Config{Method: "snes", Scale: "none", Code: 3, LossFunc: loss, Generations: 300, Threads: 2})
+	m := mustTrain(t, table, training.Config{Method: "snes", Scale: "none", Code: 3, LossFunc: loss, Generations: 300, Threads: 2})
 	rows, codes, outputs := must.Get(m.Schema.Transform(table))(t).Values, make([]float32, 12*3), make([]float32, 12*5)
 	predictorOf(t, m).Encode(codes, rows)
 	predictorOf(t, m).Reconstruct(outputs, rows)
@@ -71,7 +57,7 @@ func TestAGoFunctionIsTheLoss(t *testing.T) {
 }
 
 func TestALossThatIsNeverFiniteIsAnError(t *testing.T) {
-	c := Config{Method: "pso", LossFunc: func(_, _, _ [][]float32) float64 { return math.NaN() }}
+	c := training.Config{Method: "pso", LossFunc: func(_, _, _ [][]float32) float64 { return math.NaN() }}
 	if m, err := Train(t.Context(), wavesTable(t, 5, 4), c); m != nil || !errors.Is(err, optimize.ErrNoFiniteLoss) {
 		t.Errorf("model %v, error %v", m != nil, err)
 	}
@@ -106,7 +92,7 @@ func TestACallersOwnOptimiserTrainsAndResumes(t *testing.T) {
 			return &climber{Problem: p, best: slices.Clone(p.Start), candidates: make([][]float32, p.Population)}, nil
 		},
 	}
-	table, c := wavesTable(t, 20, 5), Config{Optimizer: own, Generations: 200, Set: map[string]float64{"reach": 0.5}}
+	table, c := wavesTable(t, 20, 5), training.Config{Optimizer: own, Generations: 200, Set: map[string]float64{"reach": 0.5}}
 	m, checkpoints := everyCheckpoint(t, table, c)
 	if first := m.Training.Curve[0].Loss; m.Training.Method != "climber" || m.Training.BestLoss > first/2 {
 		t.Errorf("%s went from %v to %v", m.Training.Method, first, m.Training.BestLoss)
@@ -118,12 +104,32 @@ func TestACallersOwnOptimiserTrainsAndResumes(t *testing.T) {
 
 func TestEvolutionImprovesAnEarlierModelOnAnotherLoss(t *testing.T) {
 	table := wavesTable(t, 40, 8)
-	earlier := mustTrain(t, table, Config{Method: "sgd", Activation: "linear", Code: 2, Generations: 2000})
+	earlier := mustTrain(t, table, training.Config{Method: "sgd", Activation: "linear", Code: 2, Generations: 2000})
 	_, before := errorsOf(t, earlier, table)
 	for _, m := range optimize.Methods() {
-		c := Config{Method: m.Name, From: earlier, Loss: "mae", Population: 30, Generations: 60, Threads: 1}
+		c := training.Config{Method: m.Name, From: earlier, Loss: "mae", Population: 30, Generations: 60, Threads: 1}
 		if _, after := errorsOf(t, mustTrain(t, table, c), table); after > 0.999*before {
 			t.Errorf("%s took the error from %.4g to %.4g", m.Name, before, after)
+		}
+	}
+}
+
+func TestPSODefaultsToOkadasSetUp(t *testing.T) {
+	table, c := wavesTable(t, 5, 64), training.Config{Method: "pso", Scale: "none"}
+	if c := must.Get(Resolve(table, c))(t); c.Loss != "mae" || c.Population != 100 || c.Evaluations != 1e6 || c.Set["bound"] != 5 || c.Set["spread"] != 1 {
+		t.Errorf("the settings are %v", configure.Values(&c))
+	}
+	c.Generations = 1
+	m := mustTrain(t, table, c).Members[0]
+	if a := m.Architecture; len(m.Parameters) != 4192 || a.CodeActivation != network.Sigmoid || a.OutputActivation != network.Sigmoid {
+		t.Errorf("the network is %+v", a)
+	}
+}
+
+func TestOutputsCanReachStandardisedValues(t *testing.T) {
+	for _, method := range []string{"pso", "vlc-ga"} {
+		if a := mustTrain(t, wavesTable(t, 5, 4), training.Config{Method: method, Generations: 1}).Members[0].Architecture; a.OutputActivation != network.Linear {
+			t.Errorf("%s has %v outputs", method, a.OutputActivation)
 		}
 	}
 }

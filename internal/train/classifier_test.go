@@ -6,72 +6,24 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/evoae/evoae/training"
+
 	"github.com/evoae/evoae/feature"
-	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/must"
-	"github.com/evoae/evoae/internal/random"
 )
-
-// At the minimum of a convex objective its gradient, here in float64 and on the
-// codes as they came, is zero.
-func TestSoftmaxReachesTheMinimum(t *testing.T) {
-	const rows, width, classes, decay = 2*blockRows + 7, 4, 3, 2.0
-	stream, codes, labels := random.NewKey(3).Stream(), kernel.NewMatrix(rows, width), make([]int32, rows)
-	for i := range rows {
-		labels[i] = int32(stream.IntN(classes))
-		for j := range width {
-			codes.Row(i)[j] = float32(5 + 0.02*stream.Float64())
-		}
-		codes.Row(i)[labels[i]] += 0.01
-	}
-	s := newSoftmax(kernel.NewEngine(nil, kernel.Float32), kernel.View(slices.Clone(codes.Data), rows, width), labels, classes, decay)
-	layer := make([]float32, (width+1)*classes)
-	must.Get(s.fit(t.Context(), layer, 100))(t)
-
-	gradient := make([]float64, len(layer))
-	for i := range rows {
-		p, total := widen(layer[width*classes:]), 0.0
-		for k := range p {
-			for j, x := range codes.Row(i) {
-				p[k] += float64(x) * float64(layer[j*classes+k])
-			}
-		}
-		largest := slices.Max(p)
-		for k := range p {
-			p[k] = math.Exp(p[k] - largest)
-			total += p[k]
-		}
-		p[labels[i]] -= total
-		for k := range p {
-			gradient[width*classes+k] += p[k] / total
-			for j, x := range codes.Row(i) {
-				gradient[j*classes+k] += p[k] / total * (float64(x) - s.mean[j]) * s.scale
-			}
-		}
-	}
-	for i, g := range gradient {
-		if i < width*classes {
-			g += decay * float64(layer[i]) / s.scale
-		}
-		if math.Abs(g/rows) > 2e-4 {
-			t.Errorf("the gradient for parameter %d is %.3g", i, g/rows)
-		}
-	}
-}
 
 func TestRowsWithoutALabelTrainOnlyTheAutoencoder(t *testing.T) {
 	_, labels := waves(300, 8, 1)
 	some := slices.Clone(labels)
 	clear(some[100:])
 	table := wavesTable(t, 300, 8)
-	c := Config{Method: "sgd", Code: 4, Generations: 200}
+	c := training.Config{Method: "sgd", Code: 4, Generations: 200}
 	m := mustTrain(t, must.Get(table.WithLabels(some))(t), c)
 	if unlabelled := mustTrain(t, table, c).Members[0].Parameters; !slices.Equal(m.Members[0].Parameters[:len(unlabelled)], unlabelled) {
 		t.Error("labels changed the autoencoder")
 	}
-	codes, probabilities, right := make([]float32, 300*4), make([]float32, 300*3), 0
-	predictorOf(t, m).Encode(codes, must.Get(m.Schema.Transform(table))(t).Values)
-	predictorOf(t, m).Classify(probabilities, codes)
+	probabilities, right := make([]float32, 300*3), 0
+	predictorOf(t, m).Classify(probabilities, must.Get(m.Schema.Transform(table))(t).Values)
 	for i := 100; i < 300; i++ {
 		if p := probabilities[3*i:][:3]; m.Classes()[slices.Index(p, slices.Max(p))] == labels[i] {
 			right++
@@ -82,21 +34,8 @@ func TestRowsWithoutALabelTrainOnlyTheAutoencoder(t *testing.T) {
 	}
 }
 
-func TestOneClassAndConstantCodesGiveAFiniteClassifier(t *testing.T) {
-	table := wavesTable(t, 1, 4).Select([]int{0, 0, 0, 0})
-	for _, labels := range [][]string{{"a", "a", "a", "a"}, {"a", "b", "b", "b"}} {
-		m := mustTrain(t, must.Get(table.WithLabels(labels))(t), Config{Method: "sgd", Scale: "none", Generations: 2})
-		codes, p := make([]float32, 2), make([]float32, len(m.Classes()))
-		predictorOf(t, m).Encode(codes, must.Get(m.Schema.Transform(table))(t).Row(0))
-		predictorOf(t, m).Classify(p, codes)
-		if want := []float64{1, 0.25}[len(p)-1]; math.Abs(float64(p[0])-want) > 1e-3 {
-			t.Errorf("labels %v give %v", labels, p)
-		}
-	}
-}
-
 func TestLabelsCanJoinAnEarlierModel(t *testing.T) {
-	c := Config{Method: "sgd", Code: 4, Generations: 5}
+	c := training.Config{Method: "sgd", Code: 4, Generations: 5}
 	earlier := mustTrain(t, wavesTable(t, 30, 8), c)
 	c.From = earlier
 	labelled := mustTrain(t, labelledWaves(t, 20, 8), c)
@@ -112,9 +51,9 @@ func TestLabelsCanJoinAnEarlierModel(t *testing.T) {
 
 func TestTheNotedAccuracyIsThatOfNewRows(t *testing.T) {
 	noted := func(table *feature.Table) (accuracy float64) {
-		notes := mustTrain(t, table, Config{Method: "adam", Code: 30, Epochs: 20}).Training.Notes
+		m := mustTrain(t, table, training.Config{Method: "adam", Code: 30, Epochs: 20})
 		var rows int
-		must.Get(fmt.Sscanf(notes[len(notes)-1], "accuracy on %d held-out rows: %g%%", &rows, &accuracy))(t)
+		must.Get(fmt.Sscanf(noteWith(m, "accuracy"), "accuracy on %d held-out rows: %g%%", &rows, &accuracy))(t)
 		return accuracy
 	}
 	if got := noted(labelledWaves(t, 300, 40)); got < 85 {
@@ -128,4 +67,22 @@ func TestTheNotedAccuracyIsThatOfNewRows(t *testing.T) {
 	if got := noted(must.Get(noiseTable(t, 200, 40, 1).WithLabels(labels))(t)); got > 20 {
 		t.Errorf("%v%% for twenty classes of noise", got)
 	}
+}
+
+func TestConstantCodesGiveTheClassesShares(t *testing.T) {
+	table := must.Get(feature.FromMatrix(slices.Repeat([]float32{0.1, 0.7, 0.4, 0.2}, 4), 4))(t)
+	for balance, want := range map[bool]float64{false: 0.25, true: 0.5} {
+		for _, method := range []string{"sgd", "auto"} {
+			m := mustTrain(t, must.Get(table.WithLabels([]string{"a", "b", "b", "b"}))(t), training.Config{Method: method, Scale: "none", Generations: 2, Balance: balance})
+			p := make([]float32, 2)
+			if predictorOf(t, m).Classify(p, must.Get(m.Schema.Transform(table))(t).Row(0)); math.Abs(float64(p[0])-want) > 2e-3 {
+				t.Errorf("%s, balanced %v: the probabilities are %v", method, balance, p)
+			}
+		}
+	}
+}
+
+func TestLabelsOfOneClassAreRefused(t *testing.T) {
+	_, err := Resolve(must.Get(wavesTable(t, 3, 4).WithLabels([]string{"bad", "", "bad"}))(t), training.Config{})
+	wantSettingError(t, err, "label", "`anomalous`")
 }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/evoae/evoae/training"
+
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/must"
@@ -28,10 +30,9 @@ func faintClasses(t *testing.T, rows, every int, seed uint64) *feature.Table {
 
 func accuracyOf(t *testing.T, m *model.Model, table *feature.Table) (share float64) {
 	rows, labels := must.Get(m.Schema.Transform(table))(t), must.Get(m.Schema.Labels(table))(t)
-	predictor, code, probabilities := predictorOf(t, m), make([]float32, m.Members[0].Architecture.Code()), make([]float32, len(m.Classes()))
+	predictor, probabilities := predictorOf(t, m), make([]float32, len(m.Classes()))
 	for i, label := range labels {
-		predictor.Encode(code, rows.Values[i*rows.Width:][:rows.Width])
-		if predictor.Classify(probabilities, code); probabilities[label] == slices.Max(probabilities) {
+		if predictor.Classify(probabilities, rows.Row(i)); probabilities[label] == slices.Max(probabilities) {
 			share += 1 / float64(len(labels))
 		}
 	}
@@ -41,10 +42,11 @@ func accuracyOf(t *testing.T, m *model.Model, table *feature.Table) (share float
 func TestFinetuningPutsTheClassIntoTheCode(t *testing.T) {
 	test := faintClasses(t, 300, 1, 2)
 	for method, every := range map[string]int{"auto": 1, "adam": 3, "sgd": 1, "snes": 3} {
-		table, c := faintClasses(t, 240, every, 1), Config{Method: method, Hidden: []int{6, 2}, Activation: "tanh", Loss: "mse", Generations: 200}
+		table, c := faintClasses(t, 240, every, 1), training.Config{Method: method, Hidden: []int{6, 2}, Activation: "tanh", Loss: "mse", Generations: 200}
+		c.Set = map[string]float64{"head": 0}
 		before := accuracyOf(t, mustTrain(t, table, c), test)
 		if c.Finetune = true; method == "snes" {
-			c.Set = map[string]float64{"finetune-weight": 100} // Its code holds no trace of the class to start from.
+			c.Set["finetune-weight"] = 100 // Its code holds no trace of the class to start from.
 		}
 		m := mustTrain(t, table, c)
 		if after := accuracyOf(t, m, test); after < 0.9 || after < before+0.05 {
@@ -59,5 +61,5 @@ func TestFinetuningPutsTheClassIntoTheCode(t *testing.T) {
 func near(a, b float64) bool { return a < b*1.0001 && b < a*1.0001 }
 
 func TestFinetuningIsRepeatable(t *testing.T) {
-	checkRepeatable(t, faintClasses(t, 40, 2, 1), Config{Hidden: []int{6, 2}, Epochs: 3, Finetune: true, Set: map[string]float64{"finetune-epochs": 12}})
+	checkRepeatable(t, faintClasses(t, 40, 2, 1), training.Config{Hidden: []int{6, 2}, Epochs: 3, Finetune: true, Set: map[string]float64{"finetune-epochs": 12, "head-steps": 12}})
 }

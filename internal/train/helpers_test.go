@@ -3,38 +3,19 @@ package train
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"io/fs"
 	"math"
 	"testing"
 
+	"github.com/evoae/evoae/internal/method/methodtest"
+	"github.com/evoae/evoae/training"
+
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
-	"github.com/evoae/evoae/internal/random"
 )
-
-// waves returns rows within [0, 1] that lie on a surface of two dimensions, and
-// three classes that follow from the place on it.
-func waves(rows, columns int, seed uint64) (values []float32, labels []string) {
-	stream := random.NewKey(seed).Stream()
-	for range rows {
-		u, v := stream.Float64(), stream.Float64()
-		for j := range columns {
-			values = append(values, float32(0.5+0.3*math.Sin(3*u+float64(j))+0.15*math.Cos(2*v+float64(j*j))))
-		}
-		labels = append(labels, fmt.Sprint("class ", int(3*u)))
-	}
-	return values, labels
-}
-
-func wavesTable(t testing.TB, rows, columns int) *feature.Table {
-	t.Helper()
-	values, _ := waves(rows, columns, 1)
-	return must.Get(feature.FromMatrix(values, columns))(t)
-}
 
 func labelledWaves(t testing.TB, rows, columns int) *feature.Table {
 	t.Helper()
@@ -42,7 +23,7 @@ func labelledWaves(t testing.TB, rows, columns int) *feature.Table {
 	return must.Get(wavesTable(t, rows, columns).WithLabels(labels))(t)
 }
 
-func mustTrain(t testing.TB, table *feature.Table, c Config) *model.Model {
+func mustTrain(t testing.TB, table *feature.Table, c training.Config) *model.Model {
 	t.Helper()
 	return must.Get(Train(t.Context(), table, c))(t)
 }
@@ -100,14 +81,21 @@ func (s *memoryStore) Open(context.Context) (io.ReadCloser, error) {
 }
 
 // everyCheckpoint trains with a checkpoint before each step.
-func everyCheckpoint(t testing.TB, table *feature.Table, c Config) (*model.Model, [][]byte) {
+func everyCheckpoint(t testing.TB, table *feature.Table, c training.Config) (*model.Model, [][]byte) {
 	t.Helper()
 	store := &memoryStore{}
 	c.Checkpoints, c.CheckpointEvery = store, 1
 	return mustTrain(t, table, c), store.saved
 }
 
-func resuming(c Config, checkpoint []byte) Config {
+func resuming(c training.Config, checkpoint []byte) training.Config {
 	c.Checkpoints, c.Resume = &memoryStore{saved: [][]byte{checkpoint}}, true
 	return c
+}
+
+var waves, wavesTable = methodtest.Waves, methodtest.WavesTable
+
+func codeOf(t testing.TB, m *model.Model) int {
+	t.Helper()
+	return must.Get(network.New(m.Members[0].Architecture))(t).Code()
 }

@@ -3,45 +3,45 @@ package train
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/evoae/evoae/internal/configure"
+	"github.com/evoae/evoae/training"
+
 	"github.com/evoae/evoae/internal/kernel"
-	"github.com/evoae/evoae/internal/must"
-	"github.com/evoae/evoae/internal/network"
 )
 
 func TestBudgets(t *testing.T) {
 	table := wavesTable(t, 9, 4)
 	for _, test := range []struct {
-		c                      Config
+		c                      training.Config
 		evaluations, gradients int64
 		generations            int
 		stop                   string
 	}{
-		{Config{Method: "pso", Evaluations: 1099}, 1000, 0, 10, "evaluations"},
-		{Config{Method: "es", Evaluations: 1000, Generations: 3}, 300, 0, 3, "generations"},
-		{Config{Method: "ga", Hidden: []int{3, 2}, Layerwise: new(true), Evaluations: 1000}, 1000, 0, 10, "evaluations"},
-		{Config{Method: "vlc-ga", Hidden: []int{3, 2}, Generations: 4}, 2 * 5 * 8, 2 * 4 * 5, 8, "generations"},
-		{Config{Method: "ga-bp", Evaluations: 100}, 100, 9 * 5, 9, "evaluations"},
-		{Config{Method: "sgd", Epochs: 7, Time: time.Hour}, 8, 7, 7, "epochs"},
+		{training.Config{Method: "pso", Evaluations: 1099}, 1000, 0, 10, "evaluations"},
+		{training.Config{Method: "es", Evaluations: 1000, Generations: 3}, 300, 0, 3, "generations"},
+		{training.Config{Method: "ga", Hidden: []int{3, 2}, Layerwise: new(true), Evaluations: 1000}, 1000, 0, 10, "evaluations"},
+		{training.Config{Method: "vlc-ga", Hidden: []int{3, 2}, Generations: 4}, 2 * 5 * 8, 2 * 4 * 5, 8, "generations"},
+		{training.Config{Method: "ga-bp", Evaluations: 100}, 100, 9 * 5, 9, "evaluations"},
+		{training.Config{Method: "sgd", Epochs: 7, Time: time.Hour}, 8, 7, 7, "epochs"},
 	} {
 		got := mustTrain(t, table, test.c).Training
 		if got.Evaluations != test.evaluations || got.Gradients != test.gradients || got.Generations != test.generations || got.Stop != test.stop {
-			t.Errorf("%v: %d evaluations, %d gradients, %d generations, stopped by %s", test.c.Values(), got.Evaluations, got.Gradients, got.Generations, got.Stop)
+			t.Errorf("%v: %d evaluations, %d gradients, %d generations, stopped by %s", configure.Values(&test.c), got.Evaluations, got.Gradients, got.Generations, got.Stop)
 		}
 		if last := got.Curve[len(got.Curve)-1]; last.Evaluations != got.Evaluations {
-			t.Errorf("%v: the curve ends at %d evaluations", test.c.Values(), last.Evaluations)
+			t.Errorf("%v: the curve ends at %d evaluations", configure.Values(&test.c), last.Evaluations)
 		}
 	}
 }
 
 // slowly makes each generation last a second of a synctest bubble's clock.
-func slowly(c Config) Config {
+func slowly(c training.Config) training.Config {
 	c.Method, c.Population, c.Threads = "pso", 4, 1
 	c.LossFunc = func(rows, _, outputs [][]float32) float64 {
 		time.Sleep(250 * time.Millisecond)
@@ -53,8 +53,8 @@ func slowly(c Config) Config {
 func TestATimeBudgetCountsTimeBeforeAResume(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		table, store := wavesTable(t, 9, 4), &memoryStore{}
-		var last Progress
-		c := slowly(Config{Time: 100 * time.Second, Checkpoints: store, Progress: func(p Progress) { last = p }})
+		var last training.Progress
+		c := slowly(training.Config{Time: 100 * time.Second, Checkpoints: store, Progress: func(p training.Progress) { last = p }})
 		got := mustTrain(t, table, c).Training
 		if got.Generations != 100 || got.Stop != "time" || len(store.saved) != 3 {
 			t.Errorf("%d generations, stopped by %s, with %d checkpoints", got.Generations, got.Stop, len(store.saved))
@@ -69,7 +69,7 @@ func TestATimeBudgetCountsTimeBeforeAResume(t *testing.T) {
 
 func TestAGenerationEndsAtTheDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := slowly(Config{Time: 2100 * time.Millisecond})
+		c := slowly(training.Config{Time: 2100 * time.Millisecond})
 		c.Population = 100
 		if got := mustTrain(t, wavesTable(t, 9, 4), c).Training; got.Evaluations != 9 || got.Stop != "time" || !kernel.Finite(got.BestLoss) {
 			t.Errorf("%d evaluations, stopped by %s, with the loss %v", got.Evaluations, got.Stop, got.BestLoss)
@@ -77,30 +77,10 @@ func TestAGenerationEndsAtTheDeadline(t *testing.T) {
 	})
 }
 
-func TestAnOverdueExaminerLeavesOutTheRowsThatItHasNotReached(t *testing.T) {
-	values, _ := waves(3*blockRows, 4, 1)
-	net := must.Get(network.New(network.Architecture{Inputs: 4, Hidden: []int{2}}))(t)
-	genome := kernel.Floats(net.Size)
-	drawWeights(net, genome, 1)
-	examine := func(blocks int, overdue bool) *examiner {
-		e := newExaminer(net, kernel.NewEngine(nil, kernel.Float32), network.MSE, [][]float32{genome}, 1, blocks*blockRows)
-		e.setRows(kernel.View(values, blocks*blockRows, 4))
-		if err := e.examine(t.Context(), func() bool { return overdue }); err != nil {
-			t.Fatal(err)
-		}
-		return e
-	}
-	late, first := examine(3, true), examine(1, false)
-	// The step shrinks with the share of the rows that it rests on.
-	if math.Abs(late.losses[0]/first.losses[0]-1) > 1e-9 || math.Abs(float64(3*late.gradients[0][0]/first.gradients[0][0])-1) > 1e-4 {
-		t.Errorf("loss %v and gradient %v, against %v and %v on the first block", late.losses, late.gradients[0][0], first.losses, first.gradients[0][0])
-	}
-}
-
 func TestLayersShareATimeBudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := Config{Method: "sgd", Hidden: []int{6, 2}, Threads: 1, Time: 100 * time.Second}
-		c.Progress = func(Progress) { time.Sleep(time.Second) } // after every step
+		c := training.Config{Method: "sgd", Hidden: []int{6, 2}, Threads: 1, Time: 100 * time.Second}
+		c.Progress = func(training.Progress) { time.Sleep(time.Second) } // after every step
 		steps := map[int]int{}
 		for _, point := range mustTrain(t, wavesTable(t, 9, 8), c).Training.Curve {
 			steps[point.Stage] = point.Generation
@@ -113,11 +93,11 @@ func TestLayersShareATimeBudget(t *testing.T) {
 }
 
 func TestProgressRisesToOne(t *testing.T) {
-	var reports []Progress
+	var reports []training.Progress
 	c := smallStack()
-	c.Progress = func(p Progress) { reports = append(reports, p) }
+	c.Progress = func(p training.Progress) { reports = append(reports, p) }
 	m := mustTrain(t, labelledWaves(t, 9, 4), c)
-	reports = slices.DeleteFunc(reports, func(p Progress) bool { return p.Note != "" })
+	reports = slices.DeleteFunc(reports, func(p training.Progress) bool { return p.Note != "" })
 	var phases []string
 	for i, p := range reports {
 		if phases = append(phases, p.Phase); i > 0 && (p.Done < reports[i-1].Done || reports[i-1].Done >= 1) {
@@ -133,7 +113,7 @@ func TestProgressRisesToOne(t *testing.T) {
 }
 
 func TestTheCurveIsThinned(t *testing.T) {
-	c := Config{Method: "pso", Code: 1, Population: 2, Generations: 100_001, Threads: 1}
+	c := training.Config{Method: "pso", Code: 1, Population: 2, Generations: 100_001, Threads: 1}
 	curve := mustTrain(t, wavesTable(t, 2, 2), c).Training.Curve
 	if len(curve) > 250 || curve[30].Generation != 31 || curve[len(curve)-1].Generation != 100_001 {
 		t.Errorf("%d points, ending with %+v", len(curve), curve[len(curve)-1])
@@ -143,8 +123,8 @@ func TestTheCurveIsThinned(t *testing.T) {
 func TestGenerationsAllocateNothing(t *testing.T) {
 	table := wavesTable(t, 20, 6)
 	custom := func(rows, _, outputs [][]float32) float64 { return float64(outputs[0][0] - rows[0][0]) }
-	for _, c := range []Config{
-		{Method: "pso"}, {Method: "es"}, {Method: "ga"}, {Method: "snes"}, {Method: "open-es"}, {Method: "de"},
+	for _, c := range []training.Config{
+		{Method: "pso"}, {Method: "es"}, {Method: "ga"}, {Method: "snes"}, {Method: "open-es"}, {Method: "de"}, {Method: "cma-es"},
 		{Method: "pso", LossFunc: custom}, {Method: "vlc-ga"}, {Method: "ga-bp", Set: map[string]float64{"batch": 8}},
 	} {
 		c.Population, c.Threads = 12, 1
@@ -170,7 +150,7 @@ func TestCancellingBeforeTheFirstStepGivesNoModel(t *testing.T) {
 
 func TestALongGenerationIsGivenUpAndSpoilsNoCheckpoint(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		table, c := wavesTable(t, 9, 4), slowly(Config{Generations: 3})
+		table, c := wavesTable(t, 9, 4), slowly(training.Config{Generations: 3})
 		c.Population = 400 // 100 seconds a generation
 		want := fileOf(t, mustTrain(t, table, c))
 		for _, patience := range []time.Duration{50 * time.Second, 150 * time.Second} {
@@ -192,8 +172,8 @@ func TestALongGenerationIsGivenUpAndSpoilsNoCheckpoint(t *testing.T) {
 func TestCancellingMidStackGivesTheTrainedLayers(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	table, c := wavesTable(t, 20, 8), Config{Method: "vlc-ga", Hidden: []int{6, 4, 2}, Generations: 50}
-	c.Progress = func(p Progress) {
+	table, c := wavesTable(t, 20, 8), training.Config{Method: "vlc-ga", Hidden: []int{6, 4, 2}, Generations: 50}
+	c.Progress = func(p training.Progress) {
 		if p.Phase == "layer 2 of 3" {
 			cancel()
 		}

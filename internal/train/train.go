@@ -1,3 +1,5 @@
+// Package train turns a table into a model. It holds the tables of tasks and
+// methods, and the pipeline that all of them share: resolve, scale, fit, calibrate.
 package train
 
 import (
@@ -7,99 +9,158 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
+	"sync"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/anomaly"
+	"github.com/evoae/evoae/internal/configure"
+	"github.com/evoae/evoae/internal/driver"
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/method"
 	"github.com/evoae/evoae/internal/model"
-	"github.com/evoae/evoae/internal/parallel"
-	"github.com/evoae/evoae/internal/random"
+	"github.com/evoae/evoae/internal/network"
+	"github.com/evoae/evoae/internal/rows"
 	"github.com/evoae/evoae/training"
 )
 
 // Train fits a model to the table. If ctx is cancelled it returns the context's
 // error, with the best complete model so far or nil if there is none yet.
-func Train(ctx context.Context, t *feature.Table, c Config) (*model.Model, error) {
-	started := time.Now()
-	j, err := newJob(t, c)
+func Train(ctx context.Context, t *feature.Table, c training.Config) (*model.Model, error) {
+	if err := Check(c); err != nil {
+		return nil, err
+	}
+	checkpoints, err := driver.OpenCheckpoints(ctx, &c)
 	if err != nil {
 		return nil, err
 	}
-	r := &run{job: j, ctx: ctx, key: random.NewKey(c.Seed), pool: parallel.NewPool(c.Threads), portion: 1, started: started}
-	defer r.pool.Close()
-	defer r.closeCheckpoint()
-	if err := r.prepare(); err != nil {
+	defer checkpoints.Close()
+	run := driver.NewRun(ctx, &c, checkpoints)
+	defer run.Close()
+
+	stored, origin := checkpoints.Stored()
+	c, rules := migrate(c, stored, origin)
+	j, err := resolve(t, c, rules)
+	if err != nil {
 		return nil, err
 	}
-	members, err := r.trainMembers()
-	if members == nil || err != nil && !r.cancelledBy(err) {
+	data, err := scale(run, j, rules)
+	if err != nil {
 		return nil, err
 	}
-	m := r.newModel(members, err != nil)
-	if err := r.calibrate(m); err != nil {
+	if err := checkpoints.Identify(func() driver.Identity { return identify(j, data.Rows, data.Validation, stored) }); err != nil {
 		return nil, err
 	}
-	if err == nil {
-		r.tell("done", r.cfg.lossName(), r.loss, r.Steps, 1)
+	if c.Resume && !checkpoints.Resuming() {
+		run.Say("there is no checkpoint to resume, so training starts from the beginning")
 	}
-	return m, err
+	for _, note := range slices.Concat(j.Schema.Notes(), j.Notes) {
+		run.Note("%s", note)
+	}
+	result, stopped := fit(run, j, data)
+	if result == nil {
+		return nil, stopped
+	}
+	if err := calibrate(run, j, data, result); err != nil {
+		return nil, err
+	}
+	return finish(run, j, data, result, stopped), stopped
 }
 
-func (r *run) prepare() (err error) {
-	if r.data, err = r.scale(r.table); err != nil {
-		return err
+// scale turns the job's tables into rows, and estimates their gaps.
+func scale(run *driver.Run, j *job, rules dataRules) (data *method.Data, err error) {
+	data = &method.Data{Copies: func() rows.Copies { return nil }}
+	if data.Rows, err = scaleTable(run, j, j.Table); err != nil {
+		return nil, err
 	}
-	if r.cfg.Validation != nil {
-		if r.validation, err = r.scaleValidation(); err != nil {
-			return fmt.Errorf("the validation rows: %w", err)
+	if j.Validation != nil && j.Validation.Len() > 0 {
+		if data.Validation, err = scaleTable(run, j, j.Validation); err != nil {
+			return nil, fmt.Errorf("the validation rows: %w", err)
 		}
 	}
-	if err := r.openCheckpoint(); err != nil {
-		return err
+	if rules.copiesTogether {
+		data.Copies = sync.OnceValue(func() rows.Copies { return data.Rows.Copies(run.Pool) })
 	}
-	for _, note := range slices.Concat(r.schema.Notes(), r.choices) {
-		r.note("%s", note)
+	// A network that learnt on means would overshoot on rows that are filled any better.
+	if rules.fillGaps || !data.Rows.HasGaps() && !data.Validation.HasGaps() {
+		data.Filler = model.FitFiller(run.Pool, j.Schema, data.Rows.Sample(nil))
+		data.Rows.Fill(run.Pool, data.Filler)
+		data.Validation.Fill(run.Pool, data.Filler)
 	}
-	return nil
+	return data, nil
 }
 
-// trainMembers runs the method, and then what follows any method.
-func (r *run) trainMembers() (members []model.Member, err error) {
-	if r.classifies() {
-		r.portion -= classifierShare + r.finetuneShare()
+func scaleTable(run *driver.Run, j *job, t *feature.Table) (*rows.Set, error) {
+	set, err := rows.Scale(run.Pool, j.Schema, t)
+	if err != nil || j.Classes == 0 {
+		return set, err
 	}
-	if r.method.train != nil {
-		members, err = r.method.train(r)
-	} else {
-		members, err = r.fitNetwork(r.method.fit)
+	set.Labels, err = j.Schema.Labels(t)
+	for i, label := range set.Labels {
+		set.Labels[i] = max(label, network.NoLabel)
 	}
-	if members == nil || err != nil && !r.cancelledBy(err) {
+	return set, err
+}
+
+// fit runs the method and then the classifier. With a result, its error is a cancellation.
+func fit(run *driver.Run, j *job, data *method.Data) (*method.Result, error) {
+	run.Stage(1 - j.classifier.Share())
+	result, err := j.plan.Fit(run, data)
+	if run.Stage(1); result == nil || err != nil && !run.Cancelled(err) {
 		return nil, err
 	}
-	if !kernel.Finite(r.loss) {
+	if j.classifier != nil && kernel.Finite(result.Loss) {
+		if err = j.classifier.Fit(run, data, result, err); err != nil && !run.Cancelled(err) {
+			return nil, err
+		}
+	}
+	if !kernel.Finite(result.Loss) {
 		return nil, errors.New("training ended with a loss that is not a finite number")
 	}
-	r.portion = 1
-	if r.classifies() && members[0].Architecture.Classes == 0 {
-		err = r.addClassifier(&members[0], err)
-	}
-	if r.cfg.Finetune && err == nil {
-		err = r.finetune(members[0])
-	}
-	return members, err
+	return result, err
 }
 
-// cancelledBy reports whether err is the cancellation of the run's context.
-func (r *run) cancelledBy(err error) bool { return err != nil && errors.Is(err, r.ctx.Err()) }
-
-func (r *run) newModel(members []model.Member, interrupted bool) *model.Model {
-	settings, _ := json.Marshal(r.cfg.Values()) // A map of strings always encodes.
-	if interrupted {
-		r.Stop = "interrupted"
+// calibrate lets any model score rows, from the best evidence that the run has.
+func calibrate(run *driver.Run, j *job, data *method.Data, result *method.Result) error {
+	m, e := &result.Model, result.Evidence
+	if m.Schema, m.Normal, m.Filler = j.Schema, j.Config.Normal, cmp.Or(m.Filler, data.Filler); m.Calibration != nil {
+		return nil
 	}
-	return &model.Model{Schema: r.schema, Members: members, Training: training.Summary{
-		Method: r.cfg.Method, Task: cmp.Or(r.cfg.Task, "compress"), Settings: settings, Rows: r.data.rows.Rows,
-		Loss: r.cfg.lossName(), BestLoss: r.loss, Evaluations: r.Evaluations, Gradients: r.Gradients,
-		Generations: r.Steps, Stop: r.Stop, Notes: r.Notes, Curve: r.Curve,
-	}}
+	if e.Trained.Matrix == nil {
+		e.Trained = data.Rows.Sample(rows.AllBut(data.Rows.Len(), result.HeldOut))
+	}
+	switch {
+	case data.Validation != nil:
+		e.Fresh, e.Source = data.Validation.Sample(nil), model.Validation
+	case j.Reserved != nil:
+		reserved, err := rows.Scale(run.Pool, j.Schema, j.Reserved)
+		if err != nil {
+			return err
+		}
+		reserved.Fill(run.Pool, data.Filler)
+		e.Fresh, e.Source, e.StandIns = reserved.Sample(nil), j.ReservedBy, nil
+	case len(result.HeldOut) > 0:
+		e.Fresh, e.Source = data.Rows.Sample(result.HeldOut), cmp.Or(e.Source, model.HeldOut)
+	}
+	e.FalseAlarmRate = j.Config.FalseAlarmRate
+	return anomaly.Calibrate(run.Pool, m, e)
+}
+
+// finish records how the model was made.
+func finish(run *driver.Run, j *job, data *method.Data, result *method.Result, stopped error) *model.Model {
+	settings, _ := json.Marshal(configure.Values(j.Resolved)) // A map of strings always encodes.
+	s := &result.Model.Training
+	*s = training.Summary{
+		Method: j.Resolved.Method, Task: j.task.Name, Settings: settings, Rows: data.Rows.Len(), Loss: configure.LossName(j.Resolved), BestLoss: result.Loss,
+	}
+	if j.task.Finish != nil {
+		j.task.Finish(run, data, result)
+	}
+	tally := run.Tally()
+	s.Evaluations, s.Gradients, s.Generations, s.Stop, s.Notes, s.Curve = tally.Evaluations, tally.Gradients, tally.Steps, tally.Stop, tally.Notes, tally.Curve
+	if stopped != nil {
+		s.Stop = "interrupted"
+	} else {
+		run.Done(s.Loss, s.BestLoss)
+	}
+	return &result.Model
 }

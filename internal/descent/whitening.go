@@ -1,0 +1,151 @@
+package descent
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/network"
+	"github.com/evoae/evoae/internal/pca"
+	"github.com/evoae/evoae/internal/random"
+	"github.com/evoae/evoae/internal/snapshot"
+)
+
+// Whitening is a Plugin that shrinks each weight matrix's gradient along the few
+// directions in which its inputs vary most. Those directions limit the learning
+// rate, so the many others learn faster without them. It follows the inputs'
+// leading eigenvectors by one power iteration every few steps, as in the online
+// natural gradient of Povey, Zhang and Khudanpur (2015).
+type Whitening struct {
+	power     func() float64
+	whiteners []*whitener
+}
+
+// A whitener serves one weight matrix.
+type whitener struct {
+	// The matrix is parameter index of a layer.
+	layer, index int
+	param        network.Param
+	engine       *kernel.Engine
+
+	// basis has an orthonormal row for each direction. An affine matrix's
+	// biases count as the weights of one more input that is 1.
+	basis kernel.Matrix
+	// shares holds each direction's share of the inputs' squared length.
+	shares []float64
+	// correction is basis with each row scaled by its direction's gain, less 1.
+	correction kernel.Matrix
+
+	inputs, projected []float32
+	product           kernel.Product
+}
+
+const (
+	// The directions are followed in each of the first trackEvery steps, and then once in so many.
+	trackEvery = 8
+	// trackMemory is the weight of the earlier batches in the covariance.
+	trackMemory = 0.8
+)
+
+// NewWhitening divides gradients by the inputs' covariance to a power, which
+// may change from step to step. 0 leaves them alone.
+func NewWhitening(net *network.Network, key random.Key, power func() float64) *Whitening {
+	const fewest, most = 16, 64
+	all := &Whitening{power: power}
+	for i, layer := range net.Layers {
+		if _, ok := layer.Op.(network.Multiplier); !ok {
+			continue
+		}
+		for k, p := range layer.Op.Params() {
+			if p.Borrowed || p.Role == network.Bias {
+				continue
+			}
+			inputs := p.Shape[0]
+			if p.Affine {
+				inputs++
+			}
+			rank := min(inputs, max(fewest, min(inputs/64*16, most)))
+			w := &whitener{
+				layer: i, index: k, param: p,
+				basis: kernel.NewMatrix(rank, inputs), correction: kernel.NewMatrix(rank, inputs), shares: make([]float64, rank),
+			}
+			kernel.Normal(w.basis.Data, key.With(whiteningStream, len(all.whiteners)))
+			pca.Orthonormalise(w.basis)
+			all.whiteners = append(all.whiteners, w)
+		}
+	}
+	return all
+}
+
+// Apply implements [Plugin].
+func (all *Whitening) Apply(s *Step, from Estimator) {
+	if power := all.power(); power > 0 {
+		for _, w := range all.whiteners {
+			w.whiten(s, from, power)
+		}
+	}
+}
+
+// State implements [Plugin].
+func (all *Whitening) State() (state snapshot.State) {
+	for i, w := range all.whiteners {
+		own := snapshot.State{}.With("basis", w.basis.Data).With("shares", w.shares).With("correction", w.correction.Data)
+		state = state.Nest(fmt.Sprint("whitening.", i), own)
+	}
+	return state
+}
+
+func (w *whitener) whiten(s *Step, from Estimator, power float64) {
+	if w.engine == nil {
+		w.engine = kernel.NewEngine(s.Engine.Pool(), kernel.Float32)
+	}
+	if s.Number < trackEvery || s.Number%trackEvery == 0 {
+		w.track(from.Operand(s, w.layer, w.index), power)
+	}
+	g := kernel.View(s.Gradient[w.param.Start:], w.basis.Cols, w.param.Shape[1])
+	along := reshape(&w.projected, w.basis.Rows, g.Cols)
+	w.multiply(kernel.Product{C: along, A: w.basis, B: g})
+	w.multiply(kernel.Product{C: g, A: w.correction.T(), B: along, Accumulate: true})
+}
+
+// track multiplies the basis by a running covariance, of which it remembers only the part within the basis.
+func (w *whitener) track(batch kernel.Matrix, power float64) {
+	x := reshape(&w.inputs, batch.Rows, w.basis.Cols)
+	for i := range x.Rows {
+		x.Row(i)[x.Cols-1] = 1
+		copy(x.Row(i), batch.Row(i))
+	}
+	total := kernel.Dot(x.Data, x.Data)
+	if !(total > 1e-20 && total < 1e30) {
+		return
+	}
+	along, image := reshape(&w.projected, x.Rows, w.basis.Rows), w.correction
+	w.multiply(kernel.Product{C: along, A: x, B: w.basis.T()})
+	w.multiply(kernel.Product{C: image, A: along.T(), B: x})
+	// The floor keeps directions in which the inputs never vary from being amplified without bound.
+	floor := 1e-3 / float64(x.Cols)
+	for i, share := range w.shares {
+		kernel.Combine(image.Row(i), float32((1-trackMemory)/total), image.Row(i), float32(trackMemory*share+(1-trackMemory)*floor), w.basis.Row(i))
+	}
+	copy(w.basis.Data, image.Data)
+	pca.Orthonormalise(w.basis)
+	for i := range w.shares {
+		w.shares[i] = max(kernel.Dot(image.Row(i), w.basis.Row(i)), (1-trackMemory)*floor)
+	}
+	least := slices.Min(w.shares)
+	for i, share := range w.shares {
+		kernel.Combine(w.correction.Row(i), float32(math.Pow(least/share, power)-1), w.basis.Row(i), 0, w.basis.Row(i))
+	}
+}
+
+// multiply keeps p off the heap.
+func (w *whitener) multiply(p kernel.Product) {
+	w.product = p
+	w.engine.Multiply(&w.product)
+}
+
+// reshape returns a matrix in room, which it grows if need be.
+func reshape(room *[]float32, rows, cols int) kernel.Matrix {
+	return kernel.View(kernel.Resize(room, rows*cols), rows, cols)
+}

@@ -1,0 +1,130 @@
+package classifier
+
+import (
+	"math"
+	"slices"
+
+	"github.com/evoae/evoae/internal/descent"
+	"github.com/evoae/evoae/internal/driver"
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/method"
+	"github.com/evoae/evoae/internal/method/internal/minibatch"
+	"github.com/evoae/evoae/internal/network"
+	"github.com/evoae/evoae/internal/rows"
+	"github.com/evoae/evoae/optimize"
+)
+
+var (
+	// HeadUnits is 0 for a classifier that reads only the code.
+	HeadUnits    = optimize.Setting{Name: "head", Help: "units in each layer of a classifier that reads the rows and not only the code; auto has 128", Max: 1 << 16, Whole: true}
+	headSteps    = optimize.Setting{Name: "head-steps", Help: "gradient steps of that classifier; by default they follow from the data's size", Default: 2000, Min: 1, Max: 1e9, Whole: true}
+	headSettings = []optimize.Setting{HeadUnits, headSteps}
+)
+
+const (
+	headShare  = 0.25
+	headBatch  = 128
+	headStream = -9
+)
+
+// A headPlan is a network of its own from the rows to the classes, so that no
+// code is too narrow for it and its labels leave the codes alone.
+type headPlan struct {
+	net   *network.Network
+	steps int
+}
+
+func resolveHead(r *method.Request, wide bool, labelled int) (*headPlan, error) {
+	const usualUnits, mostEpochs, fewestSteps = 128, 100, 1000
+	units := 0.0
+	// A fine-tuned encoder of images is the better classifier, and a head would undo sparsity.
+	if wide && r.Config.Sparsity == 0 && (r.Schema.Image == nil || !r.Config.Finetune) {
+		units = usualUnits
+	}
+	if units = r.ValueOr(HeadUnits, units); units == 0 {
+		return nil, nil
+	}
+	layer := network.Spec{Operation: network.Dense{Units: int(units)}, Activation: network.ReLU}
+	net, err := network.New(network.Architecture{Inputs: r.Schema.Width(), Encoder: []network.Spec{layer, layer}, Classes: r.Classes})
+	if err != nil {
+		return nil, err
+	}
+	affordable := headShare * minibatch.Work(r) / minibatch.StepWork(net, headBatch)
+	steps := max(min(affordable, float64(mostEpochs*kernel.CeilDiv(labelled, headBatch))), fewestSteps)
+	return &headPlan{net, int(r.ValueOr(headSteps, math.Round(steps)))}, r.CheckMemory(2*descent.Bytes(net, headBatch), net.Size)
+}
+
+// fit trains the head, and joins it to an autoencoder. If that has a classifier
+// already, the two get an equal say.
+func (h *headPlan) fit(run *driver.Run, p *Plan, data *method.Data, base *network.Network, own fitted, test []int) (final, standIn fitted, err error) {
+	all := data.Rows.Len()
+	ensemble := descent.Ensemble{Trainers: []*descent.Trainer{h.trainer(run, p, data.Rows, rows.AllBut(all, test))}}
+	// Where the tested rows are a good part of all, a second head learns from them too.
+	if 20*len(test) > all {
+		ensemble.Trainers = append(ensemble.Trainers, h.trainer(run, p, data.Rows, rows.Range(0, all)))
+	}
+	phase := driver.Phase{Name: "classifier", LossName: "cross-entropy", Share: headShare, Limit: driver.Limit{Steps: h.steps, Reason: "steps"}, Aside: true}
+	filled, stopped := descent.Latest(run, phase, ensemble)
+	if !filled {
+		return final, standIn, stopped
+	}
+	if standIn, err = h.join(p, base, own, ensemble.Trainers[0].Params); err != nil {
+		return final, standIn, err
+	}
+	final, _ = h.join(p, base, own, ensemble.Trainers[len(ensemble.Trainers)-1].Params) // It has the same layers.
+	return final, standIn, stopped
+}
+
+// repeats is how often an epoch draws each row of a class, so that most batches hold the rare ones.
+func repeats(p *Plan, class int) int {
+	return int(math.Round(math.Sqrt(float64(slices.Max(p.counts)) / float64(max(p.counts[class], 1)))))
+}
+
+func (h *headPlan) trainer(run *driver.Run, p *Plan, set *rows.Set, list []int) *descent.Trainer {
+	const rate, decay, steadyInputs = 5e-3, 0.1, 200
+	times, weights := make([]int, len(p.counts)), p.classWeights()
+	for class := range times {
+		if times[class] = repeats(p, class); weights != nil {
+			weights[class] /= float32(times[class])
+		}
+	}
+	var drawn []int
+	for _, row := range list {
+		if label := set.Labels[row]; label >= 0 {
+			drawn = append(drawn, slices.Repeat([]int{row}, times[label])...)
+		}
+	}
+	key := run.Key.With(headStream)
+	t := &descent.Trainer{
+		Net: h.net, Params: kernel.Floats(h.net.Size), Key: key, Rate: rate * min(1, math.Sqrt(steadyInputs/float64(h.net.Inputs))), Decay: decay,
+		Source: rows.Shifted{Source: set, Image: p.image, Share: rows.UsefulShift(p.image)}, Sampler: descent.Epochs(key, headBatch, drawn),
+		Objective: network.Objective{ClassScale: 1, CrossEntropy: network.CrossEntropy{ClassWeights: weights}},
+	}
+	h.net.Initialise(t.Params, key)
+	return t
+}
+
+// join returns an autoencoder with a trained head. own holds its parameters, and its classifier if net is set.
+func (h *headPlan) join(p *Plan, base *network.Network, own fitted, head []float32) (fitted, error) {
+	layers := slices.Clone(h.net.Encoder)
+	layers[0].From = []string{network.FromInput}
+	joined, err := p.withClassifier(base, own.params[:base.Size], layers)
+	if err != nil {
+		return joined, err
+	}
+	copy(joined.params[base.Size:], head)
+	last := &joined.net.Layers[joined.net.ClassifierLayer]
+	weights, bias := last.Param(network.Weight).Of(joined.params), last.Param(network.Bias).Of(joined.params)
+	for class := range bias {
+		if !p.balance { // The repeats have raised the odds of rare classes.
+			bias[class] -= float32(math.Log(float64(repeats(p, class))))
+		}
+	}
+	if own.net != nil {
+		onCodes := &own.net.Layers[own.net.ClassifierLayer]
+		kernel.Combine(weights, 0.5, weights, 0, weights)
+		kernel.Combine(bias, 0.5, bias, 0.5, onCodes.Param(network.Bias).Of(own.params))
+		kernel.Axpy(last.Param(network.Bypass).Of(joined.params), 0.5, onCodes.Param(network.Weight).Of(own.params))
+	}
+	return joined, nil
+}

@@ -1,0 +1,40 @@
+package network
+
+import (
+	"errors"
+
+	"github.com/evoae/evoae/internal/kernel"
+)
+
+// Sum adds two layers of one size, as at the end of a residual block.
+type Sum struct{}
+
+func init() { register(Sum{}) }
+
+func (s Sum) bind(_ *Network, in []Shape) (Op, Shape, error) {
+	if len(in) != 2 || in[0].Size() != in[1].Size() {
+		return nil, Shape{}, errors.New("a sum needs two layers of one size")
+	}
+	return s, in[0], nil
+}
+
+// Params implements [Op].
+func (Sum) Params() []Param { return nil }
+
+// Forward implements [Op].
+func (Sum) Forward(_ *Context, _ []float32, in []*Tensor, out *Tensor) {
+	kernel.Combine(out.Data, 1, in[0].Data, 1, in[1].Data)
+}
+
+// Backward implements [Op].
+func (Sum) Backward(_ *Context, _, _ []float32, _, dIn []*Tensor, dOut *Tensor) {
+	for _, dx := range dIn {
+		switch {
+		case dx == nil:
+		case dx.accumulates():
+			kernel.Axpy(dx.Data, 1, dOut.Data)
+		default:
+			copy(dx.Data, dOut.Data)
+		}
+	}
+}

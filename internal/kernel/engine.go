@@ -66,6 +66,13 @@ func NewEngine(pool *parallel.Pool, precision Precision) *Engine {
 	return e
 }
 
+// Serial returns a new engine of the same precision that runs on its caller.
+func (e *Engine) Serial() *Engine {
+	serial := NewEngine(nil, Float32)
+	serial.bfloat16 = e.bfloat16
+	return serial
+}
+
 // Pool returns the pool that e runs on.
 func (e *Engine) Pool() *parallel.Pool { return e.pool }
 

@@ -37,7 +37,9 @@ func methods(task method.Task) []method.Method {
 }
 
 // baselines can be trained like methods, but are not listed among them.
-func baselines() []method.Method { return []method.Method{baseline.PCA(), baseline.Mean()} }
+func baselines() []method.Method {
+	return []method.Method{baseline.PCA(), baseline.Mean(), baseline.Untrained()}
+}
 
 // Tasks lists the names of the tasks.
 func Tasks() (names []string) {

@@ -1,4 +1,4 @@
-// Package baseline holds the linear models that studies measure methods against.
+// Package baseline holds the models that studies measure methods against.
 package baseline
 
 import (

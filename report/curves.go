@@ -10,12 +10,12 @@ import (
 	"github.com/evoae/evoae/study"
 )
 
-const curvesNote = "A line is the median run, and its band spans the best and the worst. " +
-	"An evaluation is one pass over the training rows; a pass that also finds a gradient costs more, which the time shows."
+const curvesNote = "A line is the median run, and its band spans the best and the worst. The mean row and PCA are levels. " +
+	"An evaluation is one pass over the training rows, or over a batch of them; a pass that also finds a gradient costs more, which the time shows."
 
 // curvePictures draws a group's training loss against evaluations and against
 // time. Different losses cannot share an axis, so each gets its own pair.
-func curvePictures(group []study.Variant, styles styles) []picture {
+func curvePictures(group []study.Variant, errorMetric string, styles styles) []picture {
 	const mostLines = 8 // beyond it, variants that lost their sweep are left out
 	variants := slices.DeleteFunc(slices.Clone(group), func(v study.Variant) bool { return len(curvesOf(v)) == 0 })
 	if len(variants) > mostLines {
@@ -23,9 +23,13 @@ func curvePictures(group []study.Variant, styles styles) []picture {
 	}
 	var pictures []picture
 	for _, alike := range groupBy(variants, func(v study.Variant) string { return v.Loss }) {
+		// The training error of a baseline without a curve fits the axis only of the same loss.
+		levels := slices.DeleteFunc(slices.Clone(group), func(v study.Variant) bool {
+			return !v.Deterministic || len(v.Finished()) == 0 || alike[0].Loss != errorMetric
+		})
 		pictures = append(pictures,
-			curvePicture(alike, "evaluations", func(p study.Point) float64 { return p.Evaluations }, styles),
-			curvePicture(alike, "seconds", func(p study.Point) float64 { return p.Seconds }, styles))
+			curvePicture(alike, levels, "evaluations", func(p study.Point) float64 { return p.Evaluations }, styles),
+			curvePicture(alike, levels, "seconds", func(p study.Point) float64 { return p.Seconds }, styles))
 	}
 	return pictures
 }
@@ -39,17 +43,23 @@ func curvesOf(v study.Variant) (curves [][]study.Point) {
 	return curves
 }
 
-func curvePicture(variants []study.Variant, unit string, position func(study.Point) float64, styles styles) picture {
+func curvePicture(variants, levels []study.Variant, unit string, position func(study.Point) float64, styles styles) picture {
 	var series []figure.Series
 	var ends []float64
 	note := ""
 	for _, v := range variants {
 		curves := curvesOf(v)
 		s := band(curves, position)
-		s.Name, s.Style = shortName(v), styles.of(shortName(v))
+		s.Name, s.Style = v.Name, styles.of(v.Name)
 		series, ends = append(series, s), append(ends, s.X[len(s.X)-1])
 		if curves[0][len(curves[0])-1].Layer > 0 {
 			note = "In a layer-wise run the loss is that of the layer in training, so it jumps where the next begins."
+		}
+	}
+	span := []float64{slices.MinFunc(series, func(a, b figure.Series) int { return cmp.Compare(a.X[0], b.X[0]) }).X[0], slices.Max(ends)}
+	for _, v := range levels {
+		if level := v.Summaries[study.TrainError].Mean; note == "" {
+			series = append(series, figure.Series{Name: v.Name, Style: styles.of(v.Name), X: span, Y: []float64{level, level}})
 		}
 	}
 	x := figure.Axis{Label: unit}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -20,21 +22,57 @@ import (
 // files maps paths within a report's folder to what writes them.
 type files map[string]func(io.Writer) error
 
-// writeFolder writes report.html, and its pictures and tables as files.
+// writeFolder writes report.html, and its pictures and tables as files. The page's links
+// are the record of which files are the report's own, so it is written before them.
 func (p *page) writeFolder(dir string) error {
-	parts := p.nameFiles()
+	own, err := StudyFiles(dir)
+	if err != nil {
+		return err
+	}
+	contents, err := p.nameFiles().render(dir)
+	if err != nil {
+		return err
+	}
+	for path, content := range contents {
+		if old, _ := os.ReadFile(path); len(old) > 0 && !slices.Contains(own, path) && !bytes.Equal(old, content.Bytes()) {
+			return fmt.Errorf("the report would replace %s, which is no part of an earlier one; move or remove it, and start again: the runs are saved", path)
+		}
+	}
+	for _, path := range own[1:] {
+		if contents[path] == nil { // It shows other results.
+			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	if err := writeFile(own[0], p.write); err != nil {
+		return err
+	}
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for name, write := range parts {
-		group.Go(func() error { return writeFile(filepath.Join(dir, name), write) })
+	group.SetLimit(4 * runtime.GOMAXPROCS(0)) // They wait for the disk.
+	for path, content := range contents {
+		group.Go(func() error {
+			return writeFile(path, func(w io.Writer) error { _, err := content.WriteTo(w); return err })
+		})
 	}
-	if err := group.Wait(); err != nil {
-		return err
+	return group.Wait()
+}
+
+// StudyFiles lists what [WriteStudy] may replace in dir: report.html, and the files that it
+// links to. It is an error if report.html is some other page.
+func StudyFiles(dir string) ([]string, error) {
+	paths := []string{filepath.Join(dir, "report.html")}
+	old, err := os.ReadFile(paths[0])
+	if errors.Is(err, fs.ErrNotExist) {
+		return paths, nil
 	}
-	if err := removeStale(dir, parts); err != nil {
-		return err
+	if len(old) > 0 && (!IsPage(bytes.NewReader(old)) || !bytes.Contains(old, []byte("<dt>Runs</dt>"))) {
+		return nil, fmt.Errorf("the study would replace %s, which no study wrote; choose another folder, or remove the file", paths[0])
 	}
-	return writeFile(filepath.Join(dir, "report.html"), p.write)
+	for _, link := range regexp.MustCompile(`<a href="((?:figures|tables)/[a-z0-9-]+\.[a-z]+)">`).FindAllSubmatch(old, -1) {
+		paths = append(paths, filepath.Join(dir, string(link[1])))
+	}
+	return paths, err
 }
 
 func writeFile(path string, write func(io.Writer) error) error {
@@ -76,21 +114,15 @@ func (f files) add(folder, wish string, formats files) string {
 	return name
 }
 
-// removeStale removes the files that the last report in dir linked to and the
-// new one lacks, since they show other results. It leaves all else alone.
-func removeStale(dir string, current files) error {
-	old, err := os.ReadFile(filepath.Join(dir, "report.html"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
+// render returns each file's content under its path in dir.
+func (f files) render(dir string) (map[string]*bytes.Buffer, error) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	contents := map[string]*bytes.Buffer{}
+	for name, write := range f {
+		content := new(bytes.Buffer)
+		contents[filepath.Join(dir, name)] = content
+		group.Go(func() error { return write(content) })
 	}
-	for _, link := range regexp.MustCompile(`<a href="((?:figures|tables)/[a-z0-9-]+\.[a-z]+)">`).FindAllSubmatch(old, -1) {
-		if name := string(link[1]); current[name] == nil {
-			if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-	}
-	return nil
+	return contents, group.Wait()
 }

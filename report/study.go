@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/evoae/evoae/internal/cells"
@@ -13,6 +12,7 @@ import (
 
 // WriteStudy writes dir/report.html. Each of its figures also goes to
 // dir/figures as SVG and PNG, and each table to dir/tables as CSV, Markdown and LaTeX.
+// It replaces only the files of an earlier report.
 func WriteStudy(dir string, r *study.Results) error {
 	return studyPage(r).writeFolder(dir)
 }
@@ -22,7 +22,9 @@ const mostGroups = 12
 
 func studyPage(r *study.Results) *page {
 	p := &page{Title: cmp.Or(r.Title, "Study of "+r.Data.Name), Facts: studyFacts(r), Findings: r.Findings, Links: true}
-	p.Footer = fmt.Sprintf("evoae %s. SHA-256 of the rows: %s", r.Version, r.Data.Checksum)
+	if p.Footer = "evoae " + r.Version + "."; r.DataSets == nil && r.Splits == 0 {
+		p.Footer += " SHA-256 of the rows: " + r.Data.Checksum
+	}
 	results := section{Title: "Results"}
 	figures := section{Title: "Figures"}
 	curves := section{Title: "Learning curves", Note: curvesNote}
@@ -30,15 +32,15 @@ func studyPage(r *study.Results) *page {
 	details := section{Title: "Details"}
 
 	styles := styles{}
-	groups := groupVariants(r.Variants)
+	groups := groupVariants(r)
 	if len(groups) > mostGroups {
-		figures.Note = fmt.Sprintf("Box plots and curves show the first %d of %d swept settings; the tables show all.", mostGroups, len(groups))
+		figures.Note = fmt.Sprintf("Box plots and curves show the first %d of %d comparisons; the tables show all.", mostGroups, len(groups))
 		groups = groups[:mostGroups]
 	}
 	var boxes []picture
 	for _, group := range groups {
 		boxes = append(boxes, boxPlot(r, group, styles)...)
-		curves.Pictures = append(curves.Pictures, curvePictures(group, styles)...)
+		curves.Pictures = append(curves.Pictures, curvePictures(group, r.ErrorMetric(), styles)...)
 	}
 	for _, chart := range r.Charts {
 		figures.Pictures = append(figures.Pictures, chartPicture(chart, styles))
@@ -61,26 +63,28 @@ func studyPage(r *study.Results) *page {
 }
 
 func studyFacts(r *study.Results) []fact {
+	runs := 0
+	for _, v := range r.Variants {
+		if !v.Tuned {
+			runs += len(v.Runs)
+		}
+	}
+	runsText := cells.Thousands(runs)
+	if r.Splits > 1 {
+		runsText += fmt.Sprintf(" on %d splits", r.Splits)
+	}
+	if failed := r.Failures(); failed > 0 {
+		runsText += fmt.Sprintf(", of which %s failed", cells.Thousands(failed))
+	}
+	facts := []fact{{"Metric", r.Metric}, {"Runs", runsText}}
+	if r.DataSets != nil {
+		return append([]fact{{"Data sets", cells.Thousands(len(r.DataSets))}}, facts...)
+	}
 	rows := fmt.Sprintf("%s training, ", cells.Thousands(r.Data.TrainRows))
 	if r.Data.ValidationRows > 0 {
 		rows += fmt.Sprintf("%s validation, ", cells.Thousands(r.Data.ValidationRows))
 	}
-	runs, failed := 0, 0
-	for _, v := range r.Variants {
-		for _, run := range v.Runs {
-			if runs++; run.Failure != "" {
-				failed++
-			}
-		}
-	}
-	runsText := cells.Thousands(runs)
-	if failed > 0 {
-		runsText += fmt.Sprintf(", of which %s failed", cells.Thousands(failed))
-	}
-	return []fact{
-		{"Data", r.Data.Name}, {"Inputs", cells.Thousands(r.Data.Inputs)}, {"Rows", rows + cells.Thousands(r.Data.TestRows) + " test"},
-		{"Metric", r.Metric}, {"Runs", runsText},
-	}
+	return append([]fact{{"Data", r.Data.Name}, {"Inputs", cells.Thousands(r.Data.Inputs)}, {"Rows", rows + cells.Thousands(r.Data.TestRows) + " test"}}, facts...)
 }
 
 // styles gives each name one look throughout a report.
@@ -94,9 +98,19 @@ func (s styles) of(name string) int {
 	return s[key]
 }
 
-// groupVariants gathers the variants that are compared with one another.
-func groupVariants(variants []study.Variant) [][]study.Variant {
-	return groupBy(variants, func(v study.Variant) string { return v.Group })
+// groupVariants gathers the variants that are compared with one another, baselines
+// included, under names that leave out what a figure's title says.
+func groupVariants(r *study.Results) (groups [][]study.Variant) {
+	for _, group := range r.Groups() {
+		var members []study.Variant
+		for _, v := range r.Members(group) {
+			member := *v
+			member.Name, member.Group = r.NameIn(group, v), group
+			members = append(members, member)
+		}
+		groups = append(groups, members)
+	}
+	return groups
 }
 
 // groupBy keeps the order in which keys first appear.
@@ -113,12 +127,6 @@ func groupBy[T any](items []T, key func(T) string) [][]T {
 	return groups
 }
 
-// shortName leaves out what the figure's title says.
-func shortName(v study.Variant) string {
-	shared := strings.Fields(v.Group)
-	return strings.Join(slices.DeleteFunc(strings.Fields(v.Name), func(word string) bool { return slices.Contains(shared, word) }), " ")
-}
-
 func inGroup(title, group string) string {
 	if group == "" {
 		return title
@@ -130,16 +138,16 @@ func boxPlot(r *study.Results, group []study.Variant, styles styles) []picture {
 	var series []figure.Series
 	for _, v := range group {
 		if values := v.Values(r.Measure); v.Compared && len(values) > 0 {
-			series = append(series, figure.Series{Name: shortName(v), Style: styles.of(shortName(v)), X: values})
+			series = append(series, figure.Series{Name: v.Name, Style: styles.of(v.Name), X: values})
 		}
 	}
 	if len(series) == 0 {
 		return nil
 	}
-	measure := strings.ReplaceAll(string(r.Measure), "_", " ")
+	measure := r.Describe(r.Measure)
 	axis := figure.Axis{Label: measure + ", higher is better"}
-	if r.Measure != study.TestAccuracy {
-		axis = figure.Axis{Label: fmt.Sprintf("%s (%s), lower is better", measure, r.Metric), LogFrom: 8}
+	if !r.HigherIsBetter {
+		axis = figure.Axis{Label: measure + ", lower is better", LogFrom: 8}
 	}
 	title := inGroup("Each run's "+measure, group[0].Group)
 	return []picture{{

@@ -87,6 +87,23 @@ func TestStudyFolder(t *testing.T) {
 	}
 }
 
+func TestBaselinesStandInEachGroupsFigures(t *testing.T) {
+	r := sampleResults()
+	r.Variants[0].Group, r.Variants[1].Group, r.Variants[2].Group = "code=1", "code=2", "code=2"
+	pca := &r.Variants[3]
+	pca.Name, pca.Label, pca.Baseline, pca.Deterministic, pca.Groups = "pca of both", "pca", true, true, r.Groups()
+	dir := t.TempDir()
+	if err := WriteStudy(dir, r); err != nil {
+		t.Fatal(err)
+	}
+	figures := names(t, dir, "figures/[bc]*.svg")
+	for _, name := range figures {
+		if !strings.Contains(read(t, dir, "figures", name), ">pca<") || len(figures) != 6 {
+			t.Errorf("%s, of %q, lacks the baseline", name, figures)
+		}
+	}
+}
+
 func TestBandOfUnevenRuns(t *testing.T) {
 	at := func(evaluations, loss float64) study.Point { return study.Point{Evaluations: evaluations, Loss: loss} }
 	s := band([][]study.Point{

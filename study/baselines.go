@@ -2,30 +2,48 @@ package study
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+
+	"github.com/evoae/evoae/study/internal/analysis"
 )
+
+// The methods that a study uses by itself.
+const (
+	meanBaseline    = "mean"
+	pcaBaseline     = "pca"
+	adamBaseline    = "adam"
+	untrainedMethod = "untrained"
+)
+
+var baselines = []string{meanBaseline, pcaBaseline, adamBaseline}
+
+// isDeterministic reports whether a method gives the same result in every run, and so runs once.
+func isDeterministic(method string) bool { return method == meanBaseline || method == pcaBaseline }
 
 // baselineEntries returns the mean row, PCA for each size of code, and Adam for each shape
 // of network. A baseline that suits several groups runs once for all of them.
-func (s *Study) baselineEntries(entries []*entry) []*entry {
-	var added []*entry
+func baselineEntries(s *Study, entries []*entry) (added []*entry) {
 	for _, name := range baselines {
+		if s.Baselines != nil && !slices.Contains(s.Baselines, name) {
+			continue
+		}
 		var kind []*entry
+		suiting := map[string]*entry{} // by the group and size of an entry
 		for _, e := range entries {
-			if e.problem != nil || !s.wants(name) || name == adamBaseline && !e.needsAdam(entries, kind) {
+			if e.problem != nil || name == adamBaseline && !needsAdam(e, entries) {
 				continue
 			}
-			settings := s.baselineSettings(name, e)
-			i := slices.IndexFunc(kind, func(b *entry) bool { return b.settings.String() == settings.String() })
-			if i < 0 {
-				i = len(kind)
-				kind = append(kind, &entry{
-					Variant:  Variant{Name: name, Method: name, Label: name, Baseline: true, hidden: e.hidden},
-					method:   Method{Name: name},
-					settings: settings,
-				})
+			size := fmt.Sprint(e.Group, e.resolved.Hidden)
+			if suiting[size] == nil {
+				b := newBaseline(name, e, s.metric())
+				i := slices.IndexFunc(kind, func(other *entry) bool { return other.settings.String() == b.settings.String() })
+				if i < 0 {
+					i, kind = len(kind), append(kind, b)
+				}
+				suiting[size] = kind[i]
 			}
-			kind[i].groups = addNew(kind[i].groups, e.Group)
+			suiting[size].BaselineOf = append(suiting[size].BaselineOf, e.Name)
 		}
 		nameApart(kind)
 		added = append(added, kind...)
@@ -33,50 +51,47 @@ func (s *Study) baselineEntries(entries []*entry) []*entry {
 	return added
 }
 
-// needsAdam reports whether gradients can train e's network, and its group has no Adam for it yet.
-func (e *entry) needsAdam(entries, added []*entry) bool {
-	serves := func(other *entry) bool {
-		return other.Method == adamBaseline && slices.Contains(other.groups, e.Group) && slices.Equal(other.hidden, e.hidden)
-	}
-	return e.method.LossFunc == nil && e.resolved.Activation != "step" &&
-		!slices.ContainsFunc(entries, serves) && !slices.ContainsFunc(added, serves)
+// needsAdam reports whether e's network and loss have a gradient, and its group lists no Adam of that size.
+func needsAdam(e *entry, entries []*entry) bool {
+	return !e.method.hasOwnLoss() && e.resolved.Activation != "step" && !slices.ContainsFunc(entries, func(other *entry) bool {
+		return other.Method == adamBaseline && other.Group == e.Group && slices.Equal(other.resolved.Hidden, e.resolved.Hidden)
+	})
 }
 
-// baselineSettings gives a baseline the rows and the size of e. Adam also gets its network,
+// newBaseline gives a baseline the rows and the size of e. Adam also gets its network,
 // and its budget unless that is in generations: a few hundred batches would handicap it.
-func (s *Study) baselineSettings(name string, e *entry) Settings {
-	kept := slices.Concat(sharedKeys, []string{"task"})
+func newBaseline(name string, e *entry, metric string) *entry {
+	kept := slices.Concat(sharedKeys, []string{"task", "balance"})
 	if name == adamBaseline {
 		kept = slices.Concat(kept, []string{"loss", "evaluations", "epochs", "time", "precision", "finetune", "checkpoint-every"})
 	}
-	settings := Settings{}
-	for key, value := range e.settings {
-		if slices.Contains(kept, flagName(key)) {
-			settings[key] = value
-		}
-	}
+	settings := maps.Clone(e.settings)
+	maps.DeleteFunc(settings, func(key string, _ any) bool { return !slices.Contains(kept, flagName(key)) })
 	switch name {
 	case pcaBaseline:
 		settings["code"] = e.code()
 	case adamBaseline:
-		settings["hidden"], settings["activation"] = e.hidden, e.resolved.Activation
+		settings["hidden"], settings["activation"] = e.resolved.Hidden, e.resolved.Activation
 		settings["tied"] = wordIf(e.resolved.Tied, "tied") != ""
-		if settings["loss"] == nil && s.Metric == "mae" {
-			settings["loss"] = s.Metric
+		if settings["loss"] == nil && metric == "mae" {
+			settings["loss"] = metric
 		}
 	}
-	return settings
+	return &entry{
+		Variant: Variant{Method: name, Label: name, Data: e.Data, Baseline: true, Deterministic: isDeterministic(name)},
+		part:    e.part, method: Method{Name: name}, tables: e.tables[:2], settings: settings,
+	}
 }
 
-// nameApart adds to the names of several baselines of one kind the settings in which they differ.
+// nameApart names several baselines of one kind by the settings in which they differ.
 func nameApart(kind []*entry) {
 	for _, b := range kind {
-		differing := Settings{}
-		for key, value := range b.settings {
-			if slices.ContainsFunc(kind, func(other *entry) bool { return fmt.Sprint(other.settings[key]) != fmt.Sprint(value) }) {
-				differing[key] = value
-			}
+		differing := maps.Clone(b.settings)
+		maps.DeleteFunc(differing, func(key string, value any) bool {
+			return value == "" || !slices.ContainsFunc(kind, func(other *entry) bool { return fmt.Sprint(other.settings[key]) != fmt.Sprint(value) })
+		})
+		if b.Name = analysis.JoinWords(b.Label, differing.String()); b.Data != "" {
+			b.Name += " data=" + b.Data
 		}
-		b.Name = joinWords(b.Name, differing.String())
 	}
 }

@@ -2,10 +2,8 @@ package study
 
 import (
 	"math"
-	"time"
 
 	"github.com/evoae/evoae"
-	"github.com/evoae/evoae/internal/kernel"
 )
 
 // A cost is a rough guess at what a run takes. It orders runs and sizes the progress bar,
@@ -47,23 +45,9 @@ func costOf(c evoae.Config, rows, inputs int) cost {
 			work = min(work, limit)
 		}
 	}
-	if math.IsInf(work, 1) {
-		work = pass + 2*float64(rows)*float64(inputs)*float64(inputs) // PCA's covariance
+	if math.IsInf(work, 1) { // A method without a budget, such as PCA.
+		work = pass + 2*float64(rows)*float64(inputs)*float64(inputs)
 	}
 	// A few copies of the rows, and a few vectors for each candidate.
 	return cost{Work: work, Bytes: 4 * (4*float64(rows)*float64(inputs) + 4*population*weights), Timed: c.Time > 0}
-}
-
-// Estimate guesses how long the missing runs will take on this machine. It measures the
-// processor for about half a second.
-func (p *Plan) Estimate() time.Duration {
-	work := 0.0
-	for _, j := range p.missing() {
-		work += j.spec.Cost.Work
-	}
-	if work == 0 {
-		return 0
-	}
-	seconds := work / (typicalEfficiency * kernel.Ceiling(p.study.threads()) * 1e9)
-	return time.Duration(min(seconds*float64(time.Second), 1<<62))
 }

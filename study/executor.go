@@ -47,7 +47,7 @@ type Batch struct {
 	done     map[*Job]float64
 }
 
-func (p *Plan) newBatch(report func(Progress)) *Batch {
+func newBatch(p *Plan, report func(Progress)) *Batch {
 	b := &Batch{
 		Dir: string(p.folder), Rows: p.rows, outcomes: p.outcomes, report: report, done: map[*Job]float64{},
 		Jobs:     slices.SortedStableFunc(slices.Values(p.jobs), func(a, b *Job) int { return cmp.Compare(b.spec.Cost.Work, a.spec.Cost.Work) }),
@@ -85,7 +85,7 @@ func (b *Batch) Note(format string, args ...any) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	noted := b.progress
-	noted.Note = fmt.Sprintf(format, args...)
+	noted.Note = withKeys(fmt.Sprintf(format, args...))
 	b.report(noted)
 }
 
@@ -100,7 +100,7 @@ func (b *Batch) Finish(j *Job, outcome *Outcome, model io.WriterTo) error {
 	if outcome.ID != j.ID() {
 		return fmt.Errorf("%s has the ID %s, and its outcome %q", j, j.ID(), outcome.ID)
 	}
-	if err := folder(b.Dir).save(j, outcome, model); err != nil {
+	if err := folder(b.Dir).save(outcome, model); err != nil {
 		return err
 	}
 	b.update(j, 1, outcome)

@@ -47,6 +47,14 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{pso + "sweep.population = []", "line 5", "no value"},
 		{pso + "sweep.population = [4, 4]", "line 4", "twice"},
 		{pso + "population = 4\nsweep.population = [5]", "line 6", "both set and swept"},
+		{"transpose = 1\n" + pso, "line 3", "true or false"},
+		{"header = \"maybe\"\n" + pso, "line 1", `header = "maybe"`},
+		{"metric = \"roc_auc\"\n" + pso, "line 3", `needs task = "anomaly"`},
+		{"test = \"data.csv\"\nsplits = 2\n" + pso, "line 4", "set train_rows"},
+		{"[[dataset]]\ndata = \"data.csv\"\n" + pso, "line 1", "names its own data"},
+		{"[[dataset]]\nruns = 2\n" + pso, "line 4", "above the first [[dataset]]"},
+		{"[[dataset]]\nsweep.code = [2]\n" + pso, "line 4", "no sweeps"},
+		{"[[method]]\nname = \"pca\"", "line 4", "is a baseline"},
 		{pso + "loss = \"bce\"", "line 5", "bce needs"},
 	} {
 		dir := t.TempDir()
@@ -69,6 +77,14 @@ func TestEveryTrainingSettingIsAKey(t *testing.T) {
 				t.Error(err)
 			}
 		}
+	}
+}
+
+func TestKeysSayHowTheDataIsRead(t *testing.T) {
+	s := load(t, "data = 'data.csv'\nskip = 1\nskip_footer = 2\ntranspose = true\n"+twoMethods)
+	write(t, s.Data, "1,2\ngene,s1,s2,s3,s4,s5\na,1.5,2,3,4,7\nb,2,4.5,1,8,3\nc,9,1,1.5,2,4\nd,0,0,1,0,0\ne,3,1,4,1,5\n")
+	if p := plan(t, s, t.TempDir()).rows.parts[0]; p.schema.Width() != 3 || p.train.Len()+p.test.Len() != 5 {
+		t.Errorf("got %d rows of %q", p.train.Len()+p.test.Len(), p.train.Names())
 	}
 }
 
@@ -141,8 +157,8 @@ func TestStarterIsAValidStudy(t *testing.T) {
 func FuzzStudyFile(f *testing.F) {
 	f.Add(small + twoMethods + "[method.sweep]\npopulation = [4, 6]\nset = { a.b = 1 }")
 	f.Fuzz(func(_ *testing.T, text string) {
-		if s, err := parse("s.toml", []byte(text)); err == nil && s.check() == nil {
-			_, _ = s.entries()
+		if s, err := parse("s.toml", []byte(text)); err == nil && check(s) == nil {
+			_, _ = newEntries(s, s.dataSets()[0], nil)
 		}
 	})
 }

@@ -90,7 +90,7 @@ func timeless(t *testing.T, r *Results, dir string) string {
 				curve[i].Seconds = 0
 			}
 			model, err := os.ReadFile(folder(dir).runFile(run.ID, ".model"))
-			if err != nil && !isFixed(v.Method) {
+			if err != nil {
 				t.Fatal(err)
 			}
 			fmt.Fprintf(&text, "%s %v %v %v %x\n", v.Name, run.Seed, measures, curve, digest(model))
@@ -108,26 +108,11 @@ func wantError(t *testing.T, err error, parts ...string) {
 	}
 }
 
-// made returns a variant whose runs have these test errors.
-func made(name string, testErrors ...float64) Variant {
-	v := Variant{Name: name, Method: name, Label: name, Baseline: isFixed(name), groups: []string{""}}
-	for i, value := range testErrors {
-		v.Runs = append(v.Runs, Outcome{Run: i + 1, Measures: map[Measure]float64{TestError: value}})
+func wantText(t *testing.T, sentences []string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(strings.Join(sentences, "\n"), part) {
+			t.Errorf("%q is not in %q", part, sentences)
+		}
 	}
-	return v
-}
-
-// steps returns n values from start, one apart.
-func steps(start float64, n int) []float64 {
-	values := make([]float64, n)
-	for i := range values {
-		values[i] = start + float64(i)
-	}
-	return values
-}
-
-func analysed(variants ...Variant) *Results {
-	r := &Results{Metric: "mse", Measure: TestError, Variants: variants}
-	r.analyse()
-	return r
 }

@@ -14,7 +14,7 @@ import (
 // local is the Executor that shares out this many threads of this process.
 type local int
 
-func (s *Study) threads() int { return cmp.Or(s.Threads, runtime.GOMAXPROCS(0)) }
+func newLocal(threads int) local { return local(cmp.Or(threads, runtime.GOMAXPROCS(0))) }
 
 // Execute lets only an interruption or a failure to save stop the other runs.
 func (l local) Execute(ctx context.Context, b *Batch) error {
@@ -54,7 +54,7 @@ func (l local) divide(all, missing []*Job) (workers, threads int) {
 	}
 	trained, bytes := 0, int64(1)
 	for _, j := range counted {
-		if !isFixed(j.spec.Method) {
+		if !isDeterministic(j.spec.Method) {
 			trained, bytes = trained+1, max(bytes, j.Memory())
 		}
 	}

@@ -30,11 +30,14 @@ func TestOkadaSamplesTenOfEachDigit(t *testing.T) {
 		t.Errorf("got %+v", v)
 	}
 	// PCA with 32 components leaves about 2% on any such sample.
-	if pca := r.Variants[3].Summaries[TrainError].Mean; pca < 0.015 || pca > 0.025 {
+	if pca := r.Variants[len(r.Variants)-1].Summaries[TrainError].Mean; pca < 0.015 || pca > 0.025 {
 		t.Errorf("PCA's training error is %v", pca)
 	}
 	if len(r.Claims) != 6 || len(r.Charts[0].Lines) != 3 {
 		t.Errorf("got %v and %d curves", r.Claims, len(r.Charts[0].Lines))
+	}
+	for _, claim := range r.Claims {
+		wantText(t, claim.Notes, "10 generations, where it has 10,000", "1 of the paper's 10 runs", "chosen to match its errors")
 	}
 }
 
@@ -61,6 +64,7 @@ func TestKhanExperimentsShareTheirRuns(t *testing.T) {
 			if claim.Verdict != TooFewRuns || claim.Evidence[:5] != "Means" {
 				t.Errorf("%s: %+v", c.name, claim)
 			}
+			wantText(t, claim.Notes, "less than the paper's budget: 2 generations")
 		}
 	}
 }

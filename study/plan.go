@@ -3,12 +3,18 @@ package study
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
+	"io/fs"
+	"os"
 	"slices"
+	"time"
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/internal/build"
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/study/internal/analysis"
+	"github.com/evoae/evoae/study/papers"
 )
 
 // A Plan is a study that is ready to run: its rows are read and split, its settings are
@@ -16,94 +22,38 @@ import (
 type Plan struct {
 	study    *Study
 	folder   folder
+	inputs   []string
 	rows     *Rows
-	variants []Variant // Their runs hold only an ID.
+	variants []Variant // Their runs hold only an ID and a split.
 	jobs     []*Job
+	byID     map[string]*Job
 	outcomes map[string]*Outcome // by ID; nil for a job that is still to do
 	notes    []string
 }
 
-// Plan prepares the study for the folder dir. It trains nothing and writes nothing.
-func (s *Study) Plan(dir string) (*Plan, error) {
-	if err := cmp.Or(s.check(), folder(dir).checkFormat()); err != nil {
-		return nil, err
-	}
-	entries, err := s.entries()
-	if err != nil {
-		return nil, err
-	}
-	p := &Plan{study: s, folder: folder(dir), outcomes: map[string]*Outcome{}}
-	if p.rows, err = s.readRows(); err != nil {
-		return nil, err
-	}
-	p.notes = p.rows.notes
-	p.resolve(entries)
-	if !slices.ContainsFunc(entries, func(e *entry) bool { return e.problem == nil }) {
-		return nil, s.settingError(entries[0])
-	}
-	baselines := s.baselineEntries(entries)
-	p.resolve(baselines)
-	for _, e := range append(entries, baselines...) {
-		if err := p.add(e); err != nil {
-			return nil, err
-		}
-	}
-	return p, nil
-}
+// Inputs lists the files and folders that the study reads.
+func (p *Plan) Inputs() []string { return slices.Clone(p.inputs) }
 
-// resolve fills in each entry's defaults, or notes why it cannot run.
-func (p *Plan) resolve(entries []*entry) {
-	for _, e := range entries {
-		e.resolved, e.problem = e.config()
-		switch {
-		case e.problem != nil, e.Method == meanBaseline:
-		case e.Method == pcaBaseline:
-			e.Network, e.Loss = shape(p.rows.schema.Width(), []int{e.code()})+" linear", "mse"
-		default:
-			e.resolved, e.problem = evoae.Resolve(p.rows.train, e.resolved)
-			if e.problem == nil {
-				e.describe(p.rows.schema.Width())
-			}
-		}
-	}
-}
-
-// add turns an entry into jobs, and looks for their outcomes.
-func (p *Plan) add(e *entry) error {
-	runs := p.study.runs()
-	if isFixed(e.Method) {
-		runs = 1
-	}
-	if e.problem != nil {
-		p.notes = append(p.notes, fmt.Sprintf("%v; its runs count as failed", p.study.settingError(e)))
-	}
-	for run := 1; run <= runs; run++ {
-		j, err := p.newJob(e, run)
-		if err != nil {
-			return err
-		}
-		e.Runs = append(e.Runs, Outcome{ID: j.ID()})
-		// A study-wide sweep that a method ignores gives it the same run in every group.
-		if _, planned := p.outcomes[j.ID()]; planned {
-			continue
-		}
-		p.jobs = append(p.jobs, j)
-		if e.problem != nil {
-			p.outcomes[j.ID()] = j.failed(e.problem)
-		} else if p.outcomes[j.ID()], err = p.folder.load(j); err != nil {
-			return err
-		}
-	}
-	p.variants = append(p.variants, e.Variant)
-	return nil
-}
+// Runs returns the number of the study's runs, and how many of them are still to do.
+func (p *Plan) Runs() (all, missing int) { return len(p.jobs), len(p.missing()) }
 
 func (p *Plan) missing() []*Job {
 	return slices.DeleteFunc(slices.Clone(p.jobs), func(j *Job) bool { return p.outcomes[j.ID()] != nil })
 }
 
-// Runs returns the number of the study's runs, and how many of them are still to do.
-func (p *Plan) Runs() (all, missing int) { return len(p.jobs), len(p.missing()) }
+// Estimate guesses how long the missing runs will take on this machine. It measures the
+// processor for about half a second.
+func (p *Plan) Estimate() time.Duration {
+	work := 0.0
+	for _, j := range p.missing() {
+		work += j.spec.Cost.Work
+	}
+	if work == 0 {
+		return 0
+	}
+	seconds := work / (typicalEfficiency * kernel.Ceiling(int(newLocal(p.study.Threads))) * 1e9)
+	return time.Duration(min(seconds*float64(time.Second), 1<<62))
+}
 
 // Run does the missing runs, and saves each as it ends. It then writes results.csv,
 // summary.json and split.json. Package report turns the results into a page.
@@ -115,52 +65,84 @@ func (p *Plan) Run(ctx context.Context, progress func(Progress)) (*Results, erro
 	if progress == nil {
 		progress = func(Progress) {}
 	}
-	if err := p.folder.create(); err != nil {
+	if err := os.MkdirAll(p.folder.path("runs"), 0o777); err != nil {
 		return nil, err
 	}
-	batch := p.newBatch(progress)
+	batch := newBatch(p, progress)
 	for _, note := range p.notes {
 		batch.Note("%s", note)
 	}
-	if err := cmp.Or[Executor](p.study.Executor, local(p.study.threads())).Execute(ctx, batch); err != nil {
+	if err := cmp.Or[Executor](p.study.Executor, newLocal(p.study.Threads)).Execute(ctx, batch); err != nil {
 		return nil, err
 	}
 	if left := p.missing(); len(left) > 0 {
 		return nil, fmt.Errorf("the executor returned before %s had ended", left[0])
 	}
-	r := p.gather()
-	r.analyse()
-	r.Findings, r.Tables, r.Charts = r.findings(), r.tables(), r.charts()
-	if err := p.addReconstructions(r); err != nil {
+	r, err := p.gather(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if annotate := p.study.annotate; annotate != nil {
-		if err := annotate(p, r); err != nil {
-			return nil, err
-		}
+	analysis.Analyse(r)
+	model := func(run Outcome) (*evoae.Model, error) { return p.model(ctx, run) }
+	err = addReconstructions(r, p.rows, model)
+	if paper, first := p.study.paper, p.rows.parts[0]; paper != nil && err == nil {
+		err = paper.Annotate(r, papers.Materials{Train: first.train, Test: first.test, Class: p.study.Stratify, Model: model})
 	}
-	return r, p.folder.publish(r, p.rows.split)
+	// Hours may have passed since the folder was checked.
+	if err = cmp.Or(err, p.folder.check(p.inputs)); err != nil {
+		return nil, err
+	}
+	return r, p.folder.publish(r, p.rows)
 }
 
 // gather puts the outcomes under their variants.
-func (p *Plan) gather() *Results {
-	s := p.study
-	r := &Results{
-		Format: FormatVersion, Version: build.Version(), Title: cmp.Or(s.Title, "Study"),
-		Metric: s.metric(), Measure: TestError, Data: p.rows.describe(),
-		Variants: slices.Clone(p.variants), Comparisons: []Comparison{}, groupKeys: slices.Sorted(maps.Keys(s.Sweep)),
+func (p *Plan) gather(ctx context.Context) (*Results, error) {
+	r := newResults(p.study)
+	r.Version, r.Variants = build.Version(), slices.Clone(p.variants)
+	for _, part := range p.rows.parts {
+		if part.number == 0 {
+			data, err := part.describe()
+			if err != nil {
+				return nil, err
+			}
+			r.DataSets = append(r.DataSets, data)
+		}
 	}
-	if r.Metric == accuracy {
-		r.Measure = TestAccuracy
+	if r.Data = r.DataSets[0]; len(r.DataSets) == 1 {
+		r.DataSets = nil
 	}
 	for i := range r.Variants {
-		runs := slices.Clone(r.Variants[i].Runs)
-		for j, run := range runs {
-			runs[j] = *p.outcomes[run.ID]
+		v := &r.Variants[i]
+		v.Runs = slices.Clone(v.Runs)
+		for j, planned := range v.Runs {
+			run, err := p.measured(ctx, *p.outcomes[planned.ID])
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", p.byID[planned.ID], err)
+			}
+			run.Split = planned.Split
+			v.Runs[j] = run
 		}
-		r.Variants[i].Runs = runs
 	}
-	return r
+	return r, nil
 }
 
-func (s *Study) metric() string { return cmp.Or(s.Metric, "mse") }
+// measured adds the study's own metric to a run.
+func (p *Plan) measured(ctx context.Context, run Outcome) (Outcome, error) {
+	if p.study.OwnMetric == nil || run.Failure != "" {
+		return run, nil
+	}
+	model, err := p.model(ctx, run)
+	if err = cmp.Or(err, ctx.Err()); err == nil {
+		run.Measures, err = withOwnMetric(run.Measures, p.study.OwnMetric, p.rows.parts[p.byID[run.ID].spec.Part], model)
+	}
+	return run, err
+}
+
+// model returns a finished run's model, which it fits again for a baseline that has no file.
+func (p *Plan) model(ctx context.Context, run Outcome) (*evoae.Model, error) {
+	model, err := evoae.Load(p.folder.runFile(run.ID, ".model"))
+	if j := p.byID[run.ID]; errors.Is(err, fs.ErrNotExist) && isDeterministic(j.spec.Method) {
+		_, model, err = j.Execute(ctx, p.rows, Site{Threads: p.study.Threads})
+	}
+	return model, err
+}

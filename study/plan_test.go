@@ -14,6 +14,7 @@ import (
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/optimize"
 )
 
@@ -50,7 +51,10 @@ func TestOnlyWhatIsMissingRunsAgain(t *testing.T) {
 	if err := os.Remove(folder(dir).runFile(pso[1].ID, ".model")); err != nil {
 		t.Fatal(err)
 	}
-	wantMissing(t, s, dir, 2, "with damaged files")
+	for _, v := range []Variant{first.Variants[1], first.Variants[3]} {
+		must.Get(0, os.Truncate(folder(dir).runFile(v.Runs[1%len(v.Runs)].ID, ".model"), 700))(t)
+	}
+	wantMissing(t, s, dir, 4, "with damaged files")
 	if got := timeless(t, run(t, s, dir), dir); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
@@ -67,7 +71,7 @@ func TestChangesAreNeverMixedIn(t *testing.T) {
 	wantMissing(t, load(t, small+twoMethods), dir, 0, "the same study elsewhere")
 	for change, missing := range map[string]int{
 		"seed = 2\n": 6, "metric = \"mae\"\n": 6, "scale = \"minmax\"\n": 6, "train_rows = 30\n": 6,
-		"population = 10\n": 4, "tied = true\n": 4, "title = \"new\"\n": 0, "checkpoint_every = \"1s\"\n": 0,
+		"population = 10\n": 4, "tied = true\n": 4, "title = \"new\"\n": 0, "same_start = true\n": 4, "splits = 3\n": 12, "checkpoint_every = \"1s\"\n": 0,
 	} {
 		wantMissing(t, load(t, change+small+twoMethods), dir, missing, change)
 	}
@@ -94,6 +98,43 @@ func TestTestRowsThatWereTrainedOnAreCounted(t *testing.T) {
 func TestARunThatTwoGroupsShareIsDoneOnce(t *testing.T) {
 	s := load(t, "sweep.population = [10, 20]\n"+small+"[[method]]\nname = \"pso\"\n[[method]]\nname = \"sgd\"")
 	wantMissing(t, s, t.TempDir(), 4+2+2, "sgd has no population")
+}
+
+func TestAStudyReplacesOnlyItsOwnFiles(t *testing.T) {
+	s := load(t, small+twoMethods)
+	for _, name := range []string{"results.csv", "summary.json", "split.json"} {
+		dir := t.TempDir()
+		p := plan(t, s, dir)
+		path := write(t, filepath.Join(dir, name), `{"format": 1, "mine": true}`)
+		_, err := s.Plan(dir)
+		wantError(t, err, name, "no study wrote")
+		_, err = p.Run(t.Context(), nil)
+		if wantError(t, err, name); !strings.Contains(string(must.Get(os.ReadFile(path))(t)), "mine") {
+			t.Errorf("%s was replaced", name)
+		}
+	}
+	dir := t.TempDir()
+	run(t, s, dir)
+	s.Data = filepath.Join(dir, "results.csv")
+	_, err := s.Plan(dir)
+	wantError(t, err, "its own input")
+}
+
+func TestCopiesOfARowStayOnOneSide(t *testing.T) {
+	s := load(t, "splits = 3\nvalidation_rows = 20\n"+small+twoMethods)
+	header, rows, _ := strings.Cut(readings(40), "\n")
+	write(t, s.Data, header+"\n"+rows+rows+strings.ReplaceAll(rows, "up", "down"))
+	for _, p := range plan(t, s, t.TempDir()).rows.parts {
+		sides := map[int]int{}
+		for side, part := range [][]int{p.rows.Train, p.rows.Validation, p.rows.Test} {
+			for _, row := range part {
+				if other, seen := sides[row%40]; seen && other != side {
+					t.Fatalf("row %d is on two sides of %v", row%40, p.rows)
+				}
+				sides[row%40] = side
+			}
+		}
+	}
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {
@@ -199,11 +240,11 @@ func TestARunIsPlainTrainingOnTheSavedSplit(t *testing.T) {
 	r := run(t, s, dir)
 	outcome := r.Variants[1].Runs[1]
 	config := evoae.Config{Method: "snes", Hidden: []int{2}, Evaluations: 200, Label: "class", Seed: outcome.Seed}
-	m, err := evoae.Train(t.Context(), p.rows.train, config)
+	m, err := evoae.Train(t.Context(), p.rows.parts[0].train, config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	e, err := m.Evaluate(p.rows.test, evoae.EvalOptions{})
+	e, err := m.Evaluate(p.rows.parts[0].test, evoae.EvalOptions{})
 	if err != nil || e.RMSE != outcome.Measures[TestError] || e.Accuracy != outcome.Measures[TestAccuracy] {
 		t.Errorf("the study has %v, and training gives %+v, %v", outcome.Measures, e, err)
 	}
@@ -229,7 +270,7 @@ func TestAnomalyModelsAndBaselinesShareTheirUnits(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Equal(digest(m.Schema()), digest(plan(t, s, dir).rows.schema)) || r.Data.TestRows >= 12 {
+	if !slices.Equal(digest(m.Schema()), digest(plan(t, s, dir).rows.parts[0].schema)) || r.Data.TestRows >= 12 {
 		t.Errorf("the model's schema is not the study's, or anomalies are tested on: %+v", r.Data)
 	}
 }

@@ -1,13 +1,26 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/evoae/evoae/internal/setting"
 )
 
-// A source remembers where the keys of a study file stand, for messages.
+// The arrays of tables in a study file.
+const (
+	methodTable = "method"
+	dataTable   = "dataset"
+)
+
+func tablePath(array string, i int) string { return fmt.Sprintf("%s.%d.", array, i) }
+
+// A source remembers where the keys of a study file stand, for messages. It is nil
+// for a study that was built in Go.
 type source struct {
 	name string
 	// lines is indexed by dotted path, such as "method.1.sweep.population".
@@ -19,7 +32,7 @@ func newSource(name string, text []byte) *source {
 	src := &source{name: name, lines: map[string]int{}}
 	var parser unstable.Parser
 	parser.Reset(text)
-	table, methods := "", 0
+	table, counts := "", map[string]int{}
 	for parser.NextExpression() {
 		node := parser.Expression()
 		var words []string
@@ -29,15 +42,15 @@ func newSource(name string, text []byte) *source {
 			line = parser.Shape(keys.Node().Raw).Start.Line
 		}
 		path := strings.Join(words, ".")
-		switch inner, inMethod := strings.CutPrefix(path, "method."); {
+		switch array, inner, _ := strings.Cut(path, "."); {
 		case node.Kind == unstable.KeyValue:
 			src.lines[table+path] = line
 			continue
-		case node.Kind == unstable.ArrayTable && path == "method":
-			table = methodPath(methods)
-			methods++
-		case inMethod && methods > 0:
-			table = methodPath(methods-1) + inner + "."
+		case node.Kind == unstable.ArrayTable && inner == "":
+			table, src.lines[array] = tablePath(array, counts[array]), cmp.Or(src.lines[array], line)
+			counts[array]++
+		case counts[array] > 0:
+			table = tablePath(array, counts[array]-1) + inner + "."
 		default:
 			table = path + "."
 		}
@@ -57,17 +70,40 @@ func (src *source) line(path string) int {
 	return 0
 }
 
-// errorAt reports a mistake, with the file and line of the key at path where they are known.
-func (s *Study) errorAt(path, format string, args ...any) error {
-	err := fmt.Errorf(format, args...)
-	if s.source == nil {
+func (src *source) has(path string) bool { return src != nil && src.lines[path] > 0 }
+
+// errorf reports a mistake, with the file and line of the key at path where they are known.
+func (src *source) errorf(path, format string, args ...any) error {
+	err := keyError{fmt.Errorf(format, args...)}
+	if src == nil {
 		return err
 	}
-	if strings.Contains(err.Error(), " --") {
-		err = fmt.Errorf("%w (in a study file, --flag=value is written flag = value)", err)
+	// A data set inherits most keys.
+	if rest, ok := strings.CutPrefix(path, dataTable+"."); ok && !src.has(path) {
+		if _, key, _ := strings.Cut(rest, "."); src.has(key) {
+			path = key
+		}
 	}
-	if line := s.source.line(path); line > 0 {
-		return fmt.Errorf("%s, line %d: %w", s.source.name, line, err)
+	if line := src.line(path); line > 0 {
+		return fmt.Errorf("%s, line %d: %w", src.name, line, err)
 	}
-	return fmt.Errorf("%s: %w", s.source.name, err)
+	return fmt.Errorf("%s: %w", src.name, err)
+}
+
+// A keyError names settings as the keys of a study file.
+type keyError struct{ error }
+
+func (e keyError) Error() string { return withKeys(e.error.Error()) }
+func (e keyError) Unwrap() error { return e.error }
+
+// withKeys writes the settings that a message mentions so that they can be pasted into a study file.
+func withKeys(text string) string {
+	return setting.Phrase(text, func(name, value string) string {
+		_, notNumber := strconv.ParseFloat(value, 64)
+		_, notQuoted := strconv.Unquote(value)
+		if value != "" && notNumber != nil && notQuoted != nil {
+			value = strconv.Quote(value)
+		}
+		return setting.Key(name, value)
+	})
 }

@@ -1,15 +1,19 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
+	"path/filepath"
+	"reflect"
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/build"
 	"github.com/evoae/evoae/optimize"
+	"github.com/evoae/evoae/study/papers"
+	"github.com/evoae/evoae/training"
 )
 
 // A Study says what to compare, on which rows. Build one in Go, or [Load] a study file:
@@ -34,13 +38,22 @@ type Study struct {
 	ValidationRows int
 	// Stratify names a column whose classes keep their shares in each part of the split.
 	Stratify string
+	// DataSets repeats the whole study on each of several, and ranks the methods across them.
+	DataSets []DataSet
 
-	// Runs is the number of runs of each variant, 10 by default.
+	// Runs is the number of runs of each variant on each split, 10 by default.
 	Runs int
+	// Splits is the number of random splits of the rows, 1 by default.
+	Splits int
+	// SameStart gives the runs of one number the same starting weights, whatever their method.
+	SameStart bool
 	// Seed fixes the split and the seed of every run.
 	Seed uint64
-	// Metric is "mse" (the default), "mae", "rmse" or, with labels, "accuracy".
+	// Metric is "mse" (the default), "mae", "rmse" or, with labels, "accuracy", "roc_auc"
+	// or "average_precision".
 	Metric string
+	// OwnMetric takes the place of Metric.
+	OwnMetric *Metric
 	// Baselines lists those of "mean", "pca" and "adam" to add. Nil adds all three.
 	Baselines []string
 	// Threads is the number of threads that the runs share, by default all.
@@ -54,8 +67,75 @@ type Study struct {
 	Sweep   Sweep
 	Methods []Method
 
-	source   *source                     // nil unless the study came from a file
-	annotate func(*Plan, *Results) error // adds a paper's tables, figures and claims
+	source *source            // nil unless the study came from a file
+	paper  *papers.Experiment // nil unless it came from a paper
+}
+
+// Run does the runs that dir does not hold yet, and writes the results there.
+// It is short for [Study.Plan] and [Plan.Run].
+func (s *Study) Run(ctx context.Context, dir string) (*Results, error) {
+	plan, err := newPlan(s, dir)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Run(ctx, nil)
+}
+
+// Plan prepares the study for the folder dir. It does no run and writes nothing.
+func (s *Study) Plan(dir string) (*Plan, error) { return newPlan(s, dir) }
+
+const defaultRuns = 10
+
+func (s *Study) runs() int { return cmp.Or(s.Runs, defaultRuns) }
+
+func (s *Study) metric() string {
+	if s.OwnMetric != nil {
+		return s.OwnMetric.Name
+	}
+	return cmp.Or(s.Metric, "mse")
+}
+
+// dataSets returns the study's data sets, or else its one, with what they inherit filled in.
+func (s *Study) dataSets() []DataSet {
+	sets := append([]DataSet{}, s.DataSets...)
+	if len(sets) == 0 {
+		sets = []DataSet{{Data: s.Data, Test: s.Test, Labels: s.Labels, TestLabels: s.TestLabels, Table: s.Table, TestTable: s.TestTable}}
+	}
+	for i := range sets {
+		d := &sets[i]
+		if reflect.ValueOf(d.Read).IsZero() {
+			d.Read = s.Read
+		}
+		d.TrainRows, d.TestRows, d.ValidationRows = cmp.Or(d.TrainRows, s.TrainRows), cmp.Or(d.TestRows, s.TestRows), cmp.Or(d.ValidationRows, s.ValidationRows)
+		d.Stratify, d.Settings = cmp.Or(d.Stratify, s.Stratify), s.Settings.with(d.Settings)
+		d.Title = cmp.Or(d.Title, filepath.Base(cmp.Or(d.Data, "a table in memory")))
+	}
+	return sets
+}
+
+// A DataSet is one of a study's several. Its fields mean what those of a [Study] do. It
+// inherits the study's Settings, and its Read, counts of rows and Stratify where it has none.
+type DataSet struct {
+	// Title is the name in tables and figures. By default it is that of the file.
+	Title                               string
+	Data, Test, Labels, TestLabels      string
+	Read                                dataset.Options
+	Table, TestTable                    *feature.Table
+	TrainRows, TestRows, ValidationRows int
+	Stratify                            string
+	Settings                            Settings
+
+	path string // of its table in the study file
+}
+
+// A Metric is a measure of your own. It is taken from the saved models, in the process that
+// calls [Plan.Run], so a change to it repeats no run and it works with any [Executor].
+type Metric struct {
+	// Name gives the measures their names, as in "test_NAME".
+	Name           string
+	HigherIsBetter bool
+	// Func measures a model on the training, validation or test rows. Its calls never overlap.
+	Func func(model *evoae.Model, rows *feature.Table) (float64, error)
 }
 
 // A Method is one competitor in a study.
@@ -70,10 +150,11 @@ type Method struct {
 	// one that is compared with the other methods.
 	Sweep Sweep
 
-	// Optimizer and LossFunc are handed to [evoae.Config].
+	// Optimizer, LossFunc and RowLoss are handed to [evoae.Config].
 	Optimizer *optimize.Method
 	LossFunc  evoae.LossFunc
-	// Revision names the state of those two functions. Saved runs are reused only under
+	RowLoss   training.RowLoss
+	// Revision names the state of those functions. Saved runs are reused only under
 	// the same revision. By default, any change to the program is a new one.
 	Revision string
 }
@@ -85,71 +166,17 @@ func (m Method) name() string {
 	return m.Name
 }
 
-// Settings holds training settings under the names of the flags of `evoae train`.
-// A method's own settings are "set.NAME".
-type Settings map[string]any
-
-// A Sweep holds the values to try for some [Settings].
-type Sweep map[string][]any
-
-// Run does the runs that dir does not hold yet, and writes the results there.
-// It is short for [Study.Plan] and [Plan.Run].
-func (s *Study) Run(ctx context.Context, dir string) (*Results, error) {
-	plan, err := s.Plan(dir)
+// revision identifies the code of a method's Go functions.
+func (m Method) revision() (string, error) {
+	if m.Revision != "" || !m.hasFunctions() {
+		return m.Revision, nil
+	}
+	sum, err := build.Checksum()
 	if err != nil {
-		return nil, err
+		return "", fmt.Errorf("cannot tell whether the code of %s has changed, so set its Revision: %w", m.name(), err)
 	}
-	return plan.Run(ctx, nil)
+	return sum, nil
 }
 
-const (
-	defaultRuns = 10
-	// mostRuns refuses a mistyped count or an exploding sweep before it fills the memory.
-	mostRuns = 100_000
-
-	meanBaseline = "mean"
-	pcaBaseline  = "pca"
-	adamBaseline = "adam"
-	accuracy     = "accuracy"
-)
-
-var (
-	metrics   = []string{"mse", "mae", "rmse", accuracy}
-	baselines = []string{meanBaseline, pcaBaseline, adamBaseline}
-)
-
-// check refuses what is wrong whatever the data holds.
-func (s *Study) check() error {
-	switch {
-	case s.Data == "" && s.Table == nil:
-		return s.errorAt("data", `the key "data" is missing: name a file, or a built-in data set such as "digits"`)
-	case len(s.Methods) == 0:
-		return s.errorAt("method", `there is nothing to compare: add a [[method]] with a name, such as "pso"`)
-	case s.TestLabels != "" && s.Test == "":
-		return s.errorAt("test_labels", `"test_labels" needs "test"`)
-	case s.Metric != "" && !slices.Contains(metrics, s.Metric):
-		return s.errorAt("metric", "the metric %q is not one of %s", s.Metric, strings.Join(metrics, ", "))
-	case min(s.Runs, s.TrainRows, s.TestRows, s.ValidationRows, s.Threads) < 0:
-		return s.errorAt("", "counts of runs, rows and threads cannot be negative")
-	}
-	for _, name := range s.Baselines {
-		if !slices.Contains(baselines, name) {
-			return s.errorAt("baselines", "the baseline %q is not one of %s", name, strings.Join(baselines, ", "))
-		}
-	}
-	if err := s.checkSettings("", s.Settings, s.Sweep); err != nil {
-		return err
-	}
-	for i, m := range s.Methods {
-		if err := s.checkMethod(methodPath(i), m); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func methodPath(i int) string { return fmt.Sprintf("method.%d.", i) }
-
-func (s *Study) wants(baseline string) bool {
-	return s.Baselines == nil || slices.Contains(s.Baselines, baseline)
-}
+func (m Method) hasOwnLoss() bool   { return m.LossFunc != nil || m.RowLoss != nil }
+func (m Method) hasFunctions() bool { return m.Optimizer != nil || m.hasOwnLoss() }

@@ -58,6 +58,7 @@ func TestRunsElsewhereEqualRunsHere(t *testing.T) {
 	for name, text := range map[string]string{
 		"numbers": small + twoMethods + "generations = 10_000_000\nsweep.population = [10, 20]\n",
 		"words":   "data = 'orders.csv'\nlabel = 'class'\nmissing = [10000000, nan]\nid = ['name']\nruns = 1\ncode = 2\nevaluations = 100\n" + twoMethods,
+		"several": "data = ['orders.csv', 'data.csv']\nlabel = 'class'\nsplits = 2\nsame_start = true\nruns = 1\ncode = 2\nevaluations = 100\n" + twoMethods,
 		"images":  "data = 'digits'\ntrain_rows = 50\ntest_rows = 30\nruns = 1\ncode = 3\ngenerations = 3\nbaselines = []\n[[method]]\nname = 'vlc-ga'\ntied = false\nset.variation = 0.1\n",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -101,12 +102,13 @@ func TestAnyRowsMeanTheSameElsewhere(t *testing.T) {
 			}
 		}
 		s := Study{Data: write(t, path, string(text)), Seed: seed, TrainRows: rapid.IntRange(10, rows*4/5).Draw(r, "train")}
-		here, err := s.readRows()
+		s.Splits, s.Runs, s.Baselines, s.Methods = rapid.IntRange(1, 2).Draw(r, "splits"), 1, []string{}, []Method{{Name: "pso"}}
+		here, err := s.Plan(filepath.Dir(path))
 		if err != nil {
 			r.Skip(err)
 		}
 		var sent bytes.Buffer
-		err = here.Write(&sent)
+		err = here.rows.Write(&sent)
 		if _, failure := ReadRows(&sent); err != nil || failure != nil {
 			r.Fatal(err, failure)
 		}

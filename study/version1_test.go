@@ -29,20 +29,20 @@ func TestAFolderOfVersion1OpensWhole(t *testing.T) {
 	}
 	for i, v := range run(t, s, dir).Variants {
 		got, want := v.Runs[0], stored.Variants[i].Runs[0]
-		if len(got.Curve) == 0 != isFixed(v.Method) {
+		if len(got.Curve) == 0 != isDeterministic(v.Method) {
 			t.Errorf("%s has a curve of %d points", v.Name, len(got.Curve))
 		}
 		if got.Curve = nil; !reflect.DeepEqual(got, want) || !reflect.DeepEqual(v.Summaries, stored.Variants[i].Summaries) {
 			t.Errorf("%s opens as %+v, and was stored as %+v", v.Name, got, want)
 		}
-		if isFixed(v.Method) {
+		if isDeterministic(v.Method) {
 			continue
 		}
 		model, err := evoae.Load(folder(dir).runFile(got.ID, ".model"))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if e, err := model.Evaluate(p.rows.test, evoae.EvalOptions{}); err != nil || math.Abs(e.MSE/got.Measures[TestError]-1) > 1e-4 {
+		if e, err := model.Evaluate(p.rows.parts[0].test, evoae.EvalOptions{}); err != nil || math.Abs(e.MSE/got.Measures[TestError]-1) > 1e-4 {
 			t.Errorf("the model of %s gives %+v, %v, and its run %v", v.Name, e, err, got.Measures)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,8 +33,9 @@ func newStudyCommand(executor study.Executor) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "study FILE.toml -o DIR",
 		Short: "Compare methods fairly, with baselines, statistics and a report",
-		Long: `Runs the methods, settings and seeds that a study file lists on one split of
-the data, and writes results.csv, summary.json and report.html into DIR.
+		Long: `Runs the methods, settings and seeds that a study file lists on the same
+splits of the data, and writes results.csv, summary.json and report.html into
+DIR. It replaces only files that a study wrote.
 
 Each run is saved as it ends. The same command again does only what is missing.`,
 		Example: `  evoae study init data.csv -o study.toml
@@ -81,7 +83,17 @@ func (o *studyOptions) plan(s *study.Study) (*study.Plan, error) {
 	if err := limitThreads(s.Threads); err != nil {
 		return nil, err
 	}
-	return s.Plan(o.dir)
+	plan, err := s.Plan(o.dir)
+	if err != nil {
+		return nil, err
+	}
+	replaced, err := report.StudyFiles(o.dir)
+	for _, path := range replaced {
+		if _, absent := os.Stat(path); absent == nil {
+			err = cmp.Or(err, checkOutput(path, plan.Inputs()...))
+		}
+	}
+	return plan, err
 }
 
 // runStudy runs a plan with a progress display, and reports the results.
@@ -140,6 +152,9 @@ func printResults(w io.Writer, r *study.Results) error {
 	}
 	for _, claim := range r.Claims {
 		fmt.Fprintf(&text, "[%s] %s\n    %s\n", claim.Verdict, claim.Text, terminal.Text(claim.Evidence))
+		for _, note := range claim.Notes {
+			fmt.Fprintf(&text, "    %s\n", note)
+		}
 	}
 	_, err := io.WriteString(w, text.String())
 	return err

@@ -15,6 +15,7 @@ import (
 	"github.com/evoae/evoae/internal/method/classifier"
 	"github.com/evoae/evoae/internal/method/detector"
 	"github.com/evoae/evoae/internal/method/hybrid"
+	"github.com/evoae/evoae/internal/method/nodees"
 	"github.com/evoae/evoae/optimize"
 	"github.com/evoae/evoae/training"
 )
@@ -33,7 +34,7 @@ func methods(task method.Task) []method.Method {
 	for _, m := range optimize.Methods() {
 		list = append(list, blackbox.Method(m))
 	}
-	return append(list, hybrid.VLCGA(), hybrid.GABP(), hybrid.SGD())
+	return append(list, nodees.Method(), hybrid.VLCGA(), hybrid.GABP(), hybrid.SGD())
 }
 
 // baselines can be trained like methods, but are not listed among them.
@@ -115,7 +116,7 @@ func chooseMethod(c *training.Config, task method.Task) (m method.Method, err er
 }
 
 func needsGradients(m method.Method, what string) error {
-	return configure.Errorf("method", "%s needs gradients, and %s has none; use a gradient-free method such as snes or open-es", m.Name, what)
+	return configure.Errorf("method", "%s needs gradients, and %s has none; use a gradient-free method such as node-es or snes", m.Name, what)
 }
 
 func checkSet(set map[string]float64, owner string, settings []optimize.Setting) error {

@@ -15,9 +15,10 @@ type mutation struct {
 	rowLoss training.RowLoss // or nil for a sum over the output values
 }
 
-// deviation is that of the mutations in a layer. A sigmoid damps them, and so gets larger ones.
-func (m mutation) deviation(layer *network.Layer) float32 {
-	if layer.Activation == network.Sigmoid {
+// deviation is that of the mutations in a layer. Those of sigmoid outputs are
+// larger, or a loss that counts mistakes would seldom see them.
+func (m mutation) deviation(net *network.Network, layer int) float32 {
+	if layer == net.OutputLayer && net.Output().Activation == network.Sigmoid {
 		return 3 * m.sigma
 	}
 	return m.sigma
@@ -26,7 +27,9 @@ func (m mutation) deviation(layer *network.Layer) float32 {
 // layers lists those whose mutants are scored by the loss of a whole row.
 func (m mutation) layers(net *network.Network) []int {
 	route := net.Route(network.Input, net.OutputLayer)
-	return slices.DeleteFunc(route, func(i int) bool { return len(net.Layers[i].Op.Params()) == 0 || i == net.OutputLayer && m.rowLoss == nil })
+	return slices.DeleteFunc(route, func(i int) bool {
+		return len(net.Layers[i].Op.Params()) == 0 || i == net.OutputLayer && m.rowLoss == nil
+	})
 }
 
 // evaluations counts the forward passes of one step, however few layers each runs through.

@@ -28,8 +28,8 @@ import (
 )
 
 var (
-	sigma     = optimize.Setting{Name: "sigma", Help: "standard deviation of a unit's mutation, and a third of a sigmoid unit's; tripled by default for step units or a Go function as the loss", Default: 0.1, Min: 1e-4, Max: 1e6}
-	rate      = optimize.Setting{Name: "rate", Help: "largest learning rate; by default it falls with the root of the number of inputs", Default: 0.045, Max: 1e6}
+	sigma     = optimize.Setting{Name: "sigma", Help: "standard deviation of a unit's mutation; tripled by default for step units or a Go function as the loss", Default: 0.1, Min: 1e-4, Max: 1e6}
+	rate      = optimize.Setting{Name: "rate", Help: "largest learning rate; by default lowered for more than 64 inputs, and doubled for sigmoid units", Default: 0.045, Max: 1e6}
 	whitening = optimize.Setting{Name: "whitening", Help: "how far each layer's step is whitened, up to 1", Default: 0.65, Max: 1}
 	shift     = optimize.Setting{Name: "shift", Help: "share of the training images that are moved by one pixel; chosen by default", Max: 1}
 )
@@ -77,21 +77,36 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 	return p, r.CheckMemory(descent.Bytes(p.Net, p.Batch)+estimatorBytes(p.Net, p.Batch, cmp.Or(c.Threads, runtime.GOMAXPROCS(0))), p.Net.Size)
 }
 
-// resolveShape has one layer on each side of the code, since every further layer
-// needs mutants of its own. ReLU units are often off, and then add no noise.
-func resolveShape(r *method.Request) (shape.Shape, error) {
-	defaults := shape.Defaults{Activation: network.ReLU, LinearCode: true, Hidden: func(inputs, code int) (_ []int, err error) {
-		const unit, widest = 64, 256
-		if code == 0 {
-			code, err = linear.ChooseCode(r)
+// resolveShape takes ReLU units, which are often off and then add no noise. A
+// lone layer is sigmoid, as in the other gradient-free methods.
+func resolveShape(r *method.Request) (_ shape.Shape, err error) {
+	hidden := r.Config.Hidden
+	if len(hidden) == 0 && r.From == nil {
+		if hidden, err = chooseWidths(r); err != nil {
+			return shape.Shape{}, err
 		}
-		width := min(int(math.Sqrt(float64(r.Table.Len()))), 16*inputs, widest)
-		return []int{kernel.CeilDiv(max(width, 3*code/2, 1), unit) * unit, code}, err
-	}}
-	if len(r.Config.Hidden) == 1 {
+	}
+	defaults := shape.Defaults{Activation: network.ReLU, LinearCode: true, Hidden: func(int, int) ([]int, error) { return hidden, nil }}
+	if len(hidden) == 1 {
 		defaults.Activation = network.Sigmoid
 	}
 	return shape.Resolve(r, defaults)
+}
+
+// chooseWidths puts one layer before the code, since each further one needs mutants
+// of its own. It is about as wide as the root of the number of rows, and is left
+// out if that is no wider than the code, as it would only overfit.
+func chooseWidths(r *method.Request) (_ []int, err error) {
+	const unit, widest = 64, 256
+	code, width := r.Config.Code, int(math.Sqrt(float64(r.Table.Len())))
+	if code == 0 {
+		code, err = linear.ChooseCode(r)
+	}
+	if width <= code {
+		return []int{code}, err
+	}
+	width = max(min(width, 16*r.Schema.Width(), widest), 3*code/2)
+	return []int{kernel.CeilDiv(width, unit) * unit, code}, err
 }
 
 func resolveMutation(r *method.Request, net *network.Network) mutation {
@@ -115,6 +130,9 @@ func chooseRate(s shape.Shape) float64 {
 	const usualInputs = 64
 	inputs := slices.Max(append([]int{usualInputs, s.Net.Inputs}, s.Net.Hidden...))
 	chosen := rate.Default * math.Sqrt(usualInputs/float64(inputs))
+	if s.Net.Activation == network.Sigmoid { // whose activities vary less
+		chosen *= 2
+	}
 	if s.Start != nil {
 		chosen /= 4
 	}

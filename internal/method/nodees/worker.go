@@ -57,9 +57,9 @@ func (w *worker) estimate(lo, hi int) {
 	}
 	w.score(e.losses[lo:hi])
 	if e.rowLoss == nil {
-		objective, delta, sigma := e.step.Objective, w.part(&e.deltas[e.net.OutputLayer]), e.deviation(e.net.Output())
+		objective, delta := e.step.Objective, w.part(&e.deltas[e.net.OutputLayer])
 		copy(delta.Data, w.values[e.net.OutputLayer].Data)
-		objective.Loss.Change(e.net.Output().Activation, delta.Data, e.step.Batch.Target.RowRange(lo, hi).Data, sigma, objective.Scale/(2*sigma))
+		objective.Loss.Change(e.net.Output().Activation, delta.Data, e.step.Batch.Target.RowRange(lo, hi).Data, e.sigma, objective.Scale/(2*e.sigma))
 	}
 	// Going backwards leaves the parent's values in the layers before the mutated one.
 	for _, i := range slices.Backward(e.mutated) {
@@ -96,7 +96,7 @@ func (w *worker) score(losses []float64) {
 // runMutant adds uniform noise to a layer's sums, sets change, and runs the layers after it.
 func (w *worker) runMutant(layer, mutant int) {
 	e, own := w.e, w.room(layer)
-	key, reach := e.step.Key.With(mutationStream, layer, w.lo, mutant), e.deviation(&e.net.Layers[layer])*float32(math.Sqrt(3))
+	key, reach := e.step.Key.With(mutationStream, layer, w.lo, mutant), e.deviation(e.net, layer)*float32(math.Sqrt(3))
 	sums := w.part(&e.sums[layer]).Data
 	kernel.Jitter(own.Data, sums, key, reach, -math.MaxFloat32, math.MaxFloat32)
 	if layer == e.net.OutputLayer { // Credit by activity would strand the outputs that are saturated and wrong.
@@ -126,7 +126,7 @@ const mutationStream = -100
 // mutate sets a layer's δ. A mutant whose loss is not finite counts as the worst so far.
 func (w *worker) mutate(layer int) {
 	e, count := w.e, w.hi-w.lo
-	parentLosses, delta, sigma := e.losses[w.lo:w.hi], w.part(&e.deltas[layer]), e.deviation(&e.net.Layers[layer])
+	parentLosses, delta, sigma := e.losses[w.lo:w.hi], w.part(&e.deltas[layer]), e.deviation(e.net, layer)
 	scale := float64(e.step.Objective.Scale / (float32(e.mutants) * sigma * sigma))
 	resize(&w.change, count, delta.Cols)
 	resize(&w.changes, count, delta.Cols)

@@ -26,8 +26,9 @@ type Description struct {
 	Layers      []Layer          `json:"layers"`
 	Columns     []feature.Column `json:"columns"`
 	Classes     []string         `json:"classes,omitempty"`
-	// Normal is the class that an anomaly model was trained on.
+	// Normal is the class that an anomaly model was trained on, and Anomalous that of its known anomalies.
 	Normal      string       `json:"normal,omitempty"`
+	Anomalous   string       `json:"anomalous,omitempty"`
 	Calibration *Calibration `json:"calibration,omitempty"`
 	Training    Training     `json:"training"`
 }
@@ -54,13 +55,15 @@ type Layer struct {
 
 // Calibration says what the tail probabilities rest on.
 type Calibration struct {
-	// Source is "held-out", "latest" or "validation". It is "training" if the
+	// Source is "held-out", "time-block", "latest" or "validation". It is "training" if the
 	// method trained on every row; new rows are then flagged more often than stated.
 	Source string `json:"source"`
 	Rows   int    `json:"rows"`
 	// Threshold is the score from which rows are flagged at the stored FalseAlarmRate.
 	FalseAlarmRate float64 `json:"false_alarm_rate"`
 	Threshold      float64 `json:"threshold"`
+	// Checks names the ways in which an anomaly model finds a row unusual.
+	Checks []string `json:"checks,omitempty"`
 }
 
 // Training records how a model was made: its method, settings, work and learning
@@ -75,7 +78,8 @@ func (m *Model) Describe() Description {
 	data, nets := m.data(), m.runner().Networks()
 	d := Description{
 		Inputs: nets[0].Inputs, Code: nets[0].Code(), Tied: nets[0].Tied, Members: len(nets),
-		Columns: slices.Clone(data.Schema.Columns), Classes: slices.Clone(data.Classes()), Normal: data.Normal, Training: data.Training,
+		Columns: slices.Clone(data.Schema.Columns), Classes: slices.Clone(data.Classes()), Normal: data.Normal, Anomalous: data.Anomalous,
+		Training: data.Training,
 	}
 	for i := range d.Columns {
 		d.Columns[i].Categories = slices.Clone(d.Columns[i].Categories)
@@ -90,7 +94,10 @@ func (m *Model) Describe() Description {
 		}
 	}
 	if c := data.Calibration; c != nil {
-		d.Calibration = &Calibration{c.Source, c.Rows, c.FalseAlarmRate, anomaly.Threshold(&c.Tail, c.FalseAlarmRate)}
+		d.Calibration = &Calibration{c.Source, c.Rows, c.FalseAlarmRate, anomaly.Threshold(&c.Tail, c.FalseAlarmRate), nil}
+		for i := 0; c.Detector != nil && i < len(c.Detector.Checks); i++ {
+			d.Calibration.Checks = append(d.Calibration.Checks, c.Detector.Checks[i].Name)
+		}
 	}
 	return d
 }

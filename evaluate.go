@@ -1,7 +1,6 @@
 package evoae
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -14,7 +13,7 @@ import (
 	"github.com/evoae/evoae/internal/model"
 )
 
-// EvalOptions adjust an evaluation. The zero value works.
+// EvalOptions adjust an evaluation or a calibration. The zero value works.
 type EvalOptions struct {
 	// Label is the column of labels, by name or 1-based position, where that is
 	// not the column that training used.
@@ -24,8 +23,23 @@ type EvalOptions struct {
 	// Normal is the class of normal rows. Every other label then counts as an
 	// anomaly. It defaults to the class that an anomaly model was trained on.
 	Normal string
+	// Anomalous, in place of Normal, is the class of anomalies. All other rows then count as
+	// normal, with a label or without. It defaults to a model's class of known anomalies.
+	Anomalous string
 	// FalseAlarmRate is the rate at which rows count as flagged. Zero means the rate stored in the model.
 	FalseAlarmRate float64
+}
+
+// withClassesOf fills in the classes that a model was trained with, unless options names one.
+func withClassesOf(m *model.Model, options EvalOptions) EvalOptions {
+	if !options.classes().Named() {
+		options.Normal, options.Anomalous = m.Normal, m.Anomalous
+	}
+	return options
+}
+
+func (o EvalOptions) classes() anomaly.Classes {
+	return anomaly.Classes{Normal: o.Normal, Anomalous: o.Anomalous, Mappings: o.MapLabels}
 }
 
 // Evaluation says how well a model does on some rows.
@@ -102,7 +116,10 @@ type errorSums struct {
 
 // NewEvaluator returns an evaluator that has seen no rows.
 func (m *Model) NewEvaluator(options EvalOptions) (e *Evaluator, err error) {
-	options.Normal = cmp.Or(options.Normal, m.data().Normal)
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	options = withClassesOf(m.data(), options)
 	e = &Evaluator{model: m, options: options}
 	if classes := m.Classes(); classes != nil {
 		if e.classes, err = m.Schema().LabelMatcher(options.MapLabels...); err != nil {
@@ -110,7 +127,7 @@ func (m *Model) NewEvaluator(options EvalOptions) (e *Evaluator, err error) {
 		}
 		e.confusion = metrics.NewConfusion(len(classes))
 	}
-	if options.Normal != "" || options.FalseAlarmRate != 0 {
+	if options.classes().Named() || options.FalseAlarmRate != 0 {
 		if e.scoring, err = m.newScoring(ScoreOptions{FalseAlarmRate: options.FalseAlarmRate}); err != nil {
 			return nil, err
 		}
@@ -120,7 +137,7 @@ func (m *Model) NewEvaluator(options EvalOptions) (e *Evaluator, err error) {
 
 // Add takes in a table's rows.
 func (e *Evaluator) Add(t *feature.Table) error {
-	t, labels, err := e.attachLabels(t)
+	t, labels, err := attachLabels(e.model, t, e.options.Label)
 	if err != nil {
 		return err
 	}
@@ -129,7 +146,7 @@ func (e *Evaluator) Add(t *feature.Table) error {
 	if labels != nil && e.classes != nil {
 		predicted = make([]int, t.Len())
 	}
-	if labels != nil && e.options.Normal != "" {
+	if labels != nil && e.options.classes().Named() {
 		scores = make([]float32, t.Len())
 	}
 	if err := e.measure(t, predicted, scores); err != nil {
@@ -142,13 +159,16 @@ func (e *Evaluator) Add(t *feature.Table) error {
 	return e.keepScores(labels, scores)
 }
 
-// attachLabels returns t with the column of the Label option as its labels, and
+// attachLabels returns t with the column label, if not "", as its labels, and
 // those labels, or nil if it has none.
-func (e *Evaluator) attachLabels(t *feature.Table) (_ *feature.Table, labels []string, err error) {
-	if labels, err = e.model.Schema().LabelTexts(t); err != nil || labels != nil && e.options.Label == "" {
+func attachLabels(m *Model, t *feature.Table, label string) (_ *feature.Table, labels []string, err error) {
+	if err := m.checkTable(t); err != nil {
+		return nil, nil, err
+	}
+	if labels, err = m.Schema().LabelTexts(t); err != nil || labels != nil && label == "" {
 		return t, labels, err
 	}
-	if labels, err = t.Labels(feature.Options{Label: e.options.Label}); err != nil || labels == nil {
+	if labels, err = t.Labels(feature.Options{Label: label}); err != nil || labels == nil {
 		return t, nil, err
 	}
 	t, err = t.WithLabels(labels)
@@ -204,7 +224,7 @@ func (e *Evaluator) keepScores(labels []string, scores []float32) error {
 	if scores == nil {
 		return nil
 	}
-	normals, others, err := anomaly.SplitLabels(labels, e.options.Normal, e.options.MapLabels)
+	normals, others, err := e.options.classes().Split(labels)
 	for _, row := range normals {
 		e.normal = append(e.normal, scores[row])
 	}
@@ -243,12 +263,16 @@ func (e *Evaluator) Result() (Evaluation, error) {
 }
 
 func (e *Evaluator) whyNoDetection() string {
-	normal := cells.Quote(e.options.Normal)
+	normal, named := cells.Quote(e.options.Normal), e.options.classes().Named()
 	switch {
-	case e.options.Normal == "" && (e.options.FalseAlarmRate != 0 || e.sawLabels && e.model.data().Training.Task == "anomaly"):
-		return "ROC-AUC needs the class of normal rows; name it with `normal`"
-	case e.options.Normal == "":
+	case !named && (e.options.FalseAlarmRate != 0 || e.sawLabels && e.model.data().Training.Task == "anomaly"):
+		return "ROC-AUC needs the class of normal rows; name it with `normal`, or that of anomalies with `anomalous`"
+	case !named:
 		return ""
+	case e.options.Normal == "" && len(e.normal) > 0:
+		return fmt.Sprintf("no ROC-AUC, as no label is the class of anomalies, %s", cells.Quote(e.options.Anomalous))
+	case e.options.Normal == "" && len(e.anomalous) > 0:
+		return fmt.Sprintf("no ROC-AUC, as every label is the class of anomalies, %s", cells.Quote(e.options.Anomalous))
 	case len(e.normal) > 0:
 		return fmt.Sprintf("no ROC-AUC, as every label is the normal class %s", normal)
 	case len(e.anomalous) > 0:

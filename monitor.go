@@ -80,7 +80,11 @@ func (m *Monitor) Drift() *Drift {
 			now, before := float64(shift.Gaps)/float64(rows), float64(c.Gaps)/float64(max(data.Schema.Rows, 1))
 			change = fmt.Sprintf("%.3g%% missing or unknown, %.3g%% in training", 100*now, 100*before)
 		case c.Kind == feature.Number:
-			change = fmt.Sprintf("mean %s, %s in training", spellNumber(data, c, shift.Mean*c.Scale+c.Offset), spellNumber(data, c, c.Fill))
+			average := "mean"
+			if c.Log > 0 {
+				average = "geometric mean"
+			}
+			change = fmt.Sprintf("%s %s, %s in training", average, spellNumber(data, c, c.Unscaled(shift.Mean)), spellNumber(data, c, c.Fill))
 		}
 		drift.Columns = append(drift.Columns, Shift{c.Name, shift.Blamed, change})
 	}

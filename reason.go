@@ -75,10 +75,13 @@ func spell(m *model.Model, c *feature.Column, row []float32) string {
 	return spellNumber(m, c, c.Raw(row))
 }
 
-// spellNumber rounds to about a thousandth of the column's training range.
+// spellNumber rounds to about a thousandth of the column's training range, or of the value on a logarithmic scale.
 func spellNumber(m *model.Model, c *feature.Column, value float64) string {
 	calibration := m.Calibration
 	span := float64(calibration.High[c.Start]-calibration.Low[c.Start]) * c.Scale
+	if c.Log > 0 {
+		span = math.Abs(value) + c.Log
+	}
 	if span <= 0 {
 		return fmt.Sprintf("%.7g", value)
 	}

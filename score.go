@@ -29,6 +29,10 @@ type Score struct {
 	// TailProbability is the share of normal rows that score as much or more.
 	// It is comparable between models.
 	TailProbability float64 `json:"tail_probability"`
+	// Extrapolated reports that the score lies beyond what the calibration's rows can
+	// measure. TailProbability then stops at 1/(rows + 1), or at the false-alarm
+	// rate if that is lower; that of a model of format version 1 falls on.
+	Extrapolated bool `json:"extrapolated,omitempty"`
 	// Anomaly reports that TailProbability is at most the false-alarm rate.
 	Anomaly bool `json:"anomaly"`
 	// Reasons lists, if asked for, the columns that stand out, the worst first.
@@ -87,6 +91,9 @@ type scoring struct {
 }
 
 func (m *Model) newScoring(options ScoreOptions) (scoring, error) {
+	if err := m.check(); err != nil {
+		return scoring{}, err
+	}
 	c := m.data().Calibration
 	switch {
 	case c == nil:
@@ -100,6 +107,9 @@ func (m *Model) newScoring(options ScoreOptions) (scoring, error) {
 }
 
 func (s scoring) scoreTable(t *feature.Table) ([]Score, error) {
+	if err := s.model.checkTable(t); err != nil {
+		return nil, err
+	}
 	seen, err := s.model.Schema().Seen(t)
 	if err != nil {
 		return nil, err
@@ -128,13 +138,15 @@ func (s scoring) scoreRecord(record Record) (Score, error) {
 func (s scoring) score(scores []Score, b *model.Block, seen func(row, input int) string) {
 	batch := s.model.scorer.Score(&b.Matrix)
 	defer batch.Release()
+	c := s.model.data().Calibration
+	certain, least := anomaly.Certainty(c), anomaly.LeastProbability(c, s.FalseAlarmRate)
 	for row, value := range batch.Scores {
 		p := anomaly.Probability(s.tail, value)
-		scores[row] = Score{Value: float64(value), TailProbability: p, Anomaly: p <= s.FalseAlarmRate}
+		scores[row] = Score{Value: float64(value), TailProbability: max(p, least), Extrapolated: p < certain, Anomaly: p <= s.FalseAlarmRate}
 	}
-	flagged := func(row int) bool { return scores[row].Anomaly }
+	flags := func(score float32) bool { return anomaly.Probability(s.tail, score) <= s.FalseAlarmRate }
 	if s.Explain > 0 {
-		for row, blames := range anomaly.Explain(batch, s.Explain, flagged) {
+		for row, blames := range anomaly.Explain(batch, s.Explain, flags) {
 			for _, blame := range blames {
 				reason := newReason(s.model.data(), blame)
 				if !slices.Contains(model.GapsOf(b.Gaps, row), feature.Gap{Row: int32(row), Input: int32(blame.Input)}) {
@@ -145,6 +157,6 @@ func (s scoring) score(scores []Score, b *model.Block, seen func(row, input int)
 		}
 	}
 	if s.tally != nil {
-		s.tally.Add(batch, flagged)
+		s.tally.Add(batch, flags)
 	}
 }

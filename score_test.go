@@ -26,7 +26,7 @@ func TestFreshRowsAreFlaggedAtTheStatedRate(t *testing.T) {
 	for _, rate := range []float64{0.01, 0.1} {
 		monitor := must.Get(m.NewMonitor(evoae.ScoreOptions{FalseAlarmRate: rate}))(t)
 		scores, threshold := must.Get(monitor.Score(fresh))(t), must.Get(m.Threshold(rate))(t)
-		if share := flaggedShare(scores); !near(share, rate, 3*math.Sqrt(rate*(1-rate)*(1.0/4000+1.0/10_000))) {
+		if share := flaggedShare(scores); !near(share, rate, 3*math.Sqrt(rate*(1-rate)*(1/float64(m.Describe().Calibration.Rows)+1.0/10_000))) {
 			t.Errorf("at a rate of %v, %v of the rows are flagged", rate, share)
 		}
 		if slices.ContainsFunc(scores, func(s evoae.Score) bool { return s.Anomaly != (s.Value >= threshold) }) {

@@ -15,7 +15,7 @@ const largestTerm = 1e30
 func (g *graph) scoreOutputs(r *model.Runner, in rows) []result {
 	m := r.Model()
 	c, width := m.Calibration, m.Schema.Width()
-	vector := func(numbers []float32) value { return constant(g, float32Type, numbers, len(numbers)) }
+	vector := g.vector
 	square := func(x value) value { return g.op("Mul", x, x) }
 
 	clamped := g.op("Min", g.op("Max", in.scaled, vector(c.Low)), vector(c.High))
@@ -28,17 +28,20 @@ func (g *graph) scoreOutputs(r *model.Runner, in rows) []result {
 	likelihood := log1p(g.fold("Add", errors))
 	beyond := g.op("Mul", log1p(square(g.op("Mul", g.op("Sub", in.scaled, clamped), vector(c.Beyond)))), float64(c.Outside))
 
-	gaps := g.perFeature(g.op("Or", in.missing, in.unseen), m.Schema)
-	terms := g.where(gaps, g.scalar(float32Type, 0), g.op("Add", likelihood, beyond))
-	prices := g.op("Add", g.op("Mul", g.cast(in.missing, float32Type), vector(c.Missing)),
-		g.op("Mul", g.cast(in.unseen, float32Type), float64(c.Unseen)))
-	score := g.op("Min", g.op("Add", g.sumRows(terms), g.sumRows(prices)), largestTerm)
+	gaps := g.gaps(in, m.Schema)
+	sum := g.sumRows(g.where(gaps, g.scalar(float32Type, 0), g.op("Add", likelihood, beyond)))
+	missing, unseen := g.cast(in.missing, float32Type), g.cast(in.unseen, float32Type)
+	if c.Detector != nil {
+		sum = g.detect(c.Detector, in.scaled, gaps, g.op("Add", sum, g.sumRows(g.op("Mul", g.op("Add", missing, unseen), vector(c.Typical)))))
+	}
+	prices := g.op("Add", g.op("Mul", missing, vector(c.Missing)), g.op("Mul", unseen, float64(c.Unseen)))
+	score := g.op("Min", g.op("Add", sum, g.sumRows(prices)), largestTerm)
 
 	exact := g.cast(score, float64Type)
 	return []result{
 		{name: "score", value: score},
 		{name: "anomaly", value: g.test("GreaterOrEqual", exact, anomaly.Threshold(&c.Tail, c.FalseAlarmRate))},
-		{name: "tail_probability", value: g.tailProbability(exact, &c.Tail)},
+		{name: "tail_probability", value: g.op("Max", g.op("Exp", g.logProbability(exact, &c.Tail)), anomaly.LeastProbability(c, c.FalseAlarmRate))},
 	}
 }
 
@@ -56,13 +59,17 @@ func (g *graph) perFeature(matrix value, schema *feature.Schema) value {
 	return g.columns(matrix, at)
 }
 
+func (g *graph) vector(numbers []float32) value {
+	return constant(g, float32Type, numbers, len(numbers))
+}
+
 func (g *graph) sumRows(matrix value) value {
 	return g.op("ReduceSum", matrix, g.integers(1), intAttribute("keepdims", 0))
 }
 
-// tailProbability adds up how far the logarithm falls in each stretch between
+// logProbability adds up how far the logarithm falls in each stretch between
 // two knots that a score has entered, so that it needs no search.
-func (g *graph) tailProbability(score value, tail *model.Tail) value {
+func (g *graph) logProbability(score value, tail *model.Tail) value {
 	knots := len(tail.Scores)
 	lengths, slopes := make([]float64, knots), make([]float64, knots)
 	lengths[knots-1], slopes[knots-1] = largestTerm, -1/tail.Decay
@@ -73,5 +80,5 @@ func (g *graph) tailProbability(score value, tail *model.Tail) value {
 	past := g.op("Sub", g.asColumn(score), constant(g, float64Type, tail.Scores, knots))
 	covered := g.op("Min", g.op("Max", past, 0.0), constant(g, float64Type, lengths, knots))
 	fall := g.sumRows(g.op("Mul", covered, constant(g, float64Type, slopes, knots)))
-	return g.op("Mul", g.op("Exp", fall), anomaly.Probability(tail, tail.Scores[0]))
+	return g.op("Add", fall, math.Log(anomaly.Probability(tail, tail.Scores[0])))
 }

@@ -1,12 +1,34 @@
 package report
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
 
+	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/report/internal/figure"
 )
+
+// scoreGroups holds the scores by label, or all under "" once there are too many labels to draw.
+type scoreGroups struct {
+	byName map[string][]float32
+	merged bool
+}
+
+func (g *scoreGroups) add(name string, score float32) {
+	const mostGroups = 4
+	if g.byName == nil {
+		g.byName = map[string][]float32{}
+	}
+	if g.merged {
+		name = ""
+	}
+	if g.byName[name] = append(g.byName[name], score); len(g.byName) > mostGroups {
+		g.byName, g.merged = map[string][]float32{"": slices.Concat(slices.Collect(maps.Values(g.byName))...)}, true
+	}
+}
 
 func (r *Model) anomalySection() section {
 	s := section{Title: "Unusual rows"}
@@ -14,6 +36,11 @@ func (r *Model) anomalySection() section {
 		return s
 	}
 	s.Pictures = []picture{r.scoreHistogram()}
+	if r.evaluator != nil {
+		if e, err := r.evaluator.Result(); err == nil && e.Detection != nil {
+			s.Pictures = append(s.Pictures, rateCurve(e.Rates))
+		}
+	}
 	shape, images := r.shape()
 	if images {
 		s.Pictures = append(s.Pictures, picture{
@@ -26,7 +53,10 @@ func (r *Model) anomalySection() section {
 
 func (r *Model) scoreHistogram() picture {
 	const bins, logFrom = 60, 30
-	low, high := min(float64(slices.Min(r.scores)), r.threshold), max(float64(slices.Max(r.scores)), r.threshold)
+	groups, low, high := r.scores.byName, r.threshold, r.threshold
+	for _, scores := range groups {
+		low, high = min(low, float64(slices.Min(scores))), max(high, float64(slices.Max(scores)))
+	}
 	axis := figure.Axis{Label: "score"}
 	forth, back := func(x float64) float64 { return x }, func(x float64) float64 { return x }
 	if r.threshold > 0 && high > 10*r.threshold { // a few far scores would crowd the rest into one bar
@@ -37,17 +67,38 @@ func (r *Model) scoreHistogram() picture {
 		high = low + 1
 	}
 	start, step := forth(low), (forth(high)-forth(low))/bins
-	edges, counts := make([]float64, bins+1), make([]float64, bins)
+	edges := make([]float64, bins+1)
 	for i := range edges {
 		edges[i] = back(start + float64(i)*step)
 	}
-	for _, score := range r.scores {
-		bin, _ := slices.BinarySearch(edges[1:bins], float64(score))
-		counts[bin]++
+	var series []figure.Series
+	// The largest group comes first, so that it hides none.
+	for i, name := range slices.SortedFunc(maps.Keys(groups), func(a, b string) int { return cmp.Or(len(groups[b])-len(groups[a]), cmp.Compare(a, b)) }) {
+		counts := make([]float64, bins)
+		for _, score := range groups[name] {
+			bin, _ := slices.BinarySearch(edges[1:bins], float64(score))
+			counts[bin]++
+		}
+		series = append(series, figure.Series{Name: cmp.Or(clip(name), "no label"), Style: i, Y: counts})
 	}
 	return picture{
 		Title: "Anomaly scores", Note: "Rows from the threshold up are flagged.",
-		Figure: figure.Histogram(axis, edges, counts, "threshold, "+number(r.threshold), r.threshold),
+		Figure: figure.Histograms(axis, edges, series, "threshold, "+number(r.threshold), r.threshold),
+	}
+}
+
+func rateCurve(points []evoae.OperatingPoint) picture {
+	series := []figure.Series{{Name: "recall"}, {Name: "precision", Style: 1}, {Name: "normal rows flagged", Style: 2}}
+	for _, p := range points {
+		for i, share := range []float64{p.Recall, p.Precision, p.FalseAlarms} {
+			if i != 1 || p.Recall+p.FalseAlarms > 0 { // Without a flagged row there is no precision.
+				series[i].X, series[i].Y = append(series[i].X, 100*p.FalseAlarmRate), append(series[i].Y, 100*share)
+			}
+		}
+	}
+	return picture{
+		Title: "Precision and recall", Note: "Recall is the share of anomalies that are flagged, and precision the share of flags that are right.",
+		Figure: figure.Lines(figure.Axis{Label: "false-alarm rate, %", LogFrom: 5}, figure.Axis{Label: "%"}, series),
 	}
 }
 
@@ -66,6 +117,9 @@ func (r *Model) unusualTable(explained bool) table {
 	}
 	for _, row := range rows {
 		cells := []string{row.where, number(row.score.Value), strconv.FormatFloat(row.score.TailProbability, 'g', 2, 64), "no"}
+		if row.score.Extrapolated {
+			cells[2] = "below " + strconv.FormatFloat(1/float64(r.about.Calibration.Rows+1), 'g', 2, 64)
+		}
 		if row.score.Anomaly {
 			cells[3] = "yes"
 		}

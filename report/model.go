@@ -9,6 +9,7 @@ import (
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/anomaly"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/opaque"
 	"github.com/evoae/evoae/internal/random"
@@ -20,6 +21,8 @@ type ModelOptions struct {
 	// Label names the column that colours the map of codes. By default it is the
 	// model's label column, or the labels that the rows carry.
 	Label string
+	// Normal or Anomalous says which labels mark anomalies, as in [evoae.EvalOptions].
+	Normal, Anomalous string
 	// FalseAlarmRate sets the threshold. Zero means the rate stored in the model.
 	FalseAlarmRate float64
 }
@@ -36,7 +39,8 @@ type Model struct {
 
 	rows, flagged int
 	threshold     float64
-	scores        []float32
+	scores        scoreGroups
+	classes       anomaly.Classes // as the evaluator has them
 	errors        columnErrors
 	sample        shortlist[mapPoint]
 	examples      shortlist[shownRow]
@@ -68,11 +72,18 @@ type shownRow struct {
 
 // NewModel starts a report on m.
 func NewModel(m *evoae.Model, options ModelOptions) (*Model, error) {
+	if m == nil {
+		return nil, errors.New("the model is nil")
+	}
 	r := &Model{model: m, about: m.Describe(), options: options, errors: make(columnErrors, m.Schema().Width())}
 	r.sample.size, r.examples.size, r.unusual.size = mostPoints, mostExamples, mostUnusual
 	var err error
-	if r.about.Classes != nil || r.about.Normal != "" {
-		if r.evaluator, err = m.NewEvaluator(evoae.EvalOptions{}); err != nil {
+	evaluation := evoae.EvalOptions{Label: options.Label, Normal: options.Normal, Anomalous: options.Anomalous, FalseAlarmRate: options.FalseAlarmRate}
+	if r.classes = (anomaly.Classes{Normal: options.Normal, Anomalous: options.Anomalous}); !r.classes.Named() {
+		r.classes, evaluation.Label = anomaly.Classes{Normal: r.about.Normal, Anomalous: r.about.Anomalous}, ""
+	}
+	if r.about.Classes != nil || r.classes.Named() {
+		if r.evaluator, err = m.NewEvaluator(evaluation); err != nil {
 			return nil, err
 		}
 	}
@@ -87,6 +98,9 @@ func (r *Model) runner() *model.Runner { return *opaque.Open(r.model) }
 // Add takes in more rows.
 func (r *Model) Add(t *feature.Table) error {
 	const chunkRows = 1 << 16
+	if t == nil {
+		return errors.New("the table is nil")
+	}
 	for from := 0; from < t.Len(); from += chunkRows {
 		if err := r.add(t.Slice(from, min(from+chunkRows, t.Len()))); err != nil {
 			return err
@@ -108,25 +122,37 @@ func (r *Model) add(t *feature.Table) error {
 		if c.scores, err = r.model.Score(t, evoae.ScoreOptions{FalseAlarmRate: r.options.FalseAlarmRate}); err != nil {
 			return err
 		}
-		for _, score := range c.scores {
-			if r.scores = append(r.scores, float32(score.Value)); score.Anomaly {
+		names, err := c.groupNames()
+		if err != nil {
+			return err
+		}
+		for row, score := range c.scores {
+			if r.scores.add(names[row], float32(score.Value)); score.Anomaly {
 				r.flagged++
 			}
 		}
-		err = r.unusual.offer(t.Len(), func(row int) float64 { return c.scores[row].Value }, c.shownRows)
+		if err := r.unusual.offer(t.Len(), func(row int) float64 { return c.scores[row].Value }, c.shownRows); err != nil {
+			return err
+		}
 	}
 	// The rows with the highest draws are a fair sample, however they were chunked.
 	draw := func(row int) float64 { return float64(random.NewKey(0).With(r.rows + row)) }
-	err = cmp.Or(err, r.sample.offer(t.Len(), draw, c.mapPoints), r.examples.offer(t.Len(), draw, c.shownRows))
+	err = cmp.Or(r.sample.offer(t.Len(), draw, c.mapPoints), r.examples.offer(t.Len(), draw, c.shownRows))
 	r.rows += t.Len()
 	return err
 }
 
 func (r *Model) evaluate(t *feature.Table) error {
-	if r.evaluator == nil || opaque.Open(t).OwnLabel != "" && r.options.Label != "" { // That label only colours the map.
+	if r.evaluator == nil || r.onlyColours(t) {
 		return nil
 	}
 	return r.evaluator.Add(t)
+}
+
+// onlyColours reports whether the labels are another column than the model's, with no class named for them.
+func (r *Model) onlyColours(t *feature.Table) bool {
+	label := opaque.Open(t).OwnLabel
+	return label != "" && r.options.Label != "" && r.options.Normal+r.options.Anomalous == "" && !slices.Contains(r.model.Schema().Names(feature.Label), label)
 }
 
 // A chunk is the rows being added.
@@ -141,11 +167,26 @@ func (c chunk) labels(t *feature.Table) ([]string, error) {
 	if label := c.report.options.Label; label != "" || labels == nil {
 		labels, err = t.Labels(feature.Options{Label: label})
 	}
-	clipped := make([]string, t.Len())
-	for i, label := range labels {
-		clipped[i] = clip(label)
+	if labels == nil {
+		labels = make([]string, t.Len())
 	}
-	return clipped, err
+	return labels, err
+}
+
+// groupNames returns what each row's score is drawn under: its label, or what that says about it.
+func (c chunk) groupNames() ([]string, error) {
+	labels, err := c.labels(c.table)
+	if r := c.report; err != nil || !r.classes.Named() || r.onlyColours(c.table) {
+		return labels, err
+	}
+	normal, anomalous, err := c.report.classes.Split(labels)
+	labels = make([]string, len(labels))
+	for name, rows := range map[string][]int{"normal": normal, "anomalies": anomalous} {
+		for _, row := range rows {
+			labels[row] = name
+		}
+	}
+	return labels, err
 }
 
 func (c chunk) mapPoints(rows []int) ([]mapPoint, error) {
@@ -159,7 +200,7 @@ func (c chunk) mapPoints(rows []int) ([]mapPoint, error) {
 		codes := make([]float32, b.Rows*size)
 		b.Encode(codes)
 		for i := range b.Rows {
-			points[first+i] = mapPoint{slices.Clone(codes[i*size:][:size]), labels[first+i], c.scores[rows[first+i]].Anomaly}
+			points[first+i] = mapPoint{slices.Clone(codes[i*size:][:size]), clip(labels[first+i]), c.scores[rows[first+i]].Anomaly}
 		}
 	})
 }
@@ -180,7 +221,7 @@ func (c chunk) shownRows(rows []int) ([]shownRow, error) {
 	shown := make([]shownRow, len(rows))
 	for i := range shown {
 		// A page gets passed on, so it names a row's file but not the folders above.
-		shown[i] = shownRow{where: clip(filepath.Base(t.Where(i))), label: labels[i], scaled: scaled[i], output: output[i], score: scores[i]}
+		shown[i] = shownRow{where: clip(filepath.Base(t.Where(i))), label: clip(labels[i]), scaled: scaled[i], output: output[i], score: scores[i]}
 		if ids != nil {
 			shown[i].where = clip(ids.Text(i, 0))
 		}

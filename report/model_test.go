@@ -12,6 +12,7 @@ import (
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/must"
 )
 
 func TestModelReportAgreesWithTheModel(t *testing.T) {
@@ -91,5 +92,25 @@ func TestFarPointsLeaveTheMap(t *testing.T) {
 	kept, keptPlane := withoutFarPoints(points, plane)
 	if len(kept) != 999 || kept[3].label != "near" || keptPlane.At(3, 0) != 2.5 {
 		t.Errorf("kept %d points, the fourth %q at %v", len(kept), kept[3].label, keptPlane.Row(3))
+	}
+}
+
+func TestLabelsSplitTheScoresAndDrawTheCurve(t *testing.T) {
+	table := sampleTable(t)
+	m := trained(t, table, evoae.Config{Code: 1, Ignore: []string{"class"}})
+	labels := make([]string, table.Len())
+	labels[outlierRow], labels[outlierRow+1] = "bad", "bad"
+	r := must.Have(NewModel(m, ModelOptions{Anomalous: "bad"}))
+	if err := r.Add(must.Have(table.WithLabels(labels))); err != nil {
+		t.Fatal(err)
+	}
+	if groups := r.scores.byName; len(groups["anomalies"]) != 2 || len(groups["normal"]) != table.Len()-2 {
+		t.Errorf("%d scores of anomalies, and %d of normal rows", len(groups["anomalies"]), len(groups["normal"]))
+	}
+	if pictures := r.anomalySection().Pictures; len(pictures) != 2 || pictures[1].Title != "Precision and recall" {
+		t.Errorf("the section has %d pictures", len(pictures))
+	}
+	if _, err := NewModel(nil, ModelOptions{}); err == nil || r.Add(nil) == nil {
+		t.Error("nil is no error")
 	}
 }

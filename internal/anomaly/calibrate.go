@@ -3,6 +3,8 @@ package anomaly
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/evoae/evoae/feature"
@@ -14,116 +16,165 @@ import (
 // DefaultFalseAlarmRate is the share of normal rows that is flagged unless the user sets another.
 const DefaultFalseAlarmRate = 0.01
 
-// A Fold is some networks, the rows that they were trained on, and normal rows that they were not.
-type Fold struct {
+// ReliableRows returns how many calibration rows a reliable threshold takes: enough for five to pass it.
+func ReliableRows(rate float64) int { return int(min(math.Round(5/rate), math.MaxInt32)) }
+
+// A StandIn is trained like a model, but without some rows. Its scores for those
+// count like the model's own for fresh rows, so that a small table can serve
+// whole both for training and for the threshold.
+type StandIn struct {
+	// Scorer, if nil, is defined from Members and the rows that they were Trained on.
+	Scorer         *Scorer
 	Members        []model.Member
 	Trained, Fresh model.Sample
 }
 
 // Evidence is what a calibration is made from.
 type Evidence struct {
-	// Trained is the rows that the model was trained on. They give each
-	// feature's range and the usual size of its error.
-	Trained model.Sample
-	// Fresh is normal rows that the model was not trained on.
-	Fresh model.Sample
-	// StandIns have the model's shape and were trained like it, each without some
-	// rows. Their scores for those rows count like the model's own for Fresh, so
-	// that a small table can serve whole both for training and for the threshold.
-	StandIns []Fold
+	// Trained is the rows that the model was trained on, and Fresh normal rows that it was not.
+	Trained, Fresh model.Sample
 	// Source says where the fresh rows came from. Without any, Trained has to serve.
 	Source string
-	// Units, if not nil, holds each feature's natural unit. Nil means 1.
-	Units []float32
 	// FalseAlarmRate is the rate to store; zero means the default.
 	FalseAlarmRate float64
+
+	// Scorer, if not nil, is what [Define] has made of the model's members.
+	Scorer   *Scorer
+	StandIns []StandIn
 }
 
 const (
 	// Past these counts, more rows would change the estimates too little to repay their time.
-	scaleRows   = 2048
+	scaleRows   = 1024
 	minTailRows = 4096
 	maxTailRows = 1 << 17
 	// For wide tables and large networks, rows × features is kept to about
 	// scaleValues, and rows × parameters to tailProducts.
-	scaleValues  = 1 << 20
+	scaleValues  = 1 << 17
 	tailProducts = 1 << 33
 )
 
-// Calibrate sets the model's calibration. The result does not depend on the pool's size.
-func Calibrate(pool *parallel.Pool, m *model.Model, e Evidence) error {
-	if e.Fresh.Len() == 0 && len(e.StandIns) == 0 {
-		e.Fresh, e.Source = e.Trained, model.Trained
-	}
-	own, err := defineScore(pool, m.Schema, Fold{Members: m.Members, Trained: e.Trained}, e.Units)
-	if err != nil {
-		return err
-	}
-	scores, err := standInScores(pool, own, e)
-	if err != nil {
-		return err
-	}
-	c := own.model.Calibration
-	scores = append(scores, freshScores(pool, own, e.Fresh)...)
-	c.Source, c.Rows, c.Tail = e.Source, len(scores), newTail(scores)
-	c.FalseAlarmRate = cmp.Or(e.FalseAlarmRate, DefaultFalseAlarmRate)
-	priceNovelty(own.model)
-	if _, err := own.model.Networks(); err != nil {
-		return err
-	}
-	m.Calibration = c
-	return nil
-}
-
-// defineScore returns a scorer for a fold's members, from the rows that they were trained on.
-func defineScore(pool *parallel.Pool, schema *feature.Schema, fold Fold, units []float32) (*Scorer, error) {
-	if fold.Trained.Len() == 0 {
+// Define returns a scorer for some networks, from the rows that they were trained
+// on. It has no tail yet. Units, if not nil, are those that the networks were trained in.
+func Define(pool *parallel.Pool, schema *feature.Schema, members []model.Member, trained model.Sample, units *Units) (*Scorer, error) {
+	if trained.Len() == 0 {
 		return nil, errors.New("there are no rows to calibrate on")
 	}
-	draft := &model.Model{Schema: schema, Members: fold.Members}
+	draft := &model.Model{Schema: schema, Members: members}
 	r, err := model.NewRunner(draft)
 	if err != nil {
 		return nil, err
 	}
-	if units == nil {
-		units = slices.Repeat([]float32{1}, schema.Width())
-	}
-	c := &model.Calibration{}
+	c, sizes := &model.Calibration{}, slices.Repeat([]float32{1}, schema.Width())
 	draft.Calibration = c
-	c.Low, c.High = findRanges(schema, fold.Trained)
-	trained := fold.Trained.Thinned(min(scaleRows, max(128, scaleValues/schema.Width())))
-	c.Weights = weighErrors(pool, NewScorer(r), trained, units)
+	if c.Low, c.High = findBounds(schema, trained, units); units != nil {
+		sizes = units.Unit
+	}
+	trained = trained.Thinned(min(scaleRows, max(128, scaleValues/schema.Width())))
+	c.Weights = weighErrors(pool, NewScorer(r), trained, sizes)
 	s := NewScorer(r)
-	priceSurprises(pool, s, trained, units)
+	priceSurprises(pool, s, trained, sizes)
 	return s, nil
 }
 
-func freshScores(pool *parallel.Pool, s *Scorer, fresh model.Sample) []float32 {
+// WithDetector returns a scorer that adds a detector to what [Define] has made, which it
+// replaces. Calibrate divides each weight of a check by its part's spread, and sets the tails.
+func WithDetector(s *Scorer, d *model.Detector) *Scorer {
+	s.model.Calibration.Detector = d
+	priceGaps(s.model, detectorAlarm)
+	return NewScorer(s.runner)
+}
+
+// Calibrate sets the model's calibration. The result does not depend on the pool's size.
+func Calibrate(pool *parallel.Pool, m *model.Model, e Evidence) (err error) {
+	if e.Fresh.Len() == 0 && len(e.StandIns) == 0 {
+		e.Fresh, e.Source = e.Trained, model.Trained
+	}
+	scorers := append([]StandIn{{e.Scorer, m.Members, e.Trained, e.Fresh}}, e.StandIns...)
+	var fresh, seen []kernel.Matrix
+	for i := range scorers {
+		s := &scorers[i]
+		if s.Scorer == nil {
+			if s.Scorer, err = Define(pool, m.Schema, s.Members, s.Trained, nil); err != nil {
+				return err
+			}
+		}
+		rows := s.Fresh.Thinned(tailRows(s.Scorer))
+		if fresh = append(fresh, measureSample(pool, s.Scorer, rows)); i > 0 {
+			seen = append(seen, measureSample(pool, scorers[0].Scorer, rows))
+		}
+	}
+	c, values := scorers[0].Scorer.model.Calibration, joinValues(fresh)
+	var episode span
+	if e.Source == model.Periods {
+		episode = findEpisode(values)
+		values = without(values, episode)
+	}
+	if c.Detector != nil {
+		calibrateChecks(c.Detector, values)
+	}
+	scores := sortedScores(c.Detector, values)
+	if seen != nil && e.Fresh.Len() == 0 {
+		// Rank for rank the stand-ins' scores are raised to the model's own for the same rows, which it has
+		// seen, and so cannot overrate. Else, on a table of few distinct rows, a common row could score just above all.
+		for i, score := range sortedScores(c.Detector, without(joinValues(seen), episode)) {
+			scores[i] = max(scores[i], score)
+		}
+	}
+	SetTail(c, scores, e.Source)
+	c.FalseAlarmRate, m.Calibration = cmp.Or(e.FalseAlarmRate, DefaultFalseAlarmRate), c
+	priceNovelty(m, Normals{})
+	_, err = m.Networks()
+	return err
+}
+
+// SetTail sorts the scores of normal rows, of which there is at least one, and makes them the tail of c.
+func SetTail(c *model.Calibration, scores []float32, source string) {
+	c.Source, c.Rows, c.Tail, c.Bounded = source, len(scores), newTail(scores), true
+}
+
+// RoughNotes warns if a threshold at some rate rests on too few rows.
+func RoughNotes(rows int, rate float64) []string {
+	if reliable := ReliableRows(rate); rows < reliable {
+		return []string{fmt.Sprintf("so few rows give only a rough threshold; a reliable one at this rate takes %d or more", reliable)}
+	}
+	return nil
+}
+
+func tailRows(s *Scorer) int {
 	parameters := 0
 	for _, net := range s.runner.Networks() {
 		parameters += net.Size
 	}
-	return scoreSample(pool, s, fresh.Thinned(min(maxTailRows, max(minTailRows, tailProducts/parameters))), nil)
+	return min(maxTailRows, max(minTailRows, tailProducts/parameters))
 }
 
-// standInScores pools the stand-ins' scores. Rank for rank they are raised to the
-// model's own for the same rows, which it has seen, and so cannot overrate. Else,
-// on a table of few distinct rows, a common row could score just above all of them.
-func standInScores(pool *parallel.Pool, own *Scorer, e Evidence) (scores []float32, err error) {
-	var seen []float32
-	for _, fold := range e.StandIns {
-		standIn, err := defineScore(pool, own.model.Schema, fold, e.Units)
-		if err != nil {
-			return nil, err
-		}
-		scores, seen = append(scores, freshScores(pool, standIn, fold.Fresh)...), append(seen, freshScores(pool, own, fold.Fresh)...)
-	}
+func sortedScores(d *model.Detector, values kernel.Matrix) []float32 {
+	scores := make([]float32, values.Cols)
+	combine(scores, d, values)
 	slices.Sort(scores)
-	slices.Sort(seen)
-	for i := range scores {
-		scores[i] = max(scores[i], seen[i])
+	return scores
+}
+
+// Scores returns the scores of a sample, by a scorer that has no detector or a calibrated one.
+func Scores(pool *parallel.Pool, s *Scorer, rows model.Sample) []float32 {
+	scores := make([]float32, rows.Len())
+	combine(scores, s.model.Calibration.Detector, measureSample(pool, s, rows))
+	return scores
+}
+
+// measureSample returns values as a Batch has them.
+func measureSample(pool *parallel.Pool, s *Scorer, rows model.Sample) kernel.Matrix {
+	parts := 1
+	if d := s.model.Calibration.Detector; d != nil {
+		parts = len(d.Parts)
 	}
-	return scores, nil
+	values := kernel.NewMatrix(parts+1, rows.Len())
+	eachBatch(pool, s, rows, func(b *Batch, first int) {
+		b.measure()
+		kernel.Copy(values.ColRange(first, first+b.values.Cols), b.values)
+	})
+	return values
 }
 
 // eachBatch calls visit with every block of a sample, not yet scored, and the index of its first row.
@@ -136,14 +187,15 @@ func eachBatch(pool *parallel.Pool, s *Scorer, rows model.Sample, visit func(b *
 	})
 }
 
-// scoreSample returns the scores of a sample. It calls also, if not nil, after scoring each block.
-func scoreSample(pool *parallel.Pool, s *Scorer, rows model.Sample, also func(b *Batch, first int)) []float32 {
-	scores := make([]float32, rows.Len())
-	eachBatch(pool, s, rows, func(b *Batch, first int) {
-		b.score(b.rows)
-		if copy(scores[first:], b.Scores); also != nil {
-			also(b, first)
+// joinValues puts matrices side by side.
+func joinValues(list []kernel.Matrix) kernel.Matrix {
+	var data []float32
+	for part := range list[0].Rows {
+		for _, values := range list {
+			if values.Cols > 0 {
+				data = append(data, values.Row(part)...)
+			}
 		}
-	})
-	return scores
+	}
+	return kernel.View(data, list[0].Rows, len(data)/list[0].Rows)
 }

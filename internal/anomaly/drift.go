@@ -39,30 +39,30 @@ func NewTally(m *model.Model, rate float64) *Tally {
 }
 
 // Add counts a batch's rows.
-func (t *Tally) Add(b *Batch, flagged func(row int) bool) {
-	var blamed [][2]int // the row and the input
-	for row := range b.Scores {
-		if flagged(row) {
+func (t *Tally) Add(b *Batch, flags func(score float32) bool) {
+	var blamed []cell
+	for row, score := range b.Scores {
+		if flags(score) {
 			excesses := b.Excesses(row)
-			blamed = append(blamed, [2]int{row, max(0, slices.Index(excesses, slices.Max(excesses)))})
+			blamed = append(blamed, cell{row, max(0, slices.Index(excesses, slices.Max(excesses)))})
 		}
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.rows, t.flagged = t.rows+len(b.Scores), t.flagged+len(blamed)
-	for _, cell := range blamed {
-		if t.columns[cell[1]].Blamed++; b.HasGap(cell[0], cell[1]) {
-			t.columns[cell[1]].BlamedGaps++
+	for _, at := range blamed {
+		if t.columns[at.input].Blamed++; b.HasGap(at.row, at.input) {
+			t.columns[at.input].BlamedGaps++
 		}
 	}
 	for row := range b.Scores {
-		for f, x := range b.rows.Row(row) {
+		for f, x := range b.view.rows.Row(row) {
 			t.sums[f] += float64(x)
 		}
 	}
-	for _, gap := range b.rows.Gaps {
+	for _, gap := range b.view.rows.Gaps {
 		start := t.model.Schema.Inputs()[gap.Input].Start
-		t.sums[start] -= float64(b.rows.Row(int(gap.Row))[start])
+		t.sums[start] -= float64(b.view.rows.Row(int(gap.Row))[start])
 		t.columns[gap.Input].Gaps++
 	}
 }

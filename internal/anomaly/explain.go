@@ -23,7 +23,7 @@ const (
 	// A term stands out at this much above its typical value: for a number, an
 	// error some seven times the usual size.
 	notableExcess = 3
-	// leastGain is how much a column after the first must lower the score.
+	// leastGain is how much a column after the first must help.
 	leastGain = 1
 	// A difference below this share of its column's range is no reason, unless an anomaly model flags the row.
 	slightShare = 0.03
@@ -32,50 +32,85 @@ const (
 )
 
 // Explain lists up to most columns for each row that is flagged or has a column
-// that stands out.
+// that stands out. A flagged row gets at least one.
 //
 // One wrong value also raises the terms of the columns that are inferred from
-// it. So the blame goes to the column whose repair lowers the score most, and
-// the next is sought in the repaired row.
-func Explain(b *Batch, most int, flagged func(row int) bool) [][]Blame {
+// it. So the blame goes to the columns whose repair helps most, and the next are
+// sought in the repaired row.
+func Explain(b *Batch, most int, flags func(score float32) bool) [][]Blame {
+	flagged := func(row int) bool { return flags(b.Scores[row]) }
 	blames := make([][]Blame, len(b.Scores))
 	origins := make([]int, len(b.Scores)) // the row of b that each row of current stands for
 	for i := range origins {
 		origins[i] = i
 	}
 	current := b
-	for round := 0; round < most && len(origins) > 0; round++ {
-		var rows, inputs []int // of each trial
-		for row, origin := range origins {
-			for _, input := range suspects(current.Excesses(row), blames[origin], round == 0 && flagged(origin)) {
-				rows, inputs = append(rows, row), append(inputs, input)
+	for round := 0; len(origins) > 0; round++ {
+		best := make([]repair, len(origins))
+		for p := range current.parts {
+			var trials []trial
+			for row, origin := range origins {
+				// Only the first part's excesses have a scale on which a column of any row can stand out.
+				if must := flags(current.Scores[row]) && (round == 0 || len(current.parts) > 1); must || p == 0 {
+					for _, input := range suspects(current.parts[p].excesses(row), blames[origin], must) {
+						trials = append(trials, trial{row, []int{input}, flagged(origin)})
+					}
+				}
+				if p == 0 && round == 0 && flagged(origin) {
+					if inputs := farOut(&current.view, row); len(inputs) > 1 {
+						trials = append(trials, trial{row, inputs, true})
+					}
+				}
+			}
+			for some := range slices.Chunk(trials, b.scorer.runner.BlockRows()) {
+				tryRepairs(best, current, p, some)
 			}
 		}
-		repaired := repair(current, rows, inputs)
-		for i, row := range rows {
-			if isTrivial(current, row, inputs[i], repaired.rows.Row(i), flagged(origins[row])) {
-				repaired.Scores[i] = math.MaxFloat32
+		next, kept := &feature.Matrix{Width: b.view.rows.Width}, origins[:0]
+		for row, r := range best {
+			origin := origins[row]
+			if r.row == nil || !(r.gain > leastGain*float32(min(round, 1))) && (round > 0 || !flagged(origin)) {
+				continue
 			}
-		}
-		var kept, keptOrigins []int
-		for _, best := range bestTrials(rows, repaired.Scores) {
-			origin := origins[rows[best]]
-			if gain := current.Scores[rows[best]] - repaired.Scores[best]; gain > leastGain*float32(min(round, 1)) {
-				blames[origin] = append(blames[origin], Blame{inputs[best], slices.Clone(repaired.rows.Row(best)), float64(gain)})
-				kept, keptOrigins = append(kept, best), append(keptOrigins, origin)
+			for _, input := range r.inputs[:min(len(r.inputs), most-len(blames[origin]))] {
+				blames[origin] = append(blames[origin], Blame{input, r.row, r.excess})
+			}
+			if len(blames[origin]) < most {
+				for _, gap := range r.gaps {
+					gap.Row = int32(next.Rows)
+					next.Gaps = append(next.Gaps, gap)
+				}
+				next.Rows, next.Values, kept = next.Rows+1, append(next.Values, r.row...), append(kept, origin)
 			}
 		}
 		if current != b {
 			current.Release()
 		}
-		current, origins = b.scorer.gather(model.Sample{Matrix: repaired.rows, Rows: kept}, 0, len(kept)), keptOrigins
-		current.score(current.rows)
-		repaired.Release()
+		current, origins = b.scorer.Score(next), kept
 	}
 	if current != b {
 		current.Release()
 	}
 	return blames
+}
+
+// farOut lists the columns that lie far from their centres, the farthest first. Where they
+// vouch for each other, as a huge order does for its huge price, only a repair of all helps.
+func farOut(v *view, row int) (inputs []int) {
+	const leastUnits, leastShare = 3, 0.6
+	if v.space == nil {
+		return nil
+	}
+	var buffer []float32
+	sizes := v.byColumn(&buffer, func(f int) float32 { return max(v.Units.At(row, f), -v.Units.At(row, f)) })
+	limit := max(leastUnits, min(leastShare*slices.Max(sizes), Reach))
+	for input, size := range sizes {
+		if size >= limit && v.schema.Inputs()[input].Kind == feature.Number {
+			inputs = append(inputs, input)
+		}
+	}
+	slices.SortStableFunc(inputs, func(x, y int) int { return cmp.Compare(sizes[y], sizes[x]) })
+	return inputs
 }
 
 // suspects returns the columns with the largest excesses among those not yet
@@ -105,48 +140,66 @@ func isTrivial(b *Batch, row, input int, expected []float32, flagged bool) bool 
 	}
 	m := b.scorer.model
 	c := &m.Schema.Inputs()[input]
-	seen, least := c.Raw(b.rows.Row(row)), 0.0
-	if c.Kind != feature.Number || c.Whole && math.Abs(seen-math.Round(seen)) < 0.01 {
+	seen, least := c.Raw(b.view.rows.Row(row)), 0.0
+	if c.Kind == feature.Number {
+		seen = c.Unscaled(float64(b.view.rows.Row(row)[c.Start])) // Raw would keep to the column's sign.
+	}
+	if c.Kind != feature.Number || c.Whole && !c.Constant && math.Abs(seen-math.Round(seen)) < 0.01 {
 		least = 0.5
 	}
 	if c.Kind == feature.Number && (!flagged || m.Training.Task != "anomaly") {
-		least = max(least, slightShare*float64(m.Calibration.High[c.Start]-m.Calibration.Low[c.Start])*c.Scale)
+		least = max(least, slightShare*float64(m.Calibration.High[c.Start]-m.Calibration.Low[c.Start])*c.Unit(seen))
 	}
 	return math.Abs(seen-c.Raw(expected)) < least
 }
 
-// bestTrials returns the index of each row's trial with the lowest score.
-func bestTrials(rows []int, scores []float32) (best []int) {
-	for i, row := range rows {
-		if i == 0 || row != rows[i-1] {
-			best = append(best, i)
-		} else if last := &best[len(best)-1]; scores[i] < scores[*last] {
-			*last = i
-		}
-	}
-	return best
+// A trial is some columns of a row to replace.
+type trial struct {
+	row     int
+	inputs  []int
+	flagged bool
 }
 
-// repair returns a scored batch of some rows of b, each with one column replaced
-// by its expected value. The guess starts from the training mean, since a plain
-// reconstruction leans towards the value in doubt.
-func repair(b *Batch, rows, inputs []int) *Batch {
-	columns := b.scorer.model.Schema.Inputs()
-	repaired := b.scorer.gather(model.Sample{Matrix: b.rows, Rows: rows}, 0, len(rows))
-	x := repaired.rows
-	x.Gaps = slices.DeleteFunc(x.Gaps, func(g feature.Gap) bool { return int(g.Input) == inputs[g.Row] })
-	for i, input := range inputs {
-		c := &columns[input]
-		if clear(x.Row(i)[c.Start:][:c.Width]); c.Kind != feature.Category {
-			x.Row(i)[c.Start] = float32((c.Fill - c.Offset) / c.Scale)
+// A repair is a row with some columns replaced.
+type repair struct {
+	inputs []int
+	row    []float32
+	gaps   []feature.Gap
+	// excess is how much it lowers the score, and gain how much less unusual it makes the row.
+	excess float64
+	gain   float32
+}
+
+// tryRepairs replaces the trials' columns by what one part expects, and keeps in best what helps each row of b most.
+func tryRepairs(best []repair, b *Batch, part int, trials []trial) {
+	var rows []int
+	var cells []cell
+	for i, t := range trials {
+		rows = append(rows, t.row)
+		for _, input := range t.inputs {
+			cells = append(cells, cell{i, input})
 		}
 	}
-	repaired.reconstruction.impute(x, inputs)
-	for i, input := range inputs {
-		snap(&columns[input], x.Row(i))
+	repaired := b.scorer.gather(model.Sample{Matrix: b.view.rows, Rows: rows}, 0, len(rows))
+	defer repaired.Release()
+	x := repaired.view.rows
+	x.Gaps = slices.DeleteFunc(x.Gaps, func(g feature.Gap) bool { return slices.Contains(trials[g.Row].inputs, int(g.Input)) })
+	repaired.view.set(x)
+	repaired.parts[part].impute(cells)
+	for _, at := range cells {
+		snap(&b.view.schema.Inputs()[at.input], x.Row(at.row))
 	}
-	repaired.score(x)
-	return repaired
+	repaired.score()
+	for i, t := range trials {
+		gain := b.unusualness(t.row) - repaired.unusualness(i) - leastGain*float32(min(len(t.inputs)-1, 1))
+		if isTrivial(b, t.row, t.inputs[0], x.Row(i), t.flagged) {
+			gain = -math.MaxFloat32
+		}
+		if best[t.row].row == nil || gain > best[t.row].gain {
+			excess := float64(max(0, b.Scores[t.row]-repaired.Scores[i]))
+			best[t.row] = repair{t.inputs, slices.Clone(x.Row(i)), slices.Clone(model.GapsOf(x.Gaps, i)), excess, gain}
+		}
+	}
 }
 
 // snap makes a guess for a category or boolean one of its values.

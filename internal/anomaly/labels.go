@@ -7,6 +7,34 @@ import (
 	"github.com/evoae/evoae/feature"
 )
 
+// Classes says which labels mark normal rows, and which anomalies.
+type Classes struct {
+	// If Normal is set, every other label marks an anomaly. Else Anomalous
+	// does, and all other rows count as normal, with a label or without.
+	Normal, Anomalous string
+	// Mappings are LABEL=CLASS; those to other classes change nothing.
+	Mappings []string
+}
+
+// Named reports whether either class is set.
+func (c Classes) Named() bool { return c.Normal != "" || c.Anomalous != "" }
+
+// Split lists the normal and the anomalous rows.
+func (c Classes) Split(labels []string) (normal, anomalous []int, err error) {
+	if c.Normal != "" {
+		return SplitLabels(labels, c.Normal, c.Mappings)
+	}
+	anomalous, _, err = SplitLabels(labels, c.Anomalous, c.Mappings)
+	for row, rest := 0, anomalous; row < len(labels); row++ {
+		if len(rest) > 0 && rest[0] == row {
+			rest = rest[1:]
+		} else {
+			normal = append(normal, row)
+		}
+	}
+	return normal, anomalous, err
+}
+
 // SplitLabels lists the rows whose label is the given class, and those with
 // another label. Labels match as they match a classifier's classes, so "0.0" is
 // "0". Mappings are LABEL=CLASS; those to other classes change nothing.

@@ -7,16 +7,17 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/network"
 )
 
 // reconstruction is the part that every model has: its members' errors, values
 // outside the training range, and gaps.
 type reconstruction struct {
 	*model.Calibration
-	runner *model.Runner
-	tiles  [][]float32
+	*view
+	members []*network.Predictor
+	tiles   [][]float32
 
-	rows                           *feature.Matrix
 	clamped, output, errors, terms []float32
 }
 
@@ -31,8 +32,9 @@ func tileWeights(m *model.Model) (tiles [][]float32) {
 	return tiles
 }
 
-func (r *reconstruction) score(dst []float32, rows *feature.Matrix) {
-	r.clamp(rows)
+func (r *reconstruction) score(dst []float32) {
+	rows := r.rows
+	r.clamp()
 	clear(kernel.Resize(&r.errors, len(rows.Values)))
 	for m, tile := range r.tiles {
 		squares := r.residuals(m)
@@ -55,10 +57,10 @@ func (r *reconstruction) score(dst []float32, rows *feature.Matrix) {
 	}
 }
 
-// clamp takes rows in. It keeps a far-out value from spoiling the reconstruction
+// clamp keeps a far-out value from spoiling the reconstruction
 // of the other columns, so that the blame stays on its own.
-func (r *reconstruction) clamp(rows *feature.Matrix) {
-	r.rows = rows
+func (r *reconstruction) clamp() {
+	rows := r.rows
 	kernel.Resize(&r.clamped, len(rows.Values))
 	for row := range rows.Rows {
 		clamped, low, high := r.clamped[row*rows.Width:][:rows.Width], r.Low[:rows.Width], r.High[:rows.Width]
@@ -75,7 +77,7 @@ func (r *reconstruction) clamp(rows *feature.Matrix) {
 
 // rebuild returns one member's reconstruction of the clamped rows.
 func (r *reconstruction) rebuild(member int) []float32 {
-	r.runner.Members()[member].Reconstruct(kernel.Resize(&r.output, len(r.clamped)), r.clamped)
+	r.members[member].Reconstruct(kernel.Resize(&r.output, len(r.clamped)), r.clamped)
 	return r.output
 }
 
@@ -109,15 +111,14 @@ func (r *reconstruction) term(row, start, width int) (sum float64) {
 
 // columnTerms returns, after score, what each input column adds to a row's value.
 func (r *reconstruction) columnTerms(row int) []float32 {
-	inputs := r.runner.Model().Schema.Inputs()
+	inputs := r.schema.Inputs()
 	kernel.Resize(&r.terms, len(inputs))
 	for i := range inputs {
 		r.terms[i] = float32(min(r.term(row, inputs[i].Start, inputs[i].Width), maxTerm))
 	}
 	for _, gap := range model.GapsOf(r.rows.Gaps, row) {
-		r.terms[gap.Input] = r.Missing[gap.Input]
-		if gap.Unseen {
-			r.terms[gap.Input] = r.Unseen
+		if r.terms[gap.Input] = price(r.Calibration, gap); r.Detector != nil { // which adds the price itself
+			r.terms[gap.Input] = r.Typical[gap.Input]
 		}
 	}
 	return r.terms
@@ -126,27 +127,56 @@ func (r *reconstruction) columnTerms(row int) []float32 {
 func (r *reconstruction) excesses(row int) []float32 {
 	terms := r.columnTerms(row)
 	kernel.Axpy(terms, -1, r.Typical)
+	if r.Detector != nil {
+		for _, gap := range model.GapsOf(r.rows.Gaps, row) {
+			terms[gap.Input] = price(r.Calibration, gap)
+		}
+	}
 	return terms
 }
 
 // impute feeds back, a few times, the mean of the members' reconstructions, each
-// counted by its weight and kept within the training range.
-func (r *reconstruction) impute(rows *feature.Matrix, inputs []int) {
+// counted by its weight and kept within the training range. The guess starts from
+// the training mean, since a plain reconstruction leans towards the value in doubt.
+func (r *reconstruction) impute(cells []cell) {
 	const rounds = 3
-	columns, totals := r.runner.Model().Schema.Inputs(), make([]float32, rows.Width)
+	rows, columns, totals := r.rows, r.schema.Inputs(), make([]float32, r.rows.Width)
+	for _, at := range cells {
+		c := &columns[at.input]
+		if clear(rows.Row(at.row)[c.Start:][:c.Width]); c.Kind != feature.Category {
+			rows.Row(at.row)[c.Start] = float32(c.Scaled(c.Fill))
+		}
+	}
 	for range rounds {
-		r.clamp(rows)
+		r.clamp()
 		clear(totals)
 		for m := range r.tiles {
 			rebuilt, weights := r.rebuild(m), r.Weights[m*rows.Width:][:rows.Width]
 			kernel.Axpy(totals, 1, weights)
-			for i, input := range inputs {
-				mean, c := rows.Row(i), &columns[input]
+			for _, at := range cells {
+				mean, c := rows.Row(at.row), &columns[at.input]
 				for f := c.Start; f < c.Start+c.Width; f++ {
-					value := max(r.Low[f], min(rebuilt[i*rows.Width+f], r.High[f]))
+					value := max(r.Low[f], min(rebuilt[at.row*rows.Width+f], r.High[f]))
 					mean[f] += (value - mean[f]) * (weights[f] / totals[f])
 				}
 			}
 		}
 	}
+}
+
+// logReconstruction scores by a [model.Reconstruction].
+type logReconstruction struct{ *reconstruction }
+
+func (r logReconstruction) score(dst []float32) {
+	r.reconstruction.score(dst)
+	for row, sum := range dst {
+		dst[row] = float32(math.Log(model.ReconstructionFloor + float64(sum)))
+	}
+}
+
+func price(c *model.Calibration, gap feature.Gap) float32 {
+	if gap.Unseen {
+		return c.Unseen
+	}
+	return c.Missing[gap.Input]
 }

@@ -45,14 +45,17 @@ func referenceScore(t *testing.T, m *model.Model, x []float32, gaps []feature.Ga
 	return score
 }
 
+func oddTable() *feature.Table {
+	return must.Have(feature.FromRecords([]string{"level", "gappy", "colour", "open"}, [][]string{
+		{"900", "0", "red", "true"}, {"", "0", "red", "true"}, {"100", "-1e9", "pink", "maybe"}, {"100", "", "", "false"},
+	}))
+}
+
 func TestScoresFollowTheFormula(t *testing.T) {
 	m := randomModel(t, 0.3, rich, small)
-	odd := must.Get(feature.FromRecords([]string{"level", "gappy", "colour", "open"}, [][]string{
-		{"900", "0", "red", "true"}, {"", "0", "red", "true"}, {"100", "-1e9", "pink", "maybe"}, {"100", "", "", "false"},
-	}))(t)
-	for _, table := range []*feature.Table{mixedTable(t, 600, 2), odd} {
+	for _, table := range []*feature.Table{mixedTable(t, 600, 2), oddTable()} {
 		rows := must.Get(m.Schema.Transform(table))(t)
-		scores := scoreSample(nil, NewScorer(must.Have(model.NewRunner(m))), model.Sample{Matrix: rows}, nil)
+		scores := Scores(nil, NewScorer(must.Have(model.NewRunner(m))), model.Sample{Matrix: rows})
 		for row, got := range scores {
 			if want := referenceScore(t, m, rows.Row(row), model.GapsOf(rows.Gaps, row)); !(math.Abs(float64(got)-want) <= 1e-5*want) {
 				t.Fatalf("row %d scores %v, not %v", row, got, want)

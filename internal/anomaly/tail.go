@@ -20,13 +20,25 @@ const (
 // newTail sorts scores, of which there is at least one.
 func newTail(scores []float32) model.Tail {
 	slices.Sort(scores)
-	n := len(scores)
-	t := model.Tail{Decay: findDecay(scores)}
-	drawIn(scores, t.Decay)
-	for rank := n; rank >= 1; rank -= max(1, int(knotSpacing*float64(rank))) {
-		score := scores[n-rank]
-		if len(t.Scores) == 0 || score > t.Scores[len(t.Scores)-1] {
-			first, _ := slices.BinarySearch(scores, score)
+	decay := findDecay(scores)
+	drawIn(scores, decay)
+	return placeKnots(scores, decay, knotSpacing, 1, 0)
+}
+
+// newSmoothTail is newTail for values that spread by about 1. It rests on no single
+// one and has no steep stretch, so it adds no noise to a score.
+func newSmoothTail(values []float32) model.Tail {
+	const spacing, leastRank, leastGap, leastDecay = 0.25, 3, 0.02, 0.2
+	slices.Sort(values)
+	return placeKnots(values, max(findDecay(values), leastDecay), spacing, min(leastRank, len(values)), leastGap)
+}
+
+// placeKnots sets knots down to leastRank, a share of their rank and more than gap apart.
+func placeKnots(sorted []float32, decay, share float64, leastRank int, gap float32) model.Tail {
+	t, n := model.Tail{Decay: decay}, len(sorted)
+	for rank := n; rank >= leastRank; rank -= max(1, int(share*float64(rank))) {
+		if score := sorted[n-rank]; rank == n || score > t.Scores[len(t.Scores)-1]+gap {
+			first, _ := slices.BinarySearch(sorted, score)
 			t.Scores, t.Ranks = append(t.Scores, score), append(t.Ranks, n-first)
 		}
 	}
@@ -57,15 +69,37 @@ func knot(t *model.Tail, i int) float64 { return float64(t.Ranks[i]) / (float64(
 
 // Probability returns the tail probability of a score.
 func Probability(t *model.Tail, score float32) float64 {
+	i, fall := locate(t, score)
+	return knot(t, i) * math.Exp(-fall)
+}
+
+func logProbability(t *model.Tail, score float32) float64 {
+	i, fall := locate(t, score)
+	return math.Log(knot(t, i)) - fall
+}
+
+// locate returns the last knot up to a score, and how far the logarithm of the probability falls from there.
+func locate(t *model.Tail, score float32) (int, float64) {
 	i, exact := slices.BinarySearch(t.Scores, score)
 	switch {
 	case exact || i == 0:
-		return knot(t, i)
+		return i, 0
 	case i == len(t.Scores):
-		return knot(t, i-1) * math.Exp(-float64(score-t.Scores[i-1])/t.Decay)
+		return i - 1, float64(score-t.Scores[i-1]) / t.Decay
 	}
 	along := float64(score-t.Scores[i-1]) / float64(t.Scores[i]-t.Scores[i-1])
-	return knot(t, i-1) * math.Exp(along*math.Log(float64(t.Ranks[i])/float64(t.Ranks[i-1])))
+	return i - 1, -along * math.Log(float64(t.Ranks[i])/float64(t.Ranks[i-1]))
+}
+
+// Certainty returns the least tail probability that a calibration's rows can show. Any lower one is extrapolated.
+func Certainty(c *model.Calibration) float64 { return 1 / (float64(c.Tail.Ranks[0]) + 1) }
+
+// LeastProbability returns the least tail probability that is reported for rows flagged at a rate.
+func LeastProbability(c *model.Calibration, rate float64) float64 {
+	if !c.Bounded {
+		return 0
+	}
+	return min(Certainty(c), rate)
 }
 
 // Threshold returns the score from which the tail probability is rate or less.

@@ -18,23 +18,15 @@ const (
 	certainRate = 1e-4
 	// usualGaps is the share of missing cells from which a gap says nothing about its row.
 	usualGaps = 0.01
+	// detectorAlarm is the way from the median surprise to the 99th percentile, log(50).
+	detectorAlarm = 3.9
 )
 
-func findRanges(schema *feature.Schema, s model.Sample) (low, high []float32) {
-	low, high = slices.Clone(s.Row(0)), slices.Clone(s.Row(0))
-	for i := range s.Len() {
-		for f, x := range s.Row(i) {
-			if x < low[f] {
-				low[f] = x
-			} else if x > high[f] {
-				high[f] = x
-			}
-		}
-	}
-	for _, c := range schema.Inputs() {
-		for f := c.Start; f < c.Start+c.Width && c.Kind != feature.Number; f++ {
-			low[f], high[f] = 0, 1
-		}
+// findBounds returns what the members' inputs are clamped to: the rows' ranges, as far as the members were trained.
+func findBounds(schema *feature.Schema, s model.Sample, units *Units) (low, high []float32) {
+	low, high = findRanges(schema, s)
+	for f := 0; units != nil && f < len(low); f++ {
+		low[f], high[f] = max(low[f], units.Centre[f]-Reach*units.Unit[f]), min(high[f], units.Centre[f]+Reach*units.Unit[f])
 	}
 	return low, high
 }
@@ -45,7 +37,7 @@ func weighErrors(pool *parallel.Pool, scorer *Scorer, s model.Sample, units []fl
 	inputs, members := scorer.model.Schema.Inputs(), len(scorer.model.Members)
 	errs, usual := kernel.NewMatrix(len(units), s.Len()), make([]float64, len(units))
 	for m := range members {
-		eachBatch(pool, scorer, s, func(b *Batch, first int) { listErrors(errs.ColRange(first, first+b.rows.Rows), b, m) })
+		eachBatch(pool, scorer, s, func(b *Batch, first int) { listErrors(errs.ColRange(first, first+b.view.rows.Rows), b, m) })
 		pool.Run(len(inputs), func(_, i int) {
 			measure, c := usualSize, &inputs[i]
 			if c.Kind != feature.Number {
@@ -72,18 +64,18 @@ const noError = -1
 
 // listErrors fills a row for each feature with the sizes of a member's errors.
 func listErrors(sizes kernel.Matrix, b *Batch, member int) {
-	b.reconstruction.clamp(b.rows)
+	b.reconstruction.clamp()
 	residuals, inputs := b.reconstruction.residuals(member), b.scorer.model.Schema.Inputs()
 	for i, residual := range residuals {
 		residuals[i] = math.Float32frombits(math.Float32bits(residual) &^ (1 << 31))
 	}
-	for _, gap := range b.rows.Gaps {
+	for _, gap := range b.view.rows.Gaps {
 		c := &inputs[gap.Input]
 		for f := c.Start; f < c.Start+c.Width; f++ {
-			residuals[int(gap.Row)*b.rows.Width+f] = noError
+			residuals[int(gap.Row)*b.view.rows.Width+f] = noError
 		}
 	}
-	kernel.Copy(sizes, kernel.View(residuals, b.rows.Rows, b.rows.Width).T())
+	kernel.Copy(sizes, kernel.View(residuals, b.view.rows.Rows, b.view.rows.Width).T())
 }
 
 // usualSize returns the mean of the sizes, each capped at a few times that mean,
@@ -119,12 +111,14 @@ func rootMeanSquare(sizes []float32) float64 {
 // priceSurprises sets what gaps and values outside the training range add to a
 // score. Their unit is an alarm: the way from a usual score to a flagged one.
 func priceSurprises(pool *parallel.Pool, scorer *Scorer, s model.Sample, units []float32) {
-	schema, c, size := scorer.model.Schema, scorer.model.Calibration, scorer.runner.BlockRows()
-	inputs := schema.Inputs()
+	inputs, c, size := scorer.model.Schema.Inputs(), scorer.model.Calibration, scorer.runner.BlockRows()
 	c.Beyond, c.Missing, c.Typical = make([]float32, len(units)), make([]float32, len(inputs)), make([]float32, len(inputs))
 	sums := kernel.NewMatrix(kernel.CeilDiv(s.Len(), size), len(inputs))
-	scores := scoreSample(pool, scorer, s, func(b *Batch, first int) {
-		for row := range b.rows.Rows {
+	scores := make([]float32, s.Len())
+	eachBatch(pool, scorer, s, func(b *Batch, first int) {
+		b.score()
+		copy(scores[first:], b.Scores)
+		for row := range b.view.rows.Rows {
 			kernel.Axpy(sums.Row(first/size), 1, b.reconstruction.columnTerms(row))
 		}
 	})
@@ -136,11 +130,21 @@ func priceSurprises(pool *parallel.Pool, scorer *Scorer, s model.Sample, units [
 
 	for i, gaps := range s.GapCounts(len(inputs)) {
 		c.Typical[i] /= float32(max(s.Len()-gaps, 1))
-		rarity := max(0, 1-float64(inputs[i].Gaps)/(usualGaps*float64(max(schema.Rows, 1))))
-		c.Missing[i] = c.Typical[i] + float32(alarm*rarity)
+	}
+	priceGaps(scorer.model, alarm)
+	priceExcess(c, alarm, units)
+}
+
+// priceGaps makes a gap count up to one alarm, the more the rarer it was in training.
+func priceGaps(m *model.Model, alarm float64) {
+	c := m.Calibration
+	for i, column := range m.Schema.Inputs() {
+		rarity := max(0, 1-float64(column.Gaps)/(usualGaps*float64(max(m.Schema.Rows, 1))))
+		if c.Missing[i] = float32(alarm * rarity); c.Detector == nil {
+			c.Missing[i] += c.Typical[i]
+		}
 	}
 	c.Unseen = float32(alarm)
-	priceExcess(c, alarm, units)
 }
 
 // priceExcess makes half a range beyond the range one alarm. A feature that
@@ -164,14 +168,18 @@ func priceExcess(c *model.Calibration, alarm float64, units []float32) {
 	}
 }
 
-// priceNovelty makes a gap where training had none, or a category that it
-// never saw, enough by itself to flag a row.
-func priceNovelty(m *model.Model) {
+// priceNovelty makes a gap where training had none, or a category that it never
+// saw, enough by itself to flag a row. What the normal rows have keeps its price.
+func priceNovelty(m *model.Model, normals Normals) {
 	c := m.Calibration
-	c.Unseen = float32(min(Threshold(&c.Tail, min(certainRate, c.FalseAlarmRate/2)), maxTerm))
+	certain := float32(min(Threshold(&c.Tail, min(certainRate, c.FalseAlarmRate/2)), maxTerm))
+	if !normals.unseen {
+		c.Unseen = max(c.Unseen, certain)
+	}
+	c.Missing = slices.Clone(c.Missing)
 	for i, column := range m.Schema.Inputs() {
-		if column.Gaps == 0 {
-			c.Missing[i] = c.Unseen
+		if _, had := slices.BinarySearch(normals.missing, i); column.Gaps == 0 && !had {
+			c.Missing[i] = max(c.Missing[i], certain)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/cli/terminal"
 )
@@ -17,10 +18,53 @@ import (
 // mostClassesShown limits the tables of classes in text; --json has them whole.
 const mostClassesShown = 30
 
-type evalCommand struct {
+// labelledInput is data whose labels may tell anomalies from normal rows.
+type labelledInput struct {
 	input
-	evaluation evoae.EvalOptions
-	json       bool
+	labels evoae.EvalOptions
+}
+
+func (in *labelledInput) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&in.options.Label, "label", "", "`COL` that holds the labels, if not the one that training used")
+	in.addLabelsFlag(cmd)
+	cmd.Flags().StringArrayVar(&in.labels.MapLabels, "map-label", nil, "read a label as a trained class: `LABEL=CLASS`; repeat for more")
+	addClassFlags(cmd, &in.labels.Normal, &in.labels.Anomalous)
+	addRateFlag(cmd, &in.labels.FalseAlarmRate)
+	cmd.MarkFlagsMutuallyExclusive("label", "labels")
+	in.addThreadsFlag(cmd)
+	in.addFormatFlags(cmd)
+	in.addFittingFlags(cmd)
+}
+
+func addClassFlags(cmd *cobra.Command, normal, anomalous *string) {
+	cmd.Flags().StringVar(normal, "normal", "", "`CLASS` of normal rows; every other counts as an anomaly")
+	cmd.Flags().StringVar(anomalous, "anomalous", "", "`CLASS` of anomalies; all other rows count as normal")
+	cmd.MarkFlagsMutuallyExclusive("normal", "anomalous")
+}
+
+func (in *labelledInput) open(cmd *cobra.Command, args []string) (*evoae.Model, error) {
+	if err := checkRate(cmd, in.labels.FalseAlarmRate); err != nil {
+		return nil, err
+	}
+	return in.openModel(args)
+}
+
+func (in *labelledInput) eachChunk(cmd *cobra.Command, add func(*feature.Table) error) error {
+	defer in.showProgress(cmd).Stop()
+	for chunk, err := range in.chunks(cmd) {
+		if err == nil {
+			err = add(chunk)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type evalCommand struct {
+	labelledInput
+	json bool
 }
 
 func newEvalCommand() *cobra.Command {
@@ -36,25 +80,13 @@ well its scores tell anomalies from normal rows, at several false-alarm rates.` 
 		Args: Arguments("MODEL", "DATA..."),
 		RunE: c.run,
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&c.options.Label, "label", "", "`COL` that holds the labels, if not the one that training used")
-	c.addLabelsFlag(cmd)
-	flags.StringArrayVar(&c.evaluation.MapLabels, "map-label", nil, "read a label as a trained class: `LABEL=CLASS`; repeat for more")
-	flags.StringVar(&c.evaluation.Normal, "normal", "", "`CLASS` of normal rows; every other counts as an anomaly")
-	addRateFlag(cmd, &c.evaluation.FalseAlarmRate)
-	flags.BoolVar(&c.json, "json", false, "print the result as JSON")
-	cmd.MarkFlagsMutuallyExclusive("label", "labels")
-	c.addThreadsFlag(cmd)
-	c.addFormatFlags(cmd)
-	c.addFittingFlags(cmd)
+	c.addFlags(cmd)
+	cmd.Flags().BoolVar(&c.json, "json", false, "print the result as JSON")
 	return cmd
 }
 
 func (c *evalCommand) run(cmd *cobra.Command, args []string) error {
-	if err := checkRate(cmd, c.evaluation.FalseAlarmRate); err != nil {
-		return err
-	}
-	model, err := c.openModel(args)
+	model, err := c.open(cmd, args)
 	if err != nil {
 		return err
 	}
@@ -71,18 +103,12 @@ func (c *evalCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 func (c *evalCommand) evaluate(cmd *cobra.Command, model *evoae.Model) (evoae.Evaluation, error) {
-	evaluator, err := model.NewEvaluator(c.evaluation)
+	evaluator, err := model.NewEvaluator(c.labels)
 	if err != nil {
 		return evoae.Evaluation{}, err
 	}
-	defer c.showProgress(cmd).Stop()
-	for chunk, err := range c.chunks(cmd) {
-		if err == nil {
-			err = evaluator.Add(chunk)
-		}
-		if err != nil {
-			return evoae.Evaluation{}, err
-		}
+	if err := c.eachChunk(cmd, evaluator.Add); err != nil {
+		return evoae.Evaluation{}, err
 	}
 	return evaluator.Result()
 }

@@ -36,6 +36,7 @@ quotes some rows of the data.` + dataHelp,
 	flags.StringVarP(&c.output, "output", "o", "", "write the page to `FILE`")
 	flags.StringVar(&c.page.Label, "label", "", "`COL` that colours the map, if not the label that training used")
 	c.addLabelsFlag(cmd)
+	addClassFlags(cmd, &c.page.Normal, &c.page.Anomalous)
 	flags.Float64Var(&c.page.FalseAlarmRate, "false-alarm-rate", 0, "`SHARE` of normal rows to flag (default the model's, usually 0.01)")
 	cmd.MarkFlagsMutuallyExclusive("label", "labels")
 	c.addThreadsFlag(cmd)

@@ -23,11 +23,15 @@ type scoreCommand struct {
 	falseAlarmRate float64
 	explain        bool
 
-	rows, flagged int
+	// certainty is the least tail probability that the calibration can measure.
+	certainty                   float64
+	rows, flagged, extrapolated int
 }
 
 // anomalyCommands lists the commands that concern anomaly scores.
-func anomalyCommands() []*cobra.Command { return []*cobra.Command{newScoreCommand()} }
+func anomalyCommands() []*cobra.Command {
+	return []*cobra.Command{newScoreCommand(), newCalibrateCommand()}
+}
 
 func newScoreCommand() *cobra.Command {
 	var c scoreCommand
@@ -80,8 +84,10 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 	if err := watch.restart(); err != nil {
 		return err
 	}
-	if calibration := model.Describe().Calibration; calibration != nil && calibration.Source == "training" {
-		notef(cmd, "the threshold was set on the training rows, so new rows are flagged more often than stated; train with --task anomaly or --validation")
+	calibration := model.Describe().Calibration
+	c.certainty = 1 / float64(calibration.Rows+1)
+	if calibration.Source == "training" {
+		notef(cmd, "the threshold was set on the training rows, so new rows are flagged more often than stated; set it on other rows with \"evoae calibrate\"")
 	}
 	err = c.run(cmd, c.withIDs(model, func(chunk *feature.Table) ([]*feature.Table, error) {
 		scores, err := watch.score(chunk)
@@ -96,6 +102,10 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 	if c.output != "" {
 		notef(cmd, "flagged %s of %s", cells.Thousands(c.flagged), cells.Counted(c.rows, "row"))
 	}
+	if c.extrapolated > 0 {
+		notef(cmd, "the tail probability of %s is extrapolated: %d calibration rows can measure none below %.2g",
+			cells.Counted(c.extrapolated, "row"), calibration.Rows, c.certainty)
+	}
 	return watch.check()
 }
 
@@ -106,6 +116,9 @@ func (c *scoreCommand) columns(scores []evoae.Score) ([]*feature.Table, error) {
 		if score.Anomaly {
 			anomaly = 1
 			c.flagged++
+		}
+		if score.TailProbability < c.certainty {
+			c.extrapolated++
 		}
 		values = append(values, float32(score.Value), anomaly, float32(score.TailProbability))
 	}

@@ -11,7 +11,8 @@ const DefaultFalseAlarmRate = 0.01
 // Where the rows of a calibration came from.
 const (
 	HeldOut    = "held-out"   // drawn at random, and not trained on
-	Latest     = "latest"     // the latest by a time column, and not trained on
+	Latest     = "latest"     // the latest by a time column, in a run of format version 1
+	Periods    = "time-block" // stretches of time from all over the table, not trained on
 	Validation = "validation" // supplied by the user
 	Trained    = "training"   // trained on, so that new rows are flagged more often than stated
 )
@@ -38,6 +39,10 @@ type Calibration struct {
 	Outside float32 `json:"outside"`
 	// Unseen is the term of a column that holds a category never seen in training.
 	Unseen float32 `json:"unseen"`
+	// Bounded says that no tail probability is given below what the Rows can show, or the rate in use.
+	Bounded bool `json:"bounded,omitempty"`
+	// Detector, if not nil, makes the sum of the terms one of several parts of the score.
+	Detector *Detector `json:"detector,omitempty"`
 
 	// Weights has a row of features for each member.
 	Weights []float32 `json:"-"`
@@ -50,7 +55,7 @@ type Calibration struct {
 
 func (c *Calibration) vectors(m *Model) []vector {
 	features, columns := []int{m.Schema.Width()}, []int{len(m.Schema.Inputs())}
-	return []vector{
+	list := []vector{
 		{"score.weights", &c.Weights, []int{len(m.Members), m.Schema.Width()}},
 		{"score.low", &c.Low, features},
 		{"score.high", &c.High, features},
@@ -58,6 +63,10 @@ func (c *Calibration) vectors(m *Model) []vector {
 		{"score.missing", &c.Missing, columns},
 		{"score.typical", &c.Typical, columns},
 	}
+	if c.Detector != nil {
+		list = append(list, c.Detector.vectors(m.Schema.Width())...)
+	}
+	return list
 }
 
 func (c *Calibration) check() error {
@@ -68,6 +77,11 @@ func (c *Calibration) check() error {
 	}
 	if c.Rows < 1 || c.Outside < 0 || c.Unseen < 0 {
 		return errors.New("it counts no rows, or has a negative term")
+	}
+	if c.Detector != nil {
+		if err := c.Detector.check(); err != nil {
+			return err
+		}
 	}
 	return errors.Join(CheckRate(c.FalseAlarmRate), c.Tail.check())
 }

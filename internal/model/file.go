@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -10,13 +11,15 @@ import (
 	"github.com/evoae/evoae/internal/network"
 )
 
-// The keys of the metadata. Each value is JSON, but for the normal class.
+// The keys of the metadata. Each value is JSON, but for the two classes.
 const (
 	schemaKey       = "schema"
 	architectureKey = "architecture"
 	trainingKey     = "training"
 	calibrationKey  = "calibration"
+	extensionsKey   = "extensions"
 	normalKey       = "normal"
+	anomalousKey    = "anomalous"
 )
 
 func memberPrefix(i int) string { return fmt.Sprintf("member.%d.", i) }
@@ -39,6 +42,9 @@ func (m *Model) WriteTo(w io.Writer) (int64, error) {
 	if m.Calibration != nil {
 		fields[calibrationKey] = m.Calibration
 	}
+	if m.Extensions != nil {
+		fields[extensionsKey] = m.Extensions
+	}
 	for _, v := range m.vectors() {
 		a.putFloats(v.name, *v.values, v.shape...)
 	}
@@ -49,8 +55,10 @@ func (m *Model) WriteTo(w io.Writer) (int64, error) {
 		}
 		a.metadata[key] = string(text)
 	}
-	if m.Normal != "" {
-		a.metadata[normalKey] = m.Normal
+	for key, class := range map[string]string{normalKey: m.Normal, anomalousKey: m.Anomalous} {
+		if class != "" {
+			a.metadata[key] = class
+		}
 	}
 	return a.writeTo(w)
 }
@@ -62,7 +70,7 @@ func Read(r io.Reader) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Schema: &feature.Schema{}, Normal: a.metadata[normalKey]}
+	m := &Model{Schema: &feature.Schema{}, Normal: a.metadata[normalKey], Anomalous: a.metadata[anomalousKey]}
 	if err := a.decode(schemaKey, m.Schema); err != nil {
 		return nil, err
 	}
@@ -82,10 +90,11 @@ func Read(r io.Reader) (*Model, error) {
 }
 
 func (a *archive) decode(key string, into any) error {
-	if err := json.Unmarshal([]byte(a.metadata[key]), into); err != nil {
+	err := json.Unmarshal([]byte(a.metadata[key]), into)
+	if err != nil && !errors.Is(err, ErrNewer) {
 		return damaged("its %s: %v", key, err)
 	}
-	return nil
+	return err
 }
 
 func (a *archive) members() ([]Member, error) {
@@ -128,6 +137,11 @@ func (a *archive) readOptionalParts(m *Model) (err error) {
 	if _, ok := a.metadata[calibrationKey]; ok {
 		m.Calibration = &Calibration{}
 		if err := a.decode(calibrationKey, m.Calibration); err != nil {
+			return err
+		}
+	}
+	if _, ok := a.metadata[extensionsKey]; ok {
+		if err := a.decode(extensionsKey, &m.Extensions); err != nil {
 			return err
 		}
 	}

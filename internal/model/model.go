@@ -20,13 +20,14 @@ type Model struct {
 	// reconstructions and, if it has a classifier, the schema's classes. All of
 	// them take part in the anomaly score.
 	Members []Member
-	// Normal is the class that an anomaly model was trained on, if it had labels.
-	Normal string
+	// Normal is the class that an anomaly model was trained on, and Anomalous that of its known anomalies.
+	Normal, Anomalous string
 	// Calibration defines the anomaly score. A model without one cannot score.
 	Calibration *Calibration
 	// Filler, if not nil, estimates gaps before any network sees them.
 	Filler     *Filler
 	Regression *Regression
+	Extensions Extensions
 	Training   training.Summary
 }
 
@@ -62,6 +63,11 @@ func (m *Model) Networks() ([]*network.Network, error) {
 	if m.Calibration != nil {
 		if err := m.Calibration.check(); err != nil {
 			return nil, fmt.Errorf("calibration: %w", err)
+		}
+	}
+	for _, e := range m.Extensions {
+		if err := e.check(m); err != nil {
+			return nil, fmt.Errorf("%s: %w", e.Kind(), err)
 		}
 	}
 	return nets, nil
@@ -100,6 +106,16 @@ func (m *Model) vectors() (list []vector) {
 	}
 	if m.Regression != nil {
 		list = append(list, m.Regression.vectors(m.Schema.Width())...)
+	}
+	for _, e := range m.Extensions {
+		list = append(list, prefixed(e.Kind(), e.vectors(m))...)
+	}
+	return list
+}
+
+func prefixed(prefix string, list []vector) []vector {
+	for i := range list {
+		list[i].name = prefix + "." + list[i].name
 	}
 	return list
 }

@@ -161,19 +161,17 @@ func TestTheThresholdComesFromRowsNotTrainedOn(t *testing.T) {
 		rows, learnt int
 	}{
 		{plain, quickAnomaly, model.HeldOut, 200, 200},
-		{wavesTable(t, 20_000, 2), quickAnomaly, model.HeldOut, 20_000 / 2, 20_000 / 2},
+		{wavesTable(t, 20_000, 2), quickAnomaly, model.HeldOut, 4000, 16_000},
+		{wavesTable(t, 2000, 2), quickAnomaly, model.HeldOut, 800, 2000},
 		{plain, validated, model.Validation, 30, 200},
-		{timedTable(t), quickAnomaly, model.Latest, 40, 200},
+		{timedTable(t), quickAnomaly, model.Periods, 200, 200},
 		{plain, evolved, model.HeldOut, 40, 160},
-		{timedTable(t), evolved, model.Latest, 40, 160},
+		{timedTable(t), evolved, model.Periods, 40, 160},
 		{plain, training.Config{Method: "es", Generations: 2}, model.Trained, 200, 200},
 	} {
 		m := mustTrain(t, c.table, c.config)
 		if got := m.Calibration; got.Source != c.source || got.Rows != c.rows || m.Training.Rows != c.learnt {
 			t.Errorf("trained on %d rows and calibrated on %d %s; want %d and %d %s", m.Training.Rows, got.Rows, got.Source, c.learnt, c.rows, c.source)
-		}
-		if lowest := m.Calibration.Tail.Scores[0]; c.source == model.Latest && lowest < 10*m.Calibration.Typical[0] {
-			t.Errorf("a calibration row scores %v, so it is not among the latest, or was trained on", lowest)
 		}
 	}
 }
@@ -199,6 +197,8 @@ func TestTheNormalClassIsAskedFor(t *testing.T) {
 	}{
 		`one of "class 0", "class 1"`: {labelled, training.Config{Task: "anomaly"}},
 		`no row has the label "ok"`:   {labelled, training.Config{Task: "anomaly", Normal: "ok"}},
+		"only the method auto":        {labelled, training.Config{Task: "anomaly", Method: "es", Anomalous: "class 0"}},
+		"no normal or unlabelled":     {labelled, training.Config{Task: "anomaly", Normal: "class 0", Anomalous: "class 0"}},
 		"needs labels":                {plain, training.Config{Task: "anomaly", Normal: "ok"}},
 		"needs `task=anomaly`":        {labelled, training.Config{Method: "es", Normal: "class 0"}},
 	} {

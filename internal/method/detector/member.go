@@ -43,14 +43,14 @@ var recipes = []recipe{
 }
 
 // network returns the recipe's variant of a network with the given widths.
-func (b recipe) network(r *method.Request, hidden []int) (*network.Network, error) {
-	a := network.Architecture{Inputs: r.Schema.Width(), Hidden: slices.Clone(hidden), Activation: shape.Activation(r, b.activation)}
+func (b recipe) network(r *method.Request, inputs int, hidden []int) (*network.Network, error) {
+	a := network.Architecture{Inputs: inputs, Hidden: slices.Clone(hidden), Activation: shape.Activation(r, b.activation)}
 	if b.roomy {
 		code := hidden[len(hidden)-1]
 		for i := range a.Hidden {
 			a.Hidden[i] *= 2
 		}
-		a.Hidden[len(a.Hidden)-1] = max(code, min(2*code, a.Inputs))
+		a.Hidden[len(a.Hidden)-1] = max(code, min(2*code, r.Schema.Width()))
 	}
 	return network.New(a)
 }
@@ -65,17 +65,25 @@ const (
 // trainer returns one of a member on the listed rows, which does not see the hidden features.
 func (b recipe) trainer(net *network.Network, source rows.Source, list, hidden []int, key random.Key) *descent.Trainer {
 	t := &descent.Trainer{
-		Net: net, Params: kernel.Floats(net.Size), Key: key, Source: rows.Noisy{Source: source, Deviation: b.noise}, Sampler: rows.Bootstrap(key, list, memberBatch),
-		Objective: network.Objective{Scale: memberBatch / 2}, Rate: memberRate, Epsilon: 1e-6, Schedule: func(_ int, spent float64) float64 { return min(1, 2*(1-spent)) },
+		Net: net, Params: initialParameters(net, net.OutputLayer, key), Key: key, Source: rows.Noisy{Source: source, Deviation: b.noise}, Sampler: rows.Bootstrap(key, list, memberBatch),
+		Objective: network.Objective{Scale: memberBatch / 2}, Rate: memberRate, Epsilon: 1e-6, Schedule: coolDown,
 		Estimator: descent.Backpropagation{Adjust: descent.Trim(b.trimmed)}, Plugins: []descent.Plugin{hiddenInputs(hidden)},
 	}
-	// The last layer starts small, so that a member begins near the centre row.
-	net.Initialise(t.Params, key.With(-1))
-	last := net.Output().Param(network.Weight).Of(t.Params)
-	kernel.Combine(last, 0.1, last, 0, last)
 	hiddenInputs(hidden).cut(net, t.Params)
 	return t
 }
+
+// initialParameters start the last layer small, so that a network begins near the centre row, or undecided.
+func initialParameters(net *network.Network, last int, key random.Key) []float32 {
+	params := kernel.Floats(net.Size)
+	net.Initialise(params, key.With(-1))
+	weights := net.Layers[last].Param(network.Weight).Of(params)
+	kernel.Combine(weights, 0.1, weights, 0, weights)
+	return params
+}
+
+// coolDown lowers the rate over the second half of the budget.
+func coolDown(_ int, spent float64) float64 { return min(1, 2*(1-spent)) }
 
 // hiddenInputs is a plugin that keeps some features' weights at zero.
 type hiddenInputs []int
@@ -94,7 +102,7 @@ func (h hiddenInputs) cut(net *network.Network, params []float32) {
 // of a recipe share a shuffle and take one half each, so that every column is hidden from one.
 func hiddenFeatures(schema *feature.Schema, key random.Key, index int) (hidden []int) {
 	inputs, sibling := schema.Inputs(), index/len(recipes)
-	order := rows.Shuffled(len(inputs), key.With(-2, index%len(recipes), sibling/2))
+	order := rows.Shuffled(len(inputs), key.With(wiringStream, index%len(recipes), sibling/2))
 	if sibling%2 == 1 {
 		slices.Reverse(order)
 	}

@@ -16,7 +16,7 @@ with safe_open(sys.argv[1], "numpy") as file:
 
 digest = metadata["checksum"].removeprefix("sha256:")
 blanked = Path(sys.argv[1]).read_bytes().replace(digest.encode(), b"0" * 64, 1)
-if hashlib.sha256(blanked).hexdigest() != digest or metadata["version"] != "1":
+if hashlib.sha256(blanked).hexdigest() != digest or metadata["version"] != "2":
     sys.exit("the checksum or the version is wrong")
 
 net = json.loads(metadata["architecture"])[0]

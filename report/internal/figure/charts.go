@@ -130,27 +130,6 @@ func Bars(x Axis, names []string, values []float64) Figure {
 	return withLegend(newPlot(x, Axis{Names: names}, bars), 44+lineHeight*vg.Length(len(names)), nil)
 }
 
-// Histogram draws counts between edges, on a logarithmic scale so that a single
-// row shows, with a named vertical line at mark.
-func Histogram(x Axis, edges, counts []float64, markName string, mark float64) Figure {
-	const floor = 0.5
-	bars := &plotter.Polygon{Color: colorOf(0)}
-	top := 5.0
-	for i, count := range counts {
-		if count > 0 {
-			bars.XYs, top = append(bars.XYs, rectangle(edges[i], floor, edges[i+1], count)), max(top, count)
-		}
-	}
-	layers, keys := []plot.Plotter{bars}, []key(nil)
-	if finite(mark) {
-		line := &plotter.Line{XYs: plotter.XYs{{X: mark, Y: floor}, {X: mark, Y: top}}, LineStyle: lineOf(1)}
-		layers, keys = append(layers, line), []key{{markName, []plot.Thumbnailer{line}}}
-	}
-	p := newPlot(x, Axis{Label: "rows", LogFrom: 5}, layers...)
-	p.Y.Min = 0.6 // hides the floor, which is no count
-	return withLegend(p, chartHeight, keys)
-}
-
 func rectangle(x0, y0, x1, y1 float64) plotter.XYs {
 	return plotter.XYs{{X: x0, Y: y0}, {X: x1, Y: y0}, {X: x1, Y: y1}, {X: x0, Y: y1}}
 }

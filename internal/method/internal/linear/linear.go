@@ -123,7 +123,7 @@ func Result(run *driver.Run, data *method.Data, net *network.Network, loss netwo
 		if params, err = fit(data.Rows.Subset(fold.Trained)); err != nil {
 			return nil, err
 		}
-		standIn := anomaly.Fold{Members: method.NewResult(net, params, 0).Model.Members, Trained: data.Rows.Sample(fold.Trained), Fresh: data.Rows.Sample(fold.HeldOut)}
+		standIn := anomaly.StandIn{Members: method.NewResult(net, params, 0).Model.Members, Trained: data.Rows.Sample(fold.Trained), Fresh: data.Rows.Sample(fold.HeldOut)}
 		result.Evidence.StandIns, result.Evidence.Source = append(result.Evidence.StandIns, standIn), model.HeldOut
 		fresh += len(fold.HeldOut)
 	}

@@ -1,0 +1,97 @@
+package onnx
+
+import (
+	"fmt"
+
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/model"
+)
+
+// points are rows in a [model.Space], with what the parts need beside.
+type points struct {
+	scaled, gaps, errors     value
+	units, coordinates, rest value
+	space                    *model.Space
+}
+
+// detect gives the largest surprise of a [model.Detector]'s checks, from the
+// rows, their gaps for each feature, and the sum of their reconstruction's terms.
+func (g *graph) detect(d *model.Detector, scaled, gaps, errors value) value {
+	s := &d.Space
+	p := points{scaled: scaled, gaps: gaps, errors: errors, space: s}
+	p.units = g.op("Clip", g.op("Mul", g.op("Sub", scaled, g.vector(s.Centre)), g.vector(s.Gain)), -model.MaxUnits, model.MaxUnits)
+	if p.coordinates = p.units; s.Rank > 0 {
+		p.coordinates = g.times(p.units, s.Basis, len(s.Gain))
+		p.rest = g.op("Relu", g.op("Sub", g.sumSquares(p.units), g.sumSquares(p.coordinates)))
+	}
+	var values, surprises []value
+	for _, part := range d.Parts {
+		values = append(values, g.asColumn(g.part(part, p)))
+	}
+	parts := g.join(values)
+	for _, c := range d.Checks {
+		sum := g.cast(g.sumRows(g.op("Mul", parts, g.vector(c.Weights))), float64Type)
+		rarity := g.op("Neg", g.logProbability(sum, &c.Tail))
+		surprises = append(surprises, g.op("Add", g.op("Sub", rarity, c.Handicap), g.op("Min", g.op("Sub", rarity, c.Onset), 0.0)))
+	}
+	return g.cast(g.op("Max", g.fold("Max", surprises), 0.0), float32Type)
+}
+
+func (g *graph) part(part model.Part, p points) value {
+	log := func(floor float64, x value) value {
+		return g.op("Log", g.op("Add", g.op("Min", x, largestTerm), floor))
+	}
+	largest := func(x value) value {
+		return g.op("ReduceMax", g.where(p.gaps, g.scalar(float32Type, 0), x), g.integers(1), intAttribute("keepdims", 0))
+	}
+	switch part := part.(type) {
+	case *model.Reconstruction:
+		return log(model.ReconstructionFloor, p.errors)
+	case *model.Range:
+		excess := g.op("Relu", g.op("Max", g.op("Sub", g.vector(part.Low), p.scaled), g.op("Sub", p.scaled, g.vector(part.High))))
+		return largest(g.op("Div", excess, g.op("Add", excess, g.vector(part.Span))))
+	case *model.Relations:
+		from := p.units
+		if part.Projected {
+			from = p.coordinates
+		}
+		predicted := g.op("Add", g.times(from, part.Weights, len(part.Weights)/len(part.Bias)), g.vector(part.Bias))
+		return g.op("Log", g.op("Max", largest(g.op("Abs", g.op("Mul", g.op("Sub", predicted, p.units), g.vector(part.Gain)))), model.RelationsFloor))
+	case *model.Clusters:
+		distance := g.nearestCentre(part, p.coordinates, p.space.Size())
+		if p.space.Rank > 0 {
+			distance = g.op("Add", distance, g.op("Mul", p.rest, float64(part.RestWeight)))
+		}
+		return log(model.ClustersFloor, distance)
+	case *model.Classifier:
+		v := g.join([]value{p.units, g.times(p.coordinates, part.Whitening, p.space.Size())})
+		inputs := g.op("Mul", g.op("Sign", v), g.op("Sub", g.op("Sqrt", g.op("Add", g.op("Mul", g.op("Abs", v), 2.0), 1.0)), 1.0))
+		hidden := g.op("Relu", g.op("Add", g.times(inputs, part.Weights, len(part.Weights)/part.Units), g.vector(part.Bias)))
+		return g.sumRows(g.op("Mul", hidden, g.vector(part.Output)))
+	}
+	panic(fmt.Sprint("onnx: no graph for the part ", part.Kind()))
+}
+
+// nearestCentre gives the least squared distance, measured anew after the search so that it keeps its digits.
+func (g *graph) nearestCentre(c *model.Clusters, y value, size int) value {
+	var distances []value
+	stored := c.Centres
+	for i, count := range c.Regions {
+		transform, centres := c.Transforms[i*size*size:][:size*size], kernel.NewMatrix(count, size)
+		kernel.NewEngine(nil, kernel.Float32).Multiply(&kernel.Product{C: centres, A: kernel.View(stored, count, size), B: kernel.View(transform, size, size)})
+		z, nearest := g.times(y, transform, size), constant(g, float32Type, centres.Data, count, size)
+		if stored = stored[count*size:]; count > 1 {
+			beyond := g.op("Gemm", g.op("Mul", z, -2.0), nearest, g.sumSquares(nearest), intAttribute("transB", 1))
+			nearest = g.op("Gather", nearest, g.typed(int64Type, "ArgMin", beyond, intAttribute("axis", 1), intAttribute("keepdims", 0)))
+		}
+		distances = append(distances, g.sumSquares(g.op("Sub", z, nearest)))
+	}
+	return g.fold("Min", distances)
+}
+
+// times multiplies x by a matrix of so many rows.
+func (g *graph) times(x value, matrix []float32, rows int) value {
+	return g.op("MatMul", x, constant(g, float32Type, matrix, rows, len(matrix)/rows))
+}
+
+func (g *graph) sumSquares(matrix value) value { return g.sumRows(g.op("Mul", matrix, matrix)) }

@@ -16,6 +16,8 @@ const module = "github.com/evoae/evoae"
 var layers = [][]string{
 	{"/cmd", "/bench"},
 	{"/internal/cli"},
+	{"/serve"},
+	{"/internal/answer"},
 	{"/report"},
 	{"/study"},
 	{"/onnx", "/dataset", "/internal/stats"},
@@ -31,7 +33,7 @@ var layers = [][]string{
 	{"/training"},
 	{"/feature"},
 	{"/optimize"},
-	{"/internal/network", "/internal/pca", "/internal/kmeans"},
+	{"/internal/network", "/internal/pca", "/internal/kmeans", "/internal/nearest"},
 	{"/internal/kernel"},
 	{"/internal/parallel", "/internal/random", "/internal/cells", "/internal/memory", "/internal/atomicfile", "/internal/snapshot", "/internal/build", "/internal/must",
 		"/internal/opaque", "/internal/setting", "/internal/metrics"},

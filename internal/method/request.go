@@ -30,8 +30,8 @@ type Request struct {
 	// Reserved is nil, or rows that only set the anomaly threshold, chosen as ReservedBy says.
 	Reserved   *feature.Table
 	ReservedBy string
-	// KeepCopiesTogether is false only for a run that began without that rule.
-	KeepCopiesTogether bool
+	// Origin is the checkpoint format in which a resumed run began, or 0. Such a run keeps its rows and networks.
+	Origin int
 	// From is Config.From as a model, or nil.
 	From *model.Model
 	// Classes is the number of the classifier's outputs, or 0 if there will be none.

@@ -45,10 +45,10 @@ func TestAFreshRunLeavesACheckpointAlone(t *testing.T) {
 
 func TestResumingNamesWhatDiffers(t *testing.T) {
 	values, labels := waves(9, 4, 1)
-	tableOf := func(values []float32, labels []string, names ...string) *feature.Table {
+	labelled := func(values []float32, labels []string, names ...string) *feature.Table {
 		return must.Get(must.Get(feature.FromMatrix(values, 4, names...))(t).WithLabels(labels))(t)
 	}
-	table, changed, relabelled := tableOf(values, labels), slices.Clone(values), slices.Clone(labels)
+	table, changed, relabelled := labelled(values, labels), slices.Clone(values), slices.Clone(labels)
 	changed[17] += 1e-6
 	slices.Reverse(relabelled)
 	_, checkpoints := everyCheckpoint(t, table, smallStack())
@@ -63,9 +63,9 @@ func TestResumingNamesWhatDiffers(t *testing.T) {
 		{table, func(c *training.Config) { c.Method = "pso" }, `another run: method was "vlc-ga" and is now "pso"`},
 		{table, func(c *training.Config) { c.Validation = table }, "validation rows differ"},
 		{table.Slice(0, 8), nil, "had 9 rows of 4 values and now has 8 of 4"},
-		{tableOf(changed, labels), nil, "values differ"},
-		{tableOf(values, relabelled), nil, "labels differ"},
-		{tableOf(values, labels, "a", "b", "c", "d"), nil, "columns"},
+		{labelled(changed, labels), nil, "values differ"},
+		{labelled(values, relabelled), nil, "labels differ"},
+		{labelled(values, labels, "a", "b", "c", "d"), nil, "columns"},
 	} {
 		c := resuming(smallStack(), checkpoints[1])
 		if test.change != nil {

@@ -50,7 +50,7 @@ func resolve(t *feature.Table, c training.Config, rules dataRules) (*job, error)
 	resolved := c
 	resolved.Method, resolved.Set = m.Name, map[string]float64{}
 	maps.Copy(resolved.Set, c.Set)
-	r := &method.Request{Config: &c, Resolved: &resolved, Table: t, Validation: c.Validation, KeepCopiesTogether: rules.copiesTogether}
+	r := &method.Request{Config: &c, Resolved: &resolved, Table: t, Validation: c.Validation, Origin: rules.origin}
 	j := &job{Request: r, task: task}
 	if c.From != nil {
 		if j.fromDigest, err = readFrom(r); err != nil {
@@ -96,7 +96,7 @@ func countClasses(r *method.Request, task method.Task) (int, error) {
 	switch classes := r.Schema.Classes; {
 	case labels == nil || err != nil:
 		return 0, err
-	case len(classes) > 1:
+	case len(classes) > 1 || r.Origin == 1:
 		return len(classes), nil
 	case r.Config.Label == "" && (opaque.Open(r.Table).OwnLabel != "" || opaque.Open(r.Table).SidePaths != nil):
 		return 0, nil // The data brought its labels along, and nobody asked for a classifier.

@@ -14,11 +14,12 @@ import (
 
 // dataRules say how a table becomes rows. A run keeps those of the release that began it.
 type dataRules struct {
+	origin int
 	fitSchema                func(*feature.Table, feature.Options) (*feature.Schema, error)
 	copiesTogether, fillGaps bool
 }
 
-var current = dataRules{feature.Fit, true, true}
+var current = dataRules{fitSchema: feature.Fit, copiesTogether: true, fillGaps: true}
 
 // migrate returns the settings and rules with which to resume a run that has
 // the stored settings and began in a format version. Version 0 is a fresh run.
@@ -41,7 +42,7 @@ func migrate(c training.Config, stored map[string]string, origin int) (training.
 	if stored["set.classifier-steps"] != "" {
 		_ = configure.Assign(&c, "set."+classifier.HeadUnits.Name, 0) // Any number can be assigned.
 	}
-	return c, dataRules{fitSchema: fitVersion1Schema}
+	return c, dataRules{origin: 1, fitSchema: fitVersion1Schema}
 }
 
 // fitVersion1Schema knows no logarithmic scale and no dates among numbers, and takes NA for a gap among labels too.

@@ -35,7 +35,7 @@ type headPlan struct {
 }
 
 func resolveHead(r *method.Request, wide bool, labelled int) (*headPlan, error) {
-	const usualUnits, mostEpochs, fewestSteps = 128, 100, 1000
+	const usualUnits, mostEpochs, fewestSteps = 128, 50, 500
 	units := 0.0
 	// A fine-tuned encoder of images is the better classifier, and a head would undo sparsity.
 	if wide && r.Config.Sparsity == 0 && (r.Schema.Image == nil || !r.Config.Finetune) {
@@ -75,18 +75,15 @@ func (h *headPlan) fit(run *driver.Run, p *Plan, data *method.Data, base *networ
 	return final, standIn, stopped
 }
 
-// repeats is how often an epoch draws each row of a class, so that most batches hold the rare ones.
-func repeats(p *Plan, class int) int {
-	return int(math.Round(math.Sqrt(float64(slices.Max(p.counts)) / float64(max(p.counts[class], 1)))))
-}
-
 func (h *headPlan) trainer(run *driver.Run, p *Plan, set *rows.Set, list []int) *descent.Trainer {
-	const rate, decay, steadyInputs = 5e-3, 0.1, 200
-	times, weights := make([]int, len(p.counts)), p.classWeights()
-	for class := range times {
-		if times[class] = repeats(p, class); weights != nil {
-			weights[class] /= float32(times[class])
-		}
+	// Weights that no gradient holds up shrink by at most e to this power over a run.
+	const usualRate, steadyInputs, shrinkage = 5e-3, 200, 8
+	rate := usualRate * min(1, math.Sqrt(steadyInputs/float64(h.net.Inputs)))
+	// Large weights on a few rows would jolt the steps, so part of a weight is spent on drawing its rows more often.
+	times, weights := slices.Repeat([]int{1}, len(p.counts)), p.classWeights()
+	for class, weight := range weights {
+		times[class] = int(max(math.Sqrt(float64(weight)), 1))
+		weights[class] /= float32(times[class])
 	}
 	var drawn []int
 	for _, row := range list {
@@ -96,7 +93,7 @@ func (h *headPlan) trainer(run *driver.Run, p *Plan, set *rows.Set, list []int) 
 	}
 	key := run.Key.With(headStream)
 	t := &descent.Trainer{
-		Net: h.net, Params: kernel.Floats(h.net.Size), Key: key, Rate: rate * min(1, math.Sqrt(steadyInputs/float64(h.net.Inputs))), Decay: decay,
+		Net: h.net, Params: kernel.Floats(h.net.Size), Key: key, Rate: rate, Decay: min(1, shrinkage/rate/float64(h.steps)),
 		Source: rows.Shifted{Source: set, Image: p.image, Share: rows.UsefulShift(p.image)}, Sampler: descent.Epochs(key, headBatch, drawn),
 		Objective: network.Objective{ClassScale: 1, CrossEntropy: network.CrossEntropy{ClassWeights: weights}},
 	}
@@ -113,15 +110,9 @@ func (h *headPlan) join(p *Plan, base *network.Network, own fitted, head []float
 		return joined, err
 	}
 	copy(joined.params[base.Size:], head)
-	last := &joined.net.Layers[joined.net.ClassifierLayer]
-	weights, bias := last.Param(network.Weight).Of(joined.params), last.Param(network.Bias).Of(joined.params)
-	for class := range bias {
-		if !p.balance { // The repeats have raised the odds of rare classes.
-			bias[class] -= float32(math.Log(float64(repeats(p, class))))
-		}
-	}
 	if own.net != nil {
-		onCodes := &own.net.Layers[own.net.ClassifierLayer]
+		last, onCodes := &joined.net.Layers[joined.net.ClassifierLayer], &own.net.Layers[own.net.ClassifierLayer]
+		weights, bias := last.Param(network.Weight).Of(joined.params), last.Param(network.Bias).Of(joined.params)
 		kernel.Combine(weights, 0.5, weights, 0, weights)
 		kernel.Combine(bias, 0.5, bias, 0.5, onCodes.Param(network.Bias).Of(own.params))
 		kernel.Axpy(last.Param(network.Bypass).Of(joined.params), 0.5, onCodes.Param(network.Weight).Of(own.params))

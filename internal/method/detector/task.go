@@ -103,7 +103,7 @@ func reserve(r *method.Request, m method.Method) error {
 		return nil
 	}
 	var copies rows.Copies
-	if r.KeepCopiesTogether {
+	if !beganInVersion1(r) {
 		set, err := rows.Scale(nil, r.Schema, r.Table)
 		if err != nil {
 			return err

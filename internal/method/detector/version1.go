@@ -7,7 +7,7 @@ import (
 
 // A checkpoint of format version 1 holds networks that fit the rows, units and stand-ins of that release.
 
-func beganInVersion1(r *method.Request) bool { return !r.KeepCopiesTogether }
+func beganInVersion1(r *method.Request) bool { return r.Origin == 1 }
 
 func planOfVersion1(p plan, r *method.Request) plan {
 	p.split, p.unitRows = splitOfVersion1(p.split, r), min(4096, max(256, (1<<20)/p.schema.Width()))

@@ -1,18 +1,19 @@
 package train
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
 	"testing"
 
+	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/configure"
-	"github.com/evoae/evoae/training"
-
 	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/random"
 	"github.com/evoae/evoae/optimize"
+	"github.com/evoae/evoae/training"
 )
 
 func TestGenesStayWithinTheBound(t *testing.T) {
@@ -102,14 +103,28 @@ func TestACallersOwnOptimiserTrainsAndResumes(t *testing.T) {
 	}
 }
 
+// Spikes pull a model of the squared error away from the other values, which the absolute error then wins back.
 func TestEvolutionImprovesAnEarlierModelOnAnotherLoss(t *testing.T) {
-	table := wavesTable(t, 40, 8)
-	earlier := mustTrain(t, table, training.Config{Method: "sgd", Activation: "linear", Code: 2, Generations: 2000})
+	values, _ := waves(40, 8, 1)
+	for i := range values {
+		if values[i] /= 10; i%7 == 0 {
+			values[i] = 1
+		}
+	}
+	table := must.Get(feature.FromMatrix(values, 8))(t)
+	earlier := mustTrain(t, table, training.Config{Method: "cma-es", Loss: "mse", Scale: "standard", Activation: "linear", Code: 1, Generations: 500})
 	_, before := errorsOf(t, earlier, table)
 	for _, m := range optimize.Methods() {
-		c := training.Config{Method: m.Name, From: earlier, Loss: "mae", Population: 30, Generations: 60, Threads: 1}
-		if _, after := errorsOf(t, mustTrain(t, table, c), table); after > 0.999*before {
-			t.Errorf("%s took the error from %.4g to %.4g", m.Name, before, after)
+		gains := map[string]float64{}
+		for _, loss := range []string{"mae", "mse"} {
+			c := training.Config{Method: m.Name, From: earlier, Loss: loss, Population: 30, Generations: 400, Threads: 1}
+			_, after := errorsOf(t, mustTrain(t, table, c), table)
+			gains[loss] = 1 - after/before
+		}
+		// 36% can be gained. ga and de go only part of the way.
+		target := cmp.Or(map[string]float64{"ga": 0.05, "de": 0.08}[m.Name], 0.25)
+		if gains["mae"] < target || gains["mse"] > 0.02 {
+			t.Errorf("%s lowers the absolute error by %.1f%%, and by %.1f%% when it goes on with the old loss", m.Name, 100*gains["mae"], 100*gains["mse"])
 		}
 	}
 }

@@ -14,10 +14,10 @@ const module = "github.com/evoae/evoae"
 // layers is the order of docs/architecture.md. A package imports only from later
 // layers, and from the packages inside it or around it.
 var layers = [][]string{
-	{"/cmd", "/bench"},
+	{"/cmd", "/bench", "/examples"},
 	{"/internal/cli"},
 	{"/serve"},
-	{"/internal/answer"},
+	{"/internal/results"},
 	{"/report"},
 	{"/study"},
 	{"/onnx", "/dataset", "/internal/stats"},

@@ -87,7 +87,7 @@ func untrained(t *testing.T, path string, options feature.Options, designs ...de
 		parameters := make([]float32, net.Size)
 		for i := range parameters {
 			if random.Float64() >= d.zeros {
-				parameters[i] = float32(random.NormFloat64() / math.Sqrt(float64(d.Hidden[0])))
+				parameters[i] = float32(random.NormFloat64() / math.Sqrt(float64(net.Layers[0].Width())))
 			}
 		}
 		m.Members = append(m.Members, model.Member{Architecture: d.Architecture, Parameters: parameters})

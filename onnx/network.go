@@ -11,17 +11,26 @@ const sparseShare = 0.4
 
 // network adds every layer of a network that reads rows, and returns their outputs.
 func (g *graph) network(net *network.Network, parameters []float32, rows value) []value {
-	layers := make([]value, len(net.Layers))
-	for i, layer := range net.Layers {
-		in := make([]value, len(layer.From))
-		for k, from := range layer.From {
-			if in[k] = rows; from != network.Input {
-				in[k] = layers[from]
-			}
+	// The input and each layer come as rows and as planes. The graph drops the unused form.
+	asRows, asPlanes := []value{rows}, []value{g.planes(rows, net.ShapeOf(network.Input))}
+	for _, layer := range net.Layers {
+		var inRows, inPlanes []value
+		var shapes []network.Shape
+		for _, from := range layer.From {
+			inRows, inPlanes = append(inRows, asRows[from-network.Input]), append(inPlanes, asPlanes[from-network.Input])
+			shapes = append(shapes, net.ShapeOf(from))
 		}
-		layers[i] = g.activate(layer.Activation, g.operation(&layer, parameters, in))
+		planes, ok := g.imageOperation(&layer, parameters, inPlanes, shapes)
+		if ok {
+			planes = g.activate(layer.Activation, planes)
+			rows = g.rows(planes)
+		} else {
+			rows = g.activate(layer.Activation, g.operation(&layer, parameters, inRows))
+			planes = g.planes(rows, layer.Shape)
+		}
+		asRows, asPlanes = append(asRows, rows), append(asPlanes, planes)
 	}
-	return layers
+	return asRows[1:]
 }
 
 // operation adds a layer without its activation.

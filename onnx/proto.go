@@ -62,6 +62,15 @@ func intAttribute(name string, v int) attribute {
 	return attribute(message{}.text(attributeName, name).integer(value, int64(v)).integer(attributeType, intType))
 }
 
+func intsAttribute(name string, values ...int) attribute {
+	const value, intsType = 8, 7
+	m := message{}.text(attributeName, name)
+	for _, v := range values {
+		m = m.integer(value, int64(v))
+	}
+	return attribute(m.integer(attributeType, intsType))
+}
+
 func textAttribute(name, text string) attribute {
 	const value, textType = 4, 3
 	return attribute(message{}.text(attributeName, name).text(value, text).integer(attributeType, textType))

@@ -39,6 +39,17 @@ func networkTrials(t *testing.T) (trials []trial) {
 		"all zero":    {{shape{Hidden: []int{2}}, 1}},
 		"population":  {plain, {shape{Hidden: deep, Activation: network.Tanh}, 0.7}, {Architecture: shape{Hidden: []int{2}}}},
 	}
+	kinds["convolutions"] = []design{{Architecture: shape{
+		Encoder: []network.Spec{
+			{Operation: network.Dense{Units: 65}},
+			{Operation: network.Reshape{Shape: network.Shape{Height: 5, Width: 7, Channels: 2}}},
+			{Operation: network.Convolution{Filters: 8, Size: 4, Stride: 2}},
+			{Operation: network.Convolution{Filters: 8, Size: 3, Stride: 1}, Activation: network.SiLU},
+			{Operation: network.Sum{}, From: []string{"encoder.2", "encoder.3"}},
+			{Operation: network.Shuffle{Factor: 2, Height: 5, Width: 7}},
+		},
+		Decoder: []network.Spec{{Operation: network.Reshape{Shape: network.Shape{Height: 2, Width: 9, Channels: 3}}}, {Operation: network.Dense{Units: 5}}},
+	}}}
 	// The error lists every activation, so a new one is tested without a word here.
 	var a network.Activation
 	_, names, _ := strings.Cut(a.UnmarshalText(nil).Error(), "choose from ")

@@ -24,8 +24,12 @@ func NewEvaluator(pool *parallel.Pool, net *network.Network, loss network.Loss) 
 	return &Evaluator{workspace: newWorkspace(kernel.NewEngine(pool, kernel.Float32)), net: net, loss: loss}
 }
 
+func (e *Evaluator) blocks(source rows.Source) int {
+	return kernel.CeilDiv(source.Len(), e.net.BlockRows(rows.BlockRows))
+}
+
 func (e *Evaluator) gatherBlock(source rows.Source, index int) (first int) {
-	lo, hi := rows.Block(source.Len(), index)
+	lo, hi := index*source.Len()/e.blocks(source), (index+1)*source.Len()/e.blocks(source)
 	for e.list = e.list[:0]; len(e.list) < hi-lo; {
 		e.list = append(e.list, lo+len(e.list))
 	}
@@ -36,7 +40,7 @@ func (e *Evaluator) gatherBlock(source rows.Source, index int) (first int) {
 // Means returns the loss per value of each parameter vector. One that is not finite is +Inf.
 func (e *Evaluator) Means(ctx context.Context, source rows.Source, vectors ...[]float32) ([]float64, error) {
 	losses, values := make([]float64, len(vectors)), 0.0
-	for b := range rows.Blocks(source.Len()) {
+	for b := range e.blocks(source) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -63,7 +67,7 @@ func (e *Evaluator) Mean(source rows.Source, params []float32) float64 {
 // ByRow returns each row's loss per value. The loss must not be BCE.
 func (e *Evaluator) ByRow(source rows.Source, params []float32) []float64 {
 	losses := make([]float64, source.Len())
-	for b := range rows.Blocks(source.Len()) {
+	for b := range e.blocks(source) {
 		first := e.gatherBlock(source, b)
 		_, outputs := e.pass(e.net).Outputs(params, &e.batch)
 		for i := range outputs.Rows {

@@ -111,7 +111,7 @@ func WarmUpAndCoolDown(step int, spent float64) float64 {
 // Bytes is about the memory of a trainer of net, with its best state and its passes.
 func Bytes(net *network.Network, batch int) float64 {
 	const vectors = 8
-	return vectors*4*float64(net.Size) + 2*float64(network.PassBytes(net, batch)) + float64(network.PassBytes(net, rows.BlockRows))
+	return vectors*4*float64(net.Size) + 2*float64(network.PassBytes(net, batch)) + float64(network.PassBytes(net, net.BlockRows(rows.BlockRows)))
 }
 
 // A piece is a part of the parameters that one thread updates.

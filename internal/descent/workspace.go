@@ -33,7 +33,7 @@ func (w *workspace) gather(source rows.Source, list []int, draw rows.Draw) {
 	w.batch.Set(network.Rows(w.gathered.Values))
 }
 
-// smallSize is the most parameters of a network whose products are too short to
+// smallSize is the most multiply-adds for a row of a network whose products are too short to
 // gain from a second thread or from bfloat16.
 const smallSize = 100_000
 
@@ -47,7 +47,7 @@ type threads struct {
 func newThreads(run *driver.Run, trainers []*Trainer) threads {
 	smallest := smallSize + 1
 	for _, t := range trainers {
-		smallest = min(smallest, t.Net.Size)
+		smallest = min(smallest, t.Net.Work)
 		t.start()
 	}
 	switch {

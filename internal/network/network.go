@@ -71,6 +71,8 @@ type Network struct {
 	CodeLayer, OutputLayer, ClassifierLayer int
 	// Size is the length of the parameter vector.
 	Size int
+	// Work is about the multiply-adds that one row takes. It is Size, unless weights serve many pixels.
+	Work int
 }
 
 // New lays out a.
@@ -142,7 +144,7 @@ func (n *Network) reserve(name string, role Role, shape ...int) Param {
 	for _, extent := range shape {
 		p.Len *= extent
 	}
-	n.Size += p.Len
+	n.Size, n.Work = n.Size+p.Len, n.Work+p.Len
 	return p
 }
 
@@ -212,6 +214,20 @@ func (n *Network) Route(from int, to ...int) (route []int) {
 	}
 	slices.Reverse(route)
 	return route
+}
+
+// BlockRows returns how many rows, up to most, should go through the network at
+// once. Convolutions fill their products with few rows, and give many values for each.
+func (n *Network) BlockRows(most int) int {
+	const cachedValues = 1 << 20
+	if n.Work == n.Size {
+		return most
+	}
+	values := 0
+	for _, layer := range n.Layers {
+		values += layer.Width()
+	}
+	return min(max(cachedValues/values, 1), most)
 }
 
 // allDense reports whether the layers can also run with their values stored by column.

@@ -97,11 +97,15 @@ type Context struct {
 	// packed, if not nil, holds them laid out for many products.
 	packed  *kernel.Packed
 	product kernel.Product
+	// The layers of a workspace share these two.
+	convolver *kernel.Convolver
+	sweep     *sweep
+	room      []float32
 }
 
 // NewContext returns one for a caller that runs an Op itself. packed may be nil.
 func NewContext(engine *kernel.Engine, packed *kernel.Packed) *Context {
-	return &Context{engine: engine, packed: packed}
+	return &Context{engine: engine, packed: packed, convolver: kernel.NewConvolver(engine), sweep: newSweep(engine.Pool())}
 }
 
 // multiply keeps p off the heap.
@@ -116,4 +120,22 @@ var one = []float32{1}
 func (c *Context) biasGradient(grad []float32, delta kernel.Matrix) {
 	ones := kernel.Matrix{Data: one, Rows: 1, Cols: delta.Rows}
 	c.multiply(kernel.Product{C: kernel.View(grad, 1, delta.Cols), A: ones, B: delta, Accumulate: c.accumulate})
+}
+
+// A mover is an Op that only gives a row's values other places.
+type mover interface {
+	// move sets out from in or, if back is true, in from out.
+	move(out, in []float32, back bool)
+}
+
+// moveBack is a mover's Backward.
+func (c *Context) moveBack(op mover, dIn, dOut *Tensor) {
+	switch {
+	case dIn == nil:
+	case dIn.accumulates():
+		c.sweep.move(op, dOut.Matrix, kernel.View(kernel.Resize(&c.room, len(dIn.Data)), dIn.Rows, dIn.Cols), true)
+		c.sweep.add(dIn.Data, dIn.Data, c.room)
+	default:
+		c.sweep.move(op, dOut.Matrix, dIn.Matrix, true)
+	}
 }

@@ -32,7 +32,6 @@ type Pass struct {
 	// objective is that of the last Forward, whose losses start the gradients.
 	objective Objective
 	gradients []layerGradient
-	sweep     sweep
 }
 
 type layerGradient struct {
@@ -54,7 +53,6 @@ func NewPass(net *Network, engine *kernel.Engine) *Pass {
 			}
 		}
 	}
-	p.sweep.attach(engine.Pool())
 	return p
 }
 

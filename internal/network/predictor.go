@@ -15,6 +15,7 @@ type Predictor struct {
 	net                                   *Network
 	params                                []float32
 	encode, decode, reconstruct, classify path
+	blockRows                             int
 	workers                               sync.Pool
 }
 
@@ -53,7 +54,7 @@ func NewPredictor(net *Network, params []float32) *Predictor {
 	}
 	p := &Predictor{
 		net: net, params: params, encode: between(Input, net.CodeLayer), decode: between(net.CodeLayer, net.OutputLayer),
-		reconstruct: between(Input, net.OutputLayer), classify: between(Input, net.ClassifierLayer),
+		reconstruct: between(Input, net.OutputLayer), classify: between(Input, net.ClassifierLayer), blockRows: net.BlockRows(largeBlockRows),
 	}
 	p.workers.New = func() any {
 		w := &predictorWorker{workspace: newWorkspace(net, kernel.NewEngine(nil, kernel.Float32))}
@@ -113,7 +114,7 @@ func (p *Predictor) apply(dst, src []float32, path *path) {
 	w := p.workers.Get().(*predictorWorker)
 	defer p.workers.Put(w)
 	for lo := 0; lo < inputs.Rows; {
-		rows := min(largeBlockRows, inputs.Rows-lo)
+		rows := min(p.blockRows, inputs.Rows-lo)
 		if path.pruned {
 			rows = kernel.PrunedRows(rows)
 		}

@@ -38,8 +38,8 @@ func NewScorer(net *Network, rows kernel.Matrix, known []float32, loss Loss, wor
 		s.workers = append(s.workers, &scorerWorker{newWorkspace(net, engine), newWorkspace(net, engine), newWorkspace(net, engine)})
 	}
 	if !isSmall(net) {
-		for lo := 0; lo < rows.Rows; lo += largeBlockRows {
-			part := all.Range(lo, min(lo+largeBlockRows, rows.Rows))
+		for lo, height := 0, net.BlockRows(largeBlockRows); lo < rows.Rows; lo += height {
+			part := all.Range(lo, min(lo+height, rows.Rows))
 			s.blocks = append(s.blocks, block{rows: part.Input, known: part.Known, sparse: s.workers[0][0].listNonZeros(new(nonZeros), part.Input)})
 		}
 		return s

@@ -1,10 +1,6 @@
 package network
 
-import (
-	"errors"
-
-	"github.com/evoae/evoae/internal/kernel"
-)
+import "errors"
 
 // Sum adds two layers of one size, as at the end of a residual block.
 type Sum struct{}
@@ -22,19 +18,19 @@ func (s Sum) bind(_ *Network, in []Shape) (Op, Shape, error) {
 func (Sum) Params() []Param { return nil }
 
 // Forward implements [Op].
-func (Sum) Forward(_ *Context, _ []float32, in []*Tensor, out *Tensor) {
-	kernel.Combine(out.Data, 1, in[0].Data, 1, in[1].Data)
+func (Sum) Forward(c *Context, _ []float32, in []*Tensor, out *Tensor) {
+	c.sweep.add(out.Data, in[0].Data, in[1].Data)
 }
 
 // Backward implements [Op].
-func (Sum) Backward(_ *Context, _, _ []float32, _, dIn []*Tensor, dOut *Tensor) {
+func (Sum) Backward(c *Context, _, _ []float32, _, dIn []*Tensor, dOut *Tensor) {
 	for _, dx := range dIn {
 		switch {
 		case dx == nil:
 		case dx.accumulates():
-			kernel.Axpy(dx.Data, 1, dOut.Data)
+			c.sweep.add(dx.Data, dx.Data, dOut.Data)
 		default:
-			copy(dx.Data, dOut.Data)
+			c.sweep.add(dx.Data, dOut.Data, nil)
 		}
 	}
 }

@@ -15,20 +15,35 @@ type sweep struct {
 	objective  Objective
 	dst, src   []float32
 	sums       []float64
+	// addend is nil, or is added to src.
+	addend []float32
+
+	mover   mover
+	out, in kernel.Matrix
+	back    bool
 
 	// The tasks are bound once, because binding allocates.
-	activateTask, backwardTask, lossTask func(worker, piece int)
+	activateTask, backwardTask, lossTask, addTask, moveTask func(worker, piece int)
 }
 
 const pieceLength = 2 * kernel.SumBlock
 
-func (s *sweep) attach(pool *parallel.Pool) {
-	s.pool = pool
+func newSweep(pool *parallel.Pool) *sweep {
+	s := &sweep{pool: pool}
 	s.activateTask = func(_, i int) { s.activation.Forward(piece(s.dst, i), piece(s.src, i)) }
 	s.backwardTask = func(_, i int) { s.activation.Backward(piece(s.dst, i), piece(s.src, i)) }
 	s.lossTask = func(_, i int) {
 		s.sums[i] = s.objective.Loss.SumAndDelta(s.activation, piece(s.dst, i), piece(s.src, i), s.objective.Scale)
 	}
+	s.addTask = func(_, i int) {
+		if s.addend == nil {
+			copy(piece(s.dst, i), piece(s.src, i))
+		} else {
+			kernel.Combine(piece(s.dst, i), 1, piece(s.src, i), 1, piece(s.addend, i))
+		}
+	}
+	s.moveTask = func(_, i int) { s.mover.move(s.out.Row(i), s.in.Row(i), s.back) }
+	return s
 }
 
 func piece(values []float32, i int) []float32 {
@@ -60,4 +75,15 @@ func (s *sweep) loss(activation Activation, objective Objective, z, target []flo
 		total += sum
 	}
 	return total
+}
+
+// add sets dst to x + y, or to x if y is nil.
+func (s *sweep) add(dst, x, y []float32) {
+	s.addend = y
+	s.run(s.addTask, Linear, dst, x)
+}
+
+func (s *sweep) move(op mover, out, in kernel.Matrix, back bool) {
+	s.mover, s.out, s.in, s.back = op, out, in, back
+	s.pool.Run(out.Rows, s.moveTask)
 }

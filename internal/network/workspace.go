@@ -10,6 +10,7 @@ import (
 type workspace struct {
 	net    *Network
 	engine *kernel.Engine
+	sweep  *sweep
 	// outputs holds the rows' input and then each layer's output; see at.
 	outputs []Tensor
 	layers  []layerSpace
@@ -21,14 +22,16 @@ type workspace struct {
 
 type layerSpace struct {
 	Context
-	in   []*Tensor
-	room []float32
+	in     []*Tensor
+	values []float32
 }
 
 func newWorkspace(net *Network, engine *kernel.Engine) workspace {
 	w := workspace{net: net, engine: engine, outputs: make([]Tensor, 1+len(net.Layers)), layers: make([]layerSpace, len(net.Layers))}
+	shared := NewContext(engine, nil)
+	w.sweep = shared.sweep
 	for i, layer := range net.Layers {
-		w.layers[i].engine = engine
+		w.layers[i].Context = *shared
 		for _, from := range layer.From {
 			w.layers[i].in = append(w.layers[i].in, w.at(from))
 		}
@@ -48,7 +51,7 @@ func (w *workspace) shape(rows int, byColumn bool) {
 	w.rows, w.byColumn = rows, byColumn
 	for i := range w.net.Layers {
 		width := w.net.Layers[i].Width()
-		w.at(i).Matrix = layout(kernel.Resize(&w.layers[i].room, rows*width), rows, width, byColumn)
+		w.at(i).Matrix = layout(kernel.Resize(&w.layers[i].values, rows*width), rows, width, byColumn)
 	}
 }
 

@@ -9,7 +9,6 @@ package nodees
 
 import (
 	"cmp"
-	"math"
 	"runtime"
 	"slices"
 
@@ -18,9 +17,7 @@ import (
 	"github.com/evoae/evoae/internal/driver"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/method"
-	"github.com/evoae/evoae/internal/method/internal/linear"
 	"github.com/evoae/evoae/internal/method/internal/minibatch"
-	"github.com/evoae/evoae/internal/method/internal/shape"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/rows"
 	"github.com/evoae/evoae/optimize"
@@ -29,7 +26,8 @@ import (
 
 var (
 	sigma     = optimize.Setting{Name: "sigma", Help: "standard deviation of a unit's mutation; tripled by default for step units or a Go function as the loss", Default: 0.1, Min: 1e-4, Max: 1e6}
-	rate      = optimize.Setting{Name: "rate", Help: "largest learning rate; by default lowered for more than 64 inputs, and doubled for sigmoid units", Default: 0.045, Max: 1e6}
+	rate      = optimize.Setting{Name: "rate", Help: "largest learning rate; by default lowered for more than 64 inputs or standardised ones, and doubled for sigmoid units", Default: 0.045, Max: 1e6}
+	decay     = optimize.Setting{Name: "decay", Help: "weight decay; lowered by default for a code of few units that are not linear", Default: 0.1, Max: 1e6}
 	whitening = optimize.Setting{Name: "whitening", Help: "how far each layer's step is whitened, up to 1", Default: 0.65, Max: 1}
 	shift     = optimize.Setting{Name: "shift", Help: "share of the training images that are moved by one pixel; chosen by default", Max: 1}
 )
@@ -37,8 +35,9 @@ var (
 // Method is node-es.
 func Method() method.Method {
 	return method.Method{Resolve: resolve, CustomLoss: true, Method: training.Method{
-		Name: "node-es", Summary: "evolution strategy on the units' activities, for deep networks; sees a loss for each row or value",
-		Settings: []optimize.Setting{sigma, rate, minibatch.Decay, minibatch.Batch, whitening, shift},
+		Name: "node-es", Summary: "evolution strategy on the units' activities, for deep networks",
+		Caveat:   "node-es sees a loss for each row or each value, so it is no pure black box like the methods that get one number for each network.",
+		Settings: []optimize.Setting{sigma, rate, decay, minibatch.Batch, whitening, shift},
 		Refuses:  []string{"layerwise", "sparsity"},
 	}}
 }
@@ -61,7 +60,7 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 	}
 	r.Resolved.Layerwise = nil
 	p.mutation = resolveMutation(r, p.Net)
-	p.Rate, p.Decay, p.Whitening = r.ValueOr(rate, chooseRate(p.Shape)), r.Value(minibatch.Decay), r.Value(whitening)
+	p.Rate, p.Decay, p.Whitening = r.ValueOr(rate, chooseRate(r, p.Shape)), r.ValueOr(decay, chooseDecay(p.Net)), r.Value(whitening)
 	p.Batch, p.Closing = minibatch.BatchRows(r, p.Net), minibatch.ClosingShare(r, p.Net)
 	p.Image, p.Shift = r.Schema.Image, r.ValueOr(shift, rows.UsefulShift(r.Schema.Image))
 	if p.Shift > 0 && p.Image == nil {
@@ -75,68 +74,6 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 		return nil, err
 	}
 	return p, r.CheckMemory(descent.Bytes(p.Net, p.Batch)+estimatorBytes(p.Net, p.Batch, cmp.Or(c.Threads, runtime.GOMAXPROCS(0))), p.Net.Size)
-}
-
-// resolveShape takes ReLU units, which are often off and then add no noise. A
-// lone layer is sigmoid, as in the other gradient-free methods.
-func resolveShape(r *method.Request) (_ shape.Shape, err error) {
-	hidden := r.Config.Hidden
-	if len(hidden) == 0 && r.From == nil {
-		if hidden, err = chooseWidths(r); err != nil {
-			return shape.Shape{}, err
-		}
-	}
-	defaults := shape.Defaults{Activation: network.ReLU, LinearCode: true, Hidden: func(int, int) ([]int, error) { return hidden, nil }}
-	if len(hidden) == 1 {
-		defaults.Activation = network.Sigmoid
-	}
-	return shape.Resolve(r, defaults)
-}
-
-// chooseWidths puts one layer before the code, since each further one needs mutants
-// of its own. It is about as wide as the root of the number of rows, and is left
-// out if that is no wider than the code, as it would only overfit.
-func chooseWidths(r *method.Request) (_ []int, err error) {
-	const unit, widest = 64, 256
-	code, width := r.Config.Code, int(math.Sqrt(float64(r.Table.Len())))
-	if code == 0 {
-		code, err = linear.ChooseCode(r)
-	}
-	if width <= code {
-		return []int{code}, err
-	}
-	width = max(min(width, 16*r.Schema.Width(), widest), 3*code/2)
-	return []int{kernel.CeilDiv(width, unit) * unit, code}, err
-}
-
-func resolveMutation(r *method.Request, net *network.Network) mutation {
-	const unitsForEachMutant, fewest, most = 16, 4, 16
-	m, deviation := mutation{rowLoss: r.Config.RowLoss}, sigma.Default
-	widest := 0
-	for _, i := range m.layers(net) {
-		widest = max(widest, net.Layers[i].Width())
-	}
-	m.mutants = min(max(widest/unitsForEachMutant, fewest), most)
-	if m.rowLoss != nil || r.Binary() { // A small mutation would seldom change such a loss.
-		deviation *= 3
-	}
-	m.mutants, m.sigma = cmp.Or(r.Config.Population, m.mutants), float32(r.ValueOr(sigma, deviation))
-	r.Resolved.Population = m.mutants
-	return m
-}
-
-// chooseRate keeps the change of a unit's sum in one step about the same for any number of inputs.
-func chooseRate(s shape.Shape) float64 {
-	const usualInputs = 64
-	inputs := slices.Max(append([]int{usualInputs, s.Net.Inputs}, s.Net.Hidden...))
-	chosen := rate.Default * math.Sqrt(usualInputs/float64(inputs))
-	if s.Net.Activation == network.Sigmoid { // whose activities vary less
-		chosen *= 2
-	}
-	if s.Start != nil {
-		chosen /= 4
-	}
-	return chosen
 }
 
 func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {

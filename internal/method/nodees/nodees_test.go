@@ -20,6 +20,7 @@ import (
 	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/parallel"
+	"github.com/evoae/evoae/internal/pca"
 	"github.com/evoae/evoae/internal/random"
 	"github.com/evoae/evoae/internal/rows"
 	"github.com/evoae/evoae/training"
@@ -112,6 +113,17 @@ func TestEveryActivationLearnsInDepth(t *testing.T) {
 		if result, _ := fit(t, table, training.Config{Hidden: []int{32, 24, 12}, Activation: activation, Generations: 300}); result.Loss > 0.035 {
 			t.Errorf("%s: the error is %.4f", activation, result.Loss)
 		}
+	}
+}
+
+// With the decay and the rate that suit images, such a code collapses.
+func TestFewSigmoidUnitsMatchPCAOnStandardisedRows(t *testing.T) {
+	table := methodtest.WavesTable(t, 200, 7)
+	scaled := must.Get(must.Get(feature.Fit(table, feature.Options{Scale: "standard"}))(t).Transform(table))(t)
+	linear := must.Get(pca.Fit(t.Context(), nil, kernel.View(scaled.Values, scaled.Rows, scaled.Width), 2))(t)
+	want := (linear.TotalVariance - floats.Sum(linear.Variances)) / float64(scaled.Width)
+	if result, _ := fit(t, table, training.Config{Scale: "standard", Hidden: []int{2}, Evaluations: 20_000}); result.Loss > 1.1*want {
+		t.Errorf("the error is %.4f, and PCA's %.4f", result.Loss, want)
 	}
 }
 

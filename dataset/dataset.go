@@ -1,10 +1,10 @@
 // Package dataset reads tables and images as their owners saved them, and
 // writes results.
 //
-// It reads delimited text, Parquet, xlsx, npy, npz, IDX and folders of Parquet
-// files or of images, recognised by their content, gzipped or not. [Read] returns a
-// whole table; [Open] streams one in chunks. [NewWriter] writes CSV, npy, npz,
-// Parquet, xlsx or a PNG sheet.
+// It reads delimited text, JSON Lines, Parquet, xlsx, npy, npz, IDX and folders of
+// Parquet files or of images, recognised by their content, gzipped or not. [Read] returns a
+// whole table; [Open] streams one in chunks. [NewWriter] writes CSV, JSON Lines,
+// npy, npz, Parquet, xlsx or a PNG sheet, and [NewFolderWriter] a folder of images.
 //
 // A path is a file, a folder, "-" for standard input, or a name from [Catalog],
 // such as "digits". A colon picks a part: "book.xlsx:Sheet2", "arrays.npz:x" or

@@ -10,6 +10,7 @@ import (
 	"github.com/evoae/evoae/dataset/internal/format"
 	"github.com/evoae/evoae/dataset/internal/idx"
 	"github.com/evoae/evoae/dataset/internal/images"
+	"github.com/evoae/evoae/dataset/internal/jsonl"
 	"github.com/evoae/evoae/dataset/internal/npy"
 	"github.com/evoae/evoae/dataset/internal/npz"
 	"github.com/evoae/evoae/dataset/internal/parquet"
@@ -18,7 +19,7 @@ import (
 )
 
 // formats lists every format, in the order in which they are tried. Text takes whatever is left.
-var formats = []*format.Format{&xlsx.Format, &npz.Format, &npy.Format, &idx.Format, &parquet.Format, &images.Format, &delimited.Format}
+var formats = []*format.Format{&xlsx.Format, &npz.Format, &npy.Format, &idx.Format, &parquet.Format, &images.Format, &jsonl.Format, &delimited.Format}
 
 // foreign lists formats that are recognised only to be refused, by their first bytes.
 var foreign = []struct{ magic, advice string }{
@@ -48,8 +49,8 @@ func openInput(in *format.Input, request format.Request) (*format.Source, error)
 	return f.Open(in, request)
 }
 
-// jsonStart matches an object, or a list of objects or lists.
-var jsonStart = cells.LazyPattern(`^(\x{feff})?\s*(\[\s*)?\{\s*"|^\s*\[\s*\[`)
+// jsonStart matches a list of objects or lists.
+var jsonStart = cells.LazyPattern(`^(\x{feff})?\s*\[\s*(\{\s*"|\[)`)
 
 // checkText refuses what would only pass for delimited text.
 func checkText(in *format.Input) error {
@@ -59,7 +60,7 @@ func checkText(in *format.Input) error {
 		}
 	}
 	if head, _ := in.Peek(min(in.Buffered(), 64)); jsonStart().Match(head) {
-		return fmt.Errorf("%s is JSON; save it as CSV or Parquet", in.Name)
+		return fmt.Errorf("%s is a JSON array; save it as JSON Lines, with one object on each line", in.Name)
 	}
 	if extension := strings.ToLower(filepath.Ext(in.Name)); !slices.Contains([]*format.Format{nil, &delimited.Format}, formatOf(extension)) {
 		return fmt.Errorf("%s is empty, damaged or not a %s file", in.Name, extension)

@@ -42,6 +42,9 @@ type Options struct {
 	// data is a row of gaps. Auto keeps it if there is a Schema, so that a model's
 	// results line up with the file.
 	EmptyRows string
+	// KeepBadRows makes a line of text that cannot be parsed a row of gaps, and
+	// [Fault] says what was wrong with it. It is for a stream that must go on.
+	KeepBadRows bool
 
 	// Header is auto, yes or no: whether a table's first row names its columns.
 	Header string
@@ -74,7 +77,7 @@ func (o Options) Check() error {
 func (o *Options) request() (format.Request, error) {
 	r := format.Request{
 		Schema: o.Schema, Ignore: o.Ignore, ID: o.ID, Type: o.Type, Label: o.Label, KeepSpelling: o.KeepSpelling,
-		Skip: o.Skip, SkipFooter: o.SkipFooter, Transposed: o.Transpose, KeepEmptyRows: o.Schema != nil, Threads: o.Threads,
+		Skip: o.Skip, SkipFooter: o.SkipFooter, Transposed: o.Transpose, KeepEmptyRows: o.Schema != nil, KeepBadRows: o.KeepBadRows, Threads: o.Threads,
 	}
 	err := errors.Join(o.setImageSize(&r.Image), o.setEncoding(&r), o.setDelimiter(&r.Delimiter), checkCount("skip", o.Skip), checkCount("skip-footer", o.SkipFooter),
 		choose(&r.Header, "header", o.Header, "auto, yes or no", map[string]format.Choice{"yes": format.Yes, "true": format.Yes, "no": format.No, "false": format.No}),

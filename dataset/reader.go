@@ -140,6 +140,9 @@ func (r *Reader) chunk() (*feature.Table, error) {
 	return opaque.New[feature.Table](g), nil
 }
 
+// Fault returns why a row that [Options.KeepBadRows] kept could not be read, or nil for any other row.
+func Fault(t *feature.Table, row int) error { return opaque.Open(t).Fault(row) }
+
 // Done returns about what share of the input has been read, or -1 if that is unknown.
 func (r *Reader) Done() float64 {
 	share := 1.0

@@ -126,9 +126,8 @@ func TestBadTextIsNamed(t *testing.T) {
 		{"a,b\n1,caf\xe9\n", "line 2, column 2: the text is not UTF-8"},
 		{"a\tb\n1,200\t3\n950\t4\n", "pass `decimal="},
 		{"a\x00b\x00", "is not text"},
-		{`{"a": 1}`, "is JSON"},
-		{"[\n  {\n    \"a\": 1,\n", "is JSON"},
-		{"[[1, 2],\n [3, 4]]", "is JSON"},
+		{"[\n  {\n    \"a\": 1,\n", "is a JSON array"},
+		{"[[1, 2],\n [3, 4]]", "is a JSON array"},
 		{string(gzipped([]byte(long))[:200]), "is cut short"},
 	} {
 		_, err := readText(c[0], Options{})

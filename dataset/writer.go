@@ -12,6 +12,7 @@ import (
 
 	"github.com/evoae/evoae/dataset/internal/delimited"
 	"github.com/evoae/evoae/dataset/internal/format"
+	"github.com/evoae/evoae/dataset/internal/jsonl"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/opaque"
@@ -27,7 +28,7 @@ type Writer struct {
 }
 
 // NewWriter returns a writer of the format that name's extension asks for: .csv
-// (also none, and .txt), .tsv, either with .gz, .npy, .npz, .parquet, .xlsx or .png.
+// (also none, and .txt), .tsv, .jsonl, each also with .gz, .npy, .npz, .parquet, .xlsx or .png.
 //
 // In CSV, text that a spreadsheet would run as a formula gets an apostrophe in
 // front, which Read removes again. An npy file holds numbers only. An npz file
@@ -57,14 +58,14 @@ func extensionOf(name string) (extension string, packed bool) {
 	return filepath.Ext(base), packed
 }
 
-// WritesText reports whether [NewWriter] writes delimited text under this name.
+// WritesText reports whether [NewWriter] writes CSV, TSV or JSON Lines under this name.
 func WritesText(name string) bool {
 	extension, _ := extensionOf(name)
-	return formatOf(extension) == &delimited.Format
+	return formatOf(extension) == &delimited.Format || formatOf(extension) == &jsonl.Format
 }
 
 // Write adds rows, made of the given tables side by side; nil ones are skipped.
-// Every call must bring the same columns. CSV reaches out before Write returns.
+// Every call must bring the same columns. Text reaches out before Write returns.
 func (w *Writer) Write(parts ...*feature.Table) error {
 	c := &format.Chunk{}
 	for _, part := range parts {

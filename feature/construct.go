@@ -101,7 +101,7 @@ func FromText(name string, values []string) *Table {
 	for i := range values {
 		block.Doubles[i] = cells.WordCell(i)
 	}
-	t := opaque.New[Table](cells.Grid{Header: []string{name}, HasNames: true})
+	t := opaque.New[Table](cells.Grid{Header: []string{name}, HasNames: true, Types: []cells.Type{{Kind: cells.String}}})
 	t.grid().Append(block)
 	return t
 }

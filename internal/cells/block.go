@@ -36,6 +36,8 @@ type Block struct {
 	Unit      string  // what FirstLine counts: "line", "row" or "image"
 	FirstLine int     // of row 0, from 1
 	Lines     []int32 // each row's distance from FirstLine; nil when they are consecutive
+	// Faults says, by line, why rows could not be read.
+	Faults map[int]string
 
 	known map[string]float64
 }

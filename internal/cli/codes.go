@@ -9,7 +9,7 @@ import (
 	"github.com/evoae/evoae/feature"
 )
 
-const sheetFormat = "or .png for images"
+const sheetFormat = "or for images .png or DIR/"
 
 // modelCommands lists the commands that turn rows into other rows.
 func modelCommands() []*cobra.Command {

@@ -22,9 +22,9 @@ import (
 // dataHelp ends the help of the commands that read DATA.
 const dataHelp = `
 
-DATA is a table (CSV, TSV, Parquet, xlsx), an array (npy, npz, IDX), a folder of
-images or of Parquet files, "-" for standard input, or a name from "evoae data
-list". Several files are read as one.`
+DATA is a table (CSV, TSV, JSON Lines, Parquet, xlsx), an array (npy, npz, IDX), a
+folder of images or of Parquet files, "-" for standard input, or a name from
+"evoae data list". Several files are read as one.`
 
 // input is the data that a command reads, with the flags that say how.
 type input struct {

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -28,6 +30,33 @@ func checkOutput(path string, inputs ...string) error {
 		return usageErrorf("the output %s would overwrite an input; choose another name", path)
 	}
 	return atomicfile.Check(path)
+}
+
+// checkOutputFolder refuses a folder of images that is an input, holds one or lies in one.
+func checkOutputFolder(dir string, inputs ...string) error {
+	for _, input := range inputs {
+		if info, err := os.Stat(input); err == nil && (info.IsDir() || strings.EqualFold(filepath.Ext(input), ".png")) && (liesIn(input, dir) || liesIn(dir, input)) {
+			return usageErrorf("the output %s would mix with the input %s; choose another folder", dir, input)
+		}
+	}
+	return nil
+}
+
+// liesIn reports whether path is the existing folder dir, or below it.
+func liesIn(path, dir string) bool {
+	folder, err := os.Stat(dir)
+	for path, _ = filepath.Abs(path); err == nil; path = filepath.Dir(path) {
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			path = target
+		}
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, folder) {
+			return true
+		}
+		if path == filepath.Dir(path) {
+			break
+		}
+	}
+	return false
 }
 
 // isStandardOutput reports whether path is another name for it, as /dev/stdout is.

@@ -5,8 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/evoae/evoae"
-	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/results"
 )
 
 func newPredictCommand() *cobra.Command {
@@ -26,29 +25,10 @@ each class in a column p_CLASS. The model must have been trained with labels.` +
 			if model.Classes() == nil {
 				return fmt.Errorf("%s has no classifier; train it with --label or --labels", args[0])
 			}
-			return s.run(cmd, s.withIDs(model, predictions(model)))
+			return s.run(cmd, s.withIDs(model, results.Predictions(model)))
 		},
 	}
 	s.addFlags(cmd)
 	s.addFittingFlags(cmd)
 	return cmd
-}
-
-func predictions(model *evoae.Model) answer {
-	var names []string
-	for _, class := range model.Classes() {
-		names = append(names, "p_"+class)
-	}
-	return func(chunk *feature.Table) ([]*feature.Table, error) {
-		predicted, err := model.Predict(chunk)
-		if err != nil {
-			return nil, err
-		}
-		labels, values := make([]string, len(predicted)), make([]float32, 0, len(predicted)*len(names))
-		for i, p := range predicted {
-			labels[i], values = p.Label, append(values, p.Probabilities...)
-		}
-		probabilities, err := feature.FromMatrix(values, len(names), names...)
-		return []*feature.Table{feature.FromText("label", labels), probabilities}, err
-	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -8,6 +9,7 @@ import (
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/results"
 )
 
 const (
@@ -40,7 +42,8 @@ func newScoreCommand() *cobra.Command {
 		Short: "Say how unusual each row is",
 		Long: `Write for each row its score (higher is more unusual), anomaly (1 if it is
 flagged) and tail_probability (the share of normal rows that score as much).
-If far more rows are flagged than should be, name the columns that moved.` + dataHelp,
+If far more rows are flagged than should be, name the columns that moved.
+On standard input a bad row is flagged and named, and scoring goes on.` + dataHelp,
 		Example: `  evoae score sensors.evoae today.csv --explain
   evoae score sensors.evoae today.csv --false-alarm-rate 0.001 -o scores.parquet`,
 		Args: Arguments("MODEL", "DATA..."),
@@ -89,13 +92,13 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 	if calibration.Source == "training" {
 		notef(cmd, "the threshold was set on the training rows, so new rows are flagged more often than stated; set it on other rows with \"evoae calibrate\"")
 	}
-	err = c.run(cmd, c.withIDs(model, func(chunk *feature.Table) ([]*feature.Table, error) {
+	err = c.run(cmd, c.withIDs(model, c.flagBadRows(cmd, model, func(chunk *feature.Table) ([]*feature.Table, error) {
 		scores, err := watch.score(chunk)
 		if err != nil {
 			return nil, err
 		}
 		return c.columns(scores)
-	}))
+	})))
 	if err != nil {
 		return err
 	}
@@ -106,32 +109,20 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 		notef(cmd, "the tail probability of %s is extrapolated: %d calibration rows can measure none below %.2g",
 			cells.Counted(c.extrapolated, "row"), calibration.Rows, c.certainty)
 	}
-	return watch.check()
+	return errors.Join(watch.check(), c.badRowsError())
 }
 
 func (c *scoreCommand) columns(scores []evoae.Score) ([]*feature.Table, error) {
-	values := make([]float32, 0, 3*len(scores))
 	for _, score := range scores {
-		var anomaly float32
 		if score.Anomaly {
-			anomaly = 1
 			c.flagged++
 		}
 		if score.TailProbability < c.certainty {
 			c.extrapolated++
 		}
-		values = append(values, float32(score.Value), anomaly, float32(score.TailProbability))
 	}
 	c.rows += len(scores)
-	numbers, err := feature.FromMatrix(values, 3, "score", "anomaly", "tail_probability")
-	if !c.explain {
-		return []*feature.Table{numbers}, err
-	}
-	explanations := make([]string, len(scores))
-	for i, score := range scores {
-		explanations[i] = score.Explanation()
-	}
-	return []*feature.Table{numbers, feature.FromText("explanation", explanations)}, err
+	return results.Scores(scores, c.explain)
 }
 
 // driftWatch scores rows, and tells of drift also on a stream that never ends.

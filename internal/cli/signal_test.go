@@ -17,7 +17,7 @@ func TestInterruptKeepsTheBestModelSoFar(t *testing.T) {
 		t.Run(signal.String(), func(t *testing.T) {
 			f := newFolder(t)
 			f.run(quickTraining, 0)
-	old := f.read("m")
+			old := f.read("m")
 			p := f.startEndless()
 			f.must(p.Process.Signal(signal))
 			f.wantExit(p, p.Wait(), 130, "m.partial", "--resume")

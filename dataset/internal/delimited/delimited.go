@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/evoae/evoae/dataset/internal/format"
 	"github.com/evoae/evoae/dataset/internal/layout"
 	"github.com/evoae/evoae/internal/cells"
@@ -23,25 +20,18 @@ var Format = format.Format{
 const fewestRecords = 8
 
 func open(in *format.Input, request format.Request) (*format.Source, error) {
-	if request.Streaming {
-		in.AllowAnyRatio()
-	}
-	var decoder transform.Transformer = transform.Nop
-	if request.Encoding != nil {
-		decoder = request.Encoding.NewDecoder()
-	}
-	b := &buffer{in: in, line: 1, live: request.Streaming && in.Live, decoded: transform.NewReader(in, unicode.BOMOverride(decoder))}
-	if err := b.skipTo(1 + request.Skip); err != nil {
+	b := format.NewText(in, &request)
+	if err := b.SkipTo(1 + request.Skip); err != nil {
 		return nil, err
 	}
-	for want := pieceBytes; ; want = max(want, 2*len(b.data)) {
+	for want := pieceBytes; ; want = max(want, 2*len(b.Data)) {
 		// A live input that has brought its first rows with the skipped lines must not be waited for.
 		if r, err := findTable(b, &request); err != nil {
 			return nil, err
 		} else if r != nil {
 			return &r.Source, nil
 		}
-		if err := b.fill(want); err != nil {
+		if err := b.Fill(want); err != nil {
 			return nil, err
 		}
 	}
@@ -49,26 +39,26 @@ func open(in *format.Input, request format.Request) (*format.Source, error) {
 
 // findTable works out the dialect and layout, and passes the titles and header.
 // It returns nil if it needs to see more.
-func findTable(b *buffer, request *format.Request) (*reader, error) {
-	text := b.text()
+func findTable(b *format.Text, request *format.Request) (*reader, error) {
+	text := b.String()
 	if strings.IndexByte(text[:min(len(text), format.BufferBytes)], 0) >= 0 {
-		return nil, b.in.Unknown()
+		return nil, b.In.Unknown()
 	}
-	text = withoutLastLines(text[:strings.LastIndexAny(text, "\r\n")+1], request.SkipFooter)
-	final := b.ended || len(b.data) > format.MaxLineBytes
-	if _, lines := firstLines(text, fewestRecords); lines < fewestRecords && !final && !b.live {
+	text = format.WithoutLastLines(text[:strings.LastIndexAny(text, "\r\n")+1], request.SkipFooter)
+	final := b.Ended || len(b.Data) > format.MaxLineBytes
+	if _, lines := format.FirstLines(text, fewestRecords); lines < fewestRecords && !final && !b.Live {
 		return nil, nil
 	}
-	r := &reader{buffer: b, request: request, delimiter: request.Delimiter, lineEnd: '\n'}
+	r := &reader{Text: b, request: request, delimiter: request.Delimiter, lineEnd: '\n'}
 	var sample []layout.Record
 	if r.delimiter == 0 {
-		r.delimiter, sample = guessDelimiter(text, b.line)
+		r.delimiter, sample = guessDelimiter(text, b.Line)
 	} else {
-		sample = (&scanner{text: text, delimiter: r.delimiter, lines: b.line}).sample()
+		sample = (&scanner{text: text, delimiter: r.delimiter, lines: b.Line}).sample()
 	}
 	if len(sample) == 0 {
 		if final {
-			return nil, whyNoRecord(b, scanner{text: text, delimiter: r.delimiter, lines: b.line}, request)
+			return nil, whyNoRecord(b, scanner{text: text, delimiter: r.delimiter, lines: b.Line}, request)
 		}
 		return nil, nil
 	}
@@ -76,7 +66,7 @@ func findTable(b *buffer, request *format.Request) (*reader, error) {
 	if !final && !isClear(b, l, sample, request) {
 		return nil, nil
 	}
-	r.Table.Name, r.Next = b.in.Name, r.next
+	r.Table.Name, r.Next = b.In.Name, r.next
 	if err := l.Describe(&r.Source, sample); err != nil {
 		return nil, err
 	}
@@ -84,9 +74,9 @@ func findTable(b *buffer, request *format.Request) (*reader, error) {
 		r.lineEnd = '\r'
 	}
 	r.builder = l.NewBuilder(&r.Table, layout.AskedMarks(request))
-	s := scanner{text: text, delimiter: r.delimiter, lines: b.line}
+	s := scanner{text: text, delimiter: r.delimiter, lines: b.Line}
 	passTop(&s, l, sample, request)
-	b.drop(s.at, s.lines-b.line)
+	b.Drop(s.at, s.lines-b.Line)
 	return r, nil
 }
 
@@ -110,32 +100,32 @@ func passTop(s *scanner, l *layout.Layout, sample []layout.Record, request *form
 
 // isClear reports whether more text is unlikely to change the layout. A stream
 // goes on as soon as it has a row that could suit its schema, or numbers under names.
-func isClear(b *buffer, l *layout.Layout, sample []layout.Record, request *format.Request) bool {
-	if b.live && l.FirstRow < len(sample) && len(sample[l.FirstRow].Fields) >= l.Fewest {
+func isClear(b *format.Text, l *layout.Layout, sample []layout.Record, request *format.Request) bool {
+	if b.Live && l.FirstRow < len(sample) && len(sample[l.FirstRow].Fields) >= l.Fewest {
 		schema := request.Schema
 		if schema != nil && l.Width >= len(schema.Inputs()) || l.Header != nil && l.Width > 1 && sample[l.FirstRow].AllNumbers() {
 			return true
 		}
 	}
-	return layout.SampleFull(sample) || len(sample) >= fewestRecords && len(b.data) >= pieceBytes || l.Width > cells.MaxColumns
+	return layout.SampleFull(sample) || len(sample) >= fewestRecords && len(b.Data) >= pieceBytes || l.Width > cells.MaxColumns
 }
 
-func whyNoRecord(b *buffer, s scanner, request *format.Request) error {
+func whyNoRecord(b *format.Text, s scanner, request *format.Request) error {
 	for !s.done() {
 		line := s.lines
 		if _, _, _, err := s.field(); err != nil {
-			return fmt.Errorf("%s, line %d: %w", b.in.Name, line, err)
+			return fmt.Errorf("%s, line %d: %w", b.In.Name, line, err)
 		}
 	}
 	switch {
-	case !b.ended && len(s.text) > format.MaxLineBytes:
-		return fmt.Errorf("%s starts with more than %d bytes of empty lines, which is the limit", b.in.Name, format.MaxLineBytes)
-	case !b.ended:
-		return errLongLine(b.in.Name, s.lines)
+	case !b.Ended && len(s.text) > format.MaxLineBytes:
+		return fmt.Errorf("%s starts with more than %d bytes of empty lines, which is the limit", b.In.Name, format.MaxLineBytes)
+	case !b.Ended:
+		return errLongLine(b.In.Name, s.lines)
 	case request.Skip+request.SkipFooter > 0:
-		return format.ErrAllSkipped(b.in.Name)
+		return format.ErrAllSkipped(b.In.Name)
 	}
-	return fmt.Errorf("%s is empty", b.in.Name)
+	return fmt.Errorf("%s is empty", b.In.Name)
 }
 
 func errLongLine(name string, line int) error {

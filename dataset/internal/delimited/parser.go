@@ -13,6 +13,9 @@ type parser struct {
 	scanner
 	labels  bool
 	failure *layout.RowError
+
+	keepBadRows bool
+	badRows     []badRow
 }
 
 func (p *parser) parse(lineEnd byte) {
@@ -20,7 +23,10 @@ func (p *parser) parse(lineEnd byte) {
 	rows := strings.Count(p.text, string(lineEnd))
 	p.Block.Doubles = make([]float64, 0, min(rows*p.Width, len(p.text)))
 	for !p.done() && p.failure == nil {
-		p.failure = p.parseRow()
+		at, line := p.at, p.lines
+		if p.failure = p.parseRow(); p.failure != nil && p.keepBadRows {
+			p.skipBadRow(at, line)
+		}
 	}
 	p.Finish()
 }

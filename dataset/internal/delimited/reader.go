@@ -20,7 +20,7 @@ const (
 // A reader reads the rows below a header.
 type reader struct {
 	format.Source
-	*buffer
+	*format.Text
 	request *format.Request
 
 	delimiter, lineEnd byte
@@ -53,8 +53,8 @@ func (r *reader) next() (*cells.Block, error) {
 // parseWindow parses what it can without waiting on a pipe, or else reads more.
 func (r *reader) parseWindow() error {
 	piece, window := r.sizes()
-	if !r.live {
-		if err := r.fill(window); err != nil {
+	if !r.Live {
+		if err := r.Fill(window); err != nil {
 			return err
 		}
 	}
@@ -62,21 +62,21 @@ func (r *reader) parseWindow() error {
 	pieces, length := r.split(rows, piece)
 	switch {
 	case length > 0:
-	case r.ended:
-		if sample := (&scanner{text: footer, delimiter: r.delimiter, lines: r.line}).sample(); len(sample) > 0 {
+	case r.Ended:
+		if sample := (&scanner{text: footer, delimiter: r.delimiter, lines: r.Line}).sample(); len(sample) > 0 {
 			r.builder.NoteFooter(&r.Table, sample[0])
 		}
 		return io.EOF
-	case len(r.data) > format.MaxLineBytes:
-		return errLongLine(r.Table.Name, r.line)
+	case len(r.Data) > format.MaxLineBytes:
+		return errLongLine(r.Table.Name, r.Line)
 	default:
-		return r.fill(max(window, 2*len(r.data)))
+		return r.Fill(max(window, 2*len(r.Data)))
 	}
 	if err := r.settleMarks(rows[:length]); err != nil {
 		return err
 	}
 	lines, err := r.parse(pieces)
-	r.drop(length, lines)
+	r.Drop(length, lines)
 	return err
 }
 
@@ -84,16 +84,20 @@ func (r *reader) parseWindow() error {
 func (r *reader) parse(pieces []string) (lines int, err error) {
 	parsers := make([]parser, len(pieces))
 	_ = format.InParallel(r.request.Threads, len(pieces), func(i int) error {
-		parsers[i] = parser{Builder: r.builder, scanner: scanner{text: pieces[i], delimiter: r.delimiter}, labels: r.request.Labels}
+		parsers[i] = parser{Builder: r.builder, scanner: scanner{text: pieces[i], delimiter: r.delimiter}, labels: r.request.Labels, keepBadRows: r.request.KeepBadRows}
 		parsers[i].parse(r.lineEnd)
 		return nil
 	})
 	for i := range parsers {
 		p := &parsers[i]
-		p.Block.FirstLine = r.line + lines
+		p.Block.FirstLine = r.Line + lines
 		block, err := r.joiner.Join(&r.Table, &p.Builder)
 		if err != nil {
 			return lines, err
+		}
+		for _, bad := range p.badRows {
+			bad.Line, bad.Misfit = bad.Line+block.FirstLine, false
+			block.Faults = cells.WithFault(block.Faults, block.FirstLine+bad.line, r.builder.Explain(bad.RowError, r.Table.Name, 0))
 		}
 		if r.parsed = append(r.parsed, block); p.failure != nil {
 			p.failure.Line += block.FirstLine
@@ -106,26 +110,26 @@ func (r *reader) parse(pieces []string) (lines int, err error) {
 
 // lastLine returns that of the file, or 0 if it has not been read yet.
 func (r *reader) lastLine() int {
-	if !r.ended {
+	if !r.Ended {
 		return 0
 	}
-	_, lines := firstLines(r.text(), math.MaxInt)
-	return r.line + lines - 1
+	_, lines := format.FirstLines(r.String(), math.MaxInt)
+	return r.Line + lines - 1
 }
 
 // cutFooter splits the buffer's complete lines, less those to be skipped, into
 // rows and what would be a footer if the file ended here. That waits for more text.
 func (r *reader) cutFooter() (rows, footer string) {
 	const longestRemark = 4096
-	text := r.text()
-	if !r.ended {
+	text := r.String()
+	if !r.Ended {
 		text = text[:strings.LastIndexByte(text, r.lineEnd)+1]
 	}
-	text = withoutLastLines(text, r.request.SkipFooter)
+	text = format.WithoutLastLines(text, r.request.SkipFooter)
 	start, rest := len(text), text
 	var below layout.Record // the remark on the line below
 	for range layout.MostFooterLines {
-		above := withoutLastLines(rest, 1)
+		above := format.WithoutLastLines(rest, 1)
 		line := rest[len(above):]
 		if line == "" || len(line) > r.builder.Width+longestRemark {
 			break
@@ -148,10 +152,17 @@ func (r *reader) cutFooter() (rows, footer string) {
 
 // split cuts text's complete records into pieces.
 func (r *reader) split(text string, piece int) (pieces []string, length int) {
+	for r.request.KeepBadRows {
+		n := r.strayQuote(text[length:])
+		if n == 0 {
+			break
+		}
+		pieces, length = append(pieces, text[length:length+n]), length+n
+	}
 	for size := piece; length < len(text); {
 		rest := text[length:]
 		n := wholeRecords(rest[:min(size, len(rest))], r.delimiter, r.lineEnd)
-		if size >= len(rest) && r.ended {
+		if size >= len(rest) && r.Ended {
 			n = len(rest)
 		}
 		switch {
@@ -175,7 +186,7 @@ func (r *reader) settleMarks(text string) (err error) {
 	marks := &r.builder.Marks
 	if !marks.Settled() && (strings.Contains(text, signs[:1]) || strings.Contains(text, signs[len(signs)-1:])) {
 		var survey layout.MarkSurvey
-		s := scanner{text: text, delimiter: r.delimiter, lines: r.line}
+		s := scanner{text: text, delimiter: r.delimiter, lines: r.Line}
 		for column := 0; !s.done() && (!survey.Enough() || column > 0) && column <= cells.MaxColumns; column++ {
 			line := s.lines
 			field, _, last, err := s.field()

@@ -26,8 +26,6 @@ type scanner struct {
 	delimiter byte
 }
 
-func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
-
 func isBlank(c, delimiter byte) bool { return c == ' ' || c == '\t' && delimiter != '\t' }
 
 func (s *scanner) done() bool { return s.at >= len(s.text) }
@@ -72,11 +70,11 @@ func (s *scanner) atFieldEnd() bool {
 	case c > ' ':
 		return c == s.delimiter
 	case s.delimiter == spaces:
-		return c == ' ' || c == '\t' || isLineEnd(c)
+		return c == ' ' || c == '\t' || format.IsLineEnd(c)
 	case s.delimiter == wideSpaces:
-		return c == '\t' || c == ' ' && s.text[s.at+1] <= ' ' || isLineEnd(c)
+		return c == '\t' || c == ' ' && s.text[s.at+1] <= ' ' || format.IsLineEnd(c)
 	}
-	return c == s.delimiter && c != noDelimiter || isLineEnd(c)
+	return c == s.delimiter && c != noDelimiter || format.IsLineEnd(c)
 }
 
 // endField passes the delimiter or line end, and reports whether it was a line end.
@@ -86,7 +84,7 @@ func (s *scanner) endField() bool {
 		s.skipBlanks()
 	}
 	c := s.text[s.at]
-	if !isLineEnd(c) {
+	if !format.IsLineEnd(c) {
 		if !blank {
 			s.at++
 		}
@@ -116,7 +114,7 @@ func (s *scanner) record(usualWidth int) (r layout.Record, err error) {
 // sample returns the first records that are not empty, up to any fault.
 func (s *scanner) sample() (sample []layout.Record) {
 	for width := 0; !s.done() && !layout.SampleFull(sample); {
-		if isLineEnd(s.text[s.at]) {
+		if format.IsLineEnd(s.text[s.at]) {
 			s.endField()
 			continue
 		}
@@ -189,7 +187,7 @@ func startsField(before string, delimiter byte) bool {
 	}
 	gap := before[end:]
 	switch {
-	case end == 0 || isLineEnd(before[end-1]):
+	case end == 0 || format.IsLineEnd(before[end-1]):
 		return true
 	case delimiter == spaces:
 		return gap != ""

@@ -21,6 +21,7 @@ type Request struct {
 	Skip, SkipFooter int
 	Transposed       bool // the caller will read each column as a row
 	KeepEmptyRows    bool
+	KeepBadRows      bool
 	Header           Choice
 	Delimiter        byte              // 0 to find it
 	Decimal          byte              // likewise

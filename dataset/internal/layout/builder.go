@@ -88,7 +88,18 @@ func (b *Builder) EndRow(line int, meant bool) *RowError {
 	if b.padding += b.Width - len(row); b.padding > maxPadding {
 		return &RowError{Line: line, Cause: fmt.Errorf("the table is %d columns wide, and its rows leave out more empty cells than the limit allows", b.Width)}
 	}
-	for range b.Width - len(row) {
+	b.padRow(line)
+	return nil
+}
+
+// AddGaps drops the row being built, and adds a row of gaps on a line.
+func (b *Builder) AddGaps(line int) {
+	b.Block.Doubles, b.extra = b.Block.Doubles[:b.start], 0
+	b.padRow(line)
+}
+
+func (b *Builder) padRow(line int) {
+	for range b.start + b.Width - len(b.Block.Doubles) {
 		b.Block.Doubles = append(b.Block.Doubles, cells.Empty())
 	}
 	if line != b.Block.Rows && b.Block.Lines == nil {
@@ -102,7 +113,6 @@ func (b *Builder) EndRow(line int, meant bool) *RowError {
 	}
 	b.Block.Rows++
 	b.start = len(b.Block.Doubles)
-	return nil
 }
 
 func (b *Builder) isEmpty(row []float64) bool {

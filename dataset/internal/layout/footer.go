@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/evoae/evoae/dataset/internal/format"
 	"github.com/evoae/evoae/internal/cells"
 )
 
 // MostFooterLines bounds what is taken for a footer, or suggested as one.
 const MostFooterLines = 50
-
-// EndMark is Ctrl-Z, with which DOS programs end a file.
-const EndMark = "\x1a"
 
 // A margin describes the table's first column, in which a footer's text would stand.
 type margin struct {
@@ -36,7 +34,7 @@ func findMargin(body []Record) (m margin) {
 // IsRemark reports whether a record could be a line of a footer: a comment, or text in a few cells.
 func (l *Layout) IsRemark(r Record) bool {
 	switch first := r.Fields[r.first()]; {
-	case strings.HasPrefix(first, EndMark):
+	case strings.HasPrefix(first, format.EndMark):
 		return true
 	case l.Width == 1:
 		return l.margin.typed && r.isComment()
@@ -52,7 +50,7 @@ var hasWord = cells.LazyPattern(`\pL{3}|\p{Han}`)
 // StartsFooter reports whether a remark cannot be a row with gaps, or one that was cut off.
 func (l *Layout) StartsFooter(r Record, afterBlank bool) bool {
 	first := r.Fields[r.first()]
-	if afterBlank || strings.HasPrefix(first, EndMark) || first[0] == '#' && (len(r.Fields) < l.Fewest || r.isComment()) {
+	if afterBlank || strings.HasPrefix(first, format.EndMark) || first[0] == '#' && (len(r.Fields) < l.Fewest || r.isComment()) {
 		return true
 	}
 	// What is left of a number or a date has no word in it.

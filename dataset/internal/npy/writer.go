@@ -57,16 +57,18 @@ type Values struct {
 	*format.Spool
 	columns []format.Column
 	double  bool
+	bytes   bool // every column is declared to be uint8
 	shape   []int
 	buffer  []byte
 }
 
 // NewValues starts an array of the given columns of chunks like c.
 func NewValues(c *format.Chunk, columns []format.Column) (_ *Values, err error) {
-	v := &Values{columns: columns, shape: []int{0, len(columns)}}
+	v := &Values{columns: columns, bytes: len(columns) > 0, shape: []int{0, len(columns)}}
 	var picture *cells.Image
 	for _, at := range columns {
 		v.double, picture = v.double || !c.IsSingle(at) && !c.HasWords(at), c.Parts[at.Part].Picture
+		v.bytes = v.bytes && c.Parts[at.Part].Type(at.Index) == cells.Type{Kind: cells.Uint, Bits: 8}
 	}
 	if picture != nil && picture.Size() == len(columns) {
 		v.shape = []int{0, picture.Height, picture.Width, picture.Channels}[:min(4, picture.Channels+2)]
@@ -95,7 +97,7 @@ func (v *Values) Add(c *format.Chunk) error {
 func (v *Values) asStored(c *format.Chunk) []*cells.Block {
 	part := c.Parts[len(c.Parts)-1]
 	differs := func(b *cells.Block) bool {
-		return b.Words != nil || v.double && b.Doubles == nil || !v.double && b.Singles == nil
+		return v.bytes || b.Words != nil || v.double && b.Doubles == nil || !v.double && b.Singles == nil
 	}
 	if len(v.columns) != len(part.Header) || v.columns[0].Part != len(c.Parts)-1 ||
 		part.Chosen != nil || !array.IsNative(binary.LittleEndian) || slices.ContainsFunc(part.Blocks, differs) {
@@ -128,9 +130,14 @@ func (v *Values) writeNumbers(c *format.Chunk, row int) error {
 					cells.Quote(c.Parts[at.Part].Header[at.Index]), cells.Quote(word))
 			}
 		}
-		if v.double {
+		switch {
+		case v.bytes && float64(uint8(cell)) != cell:
+			return fmt.Errorf("column %s holds a cell that is no byte, unlike the rows above; write .csv or .parquet", cells.Quote(c.Parts[at.Part].Header[at.Index]))
+		case v.bytes:
+			out = append(out, uint8(cell))
+		case v.double:
 			out = binary.LittleEndian.AppendUint64(out, math.Float64bits(cells.Float64(cell)))
-		} else {
+		default:
 			out = binary.LittleEndian.AppendUint32(out, math.Float32bits(float32(cell)))
 		}
 	}
@@ -142,7 +149,9 @@ func (v *Values) writeNumbers(c *format.Chunk, row int) error {
 // CopyTo writes the array as an npy file.
 func (v *Values) CopyTo(out io.Writer) error {
 	dtype := "<f4"
-	if v.double {
+	if v.bytes {
+		dtype = "|u1"
+	} else if v.double {
 		dtype = "<f8"
 	}
 	values, err := v.Reread()

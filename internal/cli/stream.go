@@ -16,6 +16,7 @@ import (
 	"github.com/evoae/evoae/internal/atomicfile"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/opaque"
+	"github.com/evoae/evoae/internal/results"
 )
 
 // An answer gives the output's columns for a chunk of rows, as tables side by side.
@@ -195,8 +196,5 @@ func copyColumns(chunk *feature.Table, specs, skip []string) (*feature.Table, er
 
 // single adapts a method of a model that returns one table.
 func single(transform func(*feature.Table) (*feature.Table, error)) answer {
-	return func(chunk *feature.Table) ([]*feature.Table, error) {
-		result, err := transform(chunk)
-		return []*feature.Table{result}, err
-	}
+	return results.Single(transform)
 }

@@ -46,3 +46,11 @@ func Predictions(model *evoae.Model) func(*feature.Table) ([]*feature.Table, err
 		return []*feature.Table{feature.FromText("label", labels), probabilities}, err
 	}
 }
+
+// Single adapts a method of a model that returns one table.
+func Single(transform func(*feature.Table) (*feature.Table, error)) func(*feature.Table) ([]*feature.Table, error) {
+	return func(rows *feature.Table) ([]*feature.Table, error) {
+		result, err := transform(rows)
+		return []*feature.Table{result}, err
+	}
+}

@@ -159,7 +159,7 @@ func (r *reader) expectInputs(schema *feature.Schema) {
 }
 
 func (r *reader) addLine(line []byte, number int) error {
-	if err := r.batch.Add(bytes.TrimPrefix(line, []byte("\ufeff")), false); err != nil {
+	if err := r.batch.Add(line, false); err != nil {
 		if number == 1+r.request.Skip {
 			err = fmt.Errorf("%w; JSON Lines has one whole object on each line", err)
 		}

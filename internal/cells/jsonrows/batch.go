@@ -19,6 +19,8 @@ import (
 	"github.com/evoae/evoae/internal/cells"
 )
 
+const byteOrderMark = "\ufeff"
+
 // maxNameBytes limits a column's name, which repeats every key above it.
 const maxNameBytes = 1 << 10
 
@@ -88,13 +90,16 @@ func (b *Batch) Lacking(columns []int) (row, column int) {
 }
 
 // IsArray reports whether text starts as a JSON array.
-func IsArray(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) }
+func IsArray(text []byte) bool {
+	return bytes.HasPrefix(bytes.TrimLeft(text, byteOrderMark+" \t\r\n"), []byte("["))
+}
 
 // pythonWords matches what Python's json module writes beyond JSON, and the strings to be left alone.
 var pythonWords = cells.LazyPattern(`"(?:[^"\\]|\\.)*"|NaN|Infinity`)
 
 // Add adds the object that text holds or, with many, the objects of its array. After an error it has added nothing.
 func (b *Batch) Add(text []byte, many bool) error {
+	text = bytes.TrimPrefix(text, []byte(byteOrderMark))
 	err := b.add(text, many)
 	if err == nil || !bytes.Contains(text, []byte("NaN")) && !bytes.Contains(text, []byte("Infinity")) {
 		return err

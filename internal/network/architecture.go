@@ -32,8 +32,8 @@ type Architecture struct {
 	Encoder []Spec `json:"encoder,omitempty"`
 	Decoder []Spec `json:"decoder,omitempty"`
 
-	// Classes, if above zero, adds a softmax classifier. It reads the code, and
-	// the last layer of Head if there is one.
+	// Classes, if above zero, adds a softmax classifier. It reads the last layer
+	// of Head, or the code if there is none.
 	Classes int    `json:"classes,omitempty"`
 	Head    []Spec `json:"head,omitempty"`
 }

@@ -92,9 +92,6 @@ func New(a Architecture) (*Network, error) {
 	}
 	if a.Classes > 0 {
 		classifier := Spec{Operation: Dense{Units: a.Classes}}
-		if len(a.Head) > 0 {
-			classifier.From = []string{fmt.Sprint("head.", len(a.Head)-1), FromCode}
-		}
 		if n.ClassifierLayer, err = n.addLayers("head.", append(slices.Clip(a.Head), classifier)); err != nil {
 			return nil, err
 		}

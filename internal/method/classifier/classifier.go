@@ -1,5 +1,6 @@
 // Package classifier adds a classifier to whatever a method has trained: softmax
-// regression on the codes, a head of its own on the rows, or both after fine-tuning.
+// regression on the codes, which fine-tuning may train along with them, or a head
+// of its own on the rows.
 package classifier
 
 import (
@@ -153,10 +154,10 @@ func (p *Plan) Fit(run *driver.Run, data *method.Data, result *method.Result, st
 		standIn, result.Loss = final, descent.NewEvaluator(run.Pool, final.net, p.finetune.loss).Mean(data.Rows, final.params)
 	}
 	if p.head != nil && err == nil {
-		if final.net == nil {
-			final.params = member.Parameters
+		if p.finetune != nil {
+			member.Parameters = final.params[:base.Size]
 		}
-		if final, standIn, err = p.head.fit(run, p, data, base, final, test); final.net == nil && run.Cancelled(err) {
+		if final, standIn, err = p.head.fit(run, p, data, base, member.Parameters, test); final.net == nil && run.Cancelled(err) {
 			final, standIn, err = p.fitSoftmax(run, data, base, member.Parameters, test, err)
 		}
 	}

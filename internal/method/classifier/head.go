@@ -54,9 +54,8 @@ func resolveHead(r *method.Request, wide bool, labelled int) (*headPlan, error) 
 	return &headPlan{net, int(r.ValueOr(headSteps, math.Round(steps)))}, r.CheckMemory(2*descent.Bytes(net, headBatch), net.Size)
 }
 
-// fit trains the head, and joins it to an autoencoder. If that has a classifier
-// already, the two get an equal say.
-func (h *headPlan) fit(run *driver.Run, p *Plan, data *method.Data, base *network.Network, own fitted, test []int) (final, standIn fitted, err error) {
+// fit trains the head, and joins it to an autoencoder.
+func (h *headPlan) fit(run *driver.Run, p *Plan, data *method.Data, base *network.Network, params []float32, test []int) (final, standIn fitted, err error) {
 	all := data.Rows.Len()
 	ensemble := descent.Ensemble{Trainers: []*descent.Trainer{h.trainer(run, p, data.Rows, rows.AllBut(all, test))}}
 	// Where the tested rows are a good part of all, a second head learns from them too.
@@ -68,10 +67,10 @@ func (h *headPlan) fit(run *driver.Run, p *Plan, data *method.Data, base *networ
 	if !filled {
 		return final, standIn, stopped
 	}
-	if standIn, err = h.join(p, base, own, ensemble.Trainers[0].Params); err != nil {
+	if standIn, err = h.join(p, base, params, ensemble.Trainers[0].Params); err != nil {
 		return final, standIn, err
 	}
-	final, _ = h.join(p, base, own, ensemble.Trainers[len(ensemble.Trainers)-1].Params) // It has the same layers.
+	final, _ = h.join(p, base, params, ensemble.Trainers[len(ensemble.Trainers)-1].Params) // It has the same layers.
 	return final, standIn, stopped
 }
 
@@ -101,21 +100,13 @@ func (h *headPlan) trainer(run *driver.Run, p *Plan, set *rows.Set, list []int) 
 	return t
 }
 
-// join returns an autoencoder with a trained head. own holds its parameters, and its classifier if net is set.
-func (h *headPlan) join(p *Plan, base *network.Network, own fitted, head []float32) (fitted, error) {
+// join returns an autoencoder with a trained head.
+func (h *headPlan) join(p *Plan, base *network.Network, params, head []float32) (fitted, error) {
 	layers := slices.Clone(h.net.Encoder)
 	layers[0].From = []string{network.FromInput}
-	joined, err := p.withClassifier(base, own.params[:base.Size], layers)
-	if err != nil {
-		return joined, err
+	joined, err := p.withClassifier(base, params, layers)
+	if err == nil {
+		copy(joined.params[base.Size:], head)
 	}
-	copy(joined.params[base.Size:], head)
-	if own.net != nil {
-		last, onCodes := &joined.net.Layers[joined.net.ClassifierLayer], &own.net.Layers[own.net.ClassifierLayer]
-		weights, bias := last.Param(network.Weight).Of(joined.params), last.Param(network.Bias).Of(joined.params)
-		kernel.Combine(weights, 0.5, weights, 0, weights)
-		kernel.Combine(bias, 0.5, bias, 0.5, onCodes.Param(network.Bias).Of(own.params))
-		kernel.Axpy(last.Param(network.Bypass).Of(joined.params), 0.5, onCodes.Param(network.Weight).Of(own.params))
-	}
-	return joined, nil
+	return joined, err
 }

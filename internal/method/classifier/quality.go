@@ -20,8 +20,8 @@ func (p *Plan) testRows(run *driver.Run, data *method.Data, result *method.Resul
 	switch {
 	case data.Validation != nil && hasLabels(data.Validation):
 		return nil
-	case p.finetune == nil && (p.head != nil || result.HeldOut != nil):
-		// No label has reached the codes, so any rows will do. This order gives each class its share of any start.
+	case p.head != nil || p.finetune == nil && result.HeldOut != nil:
+		// No label has reached what the classifier reads, so any rows will do. This order gives each class its share of any start.
 		order, _ := rows.ByHavingLabel(labels, rows.Shuffled(len(labels), run.Key.With(testStream)))
 		seen, places := make([]float64, len(p.counts)), make([]float32, len(labels))
 		for _, row := range order {

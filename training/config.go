@@ -66,8 +66,12 @@ type Config struct {
 	Normal string `setting:"normal" value:"CLASS" task:"anomaly" help:"the label of normal rows"`
 	// Anomalous is the class of known anomalies. All other rows are unlabelled or normal.
 	Anomalous string `setting:"anomalous" value:"CLASS" task:"anomaly" help:"the label of known anomalies"`
-	// FalseAlarmRate is the share of normal rows that the stored threshold flags, 0.01 by default.
-	FalseAlarmRate float64 `setting:"false-alarm-rate" value:"SHARE" help:"share of normal rows that the stored threshold flags (default 0.01)"`
+	// FalseAlarmRate is the share of normal rows that the stored threshold flags, 0.01 by default and 0.001 for a series.
+	FalseAlarmRate float64 `setting:"false-alarm-rate" value:"SHARE" help:"share of normal rows that the stored threshold flags (default 0.01; 0.001 for a series)"`
+	// Window is the number of rows that a series model sees at once. By default it has several lengths.
+	Window int `setting:"window" value:"N" task:"series" help:"rows that the model sees at once (default several lengths)"`
+	// Group is the column that tells several series apart, such as a machine's name.
+	Group string `setting:"group" value:"COL" task:"series" help:"column that tells several series apart, such as a machine's name"`
 
 	// Evaluations, Generations, Epochs and Time are the budget; the first to
 	// run out ends training. Generations count per layer when training layer by

@@ -61,7 +61,7 @@ replaces MODEL.` + dataHelp,
 	setSection(cmd, networkSection, "hidden", "activation", "loss", "tied", "layerwise", "precision", "sparsity", "finetune", "balance", "from")
 	setSection(cmd, budgetSection, "evaluations", "generations", "epochs", "time")
 	setSection(cmd, columnSection, append(columnSettings, "labels")...)
-	setSection(cmd, anomalySection, "normal", "anomalous", "false-alarm-rate", "validation")
+	setSection(cmd, anomalySection, "normal", "anomalous", "false-alarm-rate", "validation", "window", "group")
 	setSection(cmd, runSection, "seed", "threads", "resume", "checkpoint-every")
 	return cmd
 }

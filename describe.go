@@ -16,6 +16,9 @@ type Description struct {
 	Inputs int  `json:"inputs"`
 	Code   int  `json:"code"`
 	Tied   bool `json:"tied"`
+	// Bytes, if above zero, is the size that a code's values are packed into, by a search of that Effort.
+	Bytes  int `json:"bytes,omitempty"`
+	Effort int `json:"effort,omitempty"`
 	// Members is the number of networks: one, or an anomaly model's population.
 	Members int `json:"members"`
 	// Parameters, Weights and ZeroWeights count over all members. Tied weights
@@ -77,7 +80,7 @@ type CurvePoint = training.CurvePoint
 func (m *Model) Describe() Description {
 	data, nets := m.data(), m.runner().Networks()
 	d := Description{
-		Inputs: nets[0].Inputs, Code: nets[0].Code(), Tied: nets[0].Tied, Members: len(nets),
+		Inputs: nets[0].Inputs, Code: nets[0].Code(), Tied: nets[0].Tied, Members: len(nets), Bytes: m.runner().Bytes(), Effort: m.runner().Effort(),
 		Columns: slices.Clone(data.Schema.Columns), Classes: slices.Clone(data.Classes()), Normal: data.Normal, Anomalous: data.Anomalous,
 		Training: data.Training,
 	}

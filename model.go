@@ -1,6 +1,7 @@
 package evoae
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -91,8 +92,9 @@ func (m *Model) WriteTo(w io.Writer) (int64, error) {
 // Schema says how the model reads each column. The caller must not change it.
 func (m *Model) Schema() *feature.Schema { return m.data().Schema }
 
-// CodeSize returns the number of values in a row's code.
-func (m *Model) CodeSize() int { return m.runner().Networks()[0].Code() }
+// CodeSize returns the number of values in a row's code. If the model was
+// trained with Config.Bytes, each is a byte: a whole number from 0 to 255.
+func (m *Model) CodeSize() int { return cmp.Or(m.runner().Bytes(), m.runner().Networks()[0].Code()) }
 
 // Classes returns the classes in the order of their probabilities, or nil if the
 // model has no classifier. The caller must not change them.

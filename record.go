@@ -14,7 +14,7 @@ type Record = map[string]any
 func (m *Model) EncodeRecord(record Record) (code []float32, err error) {
 	err = m.withRecord(record, func(b *model.Block) {
 		code = make([]float32, m.CodeSize())
-		b.Encode(code)
+		b.EncodeNumbers(code)
 	})
 	return code, err
 }

@@ -23,7 +23,7 @@ func (m *Model) EncodeRows(codes, rows []float32) error {
 	}
 	size := m.CodeSize()
 	return m.eachBlockOfRows(rows, len(codes), size, func(b *model.Block, first int) {
-		b.Encode(codes[first*size:][:b.Rows*size])
+		b.EncodeNumbers(codes[first*size:][:b.Rows*size])
 	})
 }
 
@@ -32,6 +32,13 @@ func (m *Model) DecodeRows(rows, codes []float32) error {
 	if err := m.check(); err != nil {
 		return err
 	}
+	if i := slices.IndexFunc(codes, func(v float32) bool { return !m.isCodeValue(float64(v)) }); i >= 0 {
+		return fmt.Errorf("row %d: %v is not %s", i/m.CodeSize()+1, codes[i], m.codeValueName())
+	}
+	return decodeRows(m, rows, codes, (*model.Block).DecodeInto)
+}
+
+func decodeRows[T float32 | byte](m *Model, rows []float32, codes []T, decode func(b *model.Block, rows []float32, codes []T)) error {
 	if m.runner().HasCategories() {
 		return errCategories
 	}
@@ -39,19 +46,30 @@ func (m *Model) DecodeRows(rows, codes []float32) error {
 		return err
 	}
 	size, width, step := m.CodeSize(), m.Schema().Width(), m.runner().BlockRows()
-	if i := slices.IndexFunc(codes, func(v float32) bool { return !isCodeValue(float64(v)) }); i >= 0 {
-		return fmt.Errorf("row %d: %v is not a value of a code", i/size+1, codes[i])
-	}
+	b := m.runner().Block()
+	defer b.Release()
 	for part := range slices.Chunk(rows, step*width) {
 		count := len(part) / width * size
-		m.runner().First().Decode(part, codes[:count])
+		decode(b, part, codes[:count])
 		m.Schema().UnscaleRows(part)
 		codes = codes[count:]
 	}
 	return nil
 }
 
-func isCodeValue(v float64) bool { return math.Abs(v) <= feature.MaxScaled }
+func (m *Model) isCodeValue(v float64) bool {
+	if m.runner().Bytes() > 0 {
+		return v >= 0 && v <= math.MaxUint8 && v == math.Trunc(v)
+	}
+	return math.Abs(v) <= feature.MaxScaled
+}
+
+func (m *Model) codeValueName() string {
+	if m.runner().Bytes() > 0 {
+		return "a byte, which is a whole number from 0 to 255"
+	}
+	return "a value of a code"
+}
 
 // ReconstructRows fills rebuilt with the reconstruction of each row. They may be
 // the same slice. See [Model.EncodeRows] for their layout.

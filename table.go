@@ -39,6 +39,9 @@ func (m *Model) Encode(t *feature.Table) (*feature.Table, error) {
 	if err := m.checkTable(t); err != nil {
 		return nil, err
 	}
+	if m.runner().Bytes() > 0 {
+		return m.encodeBytes(t)
+	}
 	size := m.CodeSize()
 	codes := make([]float32, t.Len()*size)
 	err := m.runner().EachBlock(t, func(b *model.Block, first int) {
@@ -64,7 +67,7 @@ func (m *Model) Decode(codes *feature.Table) (*feature.Table, error) {
 	}
 	parts := m.newParts(codes.Len())
 	m.runner().EachRange(codes.Len(), func(from, to int) {
-		values, err := readCodes(opaque.Open(codes), columns, from, to)
+		values, err := m.readCodes(opaque.Open(codes), columns, from, to)
 		if err != nil {
 			parts.fail(from, err)
 			return
@@ -76,11 +79,11 @@ func (m *Model) Decode(codes *feature.Table) (*feature.Table, error) {
 	return parts.join()
 }
 
-func readCodes(t *cells.Grid, columns []int, from, to int) ([]float32, error) {
+func (m *Model) readCodes(t *cells.Grid, columns []int, from, to int) ([]float32, error) {
 	width := len(t.Header)
-	if len(t.Blocks) == 1 && t.Blocks[0].Singles != nil && t.Chosen == nil && len(columns) == width && slices.IsSorted(columns) {
+	if m.runner().Bytes() == 0 && len(t.Blocks) == 1 && t.Blocks[0].Singles != nil && t.Chosen == nil && len(columns) == width && slices.IsSorted(columns) {
 		// Codes as Encode gives them are used in place. The sum of squares is small only if every value is.
-		if stored := t.Blocks[0].Singles[from*width : to*width]; isCodeValue(kernel.Dot(stored, stored)) {
+		if stored := t.Blocks[0].Singles[from*width : to*width]; m.isCodeValue(kernel.Dot(stored, stored)) {
 			return stored, nil
 		}
 	}
@@ -92,8 +95,8 @@ func readCodes(t *cells.Grid, columns []int, from, to int) ([]float32, error) {
 			if math.IsNaN(v) {
 				v = opaque.New[feature.Table](*t).Number(row, column)
 			}
-			if !isCodeValue(v) {
-				return nil, fmt.Errorf("%s: %s is not a value of a code", t.WhereCell(row, column), cells.Quote(t.Text(row, column)))
+			if !m.isCodeValue(v) {
+				return nil, fmt.Errorf("%s: %s is not %s", t.WhereCell(row, column), cells.Quote(t.Text(row, column)), m.codeValueName())
 			}
 			values = append(values, float32(v))
 		}

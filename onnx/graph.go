@@ -32,6 +32,8 @@ type graph struct {
 	// stored finds a weight matrix by its first weight, so that a tied layer, and a
 	// network that runs twice, keep one copy.
 	stored map[*float32]value
+	// bytesOf finds the bytes that a layer of codebooks has chosen, by its output.
+	bytesOf map[value]value
 }
 
 type scalarKey struct {
@@ -40,7 +42,7 @@ type scalarKey struct {
 }
 
 func newGraph() *graph {
-	return &graph{version: numberVersion, taken: map[string]bool{"": true}, scalars: map[scalarKey]value{}, stored: map[*float32]value{}}
+	return &graph{version: numberVersion, taken: map[string]bool{"": true}, scalars: map[scalarKey]value{}, stored: map[*float32]value{}, bytesOf: map[value]value{}}
 }
 
 // proto leaves out the steps that lead to no output, so that builders need not

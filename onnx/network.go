@@ -11,9 +11,15 @@ const sparseShare = 0.4
 
 // network adds every layer of a network that reads rows, and returns their outputs.
 func (g *graph) network(net *network.Network, parameters []float32, rows value) []value {
+	return g.layersAfter(net, parameters, network.Input, rows)
+}
+
+// layersAfter is network where rows are the output of layer first. No later layer may read an earlier one.
+func (g *graph) layersAfter(net *network.Network, parameters []float32, first int, rows value) []value {
 	// The input and each layer come as rows and as planes. The graph drops the unused form.
-	asRows, asPlanes := []value{rows}, []value{g.planes(rows, net.ShapeOf(network.Input))}
-	for _, layer := range net.Layers {
+	skipped := first - network.Input
+	asRows, asPlanes := append(make([]value, skipped), rows), append(make([]value, skipped), g.planes(rows, net.ShapeOf(first)))
+	for _, layer := range net.Layers[skipped:] {
 		var inRows, inPlanes []value
 		var shapes []network.Shape
 		for _, from := range layer.From {
@@ -50,6 +56,8 @@ func (g *graph) operation(layer *network.Layer, parameters []float32, in []value
 		return sum
 	case network.Sum:
 		return g.op("Add", in[0], in[1])
+	case network.Codebooks:
+		return g.quantise(network.BooksOf(layer, parameters), in[0])
 	}
 	panic(fmt.Sprint("onnx: no operator for the operation ", network.OperationName(layer.Operation)))
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/opaque"
 )
 
@@ -34,7 +35,7 @@ type Signature struct {
 // A Tensor is an input or an output, with any number of rows.
 type Tensor struct {
 	Name string `json:"name"`
-	// Type is float32, float64, string or bool.
+	// Type is float32, float64, uint8, string or bool.
 	Type string `json:"type"`
 	// Width is the number of columns of a matrix, or 0 for a vector.
 	Width int `json:"width"`
@@ -47,6 +48,16 @@ type Tensor struct {
 // is all of them, filled only for the task "fill". Runtimes compute every output
 // on each call, so fewer are faster.
 func Export(w io.Writer, m *evoae.Model, outputs ...string) (Signature, error) {
+	return export(w, m, (*graph).results, outputs)
+}
+
+// ExportDecoder writes a graph that takes "code", as that of [Export] or
+// [evoae.Model.Encode] gives it, and gives the reconstruction.
+func ExportDecoder(w io.Writer, m *evoae.Model) (Signature, error) {
+	return export(w, m, (*graph).decoderResults, nil)
+}
+
+func export(w io.Writer, m *evoae.Model, results func(*graph, *model.Runner) []result, outputs []string) (Signature, error) {
 	if m == nil || *opaque.Open(m) == nil {
 		return Signature{}, errors.New("the model is nil")
 	}
@@ -55,7 +66,7 @@ func Export(w io.Writer, m *evoae.Model, outputs ...string) (Signature, error) {
 		return Signature{}, err
 	}
 	g := newGraph()
-	if err := g.publish(g.results(r), outputs); err != nil {
+	if err := g.publish(results(g, r), outputs); err != nil {
 		return Signature{}, err
 	}
 	file := modelProto(g.version, g.proto(), metadata(r.Model()))
@@ -87,6 +98,9 @@ func (g *graph) results(r *model.Runner) []result {
 	}
 	layers := g.network(net, m.Members[0].Parameters, in.scaled)
 	results := []result{{name: "code", value: layers[net.CodeLayer], width: net.Code()}}
+	if r.Bytes() > 0 {
+		results[0].value, results[0].width = g.bytesOf[results[0].value], r.Bytes()
+	}
 	output := layers[net.OutputLayer]
 	if m.Regression != nil {
 		output = g.network(net, m.Members[0].Parameters, g.regress(m.Regression, in.scaled, g.gaps(in, m.Schema)))[net.OutputLayer]
@@ -105,6 +119,21 @@ func (g *graph) results(r *model.Runner) []result {
 		}
 	}
 	return results
+}
+
+func (g *graph) decoderResults(r *model.Runner) []result {
+	m, net := r.Model(), r.Networks()[0]
+	var code value
+	if books := network.BooksOf(&net.Layers[net.CodeLayer], m.Members[0].Parameters); books != nil {
+		code = g.sumCentres(books, g.input("code", uint8Type, books.Bytes()))
+	} else {
+		code = g.input("code", float32Type, net.Code())
+	}
+	output := g.layersAfter(net, m.Members[0].Parameters, net.CodeLayer, code)[net.OutputLayer]
+	if needsNames(m.Schema) {
+		return g.namedOutputs(output, m.Schema.Inputs())
+	}
+	return g.matrixOutput(output, m.Schema.Inputs())
 }
 
 func (g *graph) publish(results []result, wanted []string) error {

@@ -29,6 +29,7 @@ type element int64
 
 const (
 	float32Type element = 1
+	uint8Type   element = 2
 	int32Type   element = 6
 	int64Type   element = 7
 	stringType  element = 8
@@ -36,7 +37,7 @@ const (
 	float64Type element = 11
 )
 
-var elementNames = map[element]string{float32Type: "float32", float64Type: "float64", stringType: "string", boolType: "bool"}
+var elementNames = map[element]string{float32Type: "float32", float64Type: "float64", uint8Type: "uint8", stringType: "string", boolType: "bool"}
 
 // tensorProto takes raw little-endian numbers, or texts.
 func tensorProto(name string, of element, shape []int, raw []byte, texts []string) message {

@@ -18,10 +18,11 @@ func modelCommands() []*cobra.Command {
 
 func newEncodeCommand() *cobra.Command {
 	var s stream
+	var effort int
 	cmd := &cobra.Command{
 		Use:   "encode MODEL DATA...",
 		Short: "Turn rows into codes",
-		Long:  "Write each row's code, in the columns code1, code2 and so on, after its ids." + dataHelp,
+		Long:  "Write each row's code, in the columns code1, code2 and so on, after its ids.\nA model trained with --bytes gives bytes, which a search finds; see --effort." + dataHelp,
 		Example: `  evoae encode digits.evoae digits -o codes.csv
   tail -f -n +1 sales.csv | evoae encode sales.evoae -`,
 		Args: Arguments("MODEL", "DATA..."),
@@ -30,9 +31,15 @@ func newEncodeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if cmd.Flags().Changed("effort") {
+				if model, err = model.WithEffort(effort); err != nil {
+					return usageError{err}
+				}
+			}
 			return s.run(cmd, s.withIDs(model, single(model.Encode)))
 		},
 	}
+	cmd.Flags().IntVar(&effort, "effort", 0, "for --bytes models: `N` evaluations for each row; 0 is the encoder alone (default the model's own)")
 	s.addFlags(cmd)
 	s.addFittingFlags(cmd)
 	return cmd

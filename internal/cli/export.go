@@ -18,6 +18,7 @@ var graphKind = atomicfile.StartingWith("a graph that evoae exported", `\x08.\x1
 type exportCommand struct {
 	output  string
 	outputs []string
+	decoder bool
 }
 
 func newExportCommand() *cobra.Command {
@@ -31,7 +32,10 @@ missing values, each column under its name.
 
 It gives code, reconstruction, score, anomaly and tail_probability and, with a
 classifier, probabilities and label. It gives filled if asked, or for --task fill.
-A runtime computes all outputs on every call, so fewer are faster.`,
+A runtime computes all outputs on every call, so fewer are faster.
+
+For a --bytes model, code is uint8 and as encode --effort 0 gives it. With
+--decoder the graph takes code instead of rows, and gives reconstruction.`,
 		Example: `  evoae export digits.evoae -o digits.onnx
   evoae export sensors.evoae --outputs score,anomaly -o sensors.onnx`,
 		Args: Arguments("MODEL"),
@@ -39,6 +43,8 @@ A runtime computes all outputs on every call, so fewer are faster.`,
 	}
 	cmd.Flags().StringVarP(&c.output, "output", "o", "", "write the graph to `FILE`")
 	cmd.Flags().StringSliceVar(&c.outputs, "outputs", nil, "`NAMES` of the outputs to keep (default all)")
+	cmd.Flags().BoolVar(&c.decoder, "decoder", false, "write the decoder alone, which takes codes")
+	cmd.MarkFlagsMutuallyExclusive("decoder", "outputs")
 	return cmd
 }
 
@@ -55,7 +61,11 @@ func (c *exportCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	var signature onnx.Signature
 	if err := atomicfile.Write(c.output, func(w io.Writer) (err error) {
-		signature, err = onnx.Export(w, model, c.outputs...)
+		if c.decoder {
+			signature, err = onnx.ExportDecoder(w, model)
+		} else {
+			signature, err = onnx.Export(w, model, c.outputs...)
+		}
 		return err
 	}); err != nil {
 		return err

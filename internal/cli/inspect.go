@@ -98,6 +98,9 @@ func (c *inspectCommand) inspectData(cmd *cobra.Command) error {
 func printModel(w io.Writer, model *evoae.Model) error {
 	d := model.Describe()
 	facts := [][2]string{{"model", describeNetwork(d)}, {"trained by", describeTraining(d.Training)}}
+	if d.Bytes > 0 {
+		facts = append(facts, [2]string{"code", fmt.Sprintf("%s, at a default effort of %d", cells.Counted(d.Bytes, "byte"), d.Effort)})
+	}
 	if d.Normal != "" {
 		facts = append(facts, [2]string{"normal class", d.Normal})
 	}

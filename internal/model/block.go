@@ -1,6 +1,9 @@
 package model
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 )
@@ -15,6 +18,7 @@ type Block struct {
 	clamped, errors, scores []float32
 	terms                   []float32
 	input                   []float32
+	bytes                   []byte
 	solver                  solver
 }
 
@@ -62,8 +66,35 @@ func (b *Block) estimateGaps() {
 	}
 }
 
-// Encode writes the rows' codes to codes.
-func (b *Block) Encode(codes []float32) { b.runner.First().Encode(codes, b.Values) }
+// Encode writes the rows' codes to codes. Of bytes it writes the values that they stand for.
+func (b *Block) Encode(codes []float32) {
+	if c := b.runner.codec; c != nil {
+		c.Books.Decode(codes, b.search())
+	} else {
+		b.runner.First().Encode(codes, b.Values)
+	}
+}
+
+// EncodeNumbers is Encode as users get it: a byte becomes its number.
+func (b *Block) EncodeNumbers(codes []float32) {
+	if b.runner.codec == nil {
+		b.Encode(codes)
+		return
+	}
+	for i, v := range b.search() {
+		codes[i] = float32(v)
+	}
+}
+
+// EncodeBytes writes the rows' bytes to codes. The model must have such codes.
+func (b *Block) EncodeBytes(codes []byte) { b.runner.codec.Encode(codes, b.Values, b.runner.effort) }
+
+func (b *Block) search() []byte {
+	size := b.Rows * b.runner.Bytes()
+	b.bytes = slices.Grow(b.bytes[:0], size)[:size]
+	b.EncodeBytes(b.bytes)
+	return b.bytes
+}
 
 // Reconstruct returns the rows' reconstructions, in scaled units.
 func (b *Block) Reconstruct() []float32 {
@@ -73,6 +104,10 @@ func (b *Block) Reconstruct() []float32 {
 
 // ReconstructInto is Reconstruct into output.
 func (b *Block) ReconstructInto(output []float32) {
+	if b.runner.codec != nil {
+		b.DecodeBytes(output, b.search())
+		return
+	}
 	m, input := b.runner.model, b.Values
 	if m.Regression != nil && len(b.Gaps) > 0 {
 		input = kernel.Resize(&b.input, len(b.Values))
@@ -110,12 +145,28 @@ func (b *Block) Errors() (squared, absolute float64, values int) {
 	return kernel.MSE.Sum(kernel.Linear, rebuilt, b.Values), kernel.MAE.Sum(kernel.Linear, rebuilt, b.Values), values
 }
 
-// Decode returns the rows that codes stand for, in scaled units.
+// Decode returns the rows that codes from [Block.EncodeNumbers] stand for, in scaled units.
 func (b *Block) Decode(codes []float32) []float32 {
 	net := b.runner.nets[0]
-	b.runner.First().Decode(kernel.Resize(&b.output, len(codes)/net.Code()*net.Inputs), codes)
+	b.DecodeInto(kernel.Resize(&b.output, len(codes)/cmp.Or(b.runner.Bytes(), net.Code())*net.Inputs), codes)
 	return b.output
 }
+
+// DecodeInto is Decode into output.
+func (b *Block) DecodeInto(output, codes []float32) {
+	if b.runner.codec == nil {
+		b.runner.First().Decode(output, codes)
+		return
+	}
+	b.bytes = b.bytes[:0]
+	for _, v := range codes {
+		b.bytes = append(b.bytes, byte(v))
+	}
+	b.DecodeBytes(output, b.bytes)
+}
+
+// DecodeBytes is DecodeInto for codes from [Block.EncodeBytes].
+func (b *Block) DecodeBytes(output []float32, codes []byte) { b.runner.codec.Decode(output, codes) }
 
 // Classify returns the rows' class probabilities. The model must have a classifier.
 func (b *Block) Classify() []float32 {

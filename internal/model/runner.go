@@ -8,6 +8,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/model/codec"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/parallel"
 )
@@ -18,7 +19,10 @@ type Runner struct {
 	nets       []*network.Network
 	members    []*network.Predictor
 	categories bool
-	blocks     sync.Pool
+	blocks     *sync.Pool
+	// codec is nil unless the codes are bytes, and effort is that of its search.
+	codec  *codec.Codec
+	effort int
 }
 
 // NewRunner checks m, which must not change afterwards.
@@ -35,8 +39,29 @@ func NewRunner(m *Model) (*Runner, error) {
 	for i, net := range nets {
 		r.members = append(r.members, network.NewPredictor(net, m.Members[i].Parameters))
 	}
-	r.blocks.New = func() any { return &Block{runner: r} }
-	return r, nil
+	if r.codec, err = codec.New(nets[0], m.Members[0].Parameters); r.codec != nil {
+		r.effort = r.codec.Effort
+	}
+	r.blocks = &sync.Pool{New: func() any { return new(Block) }}
+	return r, err
+}
+
+// Bytes returns the size of a code, or 0 if the codes are not bytes.
+func (r *Runner) Bytes() int {
+	if r.codec == nil {
+		return 0
+	}
+	return r.codec.Books.Bytes()
+}
+
+// Effort returns that of the search for a row's bytes.
+func (r *Runner) Effort() int { return r.effort }
+
+// WithEffort returns a runner of the same model with another effort.
+func (r *Runner) WithEffort(effort int) *Runner {
+	other := *r
+	other.effort = effort
+	return &other
 }
 
 // Model returns the model, which the caller must not change.
@@ -64,6 +89,7 @@ func (r *Runner) BlockRows() int {
 // Block lends an empty block.
 func (r *Runner) Block() *Block {
 	b := r.blocks.Get().(*Block)
+	b.runner = r
 	b.Reset(0)
 	return b
 }

@@ -66,7 +66,7 @@ tables and images into codes, anomaly scores and classes.`,
   evoae encode digits.evoae digits -o codes.csv`,
 	})
 	addGroup(root, "Train and use a model:", slices.Concat(
-		[]*cobra.Command{newTrainCommand()}, modelCommands(), anomalyCommands(), []*cobra.Command{newEvalCommand(), newExportCommand()})...)
+		[]*cobra.Command{newTrainCommand()}, modelCommands(), anomalyCommands(), []*cobra.Command{newSimilarCommand(), newEvalCommand(), newExportCommand(), newServeCommand()})...)
 	addGroup(root, "Look at models and data:", newInspectCommand(), newReportCommand(), newDataCommand(), newMethodsCommand())
 	addGroup(root, "Compare methods:", StudyCommands("evoae", nil)...)
 	return root

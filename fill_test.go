@@ -1,6 +1,7 @@
 package evoae_test
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -99,7 +100,7 @@ func equalColumns(t testing.TB, gap func(i int) bool) *feature.Table {
 
 func TestAnswersComeFromTheKnownCells(t *testing.T) {
 	whole, gappy := equalColumns(t, func(int) bool { return false }), equalColumns(t, func(i int) bool { return i*i%11 < 3 })
-	for name, table := range map[string]*feature.Table{"whole": whole} {
+	for name, table := range map[string]*feature.Table{"whole": whole, "gappy": gappy} {
 		m := must.Get(evoae.Train(t.Context(), table, evoae.Config{Code: 1}))(t)
 		nan := float32(math.NaN())
 		rebuilt := []float32{nan, nan, nan, nan, 5, 5}
@@ -131,5 +132,64 @@ func TestGapsDoNotCountInErrors(t *testing.T) {
 	}
 	if got, want := must.Get(m.Evaluate(table, evoae.EvalOptions{}))(t).MSE, sum/240; !near(got, want, 1e-4*want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// curves has a number, its square and a category of its size, with each seventh cell in turn missing if gaps is set.
+func curves(t testing.TB, rows int, gaps bool) *feature.Table {
+	records := make([][]string, rows)
+	for i := range records {
+		x := 2 * math.Sin(float64(i*rows))
+		records[i] = []string{fmt.Sprint(x), fmt.Sprint(x * x), map[bool]string{false: "outer", true: "inner"}[x*x < 2], fmt.Sprint(3 * x)}
+		if gaps && i%7 < 4 {
+			records[i][i%7] = ""
+		}
+	}
+	return must.Get(feature.FromRecords([]string{"x", "square", "zone", "triple"}, records))(t)
+}
+
+func TestTheTaskOfFillingLearnsCurvesFromIncompleteRows(t *testing.T) {
+	train := func(threads int) []byte {
+		var file bytes.Buffer
+		m := must.Get(evoae.Train(t.Context(), curves(t, 500, true), evoae.Config{Task: "fill", Epochs: 80, Threads: threads}))(t)
+		must.Get(m.WriteTo(&file))(t)
+		return file.Bytes()
+	}
+	file := train(1)
+	if !bytes.Equal(file, train(3)) {
+		t.Error("the model depends on the threads")
+	}
+	m := must.Get(evoae.Read(bytes.NewReader(file)))(t)
+	truth, filled, wrong := curves(t, 140, false), must.Get(m.Fill(curves(t, 140, true)))(t), 0
+	for row := range truth.Len() {
+		if !near(filled.Number(row, 0), truth.Number(row, 0), 0.1) || !near(filled.Number(row, 1), truth.Number(row, 1), 0.5) || filled.Text(row, 2) != truth.Text(row, 2) {
+			wrong++
+		}
+	}
+	if wrong > 2 {
+		t.Errorf("%d rows are filled wrongly", wrong)
+	}
+	var ours, means float64
+	for _, note := range m.Describe().Training.Notes {
+		_, _ = fmt.Sscanf(note, `"square" is filled with an rmse of %g, and by its mean with one of %g`, &ours, &means)
+	}
+	if !near(means, math.Sqrt2, 0.2) || ours == 0 || ours > means/2 {
+		t.Errorf("training reports %v, and %v for the mean", ours, means)
+	}
+}
+
+func TestTheTaskOfFillingTakesAnyTableOfTwoColumns(t *testing.T) {
+	images := must.Get(feature.FromImages(sensorRows(20, 1), feature.Image{Height: 2, Width: 3}))(t)
+	for _, c := range []struct{ table, validation *feature.Table }{
+		{curves(t, 1, false), nil}, {curves(t, 9, true), nil}, {curves(t, 30, true), curves(t, 8, true)}, {images, nil},
+		{curves(t, 40, false).Select(make([]int, 40)), nil},
+	} {
+		m := must.Get(evoae.Train(t.Context(), c.table, evoae.Config{Task: "fill", Epochs: 2, Validation: c.validation}))(t)
+		if filled := must.Get(m.Fill(c.table))(t); slices.Contains(textsOf(filled, 0), "") {
+			t.Errorf("%d rows: got %q", c.table.Len(), textsOf(filled, 0))
+		}
+	}
+	if _, err := evoae.Train(t.Context(), must.Get(feature.FromMatrix([]float32{1, 2.5}, 1))(t), evoae.Config{Task: "fill"}); err == nil {
+		t.Error("one column was taken")
 	}
 }

@@ -52,7 +52,7 @@ func (s *survey) addNumber(v float64, row int, storedRow float64) {
 		s.origin, s.previous = v, v
 		s.low = extreme{value: math.Inf(1), next: math.Inf(1)}
 		s.high = s.low
-	} else if v-s.previous == storedRow-s.previousRow {
+	} else if v != s.previous && v-s.previous == storedRow-s.previousRow {
 		s.steps++
 	}
 	s.numbers++

@@ -21,9 +21,9 @@ func (g *graph) regress(r *model.Regression, scaled, gaps value) value {
 	return g.where(gaps, g.op("Gemm", known, constant(g, float32Type, r.Weights, width, width), centre), scaled)
 }
 
-// estimate gives the rows with the estimates that [model.Filler] defines. It
+// estimate gives the rows with the estimates that a filler and any refiner define. It
 // runs only if there is a gap, and solves the equations of all rows side by side.
-func (g *graph) estimate(f *model.Filler, scaled, gaps value) value {
+func (g *graph) estimate(f *model.Filler, refiner *model.Refiner, scaled, gaps value) value {
 	width := len(f.Centre)
 	centre, spread := constant(g, float64Type, f.Centre, width), constant(g, float64Type, f.Spread, width)
 	basis := constant(g, float64Type, f.Basis, width, f.Rank)
@@ -53,8 +53,40 @@ func (g *graph) estimate(f *model.Filler, scaled, gaps value) value {
 			return anyPositive(g.op("Sub", size, goal)), []value{estimate, residual, direction, size}
 		})[0]
 		raw := g.cast(g.op("Add", g.op("Mul", solution, spread), centre), float32Type)
-		return anyPositive(size), []value{g.where(gaps, g.op("Clip", raw, -feature.MaxScaled, feature.MaxScaled), scaled)}
+		fill := func(x value) value {
+			return g.where(gaps, g.op("Clip", x, -feature.MaxScaled, feature.MaxScaled), scaled)
+		}
+		filled := fill(raw)
+		if refiner != nil {
+			filled = fill(g.op("Add", filled, g.correction(f, refiner, filled, gaps)))
+		}
+		return anyPositive(size), []value{filled}
 	})[0]
+}
+
+// correction gives what a [model.Refiner] adds to linear estimates.
+func (g *graph) correction(f *model.Filler, r *model.Refiner, estimated, gaps value) value {
+	width := len(f.Centre)
+	var starts, lengths []float32
+	for i, spread := range f.Spread {
+		quantiles := r.Quantiles[i*(model.Stretches+1):]
+		for j, start := range quantiles[:model.Stretches] {
+			starts, lengths = append(starts, start), append(lengths, max(quantiles[j+1]-start, model.LeastStretch*spread))
+		}
+	}
+	spread := constant(g, float32Type, f.Spread, width)
+	z := g.op("Div", g.op("Sub", estimated, constant(g, float32Type, f.Centre, width)), spread)
+	past := g.op("Sub", g.op("Unsqueeze", estimated, g.integers(2)), constant(g, float32Type, starts, width, model.Stretches))
+	covered := g.op("Clip", g.op("Div", past, constant(g, float32Type, lengths, width, model.Stretches)), 0.0, 1.0)
+	share := g.op("ReduceMean", covered, g.integers(2), intAttribute("keepdims", 0))
+	ranks := g.where(gaps, g.scalar(float32Type, 0), g.op("Mul", g.op("Sub", share, 0.5), 2.0*model.RankReach))
+	inputs := g.join([]value{g.op("Clip", z, -1.0*model.LargestInput, 1.0*model.LargestInput), g.cast(gaps, float32Type), ranks})
+	var outputs []value
+	net := r.Network()
+	for parameters := range slices.Chunk(r.Parameters, r.Size) {
+		outputs = append(outputs, g.network(net, parameters, inputs)[net.OutputLayer])
+	}
+	return g.op("Div", g.op("Mul", g.fold("Add", outputs), spread), float64(len(outputs)))
 }
 
 // filled gives the raw rows with their missing cells taken from rebuilt, which

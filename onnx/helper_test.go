@@ -92,7 +92,9 @@ func untrained(t *testing.T, path string, options feature.Options, designs ...de
 		}
 		m.Members = append(m.Members, model.Member{Architecture: d.Architecture, Parameters: parameters})
 	}
-	if err := anomaly.Calibrate(nil, m, anomaly.Evidence{Trained: model.Sample{Matrix: must.Have(m.Schema.Transform(table))}}); err != nil {
+	rows := model.Sample{Matrix: must.Have(m.Schema.Transform(table))}
+	m.Filler = model.FitFiller(nil, m.Schema, rows)
+	if err := anomaly.Calibrate(nil, m, anomaly.Evidence{Trained: rows}); err != nil {
 		t.Fatal(err)
 	}
 	return opaque.New[evoae.Model](must.Have(model.NewRunner(m)))

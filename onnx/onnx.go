@@ -94,7 +94,7 @@ func (g *graph) results(r *model.Runner) []result {
 	}
 	in := read(m.Schema)
 	if m.Filler != nil {
-		in.scaled = g.estimate(m.Filler, in.scaled, g.gaps(in, m.Schema))
+		in.scaled = g.estimate(m.Filler, model.Find[*model.Refiner](m), in.scaled, g.gaps(in, m.Schema))
 	}
 	layers := g.network(net, m.Members[0].Parameters, in.scaled)
 	results := []result{{name: "code", value: layers[net.CodeLayer], width: net.Code()}}
@@ -114,7 +114,7 @@ func (g *graph) results(r *model.Runner) []result {
 	}
 	if m.Filler != nil {
 		for _, r := range g.filled(in, rebuild(in.scaled, m.Schema.Inputs()), m.Schema.Inputs()) {
-			r.optional = true
+			r.optional = model.Find[*model.Refiner](m) == nil
 			results = append(results, r)
 		}
 	}

@@ -2,6 +2,7 @@ package onnx_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -142,6 +143,14 @@ func trainedTrials(t *testing.T) (trials []trial) {
 		config.Label, config.Threads = "class", 1
 		trials = append(trials, trial{name: name, model: must.Have(evoae.Train(t.Context(), table, config)), Data: later})
 	}
+
+	// Networks that fill gaps are kept only where there is something to learn.
+	var x float64
+	columns[0] = func(r *rand.Rand) string { x = r.NormFloat64(); return fmt.Sprint(x) }
+	columns[1] = maker(func(*rand.Rand) string { return fmt.Sprint(max(x*x, 0.5)) }).sometimes("")
+	columns[2] = columns[2].sometimes("")
+	filler := must.Have(evoae.Train(t.Context(), must.Have(dataset.Read(writeCSV(t, 300, header, columns...), dataset.Options{})), evoae.Config{Task: "fill", Epochs: 60}))
+	trials = append(trials, trial{name: "masked autoencoders", model: filler, Data: writeCSV(t, 200, header, columns...)})
 	return trials
 }
 

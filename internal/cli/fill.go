@@ -13,7 +13,7 @@ func newFillCommand() *cobra.Command {
 		Short: "Fill the gaps of a table",
 		Long: `Write DATA with the gaps in the model's input columns filled. Every other cell and
 column stays as it is. Any model can fill; one trained with --task fill does it best.` + dataHelp,
-		Example: `  evoae train survey.csv -o survey.evoae
+		Example: `  evoae train survey.csv --task fill -o survey.evoae
   evoae fill survey.evoae survey.csv -o filled.csv`,
 		Args: Arguments("MODEL", "DATA..."),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -104,6 +105,12 @@ func printModel(w io.Writer, model *evoae.Model) error {
 	if d.Normal != "" {
 		facts = append(facts, [2]string{"normal class", d.Normal})
 	}
+	if d.Anomalous != "" {
+		facts = append(facts, [2]string{"known anomalies", d.Anomalous})
+	}
+	if c := d.Calibration; c != nil && c.Checks != nil {
+		facts = append(facts, [2]string{"checks", strings.Join(c.Checks, ", ")})
+	}
 	if c := d.Calibration; c != nil {
 		facts = append(facts, [2]string{"threshold", fmt.Sprintf("score %.4g flags %s of normal rows; set on %s",
 			c.Threshold, percent(c.FalseAlarmRate), cells.Counted(c.Rows, c.Source+" row"))})
@@ -123,7 +130,7 @@ func printModel(w io.Writer, model *evoae.Model) error {
 }
 
 func printLayers(w io.Writer, d evoae.Description) error {
-	rows := [][]string{{"layer", "inputs", "outputs", "activation", "weights", "zeros", "density", "bytes", "stored"}}
+	rows := [][]string{{"layer", "operation", "inputs", "outputs", "activation", "weights", "zeros", "density", "bytes", "stored"}}
 	if d.Members > 1 {
 		rows[0][0] = "first network"
 	}
@@ -132,12 +139,14 @@ func printLayers(w io.Writer, d evoae.Description) error {
 			continue
 		}
 		stored := "dense"
-		if l.Tied {
+		if l.Weights == 0 && !l.Tied {
+			stored = ""
+		} else if l.Tied {
 			stored = "tied"
 		} else if l.Sparse {
 			stored = "sparse"
 		}
-		rows = append(rows, []string{l.Name, cells.Thousands(l.Inputs), cells.Thousands(l.Outputs), l.Activation,
+		rows = append(rows, []string{l.Name, l.Operation, cells.Thousands(l.Inputs), cells.Thousands(l.Outputs), l.Activation,
 			cells.Thousands(l.Weights), cells.Thousands(l.ZeroWeights), percent(l.Density), cells.Thousands(l.Bytes), stored})
 	}
 	return terminal.Table(w, rows)

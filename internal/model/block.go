@@ -14,12 +14,11 @@ type Block struct {
 	feature.Matrix
 	runner *Runner
 
-	output, probabilities   []float32
-	clamped, errors, scores []float32
-	terms                   []float32
-	input                   []float32
-	bytes                   []byte
-	solver                  solver
+	output, probabilities []float32
+
+	input  []float32
+	bytes  []byte
+	solver Solver
 }
 
 // Release gives the block back.
@@ -60,9 +59,9 @@ func (b *Block) ScaleRecord(record map[string]any) (err error) {
 }
 
 func (b *Block) estimateGaps() {
-	m := b.runner.model
-	for row := 0; m.Filler != nil && len(b.Gaps) > 0 && row < b.Rows; row++ {
-		b.solver.fill(m.Filler, m.Schema, b.Row(row), GapsOf(b.Gaps, row))
+	r := b.runner
+	for row := 0; r.filler != nil && len(b.Gaps) > 0 && row < b.Rows; row++ {
+		b.solver.fill(r.filler, r.model.Schema, b.Row(row), GapsOf(b.Gaps, row))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/parallel"
 )
 
@@ -18,7 +19,9 @@ type Filler struct {
 	Basis []float32
 	Rank  int
 
-	basis []float64 // closely related columns make the equations too ill-conditioned for float32
+	basis      []float64 // closely related columns make the equations too ill-conditioned for float32
+	refiner    *Refiner
+	predictors []*network.Predictor
 }
 
 // The equations are solved by conjugate gradients, until the squared residual
@@ -47,7 +50,7 @@ func (f *Filler) Fill(pool *parallel.Pool, schema *feature.Schema, m *feature.Ma
 	if f == nil || len(m.Gaps) == 0 {
 		return
 	}
-	solvers := make([]solver, pool.Threads())
+	solvers := make([]Solver, pool.Threads())
 	pool.Run(kernel.CeilDiv(m.Rows, rowsPerJob), func(thread, job int) {
 		for row := job * rowsPerJob; row < min((job+1)*rowsPerJob, m.Rows); row++ {
 			solvers[thread].fill(f, schema, m.Row(row), GapsOf(m.Gaps, row))
@@ -55,23 +58,35 @@ func (f *Filler) Fill(pool *parallel.Pool, schema *feature.Schema, m *feature.Ma
 	})
 }
 
-// A solver is the memory to fill one row after another.
-type solver struct {
-	unknown []int // features
+// A Solver is the memory to fill one row after another.
+type Solver struct {
+	// Unknown lists the features to estimate.
+	Unknown []int
 	memory  []float64
+	signals []float32
 }
 
-func (s *solver) fill(f *Filler, schema *feature.Schema, row []float32, gaps []feature.Gap) {
+func (s *Solver) fill(f *Filler, schema *feature.Schema, row []float32, gaps []feature.Gap) {
 	if len(gaps) == 0 {
 		return
 	}
-	s.unknown = s.unknown[:0]
+	s.Unknown = s.Unknown[:0]
 	for _, gap := range gaps {
 		for c, j := &schema.Inputs()[gap.Input], 0; j < c.Width; j++ {
-			s.unknown, row[c.Start+j] = append(s.unknown, c.Start+j), f.Centre[c.Start+j]
+			s.Unknown = append(s.Unknown, c.Start+j)
 		}
 	}
-	n := len(s.unknown)
+	if s.Solve(f, row, FillTolerance); f.refiner != nil {
+		s.refine(f, row)
+	}
+}
+
+// Solve writes the linear estimates into the unknown features of a row.
+func (s *Solver) Solve(f *Filler, row []float32, tolerance float64) {
+	for _, i := range s.Unknown {
+		row[i] = f.Centre[i]
+	}
+	n := len(s.Unknown)
 	s.memory = append(s.memory[:0], make([]float64, f.Rank+4*n)...)
 	code, rest := s.memory[:f.Rank], s.memory[f.Rank:]
 	estimate, residual, direction, product := rest[:n], rest[n:2*n], rest[2*n:3*n], rest[3*n:]
@@ -80,17 +95,17 @@ func (s *solver) fill(f *Filler, schema *feature.Schema, row []float32, gaps []f
 	for i, x := range row {
 		floats.AddScaled(code, (float64(x)-float64(f.Centre[i]))/float64(f.Spread[i]), basis(i))
 	}
-	for j, i := range s.unknown {
+	for j, i := range s.Unknown {
 		residual[j] = floats.Dot(basis(i), code)
 	}
 	copy(direction, residual)
 	size := floats.Dot(residual, residual)
-	for step, goal := 0, FillTolerance*size; step < FillSteps && size > goal; step++ {
+	for step, goal := 0, tolerance*size; step < FillSteps && size > goal; step++ {
 		clear(code)
-		for j, i := range s.unknown {
+		for j, i := range s.Unknown {
 			floats.AddScaled(code, direction[j], basis(i))
 		}
-		for j, i := range s.unknown {
+		for j, i := range s.Unknown {
 			product[j] = direction[j] - floats.Dot(basis(i), code)
 		}
 		length, before := size/floats.Dot(direction, product), size
@@ -99,7 +114,7 @@ func (s *solver) fill(f *Filler, schema *feature.Schema, row []float32, gaps []f
 		size = floats.Dot(residual, residual)
 		floats.AddScaledTo(direction, residual, size/before, direction)
 	}
-	for j, i := range s.unknown {
+	for j, i := range s.Unknown {
 		row[i] += float32(estimate[j]) * f.Spread[i]
 		kernel.Clamp(row[i:i+1], -feature.MaxScaled, feature.MaxScaled)
 	}

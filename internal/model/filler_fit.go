@@ -24,14 +24,17 @@ const (
 
 // FitFiller returns a filler for rows like those of s, which may have gaps. It
 // returns nil for a single column, and for images that had no gaps.
-//
-// It is stochastic expectation-maximisation: principal components are fitted to
-// the rows, and the gaps are drawn anew from what those say about them, in turns.
 func FitFiller(pool *parallel.Pool, schema *feature.Schema, s Sample) *Filler {
-	width := schema.Width()
 	if len(schema.Inputs()) == 1 || schema.Image != nil && len(s.Matrix.Gaps) == 0 {
 		return nil
 	}
+	return FitLinearFiller(pool, schema, s)
+}
+
+// FitLinearFiller is FitFiller for any rows. It is stochastic expectation-maximisation: principal components are fitted to
+// the rows, and the gaps are drawn anew from what those say about them, in turns.
+func FitLinearFiller(pool *parallel.Pool, schema *feature.Schema, s Sample) *Filler {
+	width := schema.Width()
 	s = s.Thinned(min(fillerRows, max(256, fillerValues/width)))
 	var rows feature.Matrix
 	s.Gather(&rows, 0, s.Len())
@@ -43,8 +46,8 @@ func FitFiller(pool *parallel.Pool, schema *feature.Schema, s Sample) *Filler {
 	rounds := min(20, int(math.Ceil(math.Log(1e-6)/math.Log(share))))
 	for round := 0; ; round++ {
 		components, err := pca.Fit(context.Background(), pool, z, min(fillerRank, width, z.Rows))
-		if err != nil {
-			return nil
+		if err != nil { // Without components, a gap takes its column's mean.
+			components, round = &pca.PCA{Mean: make([]float32, width), Components: kernel.NewMatrix(1, width), Variances: []float64{0}}, rounds
 		}
 		f, rest := newFiller(components, z.Rows)
 		if round == rounds {
@@ -107,6 +110,9 @@ func newFiller(p *pca.PCA, rows int) (f *Filler, rest float64) {
 	}
 	// This ridge grows as rows get few, but leaves exact relations among most columns exact.
 	noise := max(rest+3*median*float64(width)/float64(rows), leastNoise*p.Variances[0], 1e-12)
+	if rank < width { // A direction that is left out may vary as much as the last one kept.
+		noise = max(noise, p.Variances[rank-1])
+	}
 	f = &Filler{Centre: make([]float32, width), Spread: slices.Repeat([]float32{1}, width), Basis: make([]float32, width*rank), Rank: rank}
 	for k, variance := range p.Variances {
 		signal := max(0, variance-rest)

@@ -16,6 +16,7 @@ import (
 // Runner runs a model. It is safe for concurrent use.
 type Runner struct {
 	model      *Model
+	filler     *Filler
 	nets       []*network.Network
 	members    []*network.Predictor
 	categories bool
@@ -34,7 +35,7 @@ func NewRunner(m *Model) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{model: m, nets: nets}
+	r := &Runner{model: m, nets: nets, filler: m.Filler.Refined(Find[*Refiner](m))}
 	r.categories = slices.ContainsFunc(m.Schema.Inputs(), func(c feature.Column) bool { return c.Kind == feature.Category })
 	for i, net := range nets {
 		r.members = append(r.members, network.NewPredictor(net, m.Members[i].Parameters))

@@ -1,0 +1,114 @@
+package model
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/network"
+)
+
+func init() { extensionKinds.register(&Refiner{}) }
+
+// A Refiner corrects the linear estimates of a model's Filler by the mean output of
+// some masked autoencoders. Each reads [Refiner.Inputs], and answers in units of Spread.
+type Refiner struct {
+	Architecture network.Architecture `json:"architecture"`
+	// Parameters has a row of Size values for each of the Members.
+	Members    int       `json:"members"`
+	Size       int       `json:"size"`
+	Parameters []float32 `json:"-"`
+	// Quantiles has a row of Stretches+1 rising values for each feature.
+	Quantiles []float32 `json:"-"`
+}
+
+// Kind implements [Extension].
+func (*Refiner) Kind() string { return "refiner" }
+
+func (r *Refiner) vectors(m *Model) []vector {
+	return []vector{{"parameters", &r.Parameters, []int{r.Members, r.Size}}, {"quantiles", &r.Quantiles, []int{m.Schema.Width(), Stretches + 1}}}
+}
+
+func (r *Refiner) check(m *Model) error {
+	net, err := network.New(r.Architecture)
+	if width := m.Schema.Width(); err == nil &&
+		(m.Filler == nil || r.Members < 1 || net.Size != r.Size || net.Inputs != InputsPerFeature*width || net.Output().Width() != width) {
+		return errors.New("the networks that fill gaps do not suit the columns")
+	}
+	return err
+}
+
+// Network returns the layout of each member. The refiner must have been checked.
+func (r *Refiner) Network() *network.Network {
+	net, _ := network.New(r.Architecture)
+	return net
+}
+
+// The inputs of a Refiner's networks.
+const (
+	// InputsPerFeature counts a feature's standardised value, its being a gap, and its rank.
+	InputsPerFeature = 3
+	// LargestInput bounds a standardised value.
+	LargestInput = 12
+	// A rank runs from -RankReach to RankReach, by equal steps over the Stretches
+	// between quantiles. One of tied quantiles counts as LeastStretch times Spread long.
+	RankReach, Stretches, LeastStretch = 2, 16, 0.01
+)
+
+// Inputs writes the networks' inputs for a row that has linear estimates in its unknown features.
+// Ranks let a network tell apart the many small values of a skewed column.
+func (r *Refiner) Inputs(dst []float32, f *Filler, row []float32, unknown []int) {
+	width := len(row)
+	values, gaps, ranks := dst[:width], dst[width:2*width], dst[2*width:3*width]
+	kernel.Combine(values, 1, row, -1, f.Centre)
+	kernel.Div(values, values, f.Spread)
+	clear(gaps)
+	for _, i := range unknown {
+		gaps[i], ranks[i] = 1, 0
+	}
+	for i, x := range row {
+		if gaps[i] == 1 {
+			continue
+		}
+		quantiles, rank := r.Quantiles[i*(Stretches+1):][:Stretches+1], float32(0)
+		for j := 0; j < Stretches && x > quantiles[j]; j++ {
+			if past, length := x-quantiles[j], max(quantiles[j+1]-quantiles[j], LeastStretch*f.Spread[i]); past < length {
+				rank += past / length
+			} else {
+				rank++
+			}
+		}
+		ranks[i] = RankReach * (2*rank/Stretches - 1)
+	}
+	kernel.Clamp(values, -LargestInput, LargestInput)
+}
+
+// Refined returns a filler that also applies r, unless that is nil.
+func (f *Filler) Refined(r *Refiner) *Filler {
+	if r == nil {
+		return f
+	}
+	refined, net := *f, r.Network()
+	refined.refiner, refined.predictors = r, nil
+	for parameters := range slices.Chunk(r.Parameters, r.Size) {
+		refined.predictors = append(refined.predictors, network.NewPredictor(net, parameters))
+	}
+	return &refined
+}
+
+func (s *Solver) refine(f *Filler, row []float32) {
+	width := len(row)
+	memory := kernel.Resize(&s.signals, (InputsPerFeature+1)*width)
+	correction, inputs := memory[:width], memory[width:]
+	f.refiner.Inputs(inputs, f, row, s.Unknown)
+	for _, predictor := range f.predictors {
+		predictor.Reconstruct(correction, inputs)
+		for _, i := range s.Unknown {
+			row[i] += correction[i] * f.Spread[i] / float32(len(f.predictors))
+		}
+	}
+	for _, i := range s.Unknown {
+		kernel.Clamp(row[i:i+1], -feature.MaxScaled, feature.MaxScaled)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -99,6 +100,28 @@ func TestMistakesAreExplained(t *testing.T) {
 			t.Errorf("the metrics lack %s", line)
 		}
 	}
+}
+
+func TestRequestsAtOnceGetTheirOwnAnswers(t *testing.T) {
+	h := must.Get(serve.New(detector(), serve.Options{Score: evoae.ScoreOptions{Explain: 1}}))(t)
+	var clients sync.WaitGroup
+	bodies := map[string]string{`{"mode": "boost", "heat": 1, "flow": 2, "speed": 3}`: "", strings.Replace(pumpRow, "30.5", `"bad"`, 1): ""}
+	for i := range 8 {
+		bodies[strings.Replace(pumpRow, "30.5", strconv.Itoa(10*i), 1)] = ""
+	}
+	for body := range bodies {
+		bodies[body] = call(h, "POST", "/score", body).Body.String()
+	}
+	for body, want := range bodies {
+		clients.Go(func() {
+			for range 50 {
+				if got := call(h, "POST", "/score", body).Body.String(); got != want {
+					t.Errorf("%s: got %s, want %s", body, got, want)
+				}
+			}
+		})
+	}
+	clients.Wait()
 }
 
 func TestAnyBodyGetsJSON(t *testing.T) {

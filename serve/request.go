@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -27,6 +28,10 @@ type workspace struct {
 	body  bytes.Buffer
 	batch jsonrows.Batch
 	reply []byte
+
+	// The next request most likely has the same columns.
+	header  []string
+	encoder jsonrows.Encoder
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -80,8 +85,7 @@ func (h *Handler) bodyError(err error) error {
 // parse turns the body into a table.
 func (space *workspace) parse(s *service, many, keepSpelling bool, maxBody int64) (*feature.Table, error) {
 	batch := &space.batch
-	batch.Reset()
-	if err := batch.Add(space.body.Bytes(), many); err != nil {
+	if err := batch.Replace(space.body.Bytes(), many); err != nil {
 		return nil, refusal{err, http.StatusBadRequest}
 	}
 	// Objects with the same keys take at least two bytes a cell.
@@ -125,12 +129,14 @@ func (space *workspace) answer(s *service, rows *feature.Table, many bool, answe
 		for i, t := range tables {
 			parts[i], header = opaque.Open(t), append(header, opaque.Open(t).Header...)
 		}
-		encoder := jsonrows.NewEncoder(header)
+		if !slices.Equal(header, space.header) {
+			space.header, space.encoder = header, jsonrows.NewEncoder(header)
+		}
 		for row := range parts[0].Len() {
 			if from+row > 0 {
 				reply = append(reply, ',')
 			}
-			reply = encoder.AppendRow(reply, parts, row)
+			reply = space.encoder.AppendRow(reply, parts, row)
 		}
 	}
 	if space.reply = reply; many {

@@ -43,19 +43,26 @@ func newService(model *evoae.Model, options Options, m *metrics) (*service, erro
 		return nil, err
 	}
 	s.answers = map[string]answer{
-		"/score": s.withIDs(func(rows *feature.Table) ([]*feature.Table, error) {
+		"/score": func(rows *feature.Table) ([]*feature.Table, error) {
 			scores, err := score(rows)
 			if err != nil {
 				return nil, err
 			}
 			m.countFlags(scores)
 			return results.Scores(scores, options.Score.Explain > 0)
-		}),
-		"/encode":      s.withIDs(results.Single(model.Encode)),
-		"/predict":     s.withIDs(results.Predictions(model)),
-		"/fill":        results.Single(model.Fill),
-		"/reconstruct": s.withIDs(results.Single(model.Reconstruct)),
+		},
+		"/encode":      results.Single(model.Encode),
+		"/predict":     results.Predictions(model),
+		"/reconstruct": results.Single(model.Reconstruct),
 	}
+	for path, answer := range s.answers {
+		// The range of pixels is checked over a whole table, which other requests must not sway.
+		if schema.Image == nil && !s.ordered {
+			answer = (&coalescer{answer: answer}).answerRows
+		}
+		s.answers[path] = s.withIDs(answer)
+	}
+	s.answers["/fill"] = results.Single(model.Fill)
 	if model.Classes() == nil {
 		s.answers["/predict"] = func(*feature.Table) ([]*feature.Table, error) {
 			return nil, refuse(http.StatusUnprocessableEntity, "the model has no classifier, since it was trained without labels")

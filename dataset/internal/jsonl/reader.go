@@ -137,7 +137,7 @@ func (r *reader) addBlock(first int, places []int32, faults map[int]string) {
 	if r.blocks = append(r.blocks, b); r.Table.Types == nil {
 		r.Table.Types = r.batch.Types()
 	}
-	r.Table.Types = append(r.Table.Types, make([]cells.Type, len(r.batch.Header)-len(r.Table.Types))...)
+	r.Table.Types = slices.Concat(r.Table.Types, make([]cells.Type, len(r.batch.Header)-len(r.Table.Types)))
 }
 
 // expectInputs adds the model's columns where the first lines, being bad, may lack them.

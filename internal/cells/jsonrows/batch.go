@@ -35,6 +35,7 @@ type Batch struct {
 	columns map[string]int
 	lastUse []int // for each column, the number of the last object that had it
 	objects int
+	next    int // the column that is likely to come next
 
 	fields []field
 	text   []byte // the fields' values as written, one after another
@@ -53,11 +54,21 @@ func (b *Batch) Rows() int { return len(b.ends) }
 // Clear drops the rows and keeps the columns.
 func (b *Batch) Clear() { b.fields, b.text, b.ends = b.fields[:0], b.text[:0], b.ends[:0] }
 
-// Reset drops the columns too.
-func (b *Batch) Reset() {
+// Replace is Add to an empty batch. It is quicker where the keys are those of the last time.
+func (b *Batch) Replace(text []byte, many bool) error {
+	b.Clear()
+	if len(b.Header) > 0 && !many && b.Add(text, many) == nil && b.isInOrder() {
+		return nil
+	}
 	b.Clear()
 	clear(b.columns)
-	b.Header, b.lastUse = make([]string, 0, len(b.Header)), b.lastUse[:0]
+	b.Header, b.lastUse = nil, b.lastUse[:0]
+	return b.Add(text, many)
+}
+
+// isInOrder reports whether the fields are one of each column, in the order of Header.
+func (b *Batch) isInOrder() bool {
+	return len(b.fields) == len(b.Header) && slices.IsSortedFunc(b.fields, func(x, y field) int { return cmp.Compare(x.column, y.column) })
 }
 
 // AddColumn adds a column that Header lacks.
@@ -91,7 +102,7 @@ func (b *Batch) Lacking(columns []int) (row, column int) {
 
 // IsArray reports whether text starts as a JSON array.
 func IsArray(text []byte) bool {
-	return bytes.HasPrefix(bytes.TrimLeft(text, byteOrderMark+" \t\r\n"), []byte("["))
+	return bytes.HasPrefix(bytes.TrimSpace(bytes.TrimPrefix(text, []byte(byteOrderMark))), []byte("["))
 }
 
 // pythonWords matches what Python's json module writes beyond JSON, and the strings to be left alone.
@@ -157,7 +168,7 @@ func (b *Batch) addRow() error {
 	if b.decoder.PeekKind() != '{' {
 		return cmp.Or(b.decoder.SkipValue(), errors.New(`want an object keyed by column, such as {"speed": 3.5}`))
 	}
-	b.objects++
+	b.objects, b.next = b.objects+1, 0
 	err := b.addValue(0)
 	if err == nil {
 		b.ends = append(b.ends, len(b.fields))
@@ -197,7 +208,10 @@ func (b *Batch) addValue(nameBytes int) error {
 }
 
 func (b *Batch) addField(name, value []byte) error {
-	column, known := b.columns[string(name)]
+	column, known := b.next, true
+	if column >= len(b.Header) || b.Header[column] != string(name) {
+		column, known = b.columns[string(name)]
+	}
 	switch {
 	case known && b.lastUse[column] == b.objects:
 		return fmt.Errorf("the key %s is there twice", cells.Quote(string(name)))
@@ -213,7 +227,7 @@ func (b *Batch) addField(name, value []byte) error {
 		column = len(b.Header)
 		b.AddColumn(string(name))
 	}
-	b.lastUse[column], b.text = b.objects, append(b.text, value...)
+	b.next, b.lastUse[column], b.text = column+1, b.objects, append(b.text, value...)
 	b.fields = append(b.fields, field{int32(column), int32(len(b.text))})
 	return nil
 }
@@ -253,10 +267,11 @@ func cellOf(block *cells.Block, value []byte, spelt bool) float64 {
 		return block.AddWord(strings.TrimSpace(unquote(value)))
 	case text[0] == '"':
 		return block.AddText(unquote(value))
-	case !spelt:
-		return block.AddText(text)
+	case text[0] == 't' || text[0] == 'f':
+		return block.AddWord(text)
 	}
-	if v, ok := cells.ParseNumber(text); ok && cells.Spells(text, v) {
+	// A JSON number can only be out of range, and then it is infinite.
+	if v, _ := strconv.ParseFloat(text, 64); !spelt && !cells.SpellingMatters(text) || cells.Spells(text, v) {
 		return v
 	}
 	return block.AddWord(text)
@@ -264,6 +279,9 @@ func cellOf(block *cells.Block, value []byte, spelt bool) float64 {
 
 // Types declares as text each column whose values are all strings, so that it is written so again.
 func (b *Batch) Types() []cells.Type {
+	if bytes.IndexByte(b.text, '"') < 0 {
+		return nil
+	}
 	types, other, start := make([]cells.Type, len(b.Header)), make([]bool, len(b.Header)), int32(0)
 	for _, f := range b.fields {
 		switch value := b.text[start:f.end]; {

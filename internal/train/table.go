@@ -14,6 +14,7 @@ import (
 	"github.com/evoae/evoae/internal/method/blackbox"
 	"github.com/evoae/evoae/internal/method/classifier"
 	"github.com/evoae/evoae/internal/method/detector"
+	"github.com/evoae/evoae/internal/method/fill"
 	"github.com/evoae/evoae/internal/method/hybrid"
 	"github.com/evoae/evoae/internal/method/nodees"
 	"github.com/evoae/evoae/optimize"
@@ -25,6 +26,7 @@ func tasks() []method.Task {
 	return []method.Task{
 		{Name: "compress", Auto: auto.Method(), Classifies: true},
 		detector.Task(),
+		fill.Task(),
 	}
 }
 

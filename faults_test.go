@@ -149,7 +149,7 @@ func TestKnownAnomaliesTeachTheirKindAndHideNoOther(t *testing.T) {
 	taught := must.Have(evoae.Train(t.Context(), train, evoae.Config{Task: "anomaly", Anomalous: "bad"}))
 	untaught := must.Have(evoae.Train(t.Context(), draw(2000, 0, 1), evoae.Config{Task: "anomaly"}))
 	with, without := must.Have(taught.Evaluate(test, evoae.EvalOptions{})), must.Have(untaught.Evaluate(test, evoae.EvalOptions{Anomalous: "bad"}))
-	if with.Anomalies != 60 || with.AveragePrecision < 3*without.AveragePrecision || with.FalseAlarms > 0.025 {
+	if with.Anomalies != 60 || with.AveragePrecision < 0.6 || without.AveragePrecision > 0.2 || with.FalseAlarms > 0.025 {
 		t.Errorf("with labels: %+v; without: %+v", with.Detection, without.Detection)
 	}
 	other := drawnRows(100, 3, func(r *rand.Rand) []float64 { return append(mixedCauses(r, 9, 0, 1), 8) })

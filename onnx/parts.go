@@ -2,6 +2,8 @@ package onnx
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
@@ -68,6 +70,8 @@ func (g *graph) part(part model.Part, p points) value {
 		inputs := g.op("Mul", g.op("Sign", v), g.op("Sub", g.op("Sqrt", g.op("Add", g.op("Mul", g.op("Abs", v), 2.0), 1.0)), 1.0))
 		hidden := g.op("Relu", g.op("Add", g.times(inputs, part.Weights, len(part.Weights)/part.Units), g.vector(part.Bias)))
 		return g.sumRows(g.op("Mul", hidden, g.vector(part.Output)))
+	case *model.Forest:
+		return log(model.ForestFloor, g.op("Div", g.sumRows(g.leaves(part, p.units)), float64(part.Trees)))
 	}
 	panic(fmt.Sprint("onnx: no graph for the part ", part.Kind()))
 }
@@ -87,6 +91,28 @@ func (g *graph) nearestCentre(c *model.Clusters, y value, size int) value {
 		distances = append(distances, g.sumSquares(g.op("Sub", z, nearest)))
 	}
 	return g.fold("Min", distances)
+}
+
+// leaves walks all trees at once, as deep as the deepest. A leaf leads to itself.
+func (g *graph) leaves(f *model.Forest, units value) value {
+	children, thresholds, depths, roots := make([]int, f.Nodes), slices.Clone(f.Values), make([]int, f.Nodes), make([]int, f.Trees)
+	for node, child := range f.Children {
+		if children[node] = int(child); child == 0 {
+			children[node], thresholds[node] = node, math.MaxFloat32
+		} else {
+			depths[int(child)], depths[int(child)+1] = depths[node]+1, depths[node]+1
+		}
+	}
+	for tree := range roots {
+		roots[tree] = tree
+	}
+	next, features, limits := g.integers(children...), constant(g, int64Type, f.Features, f.Nodes), g.vector(thresholds)
+	nodes := g.op("Add", g.cast(g.op("Mul", g.columnRange(units, 0, 1), 0.0), int64Type), g.integers(roots...))
+	for range slices.Max(depths) {
+		seen := g.op("GatherElements", units, g.op("Gather", features, nodes), intAttribute("axis", 1))
+		nodes = g.op("Add", g.op("Gather", next, nodes), g.cast(g.test("GreaterOrEqual", seen, g.op("Gather", limits, nodes)), int64Type))
+	}
+	return g.op("Gather", g.vector(f.Values), nodes)
 }
 
 // times multiplies x by a matrix of so many rows.

@@ -78,7 +78,7 @@ func Define(pool *parallel.Pool, schema *feature.Schema, members []model.Member,
 }
 
 // WithDetector returns a scorer that adds a detector to what [Define] has made, which it
-// replaces. Calibrate divides each weight of a check by its part's spread, and sets the tails.
+// replaces. Calibrate divides the weights of unsupervised parts by their spreads, and sets the tails.
 func WithDetector(s *Scorer, d *model.Detector) *Scorer {
 	s.model.Calibration.Detector = d
 	priceGaps(s.model, detectorAlarm)

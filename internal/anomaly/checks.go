@@ -11,6 +11,10 @@ import (
 func calibrateChecks(d *model.Detector, values kernel.Matrix) {
 	const leastSpread = 0.05
 	for part := range d.Parts {
+		switch d.Parts[part].(type) {
+		case *model.Classifier, *model.Forest: // Log odds have a scale of their own.
+			continue
+		}
 		sorted := slices.Sorted(slices.Values(values.Row(part)))
 		spread := max(sorted[len(sorted)*9/10]-sorted[len(sorted)/2], leastSpread)
 		for _, c := range d.Checks {

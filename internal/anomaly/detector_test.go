@@ -21,7 +21,7 @@ import (
 func detectorModel(t *testing.T, rank int) *model.Model {
 	m, engine := randomModel(t, 0, rich, small), kernel.NewEngine(nil, kernel.Float32)
 	trained := model.Sample{Matrix: must.Have(m.Schema.Transform(mixedTable(t, 300, 1)))}
-	units := FitUnits(nil, m.Schema, trained)
+	units := FitUnits(nil, m.Schema, trained, 100)
 	space := must.Have(FitSpace(t.Context(), nil, units, trained, rank))
 	points, all := Locate(nil, &space, trained), make([]int, 300)
 	for i := range all {
@@ -35,8 +35,9 @@ func detectorModel(t *testing.T, rank int) *model.Model {
 		&model.Reconstruction{}, FitRange(m.Schema, trained), FitRelations(engine, &space, units, points, rank > 0), classifier,
 		FitClusters(engine, points, all, ClusterShape{Centres: 30}, random.NewKey(2)),
 		FitClusters(engine, points, all, ClusterShape{Regions: 4, Centres: 9}, random.NewKey(3)),
+		FitForest(points, Locate(nil, &space, trained.Thinned(9)), random.NewKey(4)),
 	}, Checks: []model.Check{
-		{Weights: []float32{1, 0, 0, 1, 1, 1}}, {Weights: []float32{0, 1, 0, 0, 0, 0}, Handicap: 0.3}, {Weights: []float32{0, 0, 1, 0, 0, 0}, Onset: 2},
+		{Weights: []float32{1, 0, 0, 1, 1, 1, 1}}, {Weights: []float32{0, 1, 0, 0, 0, 0, 0}, Handicap: 0.3}, {Weights: []float32{0, 0, 1, 0, 0, 0, 0}, Onset: 2},
 	}}
 	scorer := WithDetector(must.Have(Define(nil, m.Schema, m.Members, trained, &units)), d)
 	if err := Calibrate(nil, m, Evidence{Trained: trained, Scorer: scorer}); err != nil {
@@ -98,6 +99,14 @@ func referenceValue(t *testing.T, m *model.Model, part model.Part, x []float32, 
 			centres = centres[p.Regions[i]:]
 		}
 		return math.Log(least*least + float64(p.RestWeight)*(floats.Dot(u, u)-floats.Dot(y, y)) + model.ClustersFloor)
+	case *model.Forest:
+		for node := range p.Trees {
+			for p.Children[node] > 0 {
+				node = int(p.Children[node]) + map[bool]int{false: 1}[u[int(p.Features[node])] < float64(p.Values[node])]
+			}
+			value += float64(p.Values[node]) / float64(p.Trees)
+		}
+		return math.Log(value + model.ForestFloor)
 	case *model.Classifier:
 		inputs := slices.Concat(u, product(y, p.Whitening))
 		for i, v := range inputs {

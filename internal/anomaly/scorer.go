@@ -49,6 +49,8 @@ func partMaker(stored model.Part, space *model.Space) func(*Batch) part {
 		}
 	case *model.Classifier:
 		return func(b *Batch) part { return &classifier{Classifier: p, view: &b.view} }
+	case *model.Forest:
+		return func(b *Batch) part { return &forest{Forest: p, view: &b.view} }
 	}
 	panic(fmt.Sprint("anomaly: no scorer for the part ", stored.Kind()))
 }

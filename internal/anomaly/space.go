@@ -48,15 +48,6 @@ func Locate(pool *parallel.Pool, s *model.Space, rows model.Sample) Points {
 	return v.Points
 }
 
-// Select returns a copy of some points.
-func (p Points) Select(rows []int) Points {
-	some := Points{selectRows(p.Units, rows), selectRows(p.Coordinates, rows), make([]float32, len(rows))}
-	for i, row := range rows {
-		some.Rest[i] = p.Rest[row]
-	}
-	return some
-}
-
 func selectRows(x kernel.Matrix, rows []int) kernel.Matrix {
 	some := kernel.NewMatrix(len(rows), x.Cols)
 	for i, row := range rows {

@@ -25,9 +25,9 @@ const (
 	centreReach = 2
 )
 
-// FitUnits finds the units of some rows.
-func FitUnits(pool *parallel.Pool, schema *feature.Schema, rows model.Sample) Units {
-	width := schema.Width()
+// FitUnits finds the units of some rows, from at most limit of them.
+func FitUnits(pool *parallel.Pool, schema *feature.Schema, all model.Sample, limit int) Units {
+	width, rows := schema.Width(), all.Thinned(limit)
 	u := Units{make([]float32, width), make([]float32, width), make([]float32, width)}
 	var gathered feature.Matrix
 	rows.Gather(&gathered, 0, rows.Len())
@@ -39,6 +39,11 @@ func FitUnits(pool *parallel.Pool, schema *feature.Schema, rows model.Sample) Un
 		slices.Sort(values)
 		u.Step[f] = leastStep(values)
 		u.Centre[f], u.Unit[f], variances[f] = describeFeature(values, offsets.Row(worker)[:0])
+		if variances[f] == 0 && rows.Len() < all.Len() { // A feature that seldom changes may do so in the other rows.
+			if change := largestChange(all, f, u.Centre[f]); change > 0 {
+				u.Unit[f], u.Step[f], variances[f] = change, change, 1/float64(all.Len())
+			}
+		}
 	})
 	for _, c := range schema.Inputs() {
 		if c.Constant { // Its rounding errors are no signal.
@@ -58,6 +63,15 @@ func FitUnits(pool *parallel.Pool, schema *feature.Schema, rows model.Sample) Un
 		}
 	}
 	return u
+}
+
+func largestChange(rows model.Sample, f int, usual float32) (change float32) {
+	for i := range rows.Len() {
+		if x := rows.Row(i)[f]; x != usual {
+			change = max(change, x-usual, usual-x)
+		}
+	}
+	return change
 }
 
 func leastStep(sorted []float32) float32 {

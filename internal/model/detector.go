@@ -68,7 +68,7 @@ func (d *Detector) check() error {
 	}
 	var errs []error
 	for _, part := range d.Parts {
-		errs = append(errs, part.check())
+		errs = append(errs, part.check(len(d.Space.Gain)))
 	}
 	for _, c := range d.Checks {
 		if errs = append(errs, c.Tail.check()); len(c.Weights) != len(d.Parts) || min(c.Handicap, c.Onset) < 0 {
@@ -85,7 +85,8 @@ type Part interface {
 	Kind() string
 	// vectors lists its tensors, for rows of width features and a space of size coordinates.
 	vectors(width, size int) []vector
-	check() error
+	// check is called once the vectors have their shapes.
+	check(width int) error
 }
 
 // Parts is stored as a list of objects, each with a kind and its settings.

@@ -24,7 +24,7 @@ type Reconstruction struct{}
 func (*Reconstruction) Kind() string { return "reconstruction" }
 
 func (*Reconstruction) vectors(_, _ int) []vector { return nil }
-func (*Reconstruction) check() error              { return nil }
+func (*Reconstruction) check(int) error           { return nil }
 
 // Range finds values beyond all that training saw. A feature that lies e outside
 // [Low, High] has e/(e + Span), and the part's value is the largest of these. So
@@ -40,7 +40,7 @@ func (r *Range) vectors(width, _ int) []vector {
 	return []vector{{"low", &r.Low, []int{width}}, {"high", &r.High, []int{width}}, {"span", &r.Span, []int{width}}}
 }
 
-func (r *Range) check() error {
+func (r *Range) check(int) error {
 	if slices.Min(r.Span) <= 0 {
 		return errors.New("its spans must be positive")
 	}
@@ -65,7 +65,7 @@ func (r *Relations) vectors(width, size int) []vector {
 	return []vector{{"weights", &r.Weights, []int{size, width}}, {"bias", &r.Bias, []int{width}}, {"gain", &r.Gain, []int{width}}}
 }
 
-func (*Relations) check() error { return nil }
+func (*Relations) check(int) error { return nil }
 
 // Clusters finds rows that lie far from all others. Centres are grouped in
 // regions, each with a matrix T that measures distances as the rows vary there.
@@ -89,7 +89,7 @@ func (c *Clusters) vectors(_, size int) []vector {
 	return []vector{{"centres", &c.Centres, []int{centres, size}}, {"transforms", &c.Transforms, []int{len(c.Regions), size, size}}}
 }
 
-func (c *Clusters) check() error {
+func (c *Clusters) check(int) error {
 	if len(c.Regions) == 0 || slices.Min(c.Regions) < 1 || slices.Max(c.Regions) > len(c.Centres) || !(c.RestWeight >= 0) {
 		return errors.New("its regions do not fit its centres")
 	}
@@ -114,7 +114,7 @@ func (c *Classifier) vectors(width, size int) []vector {
 	}
 }
 
-func (c *Classifier) check() error {
+func (c *Classifier) check(int) error {
 	if c.Units < 1 {
 		return errors.New("its classifier has no units")
 	}

@@ -162,7 +162,7 @@ func TestTheThresholdComesFromRowsNotTrainedOn(t *testing.T) {
 	}{
 		{plain, quickAnomaly, model.HeldOut, 200, 200},
 		{wavesTable(t, 20_000, 2), quickAnomaly, model.HeldOut, 4000, 16_000},
-		{wavesTable(t, 2000, 2), quickAnomaly, model.HeldOut, 800, 2000},
+		{wavesTable(t, 2000, 2), quickAnomaly, model.HeldOut, 1200, 2000},
 		{plain, validated, model.Validation, 30, 200},
 		{timedTable(t), quickAnomaly, model.Periods, 200, 200},
 		{plain, evolved, model.HeldOut, 40, 160},

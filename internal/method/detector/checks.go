@@ -19,8 +19,10 @@ const (
 	// A special check takes over from the overall one where its tail probability is
 	// about e^−onset, and then has e^−handicap times the overall one's share of the false alarms.
 	onset, handicap = 5, 0.7
-	// Beside known anomalies, other checks speak up only for rows that are rarer still.
-	knownOnset, knownHandicap = 7, 1.5
+	// Beside known anomalies, the other checks speak up only for rows far beyond all normal ones.
+	knownHandicap = 7
+	// These are weights beside those of 1 for each part of the overall check.
+	classifierWeight, forestWeight = 1.5, 4.5
 )
 
 // The places of a detector's parts.
@@ -33,6 +35,7 @@ const (
 	relationsPart
 	rangePart
 	classifierPart
+	forestPart
 )
 
 // newScorer adds the other parts, and the checks, to a fold's members. all is its rows before thinning.
@@ -63,11 +66,14 @@ func newScorer(run *driver.Run, p plan, f *fold, members []model.Member, all mod
 		},
 		rangePart: func(*kernel.Engine, int) model.Part { return anomaly.FitRange(p.schema, all) },
 	}
+	if f.classifier != nil {
+		fits = append(fits, func(*kernel.Engine, int) model.Part { return f.classifier.part() },
+			func(*kernel.Engine, int) model.Part {
+				return anomaly.FitForest(f.points, f.known, run.Key.With(forestStream))
+			})
+	}
 	d := &model.Detector{Space: f.space, Parts: make(model.Parts, len(fits))}
 	run.Pool.Run(len(fits), func(_, i int) { d.Parts[i] = fits[i](kernel.NewEngine(nil, kernel.Float32), i) })
-	if f.classifier != nil {
-		d.Parts = append(d.Parts, f.classifier.part())
-	}
 	d.Checks = checks(len(d.Parts))
 	return anomaly.WithDetector(scorer, d), nil
 }
@@ -102,7 +108,8 @@ func checks(parts int) []model.Check {
 	if parts > classifierPart {
 		known := check("known", overall...)
 		known.Weights[classifierPart] = classifierWeight
-		list, special = slices.Insert(list, 0, known), model.Check{Onset: knownOnset, Handicap: knownHandicap}
+		known.Weights[forestPart] = forestWeight
+		list, special = slices.Insert(list, 0, known), model.Check{Handicap: knownHandicap}
 	}
 	for i := 1; i < len(list); i++ {
 		list[i].Onset, list[i].Handicap = special.Onset, special.Handicap

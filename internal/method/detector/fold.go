@@ -21,6 +21,7 @@ type fold struct {
 	points anomaly.Points // of the sample
 	// projected says that the trainers see coordinates, not units.
 	projected  bool
+	known      anomaly.Points
 	trainers   []*descent.Trainer
 	classifier *classifier // nil without known anomalies
 }
@@ -49,8 +50,8 @@ func newFold(run *driver.Run, p plan, set *rows.Set, division rows.Fold, units a
 		f.trainers = append(f.trainers, recipe.trainer(p.nets[i%len(recipes)], source, list, hidden, run.Key.With(i)))
 	}
 	if p.known != nil {
-		known := anomaly.Locate(run.Pool, &f.space, set.Sample(p.known).Thinned(foldRows(p.schema.Width())))
-		f.classifier = newClassifier(kernel.NewEngine(run.Pool, kernel.Float32), p.classifier, f.points, known, run.Key.With(classifierStream))
+		f.known = anomaly.Locate(run.Pool, &f.space, set.Sample(p.known).Thinned(foldRows(p.schema.Width())))
+		f.classifier = newClassifier(kernel.NewEngine(run.Pool, kernel.Float32), p.classifier, f.points, f.known, run.Key.With(classifierStream))
 	}
 	return f, nil
 }

@@ -22,8 +22,6 @@ const (
 	classifierNoise              = 0.2
 	classifierRate               = 0.01
 	classifierDecay              = 1
-	// classifierWeight is its weight in its check, where each part of the overall check has 1.
-	classifierWeight = 4
 )
 
 // A classifier learns to tell known anomalies from a fold's other rows.

@@ -1,6 +1,7 @@
 package detector
 
 import (
+	"math"
 	"slices"
 
 	"github.com/evoae/evoae/feature"
@@ -76,9 +77,14 @@ func (b recipe) trainer(net *network.Network, source rows.Source, list, hidden [
 // initialParameters start the last layer small, so that a network begins near the centre row, or undecided.
 func initialParameters(net *network.Network, last int, key random.Key) []float32 {
 	params := kernel.Floats(net.Size)
-	net.Initialise(params, key.With(-1))
-	weights := net.Layers[last].Param(network.Weight).Of(params)
-	kernel.Combine(weights, 0.1, weights, 0, weights)
+	for i, layer := range net.Layers {
+		weights := layer.Param(network.Weight)
+		reach := float32(math.Sqrt(3 / float64(weights.Shape[0])))
+		if i == last {
+			reach /= 10
+		}
+		kernel.Uniform(weights.Of(params), key.With(-1, i), -reach, reach)
+	}
 	return params
 }
 

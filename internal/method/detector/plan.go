@@ -31,6 +31,7 @@ const (
 	wiringStream
 	clustersStream
 	classifierStream
+	forestStream
 )
 
 type plan struct {
@@ -41,7 +42,9 @@ type plan struct {
 	anomalous string
 	clean     bool
 
-	unitRows, rank                   int
+	// The units come from unitRows, or for a feature that is constant there from measuredRows.
+	unitRows, measuredRows           int
+	rank                             int
 	projectMembers, projectRelations bool
 	population                       int
 	// nets has each recipe's network on the space's coordinates, and classifier that for known anomalies.
@@ -58,7 +61,7 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 	if r.Resolved.Loss = "mse"; cmp.Or(c.Loss, "mse") != "mse" {
 		return nil, configure.Errorf("loss", "auto trains an anomaly population on mse; leave `loss` out, or use adam")
 	}
-	p := plan{schema: r.Schema, anomalous: c.Anomalous, clean: c.Normal != "", unitRows: min(4096, max(256, unitValues/width)), population: population}
+	p := plan{schema: r.Schema, anomalous: c.Anomalous, clean: c.Normal != "", unitRows: min(4096, max(256, unitValues/width)), measuredRows: foldRows(width), population: population}
 	if p.known, err = knownRows(r); err != nil {
 		return nil, err
 	}
@@ -107,7 +110,7 @@ func foldRows(width int) int { return min(1<<15, max(512, foldValues/width)) }
 
 func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 	set, divisions := data.Rows.Held(), p.split.folds(data.Copies())
-	units := anomaly.FitUnits(run.Pool, p.schema, set.Sample(divisions[0].Trained).Thinned(p.unitRows))
+	units := anomaly.FitUnits(run.Pool, p.schema, set.Sample(divisions[0].Trained).Thinned(p.measuredRows), p.unitRows)
 	ensemble := descent.Ensemble{Report: func(work driver.Report) driver.Report {
 		work.Evaluations = p.population
 		return work

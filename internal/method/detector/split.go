@@ -38,7 +38,10 @@ func newSplit(r *method.Request, known []int) split {
 		s.order, s.source = dated, model.Periods
 	}
 	s.order = slices.DeleteFunc(s.order, func(row int) bool { _, found := slices.BinarySearch(known, row); return found })
-	count, wanted := len(s.order), anomaly.ReliableRows(cmp.Or(r.Config.FalseAlarmRate, anomaly.DefaultFalseAlarmRate))
+	count, wanted := len(s.order), 2*anomaly.ReliableRows(cmp.Or(r.Config.FalseAlarmRate, anomaly.DefaultFalseAlarmRate))
+	if known != nil { // The checks but the first then work far out in their tails.
+		wanted *= 4
+	}
 	switch {
 	case r.Validation != nil && r.Validation.Len() > 0 || count < calibrationParts:
 	case count >= spareRows && count*r.Schema.Width() > spareValues || count >= max(plentyRows, s.parts*wanted):

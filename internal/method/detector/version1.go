@@ -11,7 +11,7 @@ func beganInVersion1(r *method.Request) bool { return r.Origin == 1 }
 
 func planOfVersion1(p plan, r *method.Request) plan {
 	p.split, p.unitRows = splitOfVersion1(p.split, r), min(4096, max(256, (1<<20)/p.schema.Width()))
-	p.projectMembers = false
+	p.measuredRows, p.projectMembers = p.unitRows, false
 	return p
 }
 

@@ -106,7 +106,7 @@ func checkKey(s *Study, path, key string) error {
 	case shared && swept:
 		return s.source.errorf(path+key, "%s cannot be swept: all runs share one split, one scaling and one metric", name)
 	case studyWide && path != "", shared && strings.HasPrefix(path, methodTable):
-		return s.source.errorf(path+key, "%s applies to the whole study: move it above the first [[%s]]", key, path[:strings.Index(path, ".")])
+		return s.source.errorf(path+key, "%s applies to the whole study: move it above the first [[%s]]", key, strings.Split(path, ".")[0])
 	case name == "seed" || name == "threads":
 		return s.source.errorf(path+key, "%s is a field of the Study, not one of its Settings", name)
 	case name == "resume":

@@ -58,13 +58,13 @@ func TestAMetricOfOnesOwnRanksSavedModels(t *testing.T) {
 }
 
 func TestDetectorsAreTestedOnAnomaliesThatTheyNeverSaw(t *testing.T) {
-	text := readings(200)
+	text := []byte(readings(200))
 	for i := range 10 {
-		text += fmt.Sprintf("0.%d,0.5,-1.5,2,odd\n", i)
+		text = fmt.Appendf(text, "0.%d,0.5,-1.5,2,odd\n", i)
 	}
 	for _, metric := range []string{rocAUC, averagePrecision} {
 		s, dir := load(t, "data = 'data.csv'\nlabel = 'class'\ntask = 'anomaly'\nnormal = 'fine'\ncode = 2\nevaluations = 100\nruns = 2\n"+twoMethods), t.TempDir()
-		write(t, s.Data, strings.NewReplacer("up", "fine", "down", "fine").Replace(text))
+		write(t, s.Data, strings.NewReplacer("up", "fine", "down", "fine").Replace(string(text)))
 		s.Metric = metric
 		p, r := plan(t, s, dir).rows.parts[0], run(t, s, dir)
 		if r.Failures() > 0 || r.Measure != Measure("test_"+metric) || p.train.Len() != 160 || p.test.Len() != 42 {

@@ -57,12 +57,12 @@ func TestACheckpointIsFoundThoughTheSettingsHaveGrown(t *testing.T) {
 
 func TestNewRunsOnTheSameDataAreExplained(t *testing.T) {
 	header, rows, _ := strings.Cut(readings(60), "\n")
-	skewed := header + "\n"
+	skewed := []byte(header + "\n")
 	for i, row := range slices.Collect(strings.Lines(readings(300)))[1:] {
 		_, rest, _ := strings.Cut(row, ",")
-		skewed += fmt.Sprintf("%.2f,%s", math.Pow(1.07, float64(i*7%300)), rest)
+		skewed = fmt.Appendf(skewed, "%.2f,%s", math.Pow(1.07, float64(i*7%300)), rest)
 	}
-	for why, text := range map[string]string{"copies of a row now stay": header + "\n" + rows + rows, `logarithmic scale now applies to "a"`: skewed} {
+	for why, text := range map[string]string{"copies of a row now stay": header + "\n" + rows + rows, `logarithmic scale now applies to "a"`: string(skewed)} {
 		s := load(t, small+twoMethods)
 		write(t, s.Data, text)
 		dir := runAsBefore(t, s, func(p *Plan) {

@@ -4,22 +4,38 @@ import "github.com/evoae/evoae/study/results"
 
 // What a study finds. Package [results] documents the fields.
 type (
-	Results    = results.Results
-	Data       = results.Data
-	Variant    = results.Variant
-	Outcome    = results.Outcome
-	Point      = results.Point
-	Measure    = results.Measure
-	Summary    = results.Summary
+	// Results is everything that a study found.
+	Results = results.Results
+	// Data describes the rows of a data set.
+	Data = results.Data
+	// Variant is one method with one choice of settings, and its runs.
+	Variant = results.Variant
+	// Outcome is the result of one run.
+	Outcome = results.Outcome
+	// Point is one step of a learning curve.
+	Point = results.Point
+	// Measure names a number that a run yields.
+	Measure = results.Measure
+	// Summary describes one measure over a variant's runs.
+	Summary = results.Summary
+	// Comparison is a test between two variants.
 	Comparison = results.Comparison
-	Ranking    = results.Ranking
-	Verdict    = results.Verdict
-	Claim      = results.Claim
-	Table      = results.Table
-	Chart      = results.Chart
-	Line       = results.Line
-	Sheet      = results.Sheet
-	SheetRow   = results.SheetRow
+	// Ranking compares the methods across data sets.
+	Ranking = results.Ranking
+	// Verdict says what the runs show.
+	Verdict = results.Verdict
+	// Claim is one of a paper's claims, checked against the runs.
+	Claim = results.Claim
+	// Table is text in rows and columns.
+	Table = results.Table
+	// Chart is a set of lines.
+	Chart = results.Chart
+	// Line is one series of a Chart.
+	Line = results.Line
+	// Sheet is a grid of images.
+	Sheet = results.Sheet
+	// SheetRow is one row of a Sheet.
+	SheetRow = results.SheetRow
 )
 
 // FormatVersion is the version of the files that a study writes.

@@ -30,13 +30,16 @@ func checkTableOutput(path string, inputs ...string) error {
 	if err := checkOutput(path, inputs...); err != nil {
 		return err
 	}
-	info, err := os.Stat(path)
 	next := argumentAfterOutput(os.Args, path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || !slices.Contains(inputs, next) ||
-		filepath.Ext(next) != filepath.Ext(path) || holdsResultsOf(path, next) {
+	if !slices.Contains(inputs, next) || filepath.Ext(next) != filepath.Ext(path) || !hasContent(path) || holdsResultsOf(path, next) {
 		return nil
 	}
 	return usageErrorf("the output %s exists, and looks like one more input; to replace it, put -o %[1]s last", path)
+}
+
+func hasContent(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Size() > 0
 }
 
 func argumentAfterOutput(args []string, path string) string {

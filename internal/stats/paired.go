@@ -43,7 +43,7 @@ func SignedRank(differences []float64) float64 {
 	// atMost[s] is the chance that the ranks so far, each taken on the toss of a coin, sum to s/2 or less.
 	atMost := slices.Repeat([]float64{1}, int(2*smaller)+1)
 	for _, rank := range ranks {
-		for s := len(atMost) - 1; s >= 0; s-- {
+		for s := range slices.Backward(atMost) {
 			if atMost[s] /= 2; s >= int(2*rank) {
 				atMost[s] += atMost[s-int(2*rank)] / 2
 			}

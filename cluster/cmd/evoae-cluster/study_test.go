@@ -41,6 +41,30 @@ func TestAFolderGivesTheLocalResults(t *testing.T) {
 	l.submit().wantExit(0, "0 of 10 runs to do")
 }
 
+func TestSeveralDataSetsAndSplitsGiveTheLocalResults(t *testing.T) {
+	l := newLab(t, `splits = 2
+same_start = true
+runs = 1
+train_rows = 60
+test_rows = 30
+code = 3
+evaluations = 200
+baselines = ["pca"]
+[[dataset]]
+data = "digits"
+[[dataset]]
+title = "two files"
+data = "digits"
+test = "digits"
+scale = "standard"
+[[method]]
+name = "snes"
+`)
+	l.worker()
+	l.submit().wantExit(0, "8 of 8 runs to do")
+	l.wantLocalResults(0)
+}
+
 func TestABucketGivesTheLocalResultsThroughAnOutage(t *testing.T) {
 	l := newLab(t, slow(4))
 	bucket := l.useBucket()

@@ -31,23 +31,27 @@ func TestPartsShareNeitherARowNorItsCopies(t *testing.T) {
 			}
 			return
 		}
-		sides, used := map[int]int{}, 0
-		for side, part := range [][]int{parts.Train, parts.Validation, parts.Test} {
-			wanted := []int{sizes.Train, sizes.Validation, sizes.Test}[side]
-			if wanted > 0 && len(part) != wanted || len(part) == 0 && (side != 1 || sizes.Validate) || len(slices.Compact(slices.Clone(part))) < len(part) {
-				t.Fatalf("a part has the wrong size: %v", parts)
-			}
-			for _, row := range part {
-				if other, seen := sides[values[row]]; seen && other != side {
-					t.Fatalf("the value %d is on two sides: %v", values[row], parts)
-				}
-				sides[values[row]], used = side, used+1
-			}
-		}
-		if sizes.Train == 0 && (len(sides) != distinct || distinct == rows && used != rows) {
-			t.Fatalf("rows are lost: %v", parts)
-		}
+		checkParts(t, parts, sizes, values, distinct)
 	})
+}
+
+func checkParts(t *rapid.T, parts Parts, sizes Sizes, values []int, distinct int) {
+	sides, used := map[int]int{}, 0
+	for side, part := range [][]int{parts.Train, parts.Validation, parts.Test} {
+		wanted := []int{sizes.Train, sizes.Validation, sizes.Test}[side]
+		if wanted > 0 && len(part) != wanted || len(part) == 0 && (side != 1 || sizes.Validate) || len(slices.Compact(slices.Clone(part))) < len(part) {
+			t.Fatalf("a part has the wrong size: %v", parts)
+		}
+		for _, row := range part {
+			if other, seen := sides[values[row]]; seen && other != side {
+				t.Fatalf("the value %d is on two sides: %v", values[row], parts)
+			}
+			sides[values[row]], used = side, used+1
+		}
+	}
+	if sizes.Train == 0 && (len(sides) != distinct || distinct == len(values) && used != distinct) {
+		t.Fatalf("rows are lost: %v", parts)
+	}
 }
 
 func TestOneMuchRepeatedRowLeavesOthersToTrainOn(t *testing.T) {

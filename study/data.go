@@ -27,7 +27,9 @@ type dataSet struct {
 	sources     []split.Source // of each table
 	sizes       split.Sizes
 	normal      string
-	notes       []string
+	// learnsAnomalies says that a method learns from known ones, so the training rows keep them.
+	learnsAnomalies bool
+	notes           []string
 }
 
 func readDataSet(s *Study, d DataSet) (*dataSet, error) {
@@ -44,6 +46,10 @@ func readDataSet(s *Study, d DataSet) (*dataSet, error) {
 	}
 	if detects(s.metric()) && set.normal == "" {
 		return nil, set.errorf("metric", "the metric %s needs `task=anomaly`, labels, and their `normal` class", s.metric())
+	}
+	set.learnsAnomalies = shared.Anomalous != "" || slices.ContainsFunc(s.Methods, func(m Method) bool { return m.Settings["anomalous"] != nil })
+	if set.learnsAnomalies && (set.normal == "" || !set.testsAnomalies()) {
+		return nil, set.errorf("anomalous", "in a study, `anomalous` needs `normal` for the baselines, and a metric such as `metric=roc_auc`")
 	}
 	// Copies matter only in a table that is divided between sides.
 	hasTest := d.Test != "" || d.TestTable != nil
@@ -127,7 +133,7 @@ func (set *dataSet) partitions() (parts []*partition, err error) {
 		}
 		parts = append(parts, p)
 	}
-	if set.notes = append(set.notes, parts[0].schema.Notes()...); set.normal != "" {
+	if set.notes = append(set.notes, parts[0].schema.Notes()...); set.normal != "" && !set.learnsAnomalies {
 		use := "training and testing"
 		if set.testsAnomalies() {
 			use = "training"
@@ -187,7 +193,7 @@ func (set *dataSet) keepNormal(parts *split.Parts) error {
 			return cmp.Or(err, fmt.Errorf("no %s row has the label %q", name, set.normal))
 		case i > 0 && len(others) == 0 && detects(set.study.metric()):
 			return fmt.Errorf("the metric %s needs anomalies, and all %s rows have the label %q", set.study.metric(), name, set.normal)
-		case i > 0 && set.testsAnomalies():
+		case i > 0 && set.testsAnomalies(), set.learnsAnomalies:
 			continue
 		}
 		for k, row := range normal {

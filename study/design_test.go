@@ -81,6 +81,20 @@ func TestDetectorsAreTestedOnAnomaliesThatTheyNeverSaw(t *testing.T) {
 	}
 }
 
+func TestOnlyTheMethodThatAsksLearnsFromKnownAnomalies(t *testing.T) {
+	const text = "data = 'data.csv'\nlabel = 'class'\ntask = 'anomaly'\nnormal = 'up'\nepochs = 1\nruns = 1\nbaselines = ['pca']\n[[method]]\nname = 'auto'\nanomalous = 'down'\n"
+	s, dir := load(t, text), t.TempDir()
+	_, err := s.Plan(dir)
+	wantError(t, err, `metric = "roc_auc"`)
+	s.Metric = rocAUC
+	r := run(t, s, dir)
+	for i, want := range []string{"down", ""} {
+		if d := must.Get(evoae.Load(folder(dir).runFile(r.Variants[i].Runs[0].ID, ".model")))(t).Describe(); d.Anomalous != want || d.Training.Rows > 30 && i == 1 {
+			t.Errorf("%s learnt the anomalies %q, and %d rows", r.Variants[i].Name, d.Anomalous, d.Training.Rows)
+		}
+	}
+}
+
 func TestSeveralDataSetsAndSplits(t *testing.T) {
 	alone, dir := load(t, small+twoMethods), t.TempDir()
 	run(t, alone, dir)

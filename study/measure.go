@@ -37,7 +37,7 @@ func measureModel(p *partition, m *evoae.Model, errorMetric string, last evoae.P
 		measures[ZeroShare] = 0 // It has no weights to speak of.
 	}
 	for _, side := range p.sides() {
-		e, err := m.Evaluate(side.table, evoae.EvalOptions{})
+		e, err := m.Evaluate(side.table, evoae.EvalOptions{Normal: d.Normal})
 		if err != nil {
 			return nil, err
 		}

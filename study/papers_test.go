@@ -36,6 +36,10 @@ func TestOkadaSamplesTenOfEachDigit(t *testing.T) {
 	if len(r.Claims) != 6 || len(r.Charts[0].Lines) != 3 {
 		t.Errorf("got %v and %d curves", r.Claims, len(r.Charts[0].Lines))
 	}
+	if table := r.Tables[2]; table.Rows[4][0] != "node-es" {
+		t.Errorf("got %q", table.Rows)
+	}
+	wantText(t, r.Findings, "node-es", "no pure black box")
 	for _, claim := range r.Claims {
 		wantText(t, claim.Notes, "10 generations, where it has 10,000", "1 of the paper's 10 runs", "chosen to match its errors")
 	}

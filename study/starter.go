@@ -31,8 +31,8 @@ loss = "mse"
 # The mean row, PCA and Adam are added as baselines.
 
 [[method]]
-name = "pso"
-sweep.population = [50, 100]   # validation rows choose the winner
+name = "node-es"
+sweep.population = [2, 8]   # validation rows choose the winner
 
 [[method]]
 name = "snes"

@@ -77,6 +77,9 @@ func okadaTable(r *results.Results, name, title string, methods ...string) resul
 	}
 	if slices.Contains(methods, "es") {
 		t.Note = matchedSettings
+		if v := find(r, "node-es", ""); v != nil {
+			t.Note += fmt.Sprintf(" node-es had %s evaluations. %s", analysis.Mean(v, results.Evaluations), v.Caveat)
+		}
 	}
 	return t
 }

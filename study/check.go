@@ -82,7 +82,7 @@ func checkDataSets(s *Study) error {
 
 // sharedKeys decide the rows, their units and the seeds. Errors could not be compared if
 // these differed between methods.
-var sharedKeys = []string{"scale", "label", "ignore", "id", "missing", "not-missing", "type", "normal", "seed", "threads"}
+var sharedKeys = []string{"scale", "label", "ignore", "id", "missing", "not-missing", "type", "normal", "group", "seed", "threads"}
 
 // settingKeys lists the training settings that a study accepts.
 func settingKeys() []string {

@@ -51,8 +51,11 @@ func readDataSet(s *Study, d DataSet) (*dataSet, error) {
 	if set.learnsAnomalies && (set.normal == "" || !set.testsAnomalies()) {
 		return nil, set.errorf("anomalous", "in a study, `anomalous` needs `normal` for the baselines, and a metric such as `metric=roc_auc`")
 	}
-	// Copies matter only in a table that is divided between sides.
 	hasTest := d.Test != "" || d.TestTable != nil
+	if shared.Task == "series" && (!hasTest || set.sizes != split.Sizes{}) {
+		return nil, set.errorf("task", "rows that are drawn at random are no series: give a `test` file, and neither counts of rows nor a method's sweep")
+	}
+	// Copies matter only in a table that is divided between sides.
 	err = set.add(d, "data", d.Table, d.Data, d.Labels, !hasTest || d.ValidationRows > 0 || set.sizes.Validate)
 	if err == nil && hasTest {
 		if d.TestRows == 0 {

@@ -47,6 +47,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{pso + "sweep.population = []", "line 5", "no value"},
 		{pso + "sweep.population = [4, 4]", "line 4", "twice"},
 		{pso + "population = 4\nsweep.population = [5]", "line 6", "both set and swept"},
+		{"task = \"series\"\n" + pso, "line 3", "no series"},
 		{"transpose = 1\n" + pso, "line 3", "true or false"},
 		{"header = \"maybe\"\n" + pso, "line 1", `header = "maybe"`},
 		{"metric = \"roc_auc\"\n" + pso, "line 3", `needs task = "anomaly"`},

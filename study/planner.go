@@ -1,9 +1,11 @@
 package study
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/study/internal/analysis"
 )
 
@@ -92,7 +94,11 @@ func (b planner) add(e *entry) error {
 	if err != nil {
 		return err
 	}
-	if e.resolve(b.study.SameStart); e.problem != nil {
+	e.resolve(b.study.SameStart)
+	if _, refused := errors.AsType[*evoae.SettingError](e.problem); refused && e.Baseline {
+		b.notes = analysis.AddNew(b.notes, fmt.Sprintf("leaving out the baseline %s (%v)", e.Label, e.problem))
+		return nil
+	} else if e.problem != nil {
 		b.notes = analysis.AddNew(b.notes, fmt.Sprintf("%v; its runs count as failed", e.explain(b.study.source)))
 	}
 	runs := b.runsOf(e)

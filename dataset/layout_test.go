@@ -176,6 +176,11 @@ func TestCategoriesKeepTheirSpelling(t *testing.T) {
 	wantTable(t, table, err, "a|b|c / 1.10|1.10|1.10 / 1.1|2|2")
 }
 
+func TestTransposedLabelsKeepTheirSpelling(t *testing.T) {
+	table, err := readText(",2.50,b\ng1,1.10,2\nVersion,1.10,1.1\ng2,3.0,4\n", Options{Transpose: true, Label: "version"})
+	wantTable(t, table, err, "Unnamed: 0|g1|Version|g2 / 2.50|1.1|1.10|3 / b|2|1.1|4")
+}
+
 func TestTransposing(t *testing.T) {
 	for text, want := range map[string]string{
 		"gene,s1,s2\ng1,1,2\ng2,3,4\n":                                            "gene|g1|g2 / s1|1|3 / s2|2|4",

@@ -104,7 +104,9 @@ func columnsAsRows(g *cells.Grid, names []string, from, to int) *cells.Block {
 	length := at + g.Len()
 	t := &cells.Block{Rows: to - from, Doubles: make([]float64, (to-from)*length), File: g.Name, Unit: "column", FirstLine: from + 1}
 	for i := 0; names != nil && i < t.Rows; i++ {
-		t.Doubles[i*length] = t.AddText(names[from+i])
+		if t.Doubles[i*length] = t.AddText(names[from+i]); t.Text(t.Doubles[i*length]) != names[from+i] {
+			t.Doubles[i*length] = t.AddWord(names[from+i])
+		}
 	}
 	single := names == nil
 	for _, b := range g.Blocks {

@@ -72,17 +72,46 @@ func (r *Request) Spellings(header []string, named bool) []Spelling {
 	case r.KeepSpelling || r.Labels:
 		spellings = slices.Repeat([]Spelling{Digits}, len(header))
 	}
-	categories := []string{r.Label}
-	for _, entry := range r.Type {
-		if cut := strings.LastIndexByte(entry, '='); cut >= 0 && strings.EqualFold(strings.TrimSpace(entry[cut+1:]), string(feature.Category)) {
-			categories = append(categories, entry[:cut])
-		}
-	}
-	mark(findColumns(header, categories), Digits)
-	mark(r.schemaColumns(header, named, func(c *feature.Column) bool { return c.Kind == feature.Category && c.Role != feature.Ignored }), Digits)
+	mark(findColumns(header, r.categories()), Digits)
+	mark(r.schemaColumns(header, named, isCategory), Digits)
 	mark(findColumns(header, r.ID), Verbatim)
 	mark(r.schemaColumns(header, named, func(c *feature.Column) bool { return c.Role == feature.ID }), Verbatim)
 	return spellings
+}
+
+// categories lists the columns that the request itself takes for categories.
+func (r *Request) categories() []string {
+	specs := []string{r.Label}
+	for _, entry := range r.Type {
+		if cut := strings.LastIndexByte(entry, '='); cut >= 0 && strings.EqualFold(strings.TrimSpace(entry[cut+1:]), string(feature.Category)) {
+			specs = append(specs, entry[:cut])
+		}
+	}
+	return specs
+}
+
+func isCategory(c *feature.Column) bool {
+	return c.Kind == feature.Category && c.Role != feature.Ignored
+}
+
+// SpeltLines returns the folded names that start the lines of a transposed file whose numbers keep their Digits.
+func (r *Request) SpeltLines() map[string]bool {
+	if !r.Transposed {
+		return nil
+	}
+	names := map[string]bool{}
+	for _, spec := range append(r.categories(), r.ID...) {
+		for _, name := range append(strings.Split(spec, ","), spec) {
+			names[cells.Fold(name)] = true
+		}
+	}
+	for i := 0; r.Schema != nil && i < len(r.Schema.Columns); i++ {
+		if c := &r.Schema.Columns[i]; isCategory(c) || c.Role == feature.ID {
+			names[cells.Fold(c.Name)] = true
+		}
+	}
+	delete(names, "")
+	return names
 }
 
 // Uses reports for each column whether anything may look at its cells.

@@ -3,6 +3,7 @@ package layout
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -21,6 +22,9 @@ type Builder struct {
 	Spellings []format.Spelling
 	Block     cells.Block
 
+	speltLines       map[string]bool
+	usual, allDigits []format.Spelling // what Spellings is on most lines, and on those
+
 	padding int   // empty cells added to short rows
 	start   int   // of the row being built, in Block.Doubles
 	extra   int   // fields beyond the table's width, up to the last that is not empty
@@ -30,7 +34,11 @@ type Builder struct {
 
 // NewBuilder returns the Builder that is copied for each block of a table that Describe has filled in.
 func (l *Layout) NewBuilder(g *cells.Grid, marks Marks) Builder {
-	return Builder{Layout: l, Marks: marks, Spellings: l.request.Spellings(g.Header, g.HasNames)}
+	b := Builder{Layout: l, Marks: marks, Spellings: l.request.Spellings(g.Header, g.HasNames), speltLines: l.request.SpeltLines()}
+	if b.usual = b.Spellings; len(b.speltLines) > 0 {
+		b.allDigits = slices.Repeat([]format.Spelling{format.Digits}, len(b.usual))
+	}
+	return b
 }
 
 // Add adds a field to the row being built.
@@ -40,6 +48,9 @@ func (b *Builder) Add(text string, column int, marks Marks) error {
 			b.extra = column + 1 - b.Width
 		}
 		return nil
+	}
+	if column == 0 && len(b.speltLines) > 0 && b.speltLines[cells.Fold(text)] {
+		b.Spellings = b.allDigits
 	}
 	cell, isNumber := 0.0, false
 	if spelling := b.Spellings[column]; spelling != format.Verbatim && !cells.SpellingMatters(text) {
@@ -69,6 +80,7 @@ func (b *Builder) AddEmpty(line int) {
 // header. An empty row that is meant as a row stays.
 func (b *Builder) EndRow(line int, meant bool) *RowError {
 	row := b.Block.Doubles[b.start:]
+	b.Spellings = b.usual
 	if len(row) > 0 && math.IsNaN(row[0]) && b.extra == 0 {
 		if empty := !meant && b.isEmpty(row); empty || b.isHeaderAgain(row) {
 			if empty && len(row) >= max(b.Fewest, 2) {

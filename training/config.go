@@ -24,6 +24,8 @@ type Config struct {
 
 	// Code is the number of values that a row is reduced to.
 	Code int `setting:"code" value:"K" help:"size of the code"`
+	// Bytes, if above zero, makes the code exactly so many bytes. Code is then the number of values that they stand for.
+	Bytes int `setting:"bytes" value:"N" task:"compress" help:"make the code exactly N bytes"`
 	// Hidden lists every encoder width, ending with the code. The decoder mirrors it.
 	Hidden []int `setting:"hidden" value:"W,W,..." help:"every encoder width, ending with the code; the decoder mirrors it"`
 	// Activation is the function of the hidden layers: "sigmoid", "tanh", "relu", "silu",

@@ -17,7 +17,7 @@ import (
 // columnSettings are the settings that say how columns are read.
 var columnSettings = []string{"scale", "label", "ignore", "id", "missing", "not-missing", "type"}
 
-var positiveSettings = []string{"code", "evaluations", "generations", "epochs", "time", "population", "false-alarm-rate", "window"}
+var positiveSettings = []string{"code", "bytes", "evaluations", "generations", "epochs", "time", "population", "false-alarm-rate", "window"}
 
 // addSettings gives cmd a flag for each named setting of config, or for all of
 // them if none is named.

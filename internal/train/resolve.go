@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
@@ -15,6 +16,7 @@ import (
 	"github.com/evoae/evoae/internal/method"
 	"github.com/evoae/evoae/internal/method/classifier"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/opaque"
 	"github.com/evoae/evoae/training"
 )
@@ -115,6 +117,9 @@ func readFrom(r *method.Request) (digest string, err error) {
 	}
 	if err != nil {
 		return "", fmt.Errorf("the model to start from: %w", err)
+	}
+	if slices.ContainsFunc(r.From.Members[0].Architecture.Encoder, func(s network.Spec) bool { return network.OperationName(s.Operation) == "codebooks" }) {
+		return "", configure.Errorf("from", "a model of `bytes` cannot be trained further")
 	}
 	// Repeating the earlier command line is fine; changing how columns are read is not.
 	given := configure.Values(r.Config)

@@ -17,6 +17,7 @@ import (
 	"github.com/evoae/evoae/internal/method/fill"
 	"github.com/evoae/evoae/internal/method/hybrid"
 	"github.com/evoae/evoae/internal/method/nodees"
+	"github.com/evoae/evoae/internal/method/quantise"
 	"github.com/evoae/evoae/optimize"
 	"github.com/evoae/evoae/training"
 )
@@ -73,7 +74,9 @@ func choose(c *training.Config) (task method.Task, m method.Method, err error) {
 	if i < 0 {
 		return task, m, configure.Errorf("task", "%q is not one of %s", c.Task, strings.Join(Tasks(), ", "))
 	}
-	task = tasks()[i]
+	if task = tasks()[i]; c.Bytes > 0 {
+		task.Auto = quantise.Method()
+	}
 	if err = configure.Check(c); err == nil {
 		m, err = chooseMethod(c, task)
 	}
@@ -81,6 +84,10 @@ func choose(c *training.Config) (task method.Task, m method.Method, err error) {
 		return task, m, err
 	}
 	switch refused := configure.FirstSet(c, m.Refuses); {
+	case c.Bytes > 0 && m.Name != task.Auto.Name:
+		return task, m, configure.Errorf("method", "`bytes` has only the method %s", task.Auto.Name)
+	case c.Bytes > 0 && refused != "":
+		return task, m, configure.Errorf(refused, "does not apply with `bytes`")
 	case task.OnlyAuto && m.Name != task.Auto.Name:
 		return task, m, configure.Errorf("method", "`task=%s` has only the method %s", task.Name, task.Auto.Name)
 	case refused != "" && m.Name == task.Auto.Name:

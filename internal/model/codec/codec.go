@@ -53,16 +53,30 @@ func (c *Codec) Encode(codes []byte, rows []float32, effort int) {
 	s := c.searches.Get().(*search)
 	defer c.searches.Put(s)
 	x := kernel.View(rows, len(rows)/c.inputs, c.inputs)
-	values, size := x, c.Books.Bytes()
+	values := x
 	if c.encoder != nil {
 		values = reshape(&s.encoded, x.Rows, c.Books.Values())
 		c.encoder.Encode(values.Data, rows)
 	}
-	s.quantiser.Encode(s.engine, codes, values, c.Books)
-	for lo := 0; effort > 0 && lo < x.Rows; lo += len(s.room) {
-		hi := min(lo+len(s.room), x.Rows)
-		s.evolve(codes[lo*size:hi*size], x.RowRange(lo, hi), values.RowRange(lo, hi), effort)
+	s.encode(codes, x, values, effort)
+}
+
+// Values returns what the encoder gives for rows, before it is quantised.
+func (c *Codec) Values(rows kernel.Matrix) kernel.Matrix {
+	values := kernel.NewMatrix(rows.Rows, c.Books.Values())
+	if c.encoder == nil {
+		kernel.Copy(values, rows)
+	} else {
+		c.encoder.Encode(values.Data, rows.Data)
 	}
+	return values
+}
+
+// EncodeFrom is Encode with values in place of the encoder's.
+func (c *Codec) EncodeFrom(codes []byte, rows, values kernel.Matrix, effort int) {
+	s := c.searches.Get().(*search)
+	defer c.searches.Put(s)
+	s.encode(codes, rows, values, effort)
 }
 
 // Decode sets rows to what codes stand for.

@@ -59,6 +59,15 @@ func newSearch(c *Codec) *search {
 	return &search{Codec: c, beam: beam{engine: kernel.NewEngine(nil, kernel.Float32)}, room: make([]parent, max(1, min(mostRows, mostSlopes/widest/c.inputs)))}
 }
 
+// encode quantises values, and evolves the codes for a few rows at a time.
+func (s *search) encode(codes []byte, rows, values kernel.Matrix, effort int) {
+	s.quantiser.Encode(s.engine, codes, values, s.Books)
+	for lo, size := 0, s.Books.Bytes(); effort > 0 && lo < rows.Rows; lo += len(s.room) {
+		hi := min(lo+len(s.room), rows.Rows)
+		s.evolve(codes[lo*size:hi*size], rows.RowRange(lo, hi), values.RowRange(lo, hi), effort)
+	}
+}
+
 // evolve improves the codes of rows, for which the encoder gave the values
 // encoded. A larger effort only adds generations, so it is never worse.
 func (s *search) evolve(codes []byte, rows, encoded kernel.Matrix, effort int) {

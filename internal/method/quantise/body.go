@@ -1,0 +1,61 @@
+package quantise
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/evoae/evoae/internal/configure"
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/method"
+	"github.com/evoae/evoae/internal/method/internal/linear"
+	"github.com/evoae/evoae/internal/method/internal/minibatch"
+	"github.com/evoae/evoae/internal/method/internal/shape"
+	"github.com/evoae/evoae/internal/network"
+	"github.com/evoae/evoae/internal/rows"
+)
+
+// A body is a plain autoencoder with a linear code, and how to train it. The
+// quantiser goes between its halves.
+type body struct {
+	shape.Shape
+	minibatch.Recipe
+	// epochs is its default budget.
+	epochs int
+	// cost is the decoder's multiply-adds for one row.
+	cost int
+	// fromPCA says that it starts as PCA, on its bypass.
+	fromPCA bool
+}
+
+// valuesPerByte is more than a network needs. It leaves those unused that it has no bits for.
+const valuesPerByte = 3
+
+// resolveBody chooses dense layers as auto does.
+func resolveBody(r *method.Request) (b body, err error) {
+	const rate, whitening, large = 1e-2, 0.65, 100_000
+	// Noise in the code keeps a large network from memorising, so it gains from many more passes.
+	const largeEffort, mostEpochs, manyEpochs, heavyShift = 3.5, 1000, 24, 0.75
+	c, own := *r.Config, *r
+	if own.Config = &c; len(c.Hidden) == 0 {
+		c.Code = cmp.Or(c.Code, min(valuesPerByte*c.Bytes, r.Schema.Width()))
+	}
+	b.Shape, err = minibatch.ResolveShape(&own, network.Linear)
+	if r.Notes = own.Notes; err != nil {
+		return b, err
+	}
+	if fewest := kernel.CeilDiv(c.Bytes, network.MaxGroupBytes); b.Net.Code() < fewest || b.Net.Code() > r.Schema.Width() {
+		return b, configure.Errorf("code", "%d bytes of these rows need a code of %d to %d values; leave `code` and `hidden` out", c.Bytes, fewest, r.Schema.Width())
+	}
+	b.Net, b.fromPCA = linear.Beside(b.Net), true
+	b.Recipe, b.cost = minibatch.Recipe{Rate: rate, Shift: rows.UsefulShift(r.Schema.Image), Population: 1}, b.Net.Size/2
+	work := minibatch.Work(r)
+	if b.Net.Size > large {
+		b.Whitening, work = whitening, largeEffort*work
+	}
+	batch := float64(minibatch.BatchRows(r, b.Net))
+	b.epochs = int(min(math.Ceil(work/minibatch.StepWork(b.Net, batch)*batch/float64(r.Table.Len())), mostEpochs))
+	if b.Shift > 0 && cmp.Or(c.Epochs, b.epochs) >= manyEpochs {
+		b.Shift = heavyShift
+	}
+	return b, nil
+}

@@ -1,0 +1,133 @@
+package quantise
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/kmeans"
+	"github.com/evoae/evoae/internal/network"
+	"github.com/evoae/evoae/internal/parallel"
+	"github.com/evoae/evoae/internal/random"
+	"github.com/evoae/evoae/internal/rows"
+)
+
+// fittingRows returns the fewest and the most rows that centres are fitted to. A long code gets fewer, to save time.
+func fittingRows(bytes int) (fewest, most int) {
+	most = min(max((1<<20)/bytes, 8<<10), 32<<10)
+	return min(most/2, 8<<10), most
+}
+
+// fitBooks sets the centres of books for the code values x, byte after byte.
+func fitBooks(pool *parallel.Pool, books network.Books, x kernel.Matrix, key random.Key) {
+	fewest, _ := fittingRows(books.Bytes())
+	f := fitter{pool: pool, searchers: make([]kmeans.Searcher, pool.Threads()), nearest: make([]int32, max(x.Rows, fewest))}
+	for i := range f.searchers {
+		f.searchers[i].Engine = kernel.NewEngine(nil, kernel.Float32)
+	}
+	for i, book := range books {
+		f.rows = augment(x.ColRange(book.FirstValue, book.FirstValue+book.Values), len(f.nearest), book.Bytes, key.With(i))
+		for stage := range book.Bytes {
+			centres := book.Stage(stage)
+			f.cluster(centres, key.With(i, stage+1))
+			for row, centre := range f.nearest {
+				kernel.Axpy(f.rows.Row(row), -1, centres.Row(int(centre)))
+			}
+		}
+	}
+}
+
+// augment returns the rows of x, and after them disturbed copies up to count. A
+// copy moves along the difference of two rows, and takes some values from others.
+//
+// On few rows the first bytes would otherwise leave less over than they do of
+// new rows, and the later ones be fitted to that. A lone byte needs little of it.
+func augment(x kernel.Matrix, count, bytes int, key random.Key) kernel.Matrix {
+	longestMove, swapped := 0.5, 0.12
+	if bytes == 1 {
+		longestMove, swapped = 0, 0.02
+	}
+	all, stream := kernel.NewMatrix(count, x.Cols), key.Stream()
+	kernel.Copy(all.RowRange(0, x.Rows), x)
+	for i := x.Rows; i < count; i++ {
+		row, move := all.Row(i), float32(longestMove*stream.Float64())
+		kernel.Combine(row, move, all.Row(stream.IntN(x.Rows)), -move, all.Row(stream.IntN(x.Rows)))
+		kernel.Axpy(row, 1, all.Row(i%x.Rows))
+		for j := range row {
+			if stream.Float64() < swapped {
+				row[j] = all.At(stream.IntN(x.Rows), j)
+			}
+		}
+	}
+	return all
+}
+
+// A fitter clusters rows on all threads.
+type fitter struct {
+	pool      *parallel.Pool
+	searchers []kmeans.Searcher
+	rows      kernel.Matrix
+	nearest   []int32
+}
+
+// assign finds each row's nearest centre.
+func (f *fitter) assign(centres kernel.Matrix) {
+	book := kmeans.NewCodebook(centres)
+	f.pool.Run(rows.Blocks(f.rows.Rows), func(worker, block int) {
+		lo, hi := rows.Block(f.rows.Rows, block)
+		f.searchers[worker].Nearest(f.nearest[lo:hi], f.rows.RowRange(lo, hi), book)
+	})
+}
+
+// cluster sets centres by k-means, and assigns the rows to them.
+//
+// At first the mean of all rows counts as one more row of every cluster. In many
+// dimensions a centre that starts on a far-out row would otherwise never gain a second.
+func (f *fitter) cluster(centres kernel.Matrix, key random.Key) {
+	const rounds, shrunkRounds = 8, 4
+	mean := make([]float32, centres.Cols)
+	for i := range f.rows.Rows {
+		kernel.Axpy(mean, 1/float32(f.rows.Rows), f.rows.Row(i))
+	}
+	f.seed(centres, mean, key)
+	for round := range rounds {
+		f.assign(centres)
+		clear(centres.Data)
+		var counts [network.Centres]float32
+		for row, centre := range f.nearest {
+			kernel.Axpy(centres.Row(int(centre)), 1, f.rows.Row(row))
+			counts[centre]++
+		}
+		for i, count := range counts {
+			var extra float32
+			if round < shrunkRounds || count == 0 {
+				extra = 1
+			}
+			kernel.Combine(centres.Row(i), 1/(count+extra), centres.Row(i), extra/(count+extra), mean)
+		}
+	}
+	f.assign(centres)
+}
+
+// seed draws rows in proportion to their squared distance from the centres so
+// far, as k-means++ does, but several at a time.
+func (f *fitter) seed(centres kernel.Matrix, mean []float32, key random.Key) {
+	const atOnce = 32
+	distances, sums, stream := make([]float64, f.rows.Rows), make([]float64, f.rows.Rows), key.Stream()
+	for i := range distances {
+		distances[i] = kernel.MSE.Sum(kernel.Linear, f.rows.Row(i), mean)
+	}
+	for first := 0; first < centres.Rows; first += atOnce {
+		floats.CumSum(sums, distances)
+		drawn := centres.RowRange(first, first+atOnce)
+		for i := range drawn.Rows {
+			row, _ := slices.BinarySearch(sums, stream.Float64()*sums[len(sums)-1])
+			copy(drawn.Row(i), f.rows.Row(min(row, len(sums)-1)))
+		}
+		f.assign(drawn)
+		for i, centre := range f.nearest {
+			distances[i] = min(distances[i], kernel.MSE.Sum(kernel.Linear, f.rows.Row(i), drawn.Row(int(centre))))
+		}
+	}
+}

@@ -34,7 +34,7 @@ func baselineEntries(s *Study, entries []*entry) (added []*entry) {
 			if e.problem != nil || name == adamBaseline && !needsAdam(e, entries) {
 				continue
 			}
-			size := fmt.Sprint(e.Group, e.resolved.Hidden)
+			size := fmt.Sprint(e.Group, e.resolved.Hidden, e.code())
 			if suiting[size] == nil {
 				b := newBaseline(name, e, s.metric())
 				i := slices.IndexFunc(kind, func(other *entry) bool { return other.settings.String() == b.settings.String() })
@@ -51,9 +51,9 @@ func baselineEntries(s *Study, entries []*entry) (added []*entry) {
 	return added
 }
 
-// needsAdam reports whether e's network and loss have a gradient, and its group lists no Adam of that size.
+// needsAdam reports whether Adam can train e's network and loss, and its group lists no Adam of that size.
 func needsAdam(e *entry, entries []*entry) bool {
-	return !e.method.hasOwnLoss() && e.resolved.Activation != "step" && !slices.ContainsFunc(entries, func(other *entry) bool {
+	return !e.method.hasOwnLoss() && e.resolved.Activation != "step" && len(e.resolved.Hidden) > 0 && !slices.ContainsFunc(entries, func(other *entry) bool {
 		return other.Method == adamBaseline && other.Group == e.Group && slices.Equal(other.resolved.Hidden, e.resolved.Hidden)
 	})
 }

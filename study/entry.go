@@ -114,12 +114,12 @@ func (e *entry) seed(study uint64, run int) uint64 {
 	return e.part.seed(study, e.method.Title, configure.Values(&written), run)
 }
 
-// code is the size of the code, or 0 without a network.
+// code is the size of the code, or 0 if the method does not say.
 func (e *entry) code() int {
 	if hidden := e.resolved.Hidden; len(hidden) > 0 {
 		return hidden[len(hidden)-1]
 	}
-	return 0
+	return e.resolved.Code
 }
 
 // explain points the entry's problem at the line that set the setting at fault.
@@ -148,6 +148,9 @@ func (e *entry) describe(inputs int) {
 	}
 	e.Caveat = describeMethod(e.Method).Caveat
 	e.Network = analysis.JoinWords(shape(inputs, c.Hidden), c.Activation, wordIf(c.Tied, "tied"), wordIf(c.Layerwise, "layerwise"))
+	if len(c.Hidden) == 0 && c.Code > 0 { // Its layers are not all dense.
+		e.Network = fmt.Sprintf("%d to a code of %d", inputs, c.Code)
+	}
 	if c.Sparsity > 0 {
 		e.Network += fmt.Sprintf(" %g%% zeros", 100*c.Sparsity)
 	}

@@ -111,7 +111,9 @@ func (l load) run(ctx context.Context, address, path string) (float64, error) {
 	var clients errgroup.Group
 	var answered atomic.Int64
 	for range l.connections {
-		clients.Go(func() error { return repeat(ctx, address, post(path, l.body), http.StatusOK, func() { answered.Add(1) }) })
+		clients.Go(func() error {
+			return repeat(ctx, address, post(path, l.body), http.StatusOK, func() { answered.Add(1) })
+		})
 	}
 	if l.model != "" {
 		clients.Go(func() error {

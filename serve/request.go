@@ -139,8 +139,9 @@ func (space *workspace) answer(s *service, rows *feature.Table, many bool, answe
 			reply = space.encoder.AppendRow(reply, parts, row)
 		}
 	}
-	if space.reply = reply; many {
-		space.reply = append(reply, ']')
+	if many {
+		reply = append(reply, ']')
 	}
+	space.reply = reply
 	return nil
 }

@@ -26,7 +26,10 @@ func begin(t *testing.T, address, headers string) (net.Conn, func() int) {
 	must.Have(fmt.Fprintf(connection, "POST /score HTTP/1.1\r\n%s\r\nContent-Length: %d\r\n\r\n", headers, len(pumpRow)))
 	replies := bufio.NewReader(connection)
 	return connection, func() int {
-		response := must.Get(http.ReadResponse(replies, nil))(t)
+		response, err := http.ReadResponse(replies, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
 		_ = response.Body.Close()
 		return response.StatusCode
 	}

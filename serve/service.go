@@ -2,7 +2,6 @@ package serve
 
 import (
 	"errors"
-	"net/http"
 	"slices"
 
 	"github.com/evoae/evoae"
@@ -64,11 +63,13 @@ func newService(model *evoae.Model, options Options, m *metrics) (*service, erro
 	}
 	s.answers["/fill"] = results.Single(model.Fill)
 	if model.Classes() == nil {
-		s.answers["/predict"] = func(*feature.Table) ([]*feature.Table, error) {
-			return nil, refuse(http.StatusUnprocessableEntity, "the model has no classifier, since it was trained without labels")
-		}
+		s.answers["/predict"] = noClassifier
 	}
 	return s, nil
+}
+
+func noClassifier(*feature.Table) ([]*feature.Table, error) {
+	return nil, errors.New("the model has no classifier, since it was trained without labels")
 }
 
 func (s *service) scorer(model *evoae.Model, options Options) (func(*feature.Table) ([]evoae.Score, error), error) {

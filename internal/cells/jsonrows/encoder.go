@@ -2,6 +2,8 @@ package jsonrows
 
 import (
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -55,8 +57,8 @@ func appendWord(out []byte, word string, isID bool) []byte {
 		_, bare = cells.ParseNumber(word)
 		bare = bare && jsontext.Value(word).IsValid()
 	}
-	if bare || word == "true" || word == "false" {
-		return append(out, word...)
+	if bare || !isID && slices.Contains([]string{"true", "True", "TRUE", "false", "False", "FALSE"}, word) {
+		return append(out, strings.ToLower(word)...)
 	}
 	return AppendString(out, word)
 }

@@ -54,6 +54,11 @@ func (g *graph) operation(layer *network.Layer, parameters []float32, in []value
 			sum = g.op("Gemm", in[i], g.stored[&weights[0]], sum, intAttribute("transB", transposed))
 		}
 		return sum
+	case network.Bins:
+		slopes, offsets := layer.Op.Params()[0].Of(parameters), layer.Op.Params()[1].Of(parameters)
+		tiled := g.op("Tile", in[0], g.integers(1, layer.Operation.(network.Bins).Count))
+		ramps := g.op("Add", g.op("Mul", tiled, constant(g, float32Type, slopes, len(slopes))), constant(g, float32Type, offsets, len(offsets)))
+		return g.op("Concat", in[0], g.activate(network.Clip, ramps), intAttribute("axis", 1))
 	case network.Sum:
 		return g.op("Add", in[0], in[1])
 	case network.Codebooks:

@@ -44,8 +44,7 @@ func resolveHead(r *method.Request, wide bool, labelled int) (*headPlan, error) 
 	if units = r.ValueOr(HeadUnits, units); units == 0 {
 		return nil, nil
 	}
-	layer := network.Spec{Operation: network.Dense{Units: int(units)}, Activation: network.ReLU}
-	net, err := network.New(network.Architecture{Inputs: r.Schema.Width(), Encoder: []network.Spec{layer, layer}, Classes: r.Classes})
+	net, err := network.New(network.Architecture{Inputs: r.Schema.Width(), Encoder: denseLayers(r, int(units)), Classes: r.Classes})
 	if err != nil {
 		return nil, err
 	}
@@ -90,9 +89,10 @@ func (h *headPlan) trainer(run *driver.Run, p *Plan, set *rows.Set, list []int) 
 			drawn = append(drawn, slices.Repeat([]int{row}, times[label])...)
 		}
 	}
-	key := run.Key.With(headStream)
+	key, params := run.Key.With(headStream), kernel.Floats(h.net.Size)
+	placeBins(h.net, params, set)
 	t := &descent.Trainer{
-		Net: h.net, Params: kernel.Floats(h.net.Size), Key: key, Rate: rate, Decay: min(1, shrinkage/rate/float64(h.steps)),
+		Net: h.net, Params: params, Key: key, Rate: rate, Decay: min(1, shrinkage/rate/float64(h.steps)),
 		Source: rows.Shifted{Source: set, Image: p.image, Share: rows.UsefulShift(p.image)}, Sampler: descent.Epochs(key, headBatch, drawn),
 		Objective: network.Objective{ClassScale: 1, CrossEntropy: network.CrossEntropy{ClassWeights: weights}},
 	}

@@ -193,3 +193,16 @@ func TestTheTaskOfFillingTakesAnyTableOfTwoColumns(t *testing.T) {
 		t.Error("one column was taken")
 	}
 }
+
+func BenchmarkTheTaskOfFilling(b *testing.B) {
+	values := sensorRows(4500, 1)
+	for i := range values {
+		if i*i%11 == 1 {
+			values[i] = float32(math.NaN())
+		}
+	}
+	table := must.Get(feature.FromMatrix(values, 18))(b)
+	for b.Loop() {
+		must.Get(evoae.Train(b.Context(), table, evoae.Config{Task: "fill"}))(b)
+	}
+}

@@ -68,10 +68,9 @@ func (g *graph) estimate(f *model.Filler, refiner *model.Refiner, scaled, gaps v
 func (g *graph) correction(f *model.Filler, r *model.Refiner, estimated, gaps value) value {
 	width := len(f.Centre)
 	var starts, lengths []float32
-	for i, spread := range f.Spread {
-		quantiles := r.Quantiles[i*(model.Stretches+1):]
+	for quantiles := range slices.Chunk(r.Quantiles, model.Stretches+1) {
 		for j, start := range quantiles[:model.Stretches] {
-			starts, lengths = append(starts, start), append(lengths, max(quantiles[j+1]-start, model.LeastStretch*spread))
+			starts, lengths = append(starts, start), append(lengths, quantiles[j+1]-start)
 		}
 	}
 	spread := constant(g, float32Type, f.Spread, width)

@@ -19,7 +19,10 @@ type Filler struct {
 	Basis []float32
 	Rank  int
 
-	basis      []float64 // closely related columns make the equations too ill-conditioned for float32
+	// Closely related columns make the equations too ill-conditioned for float32.
+	basis []float64
+	// projection is U·Uᵀ for a narrow table, and else nil.
+	projection []float64
 	refiner    *Refiner
 	predictors []*network.Predictor
 }
@@ -42,6 +45,35 @@ func (f *Filler) prepare() {
 	for i, v := range f.Basis {
 		f.basis[i] = float64(v)
 	}
+	const narrow = 128
+	for i := 0; len(f.Centre) <= narrow && i < len(f.Centre); i++ {
+		for j := range f.Centre {
+			f.projection = append(f.projection, floats.Dot(f.basisOf(i), f.basisOf(j)))
+		}
+	}
+}
+
+func (f *Filler) basisOf(feature int) []float64 { return f.basis[feature*f.Rank:][:f.Rank] }
+
+// project sets dst[j] to entry to[j] of U·Uᵀ·z, where z[from[j]] is values[j], and z is zero elsewhere.
+func (f *Filler) project(dst []float64, to []int, values []float64, from []int, code []float64) {
+	if f.projection != nil {
+		for j, i := range to {
+			row, sum := f.projection[i*len(f.Centre):], 0.0
+			for k, v := range values {
+				sum += row[from[k]] * v
+			}
+			dst[j] = sum
+		}
+		return
+	}
+	clear(code)
+	for k, v := range values {
+		floats.AddScaled(code, v, f.basisOf(from[k]))
+	}
+	for j, i := range to {
+		dst[j] = floats.Dot(f.basisOf(i), code)
+	}
 }
 
 // Fill writes estimates into the gaps of m, which stay listed. A nil Filler does nothing.
@@ -62,6 +94,7 @@ func (f *Filler) Fill(pool *parallel.Pool, schema *feature.Schema, m *feature.Ma
 type Solver struct {
 	// Unknown lists the features to estimate.
 	Unknown []int
+	known   []int
 	memory  []float64
 	signals []float32
 }
@@ -87,27 +120,20 @@ func (s *Solver) Solve(f *Filler, row []float32, tolerance float64) {
 		row[i] = f.Centre[i]
 	}
 	n := len(s.Unknown)
-	s.memory = append(s.memory[:0], make([]float64, f.Rank+4*n)...)
+	s.memory, s.known = append(s.memory[:0], make([]float64, f.Rank+4*n+len(row))...), s.known[:0]
 	code, rest := s.memory[:f.Rank], s.memory[f.Rank:]
-	estimate, residual, direction, product := rest[:n], rest[n:2*n], rest[2*n:3*n], rest[3*n:]
-	basis := func(feature int) []float64 { return f.basis[feature*f.Rank:][:f.Rank] }
-
+	estimate, residual, direction, product, z := rest[:n], rest[n:2*n], rest[2*n:3*n], rest[3*n:4*n], rest[4*n:4*n]
 	for i, x := range row {
-		floats.AddScaled(code, (float64(x)-float64(f.Centre[i]))/float64(f.Spread[i]), basis(i))
+		if x != f.Centre[i] {
+			z, s.known = append(z, (float64(x)-float64(f.Centre[i]))/float64(f.Spread[i])), append(s.known, i)
+		}
 	}
-	for j, i := range s.Unknown {
-		residual[j] = floats.Dot(basis(i), code)
-	}
+	f.project(residual, s.Unknown, z, s.known, code)
 	copy(direction, residual)
 	size := floats.Dot(residual, residual)
 	for step, goal := 0, tolerance*size; step < FillSteps && size > goal; step++ {
-		clear(code)
-		for j, i := range s.Unknown {
-			floats.AddScaled(code, direction[j], basis(i))
-		}
-		for j, i := range s.Unknown {
-			product[j] = direction[j] - floats.Dot(basis(i), code)
-		}
+		f.project(product, s.Unknown, direction, s.Unknown, code)
+		floats.SubTo(product, direction, product)
 		length, before := size/floats.Dot(direction, product), size
 		floats.AddScaled(estimate, length, direction)
 		floats.AddScaled(residual, -length, product)
@@ -116,6 +142,6 @@ func (s *Solver) Solve(f *Filler, row []float32, tolerance float64) {
 	}
 	for j, i := range s.Unknown {
 		row[i] += float32(estimate[j]) * f.Spread[i]
-		kernel.Clamp(row[i:i+1], -feature.MaxScaled, feature.MaxScaled)
 	}
+	kernel.Clamp(row, -feature.MaxScaled, feature.MaxScaled)
 }

@@ -19,7 +19,7 @@ type Refiner struct {
 	Members    int       `json:"members"`
 	Size       int       `json:"size"`
 	Parameters []float32 `json:"-"`
-	// Quantiles has a row of Stretches+1 rising values for each feature.
+	// Quantiles has a row of Stretches+1 strictly rising values for each feature.
 	Quantiles []float32 `json:"-"`
 }
 
@@ -51,9 +51,8 @@ const (
 	InputsPerFeature = 3
 	// LargestInput bounds a standardised value.
 	LargestInput = 12
-	// A rank runs from -RankReach to RankReach, by equal steps over the Stretches
-	// between quantiles. One of tied quantiles counts as LeastStretch times Spread long.
-	RankReach, Stretches, LeastStretch = 2, 16, 0.01
+	// A rank runs from -RankReach to RankReach, by equal steps over the Stretches between quantiles.
+	RankReach, Stretches = 2, 16
 )
 
 // Inputs writes the networks' inputs for a row that has linear estimates in its unknown features.
@@ -63,23 +62,22 @@ func (r *Refiner) Inputs(dst []float32, f *Filler, row []float32, unknown []int)
 	values, gaps, ranks := dst[:width], dst[width:2*width], dst[2*width:3*width]
 	kernel.Combine(values, 1, row, -1, f.Centre)
 	kernel.Div(values, values, f.Spread)
+	for i, x := range row {
+		quantiles, j := (*[Stretches + 1]float32)(r.Quantiles[i*(Stretches+1):]), 0
+		for step := Stretches / 2; step > 0; step /= 2 {
+			above := 0 // This form compiles without a branch, which could not be predicted.
+			if x >= quantiles[j+step] {
+				above = 1
+			}
+			j += above * step
+		}
+		rank := float32(j) + (x-quantiles[j])/(quantiles[j+1]-quantiles[j])
+		ranks[i] = RankReach * (2*rank/Stretches - 1)
+	}
+	kernel.Clamp(ranks, -RankReach, RankReach)
 	clear(gaps)
 	for _, i := range unknown {
 		gaps[i], ranks[i] = 1, 0
-	}
-	for i, x := range row {
-		if gaps[i] == 1 {
-			continue
-		}
-		quantiles, rank := r.Quantiles[i*(Stretches+1):][:Stretches+1], float32(0)
-		for j := 0; j < Stretches && x > quantiles[j]; j++ {
-			if past, length := x-quantiles[j], max(quantiles[j+1]-quantiles[j], LeastStretch*f.Spread[i]); past < length {
-				rank += past / length
-			} else {
-				rank++
-			}
-		}
-		ranks[i] = RankReach * (2*rank/Stretches - 1)
 	}
 	kernel.Clamp(values, -LargestInput, LargestInput)
 }
@@ -108,7 +106,5 @@ func (s *Solver) refine(f *Filler, row []float32) {
 			row[i] += correction[i] * f.Spread[i] / float32(len(f.predictors))
 		}
 	}
-	for _, i := range s.Unknown {
-		kernel.Clamp(row[i:i+1], -feature.MaxScaled, feature.MaxScaled)
-	}
+	kernel.Clamp(row, -feature.MaxScaled, feature.MaxScaled)
 }

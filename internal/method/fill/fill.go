@@ -116,7 +116,7 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 	}
 	refiner := &model.Refiner{
 		Architecture: p.net.Architecture, Members: p.population, Size: p.net.Size, Parameters: kernel.Floats(p.population * p.net.Size),
-		Quantiles: quantiles(p.schema, data.Rows.Sample(nil)),
+		Quantiles: quantiles(p.schema, filler.Spread, data.Rows.Sample(nil)),
 	}
 	folds := p.folds(run, data)
 	trainers := make([]*descent.Trainer, p.population)

@@ -1,6 +1,7 @@
 package fill
 
 import (
+	"math"
 	"slices"
 
 	"github.com/evoae/evoae/feature"
@@ -61,8 +62,9 @@ func (m masked) Gather(dst *rows.Batch, list []int, draw rows.Draw) {
 }
 
 // quantiles returns those of each feature's known values, as a refiner stores them.
-func quantiles(schema *feature.Schema, sample model.Sample) []float32 {
-	const enough = 2048
+func quantiles(schema *feature.Schema, spread []float32, sample model.Sample) []float32 {
+	// Tied quantiles are moved apart by this share of the spread, so that ranks have no jumps.
+	const enough, apart = 2048, 0.002
 	var m feature.Matrix
 	sample = sample.Thinned(enough)
 	sample.Gather(&m, 0, sample.Len())
@@ -78,8 +80,10 @@ func quantiles(schema *feature.Schema, sample model.Sample) []float32 {
 		if slices.Sort(values); len(values) == 0 {
 			values = append(values, 0)
 		}
+		least := values[0]
 		for j := range model.Stretches + 1 {
-			all = append(all, values[j*(len(values)-1)/model.Stretches])
+			quantile := max(values[j*(len(values)-1)/model.Stretches], least)
+			all, least = append(all, quantile), math.Nextafter32(quantile+apart*spread[f], math.MaxFloat32)
 		}
 	}
 	return all

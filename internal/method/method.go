@@ -33,6 +33,8 @@ type Plan interface {
 // A Task is what a model is for.
 type Task struct {
 	Name string
+	// Setting, if not empty, makes this the variant of the task that applies where that setting is given.
+	Setting string
 	// Auto is what the method auto does for the task.
 	Auto Method
 	// OnlyAuto refuses the other methods.

@@ -39,7 +39,7 @@ func inMemory(x kernel.Matrix) Rows {
 }
 
 // Fit finds k components of the row-major x, the same bytes on any pool.
-// Its time grows with k, so ask for no more than are needed.
+// Its time grows with k, so ask for no more than are needed; 0 gives only the mean.
 func Fit(ctx context.Context, pool *parallel.Pool, x kernel.Matrix, k int) (*PCA, error) {
 	return FitRows(ctx, pool, inMemory(x), k)
 }
@@ -49,7 +49,7 @@ func FitRows(ctx context.Context, pool *parallel.Pool, x Rows, k int) (*PCA, err
 	if x.Rows < 1 {
 		return nil, errors.New("PCA needs at least one row")
 	}
-	if k < 1 || k > x.Cols {
+	if k < 0 || k > x.Cols {
 		return nil, fmt.Errorf("PCA cannot find %d components in %d columns", k, x.Cols)
 	}
 	data := newCentred(pool, x)
@@ -57,6 +57,9 @@ func FitRows(ctx context.Context, pool *parallel.Pool, x Rows, k int) (*PCA, err
 		return nil, errors.New("PCA needs finite values whose squares fit float32; scale the data")
 	}
 	p := &PCA{Mean: data.mean, Components: kernel.NewMatrix(k, x.Cols), Variances: make([]float64, k), TotalVariance: data.variance}
+	if k == 0 {
+		return p, nil
+	}
 	if err := p.solve(ctx, data); err != nil {
 		return nil, err
 	}

@@ -26,6 +26,7 @@ import (
 func tasks() []method.Task {
 	return []method.Task{
 		{Name: "compress", Auto: auto.Method(), Classifies: true},
+		{Name: "compress", Setting: "bytes", Auto: quantise.Method(), OnlyAuto: true, Classifies: true},
 		detector.Task(),
 		fill.Task(),
 	}
@@ -50,7 +51,7 @@ func Tasks() (names []string) {
 	for _, task := range tasks() {
 		names = append(names, task.Name)
 	}
-	return names
+	return slices.Compact(names)
 }
 
 // Methods lists the training methods.
@@ -70,12 +71,13 @@ func Check(c training.Config) error {
 
 // choose finds the task and the method that c asks for, and refuses the settings that they cannot follow.
 func choose(c *training.Config) (task method.Task, m method.Method, err error) {
-	i := slices.Index(Tasks(), configure.Task(c))
-	if i < 0 {
-		return task, m, configure.Errorf("task", "%q is not one of %s", c.Task, strings.Join(Tasks(), ", "))
+	for _, entry := range tasks() {
+		if entry.Name == configure.Task(c) && configure.FirstSet(c, []string{entry.Setting}) == entry.Setting {
+			task = entry
+		}
 	}
-	if task = tasks()[i]; c.Bytes > 0 {
-		task.Auto = quantise.Method()
+	if task.Name == "" {
+		return task, m, configure.Errorf("task", "%q is not one of %s", c.Task, strings.Join(Tasks(), ", "))
 	}
 	if err = configure.Check(c); err == nil {
 		m, err = chooseMethod(c, task)
@@ -83,15 +85,11 @@ func choose(c *training.Config) (task method.Task, m method.Method, err error) {
 	if err != nil {
 		return task, m, err
 	}
-	switch refused := configure.FirstSet(c, m.Refuses); {
-	case c.Bytes > 0 && m.Name != task.Auto.Name:
-		return task, m, configure.Errorf("method", "`bytes` has only the method %s", task.Auto.Name)
-	case c.Bytes > 0 && refused != "":
-		return task, m, configure.Errorf(refused, "does not apply with `bytes`")
+	switch refused, mention := configure.FirstSet(c, m.Refuses), cmp.Or(task.Setting, "task="+task.Name); {
 	case task.OnlyAuto && m.Name != task.Auto.Name:
-		return task, m, configure.Errorf("method", "`task=%s` has only the method %s", task.Name, task.Auto.Name)
+		return task, m, configure.Errorf("method", "`%s` has only the method %s", mention, task.Auto.Name)
 	case refused != "" && m.Name == task.Auto.Name:
-		return task, m, configure.Errorf(refused, "does not apply to the method %s with `task=%s`", m.Name, task.Name)
+		return task, m, configure.Errorf(refused, "does not apply with `%s`", mention)
 	case refused != "":
 		return task, m, configure.Errorf(refused, "does not apply to the method %s", m.Name)
 	case configure.CustomLoss(c) && !m.CustomLoss:

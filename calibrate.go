@@ -37,6 +37,7 @@ type Calibrator struct {
 	scoring scoring
 	options EvalOptions
 	normals anomaly.Normals
+	series  *Stream // nil unless the model is a series model
 }
 
 // NewCalibrator returns a calibrator that has seen no rows.
@@ -45,24 +46,31 @@ func (m *Model) NewCalibrator(options EvalOptions) (*Calibrator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Calibrator{scoring: s, options: withClassesOf(m.data(), options)}, nil
+	series, err := m.seriesStream()
+	return &Calibrator{scoring: s, options: withClassesOf(m.data(), options), series: series}, err
 }
 
 // Add takes in a table's rows.
 func (c *Calibrator) Add(t *feature.Table) error {
 	m := c.scoring.model
 	t, labels, err := attachLabels(m, t, c.options.Label)
+	var normal []int // nil for all rows
 	switch classes := c.options.classes(); {
 	case err != nil:
 		return err
 	case labels != nil && classes.Named():
-		normal, _, err := classes.Split(labels)
-		if err != nil {
+		if normal, _, err = classes.Split(labels); err != nil {
 			return err
 		}
-		t = t.Select(append([]int{}, normal...))
+		normal = append([]int{}, normal...)
 	case labels != nil && (c.options.Label != "" || m.data().Training.Task == "anomaly"):
 		return errors.New("the rows have labels, so name their class of normal rows with `normal`, or that of anomalies with `anomalous`")
+	}
+	if c.series != nil {
+		return c.addSeries(t, normal)
+	}
+	if normal != nil {
+		t = t.Select(normal)
 	}
 	r := m.runner()
 	blocks := make([]anomaly.Normals, t.Len()/r.BlockRows()+1)
@@ -75,6 +83,19 @@ func (c *Calibrator) Add(t *feature.Table) error {
 		c.normals.Merge(&blocks[i])
 	}
 	return err
+}
+
+// addSeries scores all rows, as each needs those before it, and keeps the scores of the normal ones.
+func (c *Calibrator) addSeries(t *feature.Table, normal []int) error {
+	scores, err := c.series.values(t)
+	if err != nil || normal == nil {
+		c.normals.Scores = append(c.normals.Scores, scores...)
+		return err
+	}
+	for _, row := range normal {
+		c.normals.Scores = append(c.normals.Scores, scores[row])
+	}
+	return nil
 }
 
 // Model returns a copy of the model that is calibrated on the normal rows so far.

@@ -33,6 +33,7 @@ type Description struct {
 	Normal      string       `json:"normal,omitempty"`
 	Anomalous   string       `json:"anomalous,omitempty"`
 	Calibration *Calibration `json:"calibration,omitempty"`
+	Series      *Series      `json:"series,omitempty"`
 	Training    Training     `json:"training"`
 }
 
@@ -82,7 +83,7 @@ func (m *Model) Describe() Description {
 	d := Description{
 		Inputs: nets[0].Inputs, Code: nets[0].Code(), Tied: nets[0].Tied, Members: len(nets), Bytes: m.runner().Bytes(), Effort: m.runner().Effort(),
 		Columns: slices.Clone(data.Schema.Columns), Classes: slices.Clone(data.Classes()), Normal: data.Normal, Anomalous: data.Anomalous,
-		Training: data.Training,
+		Series: describeSeries(m.series()), Training: data.Training,
 	}
 	for i := range d.Columns {
 		d.Columns[i].Categories = slices.Clone(d.Columns[i].Categories)

@@ -106,6 +106,7 @@ type Evaluator struct {
 	confusion         *metrics.Confusion
 	unmatched         int
 	scoring           scoring   // set if the labels can tell anomalies
+	series            *Stream   // set too for a series model
 	normal, anomalous []float32 // scores
 }
 
@@ -132,7 +133,8 @@ func (m *Model) NewEvaluator(options EvalOptions) (e *Evaluator, err error) {
 			return nil, err
 		}
 	}
-	return e, nil
+	e.series, err = m.seriesStream()
+	return e, err
 }
 
 // Add takes in a table's rows.
@@ -146,10 +148,14 @@ func (e *Evaluator) Add(t *feature.Table) error {
 	if labels != nil && e.classes != nil {
 		predicted = make([]int, t.Len())
 	}
-	if labels != nil && e.options.classes().Named() {
+	scored := labels != nil && e.options.classes().Named()
+	if scored && e.series == nil {
 		scores = make([]float32, t.Len())
 	}
-	if err := e.measure(t, predicted, scores); err != nil {
+	if err = e.measure(t, predicted, scores); err == nil && scored && e.series != nil {
+		scores, err = e.series.values(t)
+	}
+	if err != nil {
 		return err
 	}
 	e.sawLabels = e.sawLabels || labels != nil

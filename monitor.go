@@ -16,7 +16,7 @@ type Monitor struct{ scoring scoring }
 
 // NewMonitor returns a monitor that scores under options.
 func (m *Model) NewMonitor(options ScoreOptions) (*Monitor, error) {
-	s, err := m.newScoring(options)
+	s, err := m.newRowScoring(options)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/evoae/evoae/feature"
@@ -16,7 +15,7 @@ import (
 // ScoreOptions adjust scoring. The zero value works.
 type ScoreOptions struct {
 	// FalseAlarmRate is the share of normal rows to flag. Zero means the rate
-	// stored in the model, which is 0.01 unless training set another.
+	// stored in the model, which is 0.01, or 0.001 for a series, unless training set another.
 	FalseAlarmRate float64
 	// Explain is the most columns to name for a row. Zero names none.
 	Explain int
@@ -40,18 +39,19 @@ type Score struct {
 }
 
 // Score says how unusual each row is. A [Monitor] does the same and watches for drift.
+// For a series model the table is a whole series; a [Stream] takes one piece by piece.
 func (m *Model) Score(t *feature.Table, options ScoreOptions) ([]Score, error) {
-	s, err := m.newScoring(options)
+	s, err := m.NewStream(StreamOptions{ScoreOptions: options})
 	if err != nil {
 		return nil, err
 	}
-	return s.scoreTable(t)
+	return s.Score(t)
 }
 
 // ScoreRows fills scores with one for each row. Only explanations allocate.
 // See [Model.EncodeRows] for the layout of rows.
 func (m *Model) ScoreRows(scores []Score, rows []float32, options ScoreOptions) error {
-	s, err := m.newScoring(options)
+	s, err := m.newRowScoring(options)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (m *Model) ScoreRows(scores []Score, rows []float32, options ScoreOptions) 
 
 // ScoreRecord says how unusual a record is.
 func (m *Model) ScoreRecord(record Record, options ScoreOptions) (Score, error) {
-	s, err := m.newScoring(options)
+	s, err := m.newRowScoring(options)
 	if err != nil {
 		return Score{}, err
 	}
@@ -106,6 +106,35 @@ func (m *Model) newScoring(options ScoreOptions) (scoring, error) {
 	return scoring{ScoreOptions: options, model: m, tail: &c.Tail}, model.CheckRate(options.FalseAlarmRate)
 }
 
+// newRowScoring is newScoring for callers that score each row alone.
+func (m *Model) newRowScoring(options ScoreOptions) (scoring, error) {
+	if m.IsSeries() {
+		return scoring{}, errors.New("a series model scores a row with the rows before it; use NewStream")
+	}
+	return m.newScoring(options)
+}
+
+// rate says how rare a score is.
+func (s scoring) rate(value float32) Score {
+	c, p := s.model.data().Calibration, anomaly.Probability(s.tail, value)
+	return Score{
+		Value: float64(value), TailProbability: max(p, anomaly.LeastProbability(c, s.FalseAlarmRate)),
+		Extrapolated: p < anomaly.Certainty(c), Anomaly: p <= s.FalseAlarmRate,
+	}
+}
+
+// reasons spells the blames of a row that has some gaps.
+func (s scoring) reasons(blames []anomaly.Blame, row int, gaps []feature.Gap, seen func(row, input int) string) (reasons []Reason) {
+	for _, blame := range blames {
+		reason := newReason(s.model.data(), blame)
+		if !slices.Contains(model.GapsOf(gaps, row), feature.Gap{Row: int32(row), Input: int32(blame.Input)}) {
+			reason.Seen = seen(row, blame.Input)
+		}
+		reasons = append(reasons, reason)
+	}
+	return reasons
+}
+
 func (s scoring) scoreTable(t *feature.Table) ([]Score, error) {
 	if err := s.model.checkTable(t); err != nil {
 		return nil, err
@@ -128,7 +157,7 @@ func (s scoring) scoreRecord(record Record) (Score, error) {
 	var score [1]Score
 	err := s.model.withRecord(record, func(b *model.Block) {
 		s.score(score[:], b, func(_, input int) string {
-			return fmt.Sprint(reflect.Indirect(reflect.ValueOf(record[s.model.Schema().Inputs()[input].Name])))
+			return spellField(record[s.model.Schema().Inputs()[input].Name])
 		})
 	})
 	return score[0], err
@@ -138,22 +167,13 @@ func (s scoring) scoreRecord(record Record) (Score, error) {
 func (s scoring) score(scores []Score, b *model.Block, seen func(row, input int) string) {
 	batch := s.model.scorer.Score(&b.Matrix)
 	defer batch.Release()
-	c := s.model.data().Calibration
-	certain, least := anomaly.Certainty(c), anomaly.LeastProbability(c, s.FalseAlarmRate)
 	for row, value := range batch.Scores {
-		p := anomaly.Probability(s.tail, value)
-		scores[row] = Score{Value: float64(value), TailProbability: max(p, least), Extrapolated: p < certain, Anomaly: p <= s.FalseAlarmRate}
+		scores[row] = s.rate(value)
 	}
 	flags := func(score float32) bool { return anomaly.Probability(s.tail, score) <= s.FalseAlarmRate }
 	if s.Explain > 0 {
 		for row, blames := range anomaly.Explain(batch, s.Explain, flags) {
-			for _, blame := range blames {
-				reason := newReason(s.model.data(), blame)
-				if !slices.Contains(model.GapsOf(b.Gaps, row), feature.Gap{Row: int32(row), Input: int32(blame.Input)}) {
-					reason.Seen = seen(row, blame.Input)
-				}
-				scores[row].Reasons = append(scores[row].Reasons, reason)
-			}
+			scores[row].Reasons = s.reasons(blames, row, b.Gaps, seen)
 		}
 	}
 	if s.tally != nil {

@@ -36,7 +36,9 @@ func (n *Normals) Merge(other *Normals) {
 func Recalibrate(m *model.Model, normals Normals, rate float64) *model.Model {
 	changed, c := *m, *m.Calibration
 	changed.Calibration, c.FalseAlarmRate = &c, rate
-	if normals.Scores != nil {
+	if normals.Scores != nil && model.Find[*model.Series](m) != nil {
+		SetSeriesTail(&c, slices.Clone(normals.Scores), model.Validation)
+	} else if normals.Scores != nil {
 		SetTail(&c, slices.Clone(normals.Scores), model.Validation)
 	}
 	priceNovelty(&changed, normals)

@@ -24,6 +24,7 @@ type scoreCommand struct {
 	stream
 	falseAlarmRate float64
 	explain        bool
+	incidentsPath  string
 
 	// certainty is the least tail probability that the calibration can measure.
 	certainty                   float64
@@ -45,7 +46,8 @@ flagged) and tail_probability (the share of normal rows that score as much).
 If far more rows are flagged than should be, name the columns that moved.
 On standard input a bad row is flagged and named, and scoring goes on.` + dataHelp,
 		Example: `  evoae score sensors.evoae today.csv --explain
-  evoae score sensors.evoae today.csv --false-alarm-rate 0.001 -o scores.parquet`,
+  evoae score sensors.evoae today.csv --false-alarm-rate 0.001 -o scores.parquet
+  evoae score pump.evoae today.csv -o scores.csv --incidents incidents.csv`,
 		Args: Arguments("MODEL", "DATA..."),
 		RunE: c.score,
 	}
@@ -53,11 +55,12 @@ On standard input a bad row is flagged and named, and scoring goes on.` + dataHe
 	c.addFittingFlags(cmd)
 	addRateFlag(cmd, &c.falseAlarmRate)
 	cmd.Flags().BoolVar(&c.explain, "explain", false, "name the columns that stand out, with seen and expected values")
+	cmd.Flags().StringVar(&c.incidentsPath, "incidents", "", "merge the flags into incidents, and write them to `FILE`")
 	return cmd
 }
 
 func addRateFlag(cmd *cobra.Command, rate *float64) {
-	cmd.Flags().Float64Var(rate, "false-alarm-rate", 0, "`SHARE` of normal rows to flag (default the model's, usually 0.01)")
+	cmd.Flags().Float64Var(rate, "false-alarm-rate", 0, "`SHARE` of normal rows to flag (default the model's: usually 0.01, or 0.001 for a series)")
 }
 
 func checkRate(cmd *cobra.Command, rate float64) error {
@@ -75,17 +78,16 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	options := evoae.ScoreOptions{FalseAlarmRate: c.falseAlarmRate}
-	if c.explain {
-		options.Explain = explainedColumns
-	}
-	watch := &driftWatch{
-		newMonitor: func() (*evoae.Monitor, error) { return model.NewMonitor(options) },
-		tell:       func(drift *evoae.Drift) { notef(cmd, "%s", drift) },
-		interval:   driftInterval,
-	}
-	if err := watch.restart(); err != nil {
+	score, finish, err := c.newScorer(cmd, model)
+	if err != nil {
 		return err
+	}
+	var incidents *incidentFile
+	if c.incidentsPath != "" {
+		if incidents, err = newIncidentFile(model, c.incidentsPath, c.output, args); err != nil {
+			return err
+		}
+		defer incidents.discard()
 	}
 	calibration := model.Describe().Calibration
 	c.certainty = 1 / float64(calibration.Rows+1)
@@ -93,12 +95,18 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 		notef(cmd, "the threshold was set on the training rows, so new rows are flagged more often than stated; set it on other rows with \"evoae calibrate\"")
 	}
 	err = c.run(cmd, c.withIDs(model, c.flagBadRows(cmd, model, func(chunk *feature.Table) ([]*feature.Table, error) {
-		scores, err := watch.score(chunk)
+		scores, err := score(chunk)
 		if err != nil {
 			return nil, err
 		}
+		if incidents != nil {
+			incidents.add(chunk, scores, c.badRows)
+		}
 		return c.columns(scores)
 	})))
+	if err == nil && incidents != nil {
+		err = incidents.finish(cmd)
+	}
 	if err != nil {
 		return err
 	}
@@ -109,7 +117,25 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 		notef(cmd, "the tail probability of %s is extrapolated: %d calibration rows can measure none below %.2g",
 			cells.Counted(c.extrapolated, "row"), calibration.Rows, c.certainty)
 	}
-	return errors.Join(watch.check(), c.badRowsError())
+	return errors.Join(finish(), c.badRowsError())
+}
+
+// newScorer returns the function that scores each chunk, and one to call after the last.
+func (c *scoreCommand) newScorer(cmd *cobra.Command, model *evoae.Model) (score func(*feature.Table) ([]evoae.Score, error), finish func() error, err error) {
+	options := evoae.ScoreOptions{FalseAlarmRate: c.falseAlarmRate}
+	if c.explain || c.incidentsPath != "" {
+		options.Explain = explainedColumns
+	}
+	if model.IsSeries() { // Its drift is one long incident.
+		stream, err := model.NewStream(evoae.StreamOptions{ScoreOptions: options})
+		return stream.Score, func() error { return nil }, err
+	}
+	watch := &driftWatch{
+		newMonitor: func() (*evoae.Monitor, error) { return model.NewMonitor(options) },
+		tell:       func(drift *evoae.Drift) { notef(cmd, "%s", drift) },
+		interval:   driftInterval,
+	}
+	return watch.score, watch.check, watch.restart()
 }
 
 func (c *scoreCommand) columns(scores []evoae.Score) ([]*feature.Table, error) {

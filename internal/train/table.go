@@ -18,6 +18,7 @@ import (
 	"github.com/evoae/evoae/internal/method/hybrid"
 	"github.com/evoae/evoae/internal/method/nodees"
 	"github.com/evoae/evoae/internal/method/quantise"
+	"github.com/evoae/evoae/internal/method/series"
 	"github.com/evoae/evoae/optimize"
 	"github.com/evoae/evoae/training"
 )
@@ -28,6 +29,7 @@ func tasks() []method.Task {
 		{Name: "compress", Auto: auto.Method(), Classifies: true},
 		{Name: "compress", Setting: "bytes", Auto: quantise.Method(), OnlyAuto: true, Classifies: true},
 		detector.Task(),
+		series.Task(),
 		fill.Task(),
 	}
 }

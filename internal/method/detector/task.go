@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/internal/anomaly"
+	"github.com/evoae/evoae/internal/anomaly/series"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/configure"
 	"github.com/evoae/evoae/internal/driver"
@@ -93,6 +94,9 @@ func listClasses(labels []string) string {
 // reserve leaves the anomalies out of the validation rows or, without any, takes
 // the rows to calibrate on away from a method that would train on all.
 func reserve(r *method.Request, m method.Method) error {
+	if date := series.EvenlySpaced(r.Schema, r.Table); date != "" {
+		r.Note("the rows are evenly spaced by %s; `task=series` also finds what is unusual only in its place in time", cells.Quote(date))
+	}
 	if r.Config.Anomalous != "" && !m.Calibrates {
 		return configure.Errorf("anomalous", "only the method auto learns from known anomalies")
 	}

@@ -1,0 +1,47 @@
+package series
+
+import (
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/kmeans"
+	"github.com/evoae/evoae/internal/model"
+)
+
+// An Autoencoder runs a [model.WindowAutoencoder]. One goroutine uses it at a time.
+type Autoencoder struct {
+	codebook       *kmeans.Codebook
+	basis          kernel.Matrix
+	searcher       kmeans.Searcher
+	nearest        []int32
+	codes, rebuilt []float32
+}
+
+// NewAutoencoder prepares a, which needs no weights yet.
+func NewAutoencoder(a *model.WindowAutoencoder) *Autoencoder {
+	size := len(a.Codebook) / a.Centres
+	return &Autoencoder{
+		codebook: kmeans.NewCodebook(kernel.View(a.Codebook, a.Centres, size)), basis: kernel.View(a.Basis, a.Rank, size),
+		searcher: kmeans.Searcher{Engine: kernel.NewEngine(nil, kernel.Float32)},
+	}
+}
+
+// Subtract takes its reconstruction from each window.
+func (a *Autoencoder) Subtract(windows kernel.Matrix) {
+	a.nearest = append(a.nearest[:0], make([]int32, windows.Rows)...)
+	a.searcher.Nearest(a.nearest, windows, a.codebook)
+	for row, centre := range a.nearest {
+		kernel.Axpy(windows.Row(row), -1, a.codebook.Centres.Row(int(centre)))
+	}
+	if a.basis.Rows == 0 {
+		return
+	}
+	codes, rebuilt := resized(&a.codes, windows.Rows, a.basis.Rows), resized(&a.rebuilt, windows.Rows, windows.Cols)
+	a.searcher.Engine.Multiply(&kernel.Product{C: codes, A: windows, B: a.basis.T()})
+	a.searcher.Engine.Multiply(&kernel.Product{C: rebuilt, A: codes, B: a.basis})
+	for row := range windows.Rows {
+		kernel.Axpy(windows.Row(row), -1, rebuilt.Row(row))
+	}
+}
+
+func resized(buffer *[]float32, rows, cols int) kernel.Matrix {
+	return kernel.View(kernel.Resize(buffer, rows*cols), rows, cols)
+}

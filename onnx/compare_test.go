@@ -54,17 +54,7 @@ func compareWithRuntime(t *testing.T, trials []trial) {
 		must.Have(onnx.Export(&graph, trials[i].model, outputs...))
 		trials[i].Graph = writeFile(t, graph.String())
 	}
-	var messages bytes.Buffer
-	python := exec.CommandContext(t.Context(), needPython(t), filepath.Join("testdata", "run.py"))
-	python.Stdin, python.Stderr = bytes.NewReader(must.Have(json.Marshal(trials))), &messages
-	printed, err := python.Output()
-	if err != nil || strings.Contains(messages.String(), "onnxruntime:, graph.cc") {
-		t.Fatalf("onnxruntime failed or complained: %v\n%s", err, &messages)
-	}
-	var answers []map[string][]any
-	if err := json.Unmarshal(printed, &answers); err != nil {
-		t.Fatal(err)
-	}
+	answers := runInRuntime(t, trials)
 	for i, trial := range trials {
 		t.Run(trial.name, func(t *testing.T) {
 			c := comparison{T: t, model: trial.model, unchecked: answers[i]}
@@ -80,6 +70,23 @@ func compareWithRuntime(t *testing.T, trials []trial) {
 			t.Logf("%d rows, largest difference %.1e of a column's scale", c.table.Len(), c.worst)
 		})
 	}
+}
+
+// runInRuntime returns the outputs of each trial's graph on its data.
+func runInRuntime(t *testing.T, trials []trial) []map[string][]any {
+	t.Helper()
+	var messages bytes.Buffer
+	python := exec.CommandContext(t.Context(), needPython(t), filepath.Join("testdata", "run.py"))
+	python.Stdin, python.Stderr = bytes.NewReader(must.Have(json.Marshal(trials))), &messages
+	printed, err := python.Output()
+	if err != nil || strings.Contains(messages.String(), "onnxruntime:, graph.cc") {
+		t.Fatalf("onnxruntime failed or complained: %v\n%s", err, &messages)
+	}
+	var answers []map[string][]any
+	if err := json.Unmarshal(printed, &answers); err != nil {
+		t.Fatal(err)
+	}
+	return answers
 }
 
 type comparison struct {

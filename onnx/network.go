@@ -48,8 +48,9 @@ func (g *graph) operation(layer *network.Layer, parameters []float32, in []value
 			weights, transposed := p.Of(parameters), 0
 			if p.Borrowed {
 				transposed = 1
-			} else if _, ok := g.stored[&weights[0]]; !ok {
-				g.stored[&weights[0]] = g.weights(weights, p.Shape[0], p.Shape[1])
+			}
+			if _, ok := g.stored[&weights[0]]; !ok {
+				g.stored[&weights[0]] = g.weights(weights, p.Shape[transposed], p.Shape[1-transposed])
 			}
 			sum = g.op("Gemm", in[i], g.stored[&weights[0]], sum, intAttribute("transB", transposed))
 		}

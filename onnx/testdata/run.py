@@ -15,6 +15,8 @@ import pandas as pd
 
 def feed(session: onnxruntime.InferenceSession, table: pd.DataFrame) -> dict[str, np.ndarray]:
     first = session.get_inputs()[0]
+    if len(first.shape) == 2 and first.name == "code":
+        return {first.name: table.to_numpy(np.uint8 if first.type == "tensor(uint8)" else np.float32)}
     if len(first.shape) == 2:
         columns = json.loads(session.get_modelmeta().custom_metadata_map["columns"])
         return {first.name: table[columns].to_numpy(np.float32 if first.type == "tensor(float)" else np.float64)}

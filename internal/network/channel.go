@@ -12,16 +12,12 @@ import (
 // input it adds normal noise of the variance s at which a Gaussian channel
 // carries the group's bits:
 //
-//	Σ ½·log₂(1 + v/s) = Efficiency · 8 · Bytes
+//	Σ ½·log₂(1 + v/s) = 8 · Bytes
 //
 // where v is each value's variance in the batch. The gradient follows s, so a
 // network learns how to divide the bits among the values. Since a row's output
 // depends on the batch, no model file may hold a Channel.
-type Channel struct {
-	Groups []Group
-	// Efficiency is the share of its bits that a real quantiser puts to use.
-	Efficiency float64
-}
+type Channel struct{ Groups []Group }
 
 func (ch Channel) bind(_ *Network, in []Shape) (Op, Shape, error) {
 	return ch, in[0], checkGroups(ch.Groups, in)
@@ -48,7 +44,7 @@ func (ch Channel) state(x kernel.Matrix) channelState {
 	}
 	first := 0
 	for _, g := range ch.Groups {
-		deviation := float32(math.Sqrt(noiseVariance(s.variances[first:][:g.Values], ch.Efficiency*8*float64(g.Bytes))))
+		deviation := float32(math.Sqrt(noiseVariance(s.variances[first:][:g.Values], float64(8*g.Bytes))))
 		for range g.Values {
 			s.deviations[first], first = deviation, first+1
 		}

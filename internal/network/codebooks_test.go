@@ -52,7 +52,7 @@ func TestCodebooksMustFitTheirLayer(t *testing.T) {
 }
 
 // channelDeviations solves a Channel's equation by bisection, for each value of the rows in x.
-func channelDeviations(x []float64, width int, efficiency float64) (deviations []float64) {
+func channelDeviations(x []float64, width int) (deviations []float64) {
 	rows, means, variances := float64(len(x)/width), make([]float64, width), make([]float64, width)
 	for i, v := range x {
 		means[i%width] += v / rows
@@ -67,7 +67,7 @@ func channelDeviations(x []float64, width int, efficiency float64) (deviations [
 			for _, v := range variances[len(deviations):][:g.Values] {
 				bits += math.Log2(1+v/middle/middle) / 2
 			}
-			if bits > efficiency*8*float64(g.Bytes) {
+			if bits > 8*float64(g.Bytes) {
 				lo = middle
 			} else {
 				hi = middle
@@ -79,9 +79,9 @@ func channelDeviations(x []float64, width int, efficiency float64) (deviations [
 }
 
 func TestAChannelHasItsNoiseAndItsGradient(t *testing.T) {
-	const rows, width, efficiency = 200, 5, 0.25
+	const rows, width = 200, 5
 	tensor := func() *network.Tensor { return &network.Tensor{Matrix: kernel.NewMatrix(rows, width)} }
-	channel, in, out, dIn, dOut := network.Channel{Groups: twoGroups, Efficiency: efficiency}, tensor(), tensor(), tensor(), tensor()
+	channel, in, out, dIn, dOut := network.Channel{Groups: twoGroups}, tensor(), tensor(), tensor(), tensor()
 	kernel.Normal(in.Data, 1)
 	x := make([]float64, len(in.Data))
 	for i := range x {
@@ -89,7 +89,7 @@ func TestAChannelHasItsNoiseAndItsGradient(t *testing.T) {
 		x[i] = float64(in.Data[i])
 	}
 	channel.Forward(nil, nil, []*network.Tensor{in}, out)
-	deviations, noise, square := channelDeviations(x, width, efficiency), make([]float64, len(x)), 0.0
+	deviations, noise, square := channelDeviations(x, width), make([]float64, len(x)), 0.0
 	for i := range noise {
 		noise[i] = (float64(out.Data[i]) - x[i]) / deviations[i%width]
 		square, dOut.Data[i] = square+noise[i]*noise[i]/float64(len(x)), float32(noise[i]) // as a squared error's gradient follows the noise
@@ -100,7 +100,7 @@ func TestAChannelHasItsNoiseAndItsGradient(t *testing.T) {
 	lossWith := func(at int, step float64) (loss float64) {
 		moved := slices.Clone(x)
 		moved[at] += step
-		deviations := channelDeviations(moved, width, efficiency)
+		deviations := channelDeviations(moved, width)
 		for i, v := range moved {
 			loss += float64(dOut.Data[i]) * (v + deviations[i%width]*noise[i])
 		}

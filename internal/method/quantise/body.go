@@ -27,8 +27,9 @@ type body struct {
 	fromPCA bool
 }
 
-// valuesPerByte is more than a network needs. It leaves those unused that it has no bits for.
-const valuesPerByte = 3
+// valuesPerByte leaves a value about three bits. Fewer values cannot describe a
+// row, and codebooks for more fall further short of what their bits allow.
+const valuesPerByte = 2.75
 
 // resolveBody chooses dense layers as auto does.
 func resolveBody(r *method.Request) (b body, err error) {
@@ -37,7 +38,7 @@ func resolveBody(r *method.Request) (b body, err error) {
 	const largeEffort, mostEpochs, manyEpochs, heavyShift = 3.5, 1000, 24, 0.75
 	c, own := *r.Config, *r
 	if own.Config = &c; len(c.Hidden) == 0 {
-		c.Code = cmp.Or(c.Code, min(valuesPerByte*c.Bytes, r.Schema.Width()))
+		c.Code = cmp.Or(c.Code, min(int(math.Ceil(valuesPerByte*float64(c.Bytes))), r.Schema.Width()))
 	}
 	b.Shape, err = minibatch.ResolveShape(&own, network.Linear)
 	if r.Notes = own.Notes; err != nil {

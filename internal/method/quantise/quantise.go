@@ -38,8 +38,6 @@ const (
 	mostBytes = 4096
 	// measuredRows is the most rows that candidates are compared on.
 	measuredRows = 1000
-	// efficiency is the share of their bits that the codebooks and the search put to use.
-	efficiency = 0.92
 	// searchWork is the most multiply-adds in the decoder that a row gets by default.
 	searchWork = 6e7
 )
@@ -77,7 +75,7 @@ func resolve(r *method.Request) (method.Plan, error) {
 	p.codebooks.Groups = usualGroups(p.body.Net.Code(), p.bytes)
 	p.codebooks.Effort = codec.UsefulEffort(p.codebooks.Groups, searchWork/p.body.cost)
 	noisy, own, c := p.body.Shape, *r, *r.Config
-	if noisy.Net, err = network.New(network.WithCode(noisy.Net.Architecture, network.Channel{Groups: p.codebooks.Groups, Efficiency: efficiency})); err != nil {
+	if noisy.Net, err = network.New(network.WithCode(noisy.Net.Architecture, network.Channel{Groups: p.codebooks.Groups})); err != nil {
 		return nil, err
 	}
 	c.Epochs, own.Config = r.Budget(driver.Budget{Epochs: p.body.epochs}).Epochs, &c

@@ -24,9 +24,13 @@ type SimilarOptions struct {
 	K int
 }
 
-// Neighbour has the Row, counted from 0, that is near another, and the Euclidean
-// Distance between the values of their codes.
-type Neighbour = nearest.Neighbour
+// Neighbour is a row that is near another.
+type Neighbour struct {
+	// Row counts from 0.
+	Row int
+	// Distance is Euclidean, between the values of the two codes.
+	Distance float64
+}
 
 // Similar returns each row's nearest rows by code: the nearest first, and of equals
 // the earliest. The search is exact. If there are fewer than K, it returns them all.
@@ -42,7 +46,7 @@ func (m *Model) Similar(t *feature.Table, options SimilarOptions) ([][]Neighbour
 		others = options.To.Len()
 	}
 	k := max(0, min(cmp.Or(options.K, DefaultNeighbours), others))
-	const neighbourBytes = 16
+	const neighbourBytes = 32
 	if err := memory.Check(neighbourBytes * int64(k) * int64(t.Len())); err != nil {
 		return nil, fmt.Errorf("finding %s for each of %s %w; ask for fewer", cells.Counted(k, "neighbour"), cells.Counted(t.Len(), "row"), err)
 	}
@@ -58,7 +62,11 @@ func (m *Model) Similar(t *feature.Table, options SimilarOptions) ([][]Neighbour
 		return make([][]Neighbour, t.Len()), nil
 	}
 	found := nearest.Search(kernel.View(queries, t.Len(), width), kernel.View(points, len(points)/width, width), k, own)
-	return slices.Collect(slices.Chunk(found, k)), nil
+	neighbours := make([]Neighbour, len(found))
+	for i, n := range found {
+		neighbours[i] = Neighbour(n)
+	}
+	return slices.Collect(slices.Chunk(neighbours, k)), nil
 }
 
 // codeValues returns the rows' codes as the decoder takes them.

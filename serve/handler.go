@@ -37,7 +37,7 @@ type Options struct {
 	MaxBody int64
 	// Timeout limits the time for reading a request and working out its answer. Writing that gets as long again.
 	Timeout time.Duration
-	// MaxGroups limits the groups whose past a series model remembers.
+	// MaxGroups limits the groups whose past a series model remembers, as in [evoae.StreamOptions].
 	MaxGroups int
 	// Log, if set, is told of reloads and of the server's own troubles.
 	Log func(message string)

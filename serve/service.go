@@ -31,13 +31,13 @@ func newService(model *evoae.Model, options Options, m *metrics) (*service, erro
 		return nil, errors.New("the model is nil, or came from neither Train, Load nor Read")
 	}
 	schema := model.Schema()
-	s := &service{named: schema.Named, inputs: schema.Names(feature.Input), ids: schema.Names(feature.ID)}
+	s := &service{ordered: model.IsSeries(), named: schema.Named, inputs: schema.Names(feature.Input), ids: schema.Names(feature.ID)}
 	for _, c := range schema.Columns {
 		if c.Role != feature.Input || c.Kind == feature.Category {
 			s.spelt = append(s.spelt, c.Name)
 		}
 	}
-	score, err := s.scorer(model, options)
+	score, err := newScorer(model, options)
 	if err != nil {
 		return nil, err
 	}
@@ -72,11 +72,6 @@ func noClassifier(*feature.Table) ([]*feature.Table, error) {
 	return nil, errors.New("the model has no classifier, since it was trained without labels")
 }
 
-func (s *service) scorer(model *evoae.Model, options Options) (func(*feature.Table) ([]evoae.Score, error), error) {
-	_, err := model.NewMonitor(options.Score)
-	return func(rows *feature.Table) ([]evoae.Score, error) { return model.Score(rows, options.Score) }, err
-}
-
 // withIDs puts those of the model's ids that a request has before the answer's columns.
 func (s *service) withIDs(answer answer) answer {
 	return func(rows *feature.Table) ([]*feature.Table, error) {
@@ -91,6 +86,9 @@ func (s *service) withIDs(answer answer) answer {
 // needed returns the columns of a header that every row must have.
 func (s *service) needed(header []string) []int {
 	columns := found(s.inputs, header)
+	if s.ordered { // its ids hold the date and the group
+		columns = append(columns, found(s.ids, header)...)
+	}
 	if len(columns) == 0 && !s.named { // they count by position
 		return found(header, header)
 	}

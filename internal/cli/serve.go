@@ -42,7 +42,7 @@ can reach needs a token in ` + tokenVariable + `, which clients send as "Authori
 	flags.BoolVar(&c.explain, "explain", false, "make /score name the columns that stand out")
 	flags.IntVar(&c.maxBody, "max-body", serve.DefaultMaxBody>>20, "refuse a request of more than `MIB` mebibytes")
 	flags.DurationVar(&c.options.Timeout, "timeout", serve.DefaultTimeout, "give a request this `TIME` to arrive and be answered")
-	flags.IntVar(&c.options.MaxGroups, "max-groups", 10_000, "remember the past of `N` groups of a series model")
+	flags.IntVar(&c.options.MaxGroups, "max-groups", 0, "remember `N` groups of a series (default 10,000 more than in training)")
 	flags.IntVar(&c.threads, "threads", 0, "use `N` threads (default all)")
 	return cmd
 }
@@ -53,8 +53,10 @@ func (c *serveCommand) check(cmd *cobra.Command) error {
 		return usageErrorf("--address %s: want HOST:PORT, such as 127.0.0.1:8080", c.address)
 	case c.maxBody < 1 || c.maxBody > 1024:
 		return usageErrorf("--max-body: %d is not between 1 and 1024", c.maxBody)
-	case c.options.Timeout <= 0 || c.options.MaxGroups < 1:
-		return usageErrorf("--timeout and --max-groups must be above zero")
+	case c.options.Timeout <= 0:
+		return usageErrorf("--timeout: %v is not above zero", c.options.Timeout)
+	case c.options.MaxGroups < 0:
+		return usageErrorf("--max-groups: %d is negative", c.options.MaxGroups)
 	}
 	return errors.Join(checkRate(cmd, c.options.Score.FalseAlarmRate), limitThreads(c.threads))
 }

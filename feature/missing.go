@@ -68,7 +68,8 @@ type value struct {
 	word   string
 }
 
-func valueOf(b *cells.Block, cell float64) value { return value{cell, b.Word(cell)} }
+// valueOf trims a word, since a table that will be written out again keeps its spaces.
+func valueOf(b *cells.Block, cell float64) value { return value{cell, strings.TrimSpace(b.Word(cell))} }
 
 func (v value) text() string {
 	if math.IsNaN(v.number) {

@@ -114,7 +114,7 @@ func (g *graph) results(r *model.Runner) []result {
 	}
 	if m.Filler != nil {
 		for _, r := range g.filled(in, rebuild(in.scaled, m.Schema.Inputs()), m.Schema.Inputs()) {
-			r.optional = model.Find[*model.Refiner](m) == nil
+			r.optional = m.Training.Task != "fill"
 			results = append(results, r)
 		}
 	}

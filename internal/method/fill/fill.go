@@ -90,8 +90,8 @@ func chooseWidths(count int) []int {
 
 // chooseEpochs gives many rows, and wide ones, fewer passes.
 func chooseEpochs(count, width int) int {
-	const seen, narrow, fewest, most = 300e3, 48, 2, 250
-	rows := seen * math.Cbrt(max(float64(count)/smallTable, 1)) * math.Sqrt(min(narrow/float64(width), 1))
+	const seen, narrow, wide, fewest, most = 300e3, 48, 512, 2, 250
+	rows := seen * math.Cbrt(max(float64(count)/smallTable, 1)) * math.Sqrt(min(narrow/float64(width), 1)*min(wide/float64(width), 1))
 	return int(min(max(math.Ceil(rows/float64(count)), fewest), most))
 }
 
@@ -144,7 +144,12 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 	for _, t := range trainers {
 		scaleOutput(p.net, t.Params, strength)
 	}
-	result.Loss, result.Model.Filler, result.Model.Extensions = hidden.report(run, p.schema, strength), filler, model.Extensions{refiner}
+	result.Loss, result.Model.Filler = hidden.report(run, p.schema, strength), filler
+	if strength > 0 {
+		result.Model.Extensions = model.Extensions{refiner}
+	} else {
+		run.Note("the networks show no gain on held-out rows, so the model fills by linear estimates alone")
+	}
 	return result, stopped
 }
 

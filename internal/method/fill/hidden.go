@@ -101,7 +101,7 @@ func (h *hiddenCells) report(run *driver.Run, schema *feature.Schema, strength f
 	const mostColumns = 100
 	count := len(h.truth) / schema.Width()
 	if count == 0 {
-		run.Note("too few rows to measure the networks on, so gaps are filled by linear estimates alone")
+		run.Note("there are too few different rows to hold any out")
 		return 0
 	}
 	estimates, means := kernel.Floats(len(h.truth)), slices.Repeat(h.filler.Centre, count)

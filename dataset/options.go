@@ -32,6 +32,8 @@ type Options struct {
 	Type   []string
 	// KeepSpelling keeps that of every number, for a table that is written out again.
 	KeepSpelling bool
+	// KeepSpaces keeps those around the text of a quoted cell or a Parquet string, for such a table.
+	KeepSpaces bool
 
 	// Skip and SkipFooter pass over so many lines at the start and the end of each
 	// file, empty ones included. In a format without lines they count rows.
@@ -76,7 +78,7 @@ func (o Options) Check() error {
 // request checks the options, and puts them as the formats take them.
 func (o *Options) request() (format.Request, error) {
 	r := format.Request{
-		Schema: o.Schema, Ignore: o.Ignore, ID: o.ID, Type: o.Type, Label: o.Label, KeepSpelling: o.KeepSpelling,
+		Schema: o.Schema, Ignore: o.Ignore, ID: o.ID, Type: o.Type, Label: o.Label, KeepSpelling: o.KeepSpelling, KeepSpaces: o.KeepSpaces,
 		Skip: o.Skip, SkipFooter: o.SkipFooter, Transposed: o.Transpose, KeepEmptyRows: o.Schema != nil, KeepBadRows: o.KeepBadRows, Threads: o.Threads,
 	}
 	err := errors.Join(o.setImageSize(&r.Image), o.setEncoding(&r), o.setDelimiter(&r.Delimiter), checkCount("skip", o.Skip), checkCount("skip-footer", o.SkipFooter),

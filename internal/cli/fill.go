@@ -21,7 +21,7 @@ column stays as it is. Any model can fill; one trained with --task fill does it 
 			if err != nil {
 				return err
 			}
-			s.options.KeepSpelling = dataset.WritesText(s.output)
+			s.options.KeepSpelling, s.options.KeepSpaces = dataset.WritesText(s.output), true
 			return s.run(cmd, single(model.Fill))
 		},
 	}

@@ -45,6 +45,9 @@ func (p *parser) parseRow() *layout.RowError {
 		if err != nil {
 			return &layout.RowError{Line: fieldLine, Column: column + 1, Cause: err}
 		}
+		if quoted && len(p.untrimmed) > len(text) {
+			p.RestoreSpaces(p.untrimmed, column)
+		}
 		// In a table of one column, "" is how a gap is told from an empty line.
 		last, meant = isLast, meant || quoted && p.Width == 1
 	}

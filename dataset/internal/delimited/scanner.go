@@ -24,6 +24,7 @@ type scanner struct {
 	at        int
 	lines     int // its first value, plus the line ends passed
 	delimiter byte
+	untrimmed string // the last field
 }
 
 func isBlank(c, delimiter byte) bool { return c == ' ' || c == '\t' && delimiter != '\t' }
@@ -61,6 +62,7 @@ func (s *scanner) field() (text string, quoted, last bool, err error) {
 	if len(text) > format.MaxCellBytes {
 		return "", quoted, true, format.ErrLongCell
 	}
+	s.untrimmed = text
 	return strings.TrimSpace(text), quoted, s.endField(), nil
 }
 

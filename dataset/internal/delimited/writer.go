@@ -89,7 +89,7 @@ func (w *writer) appendCells(out []byte, b *cells.Block, first, n int) []byte {
 // might split the cell and find a formula.
 func (w *writer) appendText(out []byte, text string) []byte {
 	text = layout.EscapeFormula(text)
-	if !strings.ContainsAny(text, ",;\t\"\r\n") {
+	if !strings.ContainsAny(text, ",;\t\"\r\n") && strings.TrimSpace(text) == text {
 		return append(out, text...)
 	}
 	out = append(out, '"')

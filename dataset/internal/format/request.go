@@ -17,6 +17,7 @@ type Request struct {
 	Ignore, ID, Type []string
 	Label            string
 	KeepSpelling     bool
+	KeepSpaces       bool
 
 	Skip, SkipFooter int
 	Transposed       bool // the caller will read each column as a row

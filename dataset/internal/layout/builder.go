@@ -69,6 +69,15 @@ func (b *Builder) Add(text string, column int, marks Marks) error {
 	return nil
 }
 
+// RestoreSpaces gives the word just added the spaces around it back, if the request keeps them.
+func (b *Builder) RestoreSpaces(untrimmed string, column int) {
+	if b.request.KeepSpaces && column < b.Width {
+		if last := &b.Block.Doubles[len(b.Block.Doubles)-1]; b.Block.Word(*last) != "" {
+			*last = b.Block.AddWord(unescapeFormula(untrimmed))
+		}
+	}
+}
+
 // AddEmpty records that a line between rows has only empty cells.
 func (b *Builder) AddEmpty(line int) {
 	if b.request.KeepEmptyRows {

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
@@ -62,7 +63,7 @@ func typeOf(stored parquet.Kind, logical thriftformat.LogicalTypeValue, zone str
 const day = 24 * time.Hour
 
 // newCellMaker also reports whether the values are numbers that mean what they are stored as.
-func newCellMaker(t cells.Type, logical thriftformat.LogicalTypeValue, spelling format.Spelling) (_ cellMaker, plain bool) {
+func newCellMaker(t cells.Type, logical thriftformat.LogicalTypeValue, spelling format.Spelling, keepSpaces bool) (_ cellMaker, plain bool) {
 	switch logical := logical.(type) {
 	case *thriftformat.DecimalType:
 		return func(b *cells.Block, v parquet.Value) float64 { return decimalCell(b, v, int(logical.Scale)) }, false
@@ -89,6 +90,9 @@ func newCellMaker(t cells.Type, logical thriftformat.LogicalTypeValue, spelling 
 		raw := v.ByteArray()
 		if !utf8.Valid(raw) {
 			return b.AddWord("0x" + hex.EncodeToString(raw))
+		}
+		if keepSpaces && len(bytes.TrimSpace(raw)) < len(raw) {
+			return b.AddWord(string(raw))
 		}
 		return textCell(b, string(raw), spelling)
 	}, false

@@ -159,7 +159,7 @@ func (r *reader) describe(file *parquet.File, names []string, request *format.Re
 			logical = c.Type().LogicalType().Value
 		}
 		t := typeOf(c.Type().Kind(), logical, zones[c.Name()])
-		c.cell, c.plain = newCellMaker(t, logical, r.spellings[c.first])
+		c.cell, c.plain = newCellMaker(t, logical, r.spellings[c.first], request.KeepSpaces)
 		c.plain = c.plain && c.present == 0
 		for i := range c.length {
 			g.Types[c.first+i] = t

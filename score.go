@@ -171,7 +171,13 @@ func (s scoring) score(scores []Score, b *model.Block, seen func(row, input int)
 		scores[row] = s.rate(value)
 	}
 	flags := func(score float32) bool { return anomaly.Probability(s.tail, score) <= s.FalseAlarmRate }
-	if s.Explain > 0 {
+	if s.Explain > 0 && s.model.data().HasPatches() {
+		for row := range batch.Scores {
+			if scores[row].Anomaly {
+				scores[row].Reasons = []Reason{patchReason(s.model.data(), batch, row)}
+			}
+		}
+	} else if s.Explain > 0 {
 		for row, blames := range anomaly.Explain(batch, s.Explain, flags) {
 			scores[row].Reasons = s.reasons(blames, row, b.Gaps, seen)
 		}

@@ -168,6 +168,9 @@ func (m *Model) Reconstruct(t *feature.Table) (*feature.Table, error) {
 	if err := m.checkTable(t); err != nil {
 		return nil, err
 	}
+	if m.needsResizing(t) {
+		return m.denoiseTable(t)
+	}
 	parts := m.newParts(t.Len())
 	err := m.runner().EachBlock(t, func(b *model.Block, first int) {
 		parts.set(first, b.Reconstruct())

@@ -3,6 +3,7 @@ package dataset
 import (
 	"errors"
 	"fmt"
+	"image"
 	"io/fs"
 	"os"
 	"path"
@@ -71,6 +72,20 @@ func (w *FolderWriter) Write(parts ...*feature.Table) error {
 	})
 }
 
+// WriteImage adds an image of any size, which is named after source as a row is after its path.
+func (w *FolderWriter) WriteImage(source string, im image.Image) error {
+	source, err := within(source)
+	if err != nil {
+		return err
+	}
+	content, err := images.EncodeImage(im)
+	if err != nil {
+		return err
+	}
+	w.sources = append(w.sources, source)
+	return w.root.WriteFile(w.pendingFile(len(w.sources)-1), content, 0o666)
+}
+
 func pathOf(parts []*feature.Table, row int) (source string, _ error) {
 	for _, part := range parts {
 		g := opaque.Open(part)
@@ -83,6 +98,11 @@ func pathOf(parts []*feature.Table, row int) (source string, _ error) {
 			source = g.Text(row, slices.Index(g.Header, "path"))
 		}
 	}
+	return within(source)
+}
+
+// within cleans a path, and refuses one that leaves its folder.
+func within(source string) (string, error) {
 	if source == "" {
 		return "", nil
 	}

@@ -74,6 +74,17 @@ func (s *Schema) TransformInto(m *Matrix, t *Table) error {
 	if err != nil {
 		return err
 	}
+	return s.transformBound(m, t, at)
+}
+
+// Gatherer returns TransformInto for any list of a table's rows. It finds the
+// columns once, which for a few wide rows takes longer than scaling them.
+func (s *Schema) Gatherer(t *Table) (func(m *Matrix, rows []int) error, error) {
+	at, err := s.bindInputs(t)
+	return func(m *Matrix, rows []int) error { return s.transformBound(m, t.Select(rows), at) }, err
+}
+
+func (s *Schema) transformBound(m *Matrix, t *Table, at []int) (err error) {
 	m.Rows, m.Width, m.Gaps = t.Len(), s.width, m.Gaps[:0]
 	m.Values = slices.Grow(m.Values[:0], m.Rows*m.Width)[:m.Rows*m.Width]
 	g := t.grid()

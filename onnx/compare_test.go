@@ -51,6 +51,9 @@ func compareWithRuntime(t *testing.T, trials []trial) {
 		if trials[i].model.Classes() == nil {
 			outputs = outputs[:6]
 		}
+		if trials[i].model.Schema().Image != nil { // Images without gaps get no filler.
+			outputs = slices.Delete(outputs, 5, 6)
+		}
 		must.Have(onnx.Export(&graph, trials[i].model, outputs...))
 		trials[i].Graph = writeFile(t, graph.String())
 	}
@@ -61,7 +64,9 @@ func compareWithRuntime(t *testing.T, trials []trial) {
 			c.table = must.Have(dataset.Read(trial.Data, dataset.Options{Schema: trial.model.Schema()}))
 			c.codes()
 			c.cells("reconstruction", must.Have(c.model.Reconstruct(c.table)))
-			c.cells("filled", must.Have(c.model.Fill(c.table)))
+			if c.model.Schema().Image == nil {
+				c.cells("filled", must.Have(c.model.Fill(c.table)))
+			}
 			c.scores()
 			c.classes()
 			for name := range c.unchecked {

@@ -35,6 +35,8 @@ func (g *graph) imageOperation(layer *network.Layer, parameters []float32, in []
 	case network.Reshape:
 		padded := g.op("Pad", g.op("Flatten", in[0]), g.integers(0, 0, 0, max(out.Size()-shapes[0].Size(), 0)))
 		return g.op("Reshape", g.columnRange(padded, 0, out.Size()), g.integers(0, out.Channels, out.Height, out.Width)), true
+	case network.Average:
+		return g.op("GlobalAveragePool", in[0]), true
 	case network.Sum:
 		if shapes[0] == shapes[1] && out.Channels < out.Size() {
 			return g.op("Add", in[0], in[1]), true

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
 )
@@ -14,14 +15,17 @@ type points struct {
 	scaled, gaps, errors     value
 	units, coordinates, rest value
 	space                    *model.Space
+	// squares holds the last member's squared errors.
+	squares value
+	image   *feature.Image
 }
 
 // detect gives the largest surprise of a [model.Detector]'s checks, from the
 // rows, their gaps for each feature, and the sum of their reconstruction's terms.
-func (g *graph) detect(d *model.Detector, scaled, gaps, errors value) value {
+func (g *graph) detect(d *model.Detector, p points) value {
 	s := &d.Space
-	p := points{scaled: scaled, gaps: gaps, errors: errors, space: s}
-	p.units = g.op("Clip", g.op("Mul", g.op("Sub", scaled, g.vector(s.Centre)), g.vector(s.Gain)), -model.MaxUnits, model.MaxUnits)
+	p.space = s
+	p.units = g.op("Clip", g.op("Mul", g.op("Sub", p.scaled, g.vector(s.Centre)), g.vector(s.Gain)), -model.MaxUnits, model.MaxUnits)
 	if p.coordinates = p.units; s.Rank > 0 {
 		p.coordinates = g.times(p.units, s.Basis, len(s.Gain))
 		p.rest = g.op("Relu", g.op("Sub", g.sumSquares(p.units), g.sumSquares(p.coordinates)))
@@ -65,6 +69,8 @@ func (g *graph) part(part model.Part, p points) value {
 			distance = g.op("Add", distance, g.op("Mul", p.rest, float64(part.RestWeight)))
 		}
 		return log(model.ClustersFloor, distance)
+	case *model.Patches:
+		return g.patches(part, p.image, p.scaled, p.squares)
 	case *model.Classifier:
 		v := g.join([]value{p.units, g.times(p.coordinates, part.Whitening, p.space.Size())})
 		inputs := g.op("Mul", g.op("Sign", v), g.op("Sub", g.op("Sqrt", g.op("Add", g.op("Mul", g.op("Abs", v), 2.0), 1.0)), 1.0))

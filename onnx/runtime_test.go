@@ -49,7 +49,7 @@ func networkTrials(t *testing.T) (trials []trial) {
 			{Operation: network.Sum{}, From: []string{"encoder.2", "encoder.3"}},
 			{Operation: network.Shuffle{Factor: 2, Height: 5, Width: 7}},
 		},
-		Decoder: []network.Spec{{Operation: network.Reshape{Shape: network.Shape{Height: 2, Width: 9, Channels: 3}}}, {Operation: network.Dense{Units: 5}}},
+		Decoder: []network.Spec{{Operation: network.Reshape{Shape: network.Shape{Height: 2, Width: 9, Channels: 3}}}, {Operation: network.Average{}}, {Operation: network.Dense{Units: 5}}},
 	}}}
 	// The error lists every activation, so a new one is tested without a word here.
 	var a network.Activation

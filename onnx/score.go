@@ -20,9 +20,11 @@ func (g *graph) scoreOutputs(r *model.Runner, in rows) []result {
 
 	clamped := g.op("Min", g.op("Max", in.scaled, vector(c.Low)), vector(c.High))
 	var errors []value
+	var squares value
 	for i, net := range r.Networks() {
 		rebuilt := g.network(net, m.Members[i].Parameters, clamped)[net.OutputLayer]
-		errors = append(errors, g.op("Mul", square(g.op("Sub", in.scaled, rebuilt)), vector(c.Weights[i*width:][:width])))
+		squares = square(g.op("Sub", in.scaled, rebuilt))
+		errors = append(errors, g.op("Mul", squares, vector(c.Weights[i*width:][:width])))
 	}
 	log1p := func(x value) value { return g.op("Log", g.op("Add", g.op("Min", x, largestTerm), 1.0)) }
 	likelihood := log1p(g.fold("Add", errors))
@@ -32,7 +34,8 @@ func (g *graph) scoreOutputs(r *model.Runner, in rows) []result {
 	sum := g.sumRows(g.where(gaps, g.scalar(float32Type, 0), g.op("Add", likelihood, beyond)))
 	missing, unseen := g.cast(in.missing, float32Type), g.cast(in.unseen, float32Type)
 	if c.Detector != nil {
-		sum = g.detect(c.Detector, in.scaled, gaps, g.op("Add", sum, g.sumRows(g.op("Mul", g.op("Add", missing, unseen), vector(c.Typical)))))
+		sum = g.op("Add", sum, g.sumRows(g.op("Mul", g.op("Add", missing, unseen), vector(c.Typical))))
+		sum = g.detect(c.Detector, points{scaled: in.scaled, gaps: gaps, errors: sum, squares: squares, image: m.Schema.Image})
 	}
 	prices := g.op("Add", g.op("Mul", missing, vector(c.Missing)), g.op("Mul", unseen, float64(c.Unseen)))
 	score := g.op("Min", g.op("Add", sum, g.sumRows(prices)), largestTerm)

@@ -44,10 +44,11 @@ func (r *Model) anomalySection() section {
 	shape, images := r.shape()
 	if images {
 		s.Pictures = append(s.Pictures, picture{
-			Title: "The most unusual images", Note: "In the order of the table.", Figure: r.comparison(shape, r.unusual.items()),
+			Title: "The most unusual images", Note: "In the order of the table. A heat map is brighter where its image stands out.",
+			Figure: r.comparison(shape, r.unusual.items(), true),
 		})
 	}
-	s.Tables = []table{r.unusualTable(!images)}
+	s.Tables = []table{r.unusualTable(!images || r.runner().Model().HasPatches())}
 	return s
 }
 

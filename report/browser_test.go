@@ -130,7 +130,7 @@ func TestInABrowser(t *testing.T) {
 	}{
 		{"study", filepath.Join(dir, "report.html"), 5, []string{scriptName, latexName}},
 		{"table model", writePage(t, tablePage), 4, []string{scriptName, latexName}},
-		{"image model", writePage(t, imagePage), 7, nil},
+		{"image model", writePage(t, imagePage), 6, nil},
 	} {
 		for _, width := range []int64{360, 1280} {
 			l, messages, requests := b.open(t, c.path, width)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/evoae/evoae/feature"
@@ -18,7 +19,7 @@ func (r *Model) codesSection() (section, error) {
 	codeMap, err := r.codeMap()
 	s := section{Title: "Codes", Pictures: []picture{codeMap}}
 	if shape, ok := r.shape(); ok {
-		s.Pictures = append(s.Pictures, r.filters(shape))
+		s.Pictures = append(s.Pictures, r.filters(shape)...)
 	}
 	return s, err
 }
@@ -106,14 +107,14 @@ func clouds(points []mapPoint, plane kernel.Matrix) []figure.Series {
 		if plane.Cols > 1 {
 			y = float64(plane.At(i, 1))
 		}
-		s.X, s.Y = append(s.X, float64(plane.At(i, 0))), append(s.Y, y)
+		s.X, s.Y, s.Tips = append(s.X, float64(plane.At(i, 0))), append(s.Y, y), append(s.Tips, point.where)
 	}
 	// Small clouds come last, and so lie on top.
 	slices.SortStableFunc(series, func(a, b figure.Series) int { return len(b.X) - len(a.X) })
 	if len(series) > mostClouds {
 		rest := figure.Series{Name: fmt.Sprintf("%s other labels", cells.Thousands(len(series)-mostClouds+1))}
 		for _, s := range series[mostClouds-1:] {
-			rest.X, rest.Y = append(rest.X, s.X...), append(rest.Y, s.Y...)
+			rest.X, rest.Y, rest.Tips = append(rest.X, s.X...), append(rest.Y, s.Y...), append(rest.Tips, s.Tips...)
 		}
 		series = append([]figure.Series{rest}, series[:mostClouds-1]...)
 	} else if len(series) > 2 {
@@ -125,15 +126,30 @@ func clouds(points []mapPoint, plane kernel.Matrix) []figure.Series {
 	return series
 }
 
-// filters draws the weights of the first layer's strongest units.
-func (r *Model) filters(shape figure.Shape) picture {
+// filters draws the weights of the first layer's strongest units, or the components of PCA. It leaves out those that look like noise.
+func (r *Model) filters(shape figure.Shape) []picture {
 	const mostFilters = 5 * stripLength
-	weights := r.runner().Networks()[0].Layers[0].Param(network.Weight).Matrix(r.runner().Model().Members[0].Parameters)
+	net := r.runner().Networks()[0]
+	param, what := net.Layers[0].Param(network.Weight), "the first layer's %s units"
+	if code := &net.Layers[net.CodeLayer]; r.isLinear() {
+		param, what = cmp.Or(code.Param(network.Bypass), code.Param(network.Weight)), "the code's %s values"
+	} else if c, ok := net.Layers[0].Operation.(network.Convolution); ok {
+		shape.Width, shape.Height = c.Size, c.Size
+	}
+	if param == nil || param.Shape[0] != shape.Width*shape.Height*shape.Channels {
+		return nil
+	}
+	weights := param.Matrix(r.runner().Model().Members[0].Parameters)
 	units := kernel.NewMatrix(weights.Cols, weights.Rows)
 	kernel.Copy(units, weights.T())
 	strongest := shortlist[[]float32]{size: mostFilters}
 	for i := range units.Rows {
-		strongest.entries = append(strongest.entries, entry[[]float32]{kernel.Dot(units.Row(i), units.Row(i)), units.Row(i)})
+		if hasPattern(units.Row(i), shape) {
+			strongest.entries = append(strongest.entries, entry[[]float32]{kernel.Dot(units.Row(i), units.Row(i)), units.Row(i)})
+		}
+	}
+	if len(strongest.entries) <= units.Rows/20 { // So few may be chance.
+		return nil
 	}
 	strongest.trim()
 	var strips []figure.Strip
@@ -146,9 +162,16 @@ func (r *Model) filters(shape figure.Shape) picture {
 		}
 		strips = append(strips, figure.Strip{Images: images})
 	}
-	return picture{
+	return []picture{{
 		Title: "Learnt filters", Figure: figure.Grid(shape, strips),
-		Note: fmt.Sprintf("The weights of the strongest %d of the first layer's %s units. Grey is zero, and lighter is positive.",
+		Note: fmt.Sprintf("The weights of the strongest %d that show a pattern, of "+what+". Grey is zero, and lighter is positive.",
 			len(strongest.entries), cells.Thousands(units.Rows)),
-	}
+	}}
+}
+
+// hasPattern reports whether neighbouring weights are alike, across or down, by more than chance.
+func hasPattern(weights []float32, shape figure.Shape) bool {
+	likeness := func(step int) float64 { return kernel.Dot(weights[step:], weights[:len(weights)-step]) }
+	least := max(0.3, 2/math.Sqrt(float64(len(weights))))
+	return max(likeness(shape.Channels), likeness(shape.Width*shape.Channels)) > least*kernel.Dot(weights, weights)
 }

@@ -6,12 +6,17 @@ import (
 
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/network"
 )
 
 func (r *Model) facts() []fact {
+	method := r.about.Training.Method
+	if r.isLinear() && method == "auto" {
+		method += ", which chose PCA"
+	}
 	facts := []fact{
 		{"Rows", cells.Thousands(r.rows)}, {"Inputs", cells.Thousands(r.about.Inputs)}, {"Code", cells.Thousands(r.about.Code)},
-		{"Weights", cells.Thousands(r.about.Weights)}, {"Method", r.about.Training.Method}, {"Mean squared error", number(r.errors.mean())},
+		{"Weights", cells.Thousands(r.about.Weights)}, {"Method", method}, {"Mean squared error", number(r.errors.mean())},
 	}
 	if r.about.Members > 1 {
 		facts = append(facts, fact{"Networks", cells.Thousands(r.about.Members)})
@@ -21,6 +26,11 @@ func (r *Model) facts() []fact {
 
 func (r *Model) findings() []string {
 	var findings []string
+	if r.isLinear() && r.about.Training.Method == "auto" {
+		findings = append(findings, "The model is PCA, a linear map: no network that was tried did clearly better.")
+	} else if r.isLinear() {
+		findings = append(findings, "The model is a linear map, as PCA is.")
+	}
 	if baseline := r.errors.meanOfMeanRow(); baseline > 0 {
 		findings = append(findings, fmt.Sprintf("The model's squared error is %s of the error of answering every row with the mean row.",
 			percent(r.errors.mean()/baseline)))
@@ -34,6 +44,17 @@ func (r *Model) findings() []string {
 		}
 	}
 	return findings
+}
+
+// isLinear reports whether one matrix gives the code, and another the output.
+func (r *Model) isLinear() bool {
+	net, params := r.runner().Networks()[0], r.runner().Model().Members[0].Parameters
+	code, output := &net.Layers[net.CodeLayer], net.Output()
+	silent := func(l *network.Layer) bool {
+		return model.Zeros(l.Param(network.Weight).Of(params)) == l.Param(network.Weight).Len
+	}
+	return len(net.Hidden) > 0 && code.Activation == network.Linear && (output.Activation == network.Linear || output.Activation == network.Clip) &&
+		(len(net.Hidden) == 1 || net.Bypass && silent(code) && silent(output))
 }
 
 func (r *Model) labelFindings() []string {

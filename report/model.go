@@ -57,9 +57,9 @@ const (
 
 // A mapPoint is a row in the map of codes.
 type mapPoint struct {
-	code    []float32
-	label   string
-	flagged bool
+	code         []float32
+	where, label string
+	flagged      bool
 }
 
 // A shownRow is a row that stands in a table or a picture.
@@ -67,6 +67,7 @@ type shownRow struct {
 	where, label   string
 	cells          []string // of the first inputs, as the data spells them
 	scaled, output []float32
+	heat           []float32 // of an image, from 0 to 1
 	score          evoae.Score
 }
 
@@ -189,10 +190,24 @@ func (c chunk) groupNames() ([]string, error) {
 	return labels, err
 }
 
+// names returns each row's id, or else its place.
+func (c chunk) names(t *feature.Table) ([]string, error) {
+	ids, err := c.report.model.Schema().IDs(t)
+	names := make([]string, t.Len())
+	for i := range names {
+		// A page gets passed on, so it names a row's file but not the folders above.
+		if names[i] = clip(filepath.Base(t.Where(i))); ids != nil {
+			names[i] = clip(ids.Text(i, 0))
+		}
+	}
+	return names, err
+}
+
 func (c chunk) mapPoints(rows []int) ([]mapPoint, error) {
 	t, size := c.table.Select(rows), c.report.about.Code
-	labels, err := c.labels(t)
-	if err != nil {
+	labels, labelErr := c.labels(t)
+	names, nameErr := c.names(t)
+	if err := cmp.Or(labelErr, nameErr); err != nil {
 		return nil, err
 	}
 	points := make([]mapPoint, len(rows))
@@ -200,7 +215,7 @@ func (c chunk) mapPoints(rows []int) ([]mapPoint, error) {
 		codes := make([]float32, b.Rows*size)
 		b.Encode(codes)
 		for i := range b.Rows {
-			points[first+i] = mapPoint{slices.Clone(codes[i*size:][:size]), clip(labels[first+i]), c.scores[rows[first+i]].Anomaly}
+			points[first+i] = mapPoint{slices.Clone(codes[i*size:][:size]), names[first+i], clip(labels[first+i]), c.scores[rows[first+i]].Anomaly}
 		}
 	})
 }
@@ -210,7 +225,7 @@ func (c chunk) shownRows(rows []int) ([]shownRow, error) {
 	labels, labelErr := c.labels(t)
 	scaled, output, scaleErr := c.report.rebuild(t)
 	seen, seenErr := m.Schema().Seen(t)
-	ids, idErr := m.Schema().IDs(t)
+	names, idErr := c.names(t)
 	scores, scoreErr := make([]evoae.Score, len(rows)), error(nil)
 	if c.report.about.Calibration != nil {
 		scores, scoreErr = m.Score(t, evoae.ScoreOptions{FalseAlarmRate: c.report.options.FalseAlarmRate, Explain: 3})
@@ -220,16 +235,12 @@ func (c chunk) shownRows(rows []int) ([]shownRow, error) {
 	}
 	shown := make([]shownRow, len(rows))
 	for i := range shown {
-		// A page gets passed on, so it names a row's file but not the folders above.
-		shown[i] = shownRow{where: clip(filepath.Base(t.Where(i))), label: clip(labels[i]), scaled: scaled[i], output: output[i], score: scores[i]}
-		if ids != nil {
-			shown[i].where = clip(ids.Text(i, 0))
-		}
+		shown[i] = shownRow{where: names[i], label: clip(labels[i]), scaled: scaled[i], output: output[i], score: scores[i]}
 		for input := range min(len(m.Schema().Inputs()), mostColumns) {
 			shown[i].cells = append(shown[i].cells, clip(seen(i, input)))
 		}
 	}
-	return shown, nil
+	return shown, c.report.addHeat(shown, t)
 }
 
 // Write writes the page.

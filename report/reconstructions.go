@@ -41,7 +41,7 @@ func (r *Model) reconstructionSection() section {
 	s := section{Title: "Reconstructions", Note: "Errors are means per value, in scaled units. Gaps do not count."}
 	if shape, ok := r.shape(); ok {
 		s.Pictures = []picture{
-			{Title: "Random images and their reconstructions", Figure: r.comparison(shape, r.examples.items())},
+			{Title: "Random images and their reconstructions", Figure: r.comparison(shape, r.examples.items(), false)},
 			r.pixelErrors(shape),
 		}
 	} else {
@@ -50,19 +50,38 @@ func (r *Model) reconstructionSection() section {
 	return s
 }
 
-// comparison draws strips of originals above strips of their reconstructions.
-func (r *Model) comparison(shape figure.Shape, rows []shownRow) figure.Figure {
+// comparison draws strips of originals above strips of their reconstructions, and of their heat maps if asked.
+func (r *Model) comparison(shape figure.Shape, rows []shownRow, heat bool) figure.Figure {
 	brightness := r.brightness(rows)
 	var strips []figure.Strip
 	for part := range slices.Chunk(rows, stripLength) {
-		originals, outputs := figure.Strip{Label: "original"}, figure.Strip{Label: "output"}
+		originals, outputs, maps := figure.Strip{Label: "original"}, figure.Strip{Label: "output"}, figure.Strip{Label: "heat map"}
 		for _, row := range part {
 			originals.Images = append(originals.Images, brightness(row.scaled))
 			outputs.Images = append(outputs.Images, brightness(row.output))
+			maps.Images = append(maps.Images, row.heat)
 		}
-		strips = append(strips, originals, outputs)
+		if strips = append(strips, originals, outputs); heat {
+			strips = append(strips, maps)
+		}
 	}
 	return figure.Grid(shape, strips)
+}
+
+// addHeat gives the rows of a table of images their heat maps, with as many channels as they have.
+func (r *Model) addHeat(rows []shownRow, t *feature.Table) error {
+	shape, images := r.shape()
+	if !images || r.about.Calibration == nil {
+		return nil
+	}
+	maps, err := r.model.HeatMaps(t)
+	for i := 0; err == nil && i < len(rows); i++ {
+		rows[i].heat = make([]float32, r.about.Inputs)
+		for k := range rows[i].heat {
+			rows[i].heat[k] = float32(maps.Number(i, k/shape.Channels) / maps.Image().Max)
+		}
+	}
+	return err
 }
 
 // brightness returns a function from scaled rows to pixels between 0 and 1,

@@ -26,6 +26,9 @@ type Config struct {
 	Code int `setting:"code" value:"K" help:"size of the code"`
 	// Bytes, if above zero, makes the code exactly so many bytes. Code is then the number of values that they stand for.
 	Bytes int `setting:"bytes" value:"N" task:"compress" help:"make the code exactly N bytes"`
+	// Network is "dense" or "conv". With "auto", the default, the method auto
+	// takes a convolutional network for images where that is better.
+	Network string `setting:"network" choices:"auto,dense,conv" help:"kind of network; auto takes convolutions where they suit the images"`
 	// Hidden lists every encoder width, ending with the code. The decoder mirrors it.
 	Hidden []int `setting:"hidden" value:"W,W,..." help:"every encoder width, ending with the code; the decoder mirrors it"`
 	// Activation is the function of the hidden layers: "sigmoid", "tanh", "relu", "silu",

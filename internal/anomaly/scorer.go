@@ -47,6 +47,8 @@ func partMaker(stored model.Part, space *model.Space) func(*Batch) part {
 		return func(b *Batch) part {
 			return &clusters{Clusters: p, view: &b.view, regions: regions, searcher: kmeans.Searcher{Engine: b.view.engine}}
 		}
+	case *model.Patches:
+		return func(b *Batch) part { return &patches{p, &b.reconstruction, &b.patchRoom} }
 	case *model.Classifier:
 		return func(b *Batch) part { return &classifier{Classifier: p, view: &b.view} }
 	case *model.Forest:
@@ -109,6 +111,7 @@ type Batch struct {
 	view           view
 	copied         feature.Matrix
 	reconstruction reconstruction
+	patchRoom      patchRoom
 	parts          []part
 	// values has a column for each row, and a row for each part. A last row holds the prices of gaps.
 	values kernel.Matrix
@@ -155,7 +158,11 @@ func combine(scores []float32, d *model.Detector, values kernel.Matrix) {
 
 // surprise is that of one check for one row.
 func surprise(c *model.Check, values kernel.Matrix, row int) float64 {
-	s := -logProbability(&c.Tail, checkValue(c, values, row))
+	return surpriseAt(c, checkValue(c, values, row))
+}
+
+func surpriseAt(c *model.Check, value float32) float64 {
+	s := -logProbability(&c.Tail, value)
 	return s - c.Handicap - max(0, c.Onset-s)
 }
 

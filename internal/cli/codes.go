@@ -99,6 +99,9 @@ func newReconstructCommand() *cobra.Command {
 			if show {
 				return s.show(cmd, model)
 			}
+			if model.Denoises() {
+				return s.denoise(cmd, model)
+			}
 			return s.run(cmd, s.withIDs(model, single(model.Reconstruct)))
 		},
 	}

@@ -33,7 +33,7 @@ type scoreCommand struct {
 
 // anomalyCommands lists the commands that concern anomaly scores.
 func anomalyCommands() []*cobra.Command {
-	return []*cobra.Command{newScoreCommand(), newCalibrateCommand()}
+	return []*cobra.Command{newScoreCommand(), newHeatMapCommand(), newCalibrateCommand()}
 }
 
 func newScoreCommand() *cobra.Command {

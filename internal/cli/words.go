@@ -33,6 +33,9 @@ func describeNetwork(d evoae.Description) string {
 		}
 	}
 	text := "network " + strings.Join(widths, "-")
+	if d.Layers[0].Operation == "convolution" {
+		text = fmt.Sprintf("convolutional network from %s values to a code of %s", cells.Thousands(d.Inputs), cells.Thousands(d.Code))
+	}
 	if d.Members > 1 {
 		text += fmt.Sprintf(" and %d more", d.Members-1)
 	}

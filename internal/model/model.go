@@ -70,7 +70,7 @@ func (m *Model) Networks() ([]*network.Network, error) {
 			return nil, fmt.Errorf("%s: %w", e.Kind(), err)
 		}
 	}
-	return nets, nil
+	return nets, m.checkPatches()
 }
 
 func (m Member) layOut(schema *feature.Schema) (*network.Network, error) {

@@ -14,12 +14,26 @@ import (
 //
 //	Σ ½·log₂(1 + v/s) = 8 · Bytes
 //
-// where v is each value's variance in the batch. The gradient follows s, so a
-// network learns how to divide the bits among the values. Since a row's output
-// depends on the batch, no model file may hold a Channel.
-type Channel struct{ Groups []Group }
+// where v is each value's variance in the batch, and over an image's pixels. The
+// gradient follows s, so a network learns how to divide the bits among the values.
+// Since a row's output depends on the batch, no model file may hold a Channel.
+type Channel struct {
+	Groups []Group
+
+	channels int
+}
+
+// pool replaces each value by the mean of its channel over the code's pixels.
+func (ch Channel) pool(values []float32) {
+	if ch.channels < len(values) {
+		means := make([]float32, ch.channels)
+		averageOp{}.move(means, values, false)
+		copy(values, slices.Repeat(means, len(values)/ch.channels))
+	}
+}
 
 func (ch Channel) bind(_ *Network, in []Shape) (Op, Shape, error) {
+	ch.channels = in[0].Channels
 	return ch, in[0], checkGroups(ch.Groups, in)
 }
 
@@ -38,10 +52,12 @@ func (ch Channel) state(x kernel.Matrix) channelState {
 	for i := range x.Rows {
 		kernel.Axpy(s.means, 1/float32(x.Rows), x.Row(i))
 	}
+	ch.pool(s.means)
 	for i := range x.Rows {
 		kernel.Combine(s.centring, 1, x.Row(i), -1, s.means)
 		kernel.MulAdd(s.variances, s.variances, 1/float32(x.Rows), s.centring, s.centring)
 	}
+	ch.pool(s.variances)
 	first := 0
 	for _, g := range ch.Groups {
 		deviation := float32(math.Sqrt(noiseVariance(s.variances[first:][:g.Values], float64(8*g.Bytes))))
@@ -107,6 +123,7 @@ func (ch Channel) Backward(c *Context, params, grad []float32, in, dIn []*Tensor
 			}
 		}
 	}
+	ch.pool(pull)
 	for i := range x.Rows {
 		kernel.Combine(s.centring, 1, x.Row(i), -1, s.means)
 		kernel.MulAdd(dx.Row(i), dx.Row(i), 1, pull, s.centring)

@@ -83,7 +83,7 @@ var convolutional = network.Architecture{
 		{Operation: network.Convolution{Filters: 8, Size: 1, Stride: 1}, Activation: network.Tanh},
 		{Operation: network.Shuffle{Factor: 2, Height: 5, Width: 7}},
 	},
-	Head:    []network.Spec{{Operation: network.Reshape{Shape: network.Shape{Height: 2, Width: 2, Channels: 2}}}},
+	Head:    []network.Spec{{Operation: network.Reshape{Shape: network.Shape{Height: 2, Width: 2, Channels: 2}}}, {Operation: network.Average{}}},
 	Classes: 3,
 }
 

@@ -213,6 +213,12 @@ func (n *Network) Route(from int, to ...int) (route []int) {
 	return route
 }
 
+// Convolutional reports whether the encoder starts with a convolution.
+func (n *Network) Convolutional() bool {
+	_, ok := n.Layers[0].Operation.(Convolution)
+	return ok
+}
+
 // BlockRows returns how many rows, up to most, should go through the network at
 // once. Convolutions fill their products with few rows, and give many values for each.
 func (n *Network) BlockRows(most int) int {

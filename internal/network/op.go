@@ -122,9 +122,9 @@ func (c *Context) biasGradient(grad []float32, delta kernel.Matrix) {
 	c.multiply(kernel.Product{C: kernel.View(grad, 1, delta.Cols), A: ones, B: delta, Accumulate: c.accumulate})
 }
 
-// A mover is an Op that only gives a row's values other places.
+// A mover is a linear Op without parameters, which works row by row.
 type mover interface {
-	// move sets out from in or, if back is true, in from out.
+	// move sets out from in or, if back is true, the gradient for in from that for out.
 	move(out, in []float32, back bool)
 }
 

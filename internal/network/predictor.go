@@ -15,7 +15,6 @@ type Predictor struct {
 	net                                   *Network
 	params                                []float32
 	encode, decode, reconstruct, classify path
-	blockRows                             int
 	workers                               sync.Pool
 }
 
@@ -24,7 +23,8 @@ type path struct {
 	from, to int
 	route    []int
 	// pruned says that most weights on the way are in pruned matrices.
-	pruned bool
+	pruned    bool
+	blockRows int
 }
 
 type predictorWorker struct {
@@ -46,15 +46,18 @@ func NewPredictor(net *Network, params []float32) *Predictor {
 		}
 	}
 	between := func(from, to int) path {
-		route, sum := net.Route(from, to), 0
+		route, sum, rows := net.Route(from, to), 0, largeBlockRows
 		for _, i := range route {
 			sum += balance[i]
+			if _, ok := net.Layers[i].Operation.(Convolution); ok {
+				rows = net.BlockRows(rows)
+			}
 		}
-		return path{from, to, route, sum > 0}
+		return path{from, to, route, sum > 0, rows}
 	}
 	p := &Predictor{
 		net: net, params: params, encode: between(Input, net.CodeLayer), decode: between(net.CodeLayer, net.OutputLayer),
-		reconstruct: between(Input, net.OutputLayer), classify: between(Input, net.ClassifierLayer), blockRows: net.BlockRows(largeBlockRows),
+		reconstruct: between(Input, net.OutputLayer), classify: between(Input, net.ClassifierLayer),
 	}
 	p.workers.New = func() any {
 		w := &predictorWorker{workspace: newWorkspace(net, kernel.NewEngine(nil, kernel.Float32))}
@@ -114,7 +117,7 @@ func (p *Predictor) apply(dst, src []float32, path *path) {
 	w := p.workers.Get().(*predictorWorker)
 	defer p.workers.Put(w)
 	for lo := 0; lo < inputs.Rows; {
-		rows := min(p.blockRows, inputs.Rows-lo)
+		rows := min(path.blockRows, inputs.Rows-lo)
 		if path.pruned {
 			rows = kernel.PrunedRows(rows)
 		}

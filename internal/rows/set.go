@@ -26,6 +26,7 @@ type Set struct {
 	// A set has scaled values, or else a table.
 	scaled *feature.Matrix
 	table  *feature.Table
+	gather func(*feature.Matrix, []int) error // from table
 	filled bool
 }
 
@@ -36,6 +37,9 @@ const HeldValues = 16 << 20
 func Scale(pool *parallel.Pool, schema *feature.Schema, t *feature.Table) (s *Set, err error) {
 	s = &Set{schema: schema, table: t}
 	if t.Len()*schema.Width() > HeldValues {
+		if s.gather, err = schema.Gatherer(t); err != nil {
+			return s, err
+		}
 		var gaps atomic.Bool
 		blocks, errs := make([]feature.Matrix, pool.Threads()), make([]error, Blocks(t.Len()))
 		pool.Run(len(errs), func(worker, i int) {
@@ -102,7 +106,7 @@ func (s *Set) Gather(dst *Batch, rows []int, _ Draw) {
 func (s *Set) copyRows(dst *feature.Matrix, rows []int) {
 	kernel.Resize(&dst.Values, len(rows)*s.Width())
 	if s.scaled == nil {
-		_ = s.schema.TransformInto(dst, s.table.Select(rows)) // Scale has tried every row.
+		_ = s.gather(dst, rows) // Scale has tried every row.
 		return
 	}
 	dst.Rows, dst.Width, dst.Gaps = len(rows), s.Width(), dst.Gaps[:0]
@@ -169,6 +173,7 @@ func (s *Set) Subset(rows []int) *Set {
 	part := &Set{schema: s.schema, Labels: s.labelsOf(nil, rows)}
 	if s.scaled == nil && len(rows)*s.Width() > HeldValues/4 {
 		part.table = s.table.Select(rows)
+		part.gather, _ = s.schema.Gatherer(part.table) // Scale has found the columns.
 	} else {
 		part.scaled = new(feature.Matrix)
 		s.copyRows(part.scaled, rows)

@@ -37,9 +37,10 @@ type Values struct {
 // Source may change its values in place.
 type Batch struct {
 	Values
-	scaled feature.Matrix
-	input  []float32
-	spare  []float32
+	scaled  feature.Matrix
+	input   []float32
+	spare   []float32
+	cropped []float32
 }
 
 // SeparateInput gives the batch an Input of the given width that is not its

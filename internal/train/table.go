@@ -13,6 +13,7 @@ import (
 	"github.com/evoae/evoae/internal/method/baseline"
 	"github.com/evoae/evoae/internal/method/blackbox"
 	"github.com/evoae/evoae/internal/method/classifier"
+	"github.com/evoae/evoae/internal/method/denoise"
 	"github.com/evoae/evoae/internal/method/detector"
 	"github.com/evoae/evoae/internal/method/fill"
 	"github.com/evoae/evoae/internal/method/hybrid"
@@ -30,6 +31,7 @@ func tasks() []method.Task {
 		{Name: "compress", Setting: "bytes", Auto: quantise.Method(), OnlyAuto: true, Classifies: true},
 		detector.Task(),
 		series.Task(),
+		denoise.Task(),
 		fill.Task(),
 	}
 }

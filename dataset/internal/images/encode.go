@@ -47,6 +47,11 @@ func Encode(g *cells.Grid, row int) ([]byte, error) {
 		draw.Draw(gray, gray.Rect, im, image.Point{}, draw.Src)
 		im = gray
 	}
+	return EncodeImage(im)
+}
+
+// EncodeImage returns a PNG file that [IsOwn].
+func EncodeImage(im image.Image) ([]byte, error) {
 	var file bytes.Buffer
 	if err := encoder.Encode(&file, im); err != nil {
 		return nil, err

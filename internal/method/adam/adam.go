@@ -2,7 +2,6 @@
 package adam
 
 import (
-	"github.com/evoae/evoae/internal/descent"
 	"github.com/evoae/evoae/internal/driver"
 	"github.com/evoae/evoae/internal/method"
 	"github.com/evoae/evoae/internal/method/internal/minibatch"
@@ -35,14 +34,5 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 	if p.Stacked {
 		return p.FitStack(run, data)
 	}
-	split := minibatch.NewSplit(run, data, p.HeldOut)
-	trainers := []*descent.Trainer{p.Trainer(run, p.Net, split, run.Key.With(0))}
-	winner, loss, err := descent.Best(run, p.Phase(), trainers, p.Selection(run, split, trainers))
-	if winner < 0 {
-		return nil, err
-	}
-	if split.Validation != nil {
-		run.Note("%s on %s: %.4g", p.Loss, split.Describe(), loss)
-	}
-	return p.Result(run, data, trainers[0], split), err
+	return p.FitAlone(run, data)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/evoae/evoae/internal/driver"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/method"
+	"github.com/evoae/evoae/internal/method/internal/convnet"
 	"github.com/evoae/evoae/internal/method/internal/linear"
 	"github.com/evoae/evoae/internal/method/internal/minibatch"
 	"github.com/evoae/evoae/internal/network"
@@ -43,15 +44,20 @@ type plan struct {
 	minibatch.Plan
 	// finetuned says that the model will change further, and so needs its held-out rows for a threshold.
 	finetuned bool
+	// linear is the network that can compute PCA, or nil if PCA is no rival.
+	linear *network.Network
 }
 
 // resolve trains a large network alone and whitened, for speed. Small ones get
 // little data and risk overfitting instead, so they get noise, and two starts are compared.
 func resolve(r *method.Request) (method.Plan, error) {
 	const large = 100_000 // parameters
-	s, err := minibatch.ResolveShape(r, network.Linear)
+	s, err := minibatch.ResolveBestShape(r, network.Linear)
 	if err != nil {
 		return nil, err
+	}
+	if s.Net.Convolutional() {
+		return resolveImages(r, s)
 	}
 	how := minibatch.Recipe{Rate: rate, Shift: chooseShift(r, s.Net), Whitening: whitening.Default, Population: 1}
 	if s.Net.Size <= large {
@@ -68,7 +74,7 @@ func resolve(r *method.Request) (method.Plan, error) {
 	how.Whitening, how.Population = r.ValueOr(whitening, how.Whitening), cmp.Or(r.Config.Population, how.Population)
 	r.Resolved.Population = how.Population
 	p, err := minibatch.Resolve(r, s, how)
-	own := plan{p, r.Config.Finetune}
+	own := plan{p, r.Config.Finetune, linear.Beside(s.Net)}
 	r.Note("%s", own.describe())
 	return own, err
 }
@@ -106,7 +112,11 @@ func (p plan) describe() string {
 		steps = "whitened AdamW"
 	}
 	widths := strings.ReplaceAll(strings.Trim(fmt.Sprint(p.Net.Hidden), "[]"), " ", "-")
-	text := fmt.Sprintf("training %s of %d-%s with %s units on %s, by %s at a rate of %.2g", networks, p.Net.Inputs, widths, p.Net.Activation, p.Loss, steps, p.Rate)
+	layers := fmt.Sprintf("%d-%s", p.Net.Inputs, widths)
+	if p.Net.Convolutional() {
+		layers = convnet.Describe(p.Net)
+	}
+	text := fmt.Sprintf("training %s of %s with %s units on %s, by %s at a rate of %.2g", networks, layers, p.Net.Activation, p.Loss, steps, p.Rate)
 	if p.Budget.Epochs > 0 {
 		text += fmt.Sprintf(", for up to %d epochs", p.Budget.Epochs)
 	}
@@ -122,6 +132,9 @@ func (p plan) describe() string {
 func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 	if p.Stacked {
 		return p.FitStack(run, data)
+	}
+	if p.linear == nil {
+		return p.FitAlone(run, data)
 	}
 	split, trained := minibatch.NewSplit(run, data, p.HeldOut), data.Rows
 	// Copying many rows to leave out a few would cost memory, and change nothing.
@@ -146,10 +159,10 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 	}
 	if p.finetuned {
 		run.Note("the network is not clearly better, so fine-tuning starts from PCA")
-		return p.Result(run, data, &descent.Trainer{Net: linear.Beside(p.Net), Params: p.asPCA(run.Key.With(0), components)}, split), err
+		return p.Result(run, data, &descent.Trainer{Net: p.linear, Params: p.asPCA(run.Key.With(0), components)}, split), err
 	}
 	run.Note("the network is not clearly better, so the model is PCA, fitted to all rows")
-	result, failure := linear.Result(run, data, linear.Beside(p.Net), p.Loss, func(set *rows.Set) ([]float32, error) {
+	result, failure := linear.Result(run, data, p.linear, p.Loss, func(set *rows.Set) ([]float32, error) {
 		components, err := linear.Fit(run, set, p.Net.Code())
 		if err != nil {
 			return nil, err
@@ -171,7 +184,7 @@ func (p plan) admitsPCA() bool {
 
 // asPCA returns parameters for the variant of the network that computes PCA.
 func (p plan) asPCA(key random.Key, components *pca.PCA) []float32 {
-	net := linear.Beside(p.Net)
+	net := p.linear
 	params := kernel.Floats(net.Size)
 	if p.Sparsity.Share == 0 {
 		net.Initialise(params, key) // Training can then put the other layers to use.
@@ -187,8 +200,8 @@ func (p plan) trainers(run *driver.Run, split minibatch.Split, components *pca.P
 		own, net, start, key := p.Plan, p.Net, "random weights", run.Key.With(i)
 		if p.Start != nil {
 			start = "the earlier model"
-		} else if p.admitsPCA() && p.Sparsity.Share == 0 && i%2 == 0 {
-			own.Start, net, start = p.asPCA(key, components), linear.Beside(p.Net), "PCA"
+		} else if p.admitsPCA() && p.Sparsity.Share == 0 && i%2 == 0 && !p.Net.Convolutional() {
+			own.Start, net, start = p.asPCA(key, components), p.linear, "PCA"
 		}
 		own.Rate *= rates[i/2%len(rates)]
 		trainers, starts = append(trainers, own.Trainer(run, net, split, key)), append(starts, start)
@@ -206,7 +219,7 @@ func (p plan) beatsPCA(run *driver.Run, split minibatch.Split, best *descent.Tra
 		loss = network.MSE
 	}
 	ours := descent.NewEvaluator(run.Pool, best.Net, loss).ByRow(validation, best.Params)
-	theirs := descent.NewEvaluator(run.Pool, linear.Beside(p.Net), loss).ByRow(validation, p.asPCA(run.Key.With(0), components))
+	theirs := descent.NewEvaluator(run.Pool, p.linear, loss).ByRow(validation, p.asPCA(run.Key.With(0), components))
 	mean, baseline := stat.Mean(ours, nil), stat.Mean(theirs, nil)
 	verdict := fmt.Sprintf("%s on %s: %.4g for the network that started from %s, and %.4g for PCA", loss, where, mean, start, baseline)
 	if ratio := mean / baseline; ratio < math.MaxInt16 {

@@ -17,7 +17,7 @@ func PCA() method.Method { return newMethod("pca", "principal components", false
 func Mean() method.Method { return newMethod("mean", "the mean row", true) }
 
 func newMethod(name, summary string, meanOnly bool) method.Method {
-	refuses := []string{"hidden", "activation", "loss", "tied", "layerwise", "sparsity", "evaluations", "generations", "epochs", "time", "population"}
+	refuses := []string{"network", "hidden", "activation", "loss", "tied", "layerwise", "sparsity", "evaluations", "generations", "epochs", "time", "population"}
 	resolve := func(r *method.Request) (method.Plan, error) {
 		code := r.Config.Code
 		if meanOnly {

@@ -114,6 +114,11 @@ func (p *Plan) classWeights() []float32 {
 	return weights
 }
 
+// smoothing is that of the labels. If it outweighed a rare class's own rows, it would drown them.
+func (p *Plan) smoothing() float32 {
+	return labelSmoothing * float32(slices.Min(p.counts)) / float32(slices.Max(p.counts))
+}
+
 // A fitted network has a classifier.
 type fitted struct {
 	net    *network.Network
@@ -123,7 +128,9 @@ type fitted struct {
 // withClassifier returns an autoencoder with a classifier of zeros after the given head.
 func (p *Plan) withClassifier(base *network.Network, params []float32, head []network.Spec) (fitted, error) {
 	a := base.Architecture
-	a.Classes, a.Head = len(p.classes), head
+	if a.Classes, a.Head = len(p.classes), head; head != nil && p.head.images != nil {
+		a.Image = p.head.net.Image
+	}
 	net, err := network.New(a)
 	if err != nil {
 		return fitted{}, err
@@ -144,6 +151,10 @@ func (p *Plan) Fit(run *driver.Run, data *method.Data, result *method.Result, st
 	// standIn is the same classifier, but has not seen the labels of the tested rows.
 	var final, standIn fitted
 	test := p.testRows(run, data, result)
+	if p.head != nil && p.head.images != nil && test != nil { // It is trained only once, without them.
+		const enough = 500
+		test = rows.Thinned(test, max(enough, data.Rows.Len()/20))
+	}
 	if p.softmax != nil || stopped != nil {
 		if final, standIn, err = p.fitSoftmax(run, data, base, member.Parameters, test, stopped); final.net == nil {
 			return err

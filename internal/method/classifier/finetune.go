@@ -9,6 +9,7 @@ import (
 	"github.com/evoae/evoae/internal/driver"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/method"
+	"github.com/evoae/evoae/internal/method/internal/minibatch"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/rows"
 	"github.com/evoae/evoae/optimize"
@@ -29,15 +30,19 @@ const (
 )
 
 type finetunePlan struct {
-	epochs       int
-	rate, weight float64
-	loss         network.Loss
+	epochs, batch int
+	rate, weight  float64
+	loss          network.Loss
 }
 
 func resolveFinetune(r *method.Request, labelled int) *finetunePlan {
 	const fewestSteps = 400
-	epochs := max(finetuneEpochs.Default, float64(kernel.CeilDiv(fewestSteps, kernel.CeilDiv(max(labelled, 1), finetuneBatch))))
-	p := &finetunePlan{epochs: int(r.ValueOr(finetuneEpochs, epochs)), rate: r.Value(finetuneRate), weight: r.Value(finetuneWeight)}
+	epochs, batch := finetuneEpochs.Default, finetuneBatch
+	if r.Schema.Image != nil && len(r.Resolved.Hidden) == 0 { // Convolutions take few images in a step, and long for each.
+		epochs, batch = 2, 2*minibatch.ImageBatch(r.Schema.Image)
+	}
+	epochs = max(epochs, float64(kernel.CeilDiv(fewestSteps, kernel.CeilDiv(max(labelled, 1), batch))))
+	p := &finetunePlan{batch: batch, epochs: int(r.ValueOr(finetuneEpochs, epochs)), rate: r.Value(finetuneRate), weight: r.Value(finetuneWeight)}
 	_ = p.loss.UnmarshalText([]byte(configure.LossName(r.Resolved))) // The method has chosen the name.
 	return p
 }
@@ -50,17 +55,15 @@ func (f *finetunePlan) fit(run *driver.Run, p *Plan, data *method.Data, result *
 	lists := slices.DeleteFunc([][]int{labelled, unlabelled}, func(list []int) bool { return list == nil })
 	// A reconstruction that is nearly perfect must not silence the labels.
 	rowLoss := max(result.Loss, 1e-3) * float64(tuned.net.Inputs)
-	// Smoothing that outweighed a rare class's own rows would drown them.
-	smoothing := labelSmoothing * float32(slices.Min(p.counts)) / float32(slices.Max(p.counts))
 	key := run.Key.With(finetuneStream)
 	t := &descent.Trainer{
 		Net: tuned.net, Params: tuned.params, Key: key, Rate: f.rate, Decay: 0.1, KeepZeros: result.Masked,
-		Source: rows.Shifted{Source: data.Rows, Image: p.image, Share: rows.UsefulShift(p.image)}, Sampler: descent.Epochs(key, len(lists)*finetuneBatch, lists...),
+		Source: rows.Shifted{Source: data.Rows, Image: p.image, Share: rows.UsefulShift(p.image)}, Sampler: descent.Epochs(key, len(lists)*f.batch, lists...),
 		Objective: network.Objective{
-			Loss: f.loss, Scale: 1, ClassScale: float32(f.weight * rowLoss), CrossEntropy: network.CrossEntropy{Smoothing: smoothing, ClassWeights: p.classWeights()},
+			Loss: f.loss, Scale: 1, ClassScale: float32(f.weight * rowLoss), CrossEntropy: network.CrossEntropy{Smoothing: p.smoothing(), ClassWeights: p.classWeights()},
 		},
 	}
-	limit := driver.Limit{Steps: f.epochs * kernel.CeilDiv(max(len(labelled), 1), finetuneBatch), Reason: "epochs"}
+	limit := driver.Limit{Steps: f.epochs * kernel.CeilDiv(max(len(labelled), 1), f.batch), Reason: "epochs"}
 	phase := driver.Phase{Name: "fine-tuning", LossName: "cross-entropy", Share: finetuneShare, Limit: limit, Aside: true}
 	_, err := descent.Latest(run, phase, descent.Ensemble{Trainers: []*descent.Trainer{t}})
 	if errors.Is(err, descent.ErrDiverged) {

@@ -30,19 +30,23 @@ const (
 // A headPlan is a network of its own from the rows to the classes, so that no
 // code is too narrow for it and its labels leave the codes alone.
 type headPlan struct {
-	net   *network.Network
-	steps int
+	net    *network.Network
+	steps  int
+	images *imageHead // nil for a dense head
 }
 
 func resolveHead(r *method.Request, wide bool, labelled int) (*headPlan, error) {
 	const usualUnits, mostEpochs, fewestSteps = 128, 50, 500
 	units := 0.0
-	// A fine-tuned encoder of images is the better classifier, and a head would undo sparsity.
-	if wide && r.Config.Sparsity == 0 && (r.Schema.Image == nil || !r.Config.Finetune) {
+	// A fine-tuned encoder of images is a better classifier than a dense head, and a head would undo sparsity.
+	if wide && r.Config.Sparsity == 0 && (r.Schema.Image == nil || !r.Config.Finetune || takesImageHead(r)) {
 		units = usualUnits
 	}
 	if units = r.ValueOr(HeadUnits, units); units == 0 {
 		return nil, nil
+	}
+	if takesImageHead(r) {
+		return resolveImageHead(r, int(units), labelled)
 	}
 	net, err := network.New(network.Architecture{Inputs: r.Schema.Width(), Encoder: denseLayers(r, int(units)), Classes: r.Classes})
 	if err != nil {
@@ -50,7 +54,7 @@ func resolveHead(r *method.Request, wide bool, labelled int) (*headPlan, error) 
 	}
 	affordable := headShare * minibatch.Work(r) / minibatch.StepWork(net, headBatch)
 	steps := max(min(affordable, float64(mostEpochs*kernel.CeilDiv(labelled, headBatch))), fewestSteps)
-	return &headPlan{net, int(r.ValueOr(headSteps, math.Round(steps)))}, r.CheckMemory(2*descent.Bytes(net, headBatch), net.Size)
+	return &headPlan{net, int(r.ValueOr(headSteps, math.Round(steps))), nil}, r.CheckMemory(2*descent.Bytes(net, headBatch), net.Size)
 }
 
 // fit trains the head, and joins it to an autoencoder.
@@ -58,7 +62,7 @@ func (h *headPlan) fit(run *driver.Run, p *Plan, data *method.Data, base *networ
 	all := data.Rows.Len()
 	ensemble := descent.Ensemble{Trainers: []*descent.Trainer{h.trainer(run, p, data.Rows, rows.AllBut(all, test))}}
 	// Where the tested rows are a good part of all, a second head learns from them too.
-	if 20*len(test) > all {
+	if 20*len(test) > all && h.images == nil {
 		ensemble.Trainers = append(ensemble.Trainers, h.trainer(run, p, data.Rows, rows.Range(0, all)))
 	}
 	phase := driver.Phase{Name: "classifier", LossName: "cross-entropy", Share: headShare, Limit: driver.Limit{Steps: h.steps, Reason: "steps"}, Aside: true}
@@ -96,7 +100,9 @@ func (h *headPlan) trainer(run *driver.Run, p *Plan, set *rows.Set, list []int) 
 		Source: rows.Shifted{Source: set, Image: p.image, Share: rows.UsefulShift(p.image)}, Sampler: descent.Epochs(key, headBatch, drawn),
 		Objective: network.Objective{ClassScale: 1, CrossEntropy: network.CrossEntropy{ClassWeights: weights}},
 	}
-	h.net.Initialise(t.Params, key)
+	if h.net.Initialise(t.Params, key); h.images != nil {
+		h.images.adapt(t, p, set, drawn)
+	}
 	return t
 }
 

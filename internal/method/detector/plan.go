@@ -61,6 +61,9 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 	if r.Resolved.Loss = "mse"; cmp.Or(c.Loss, "mse") != "mse" {
 		return nil, configure.Errorf("loss", "auto trains an anomaly population on mse; leave `loss` out, or use adam")
 	}
+	if looksAtPatches(r) {
+		return resolveImages(r)
+	}
 	p := plan{schema: r.Schema, anomalous: c.Anomalous, clean: c.Normal != "", unitRows: min(4096, max(256, unitValues/width)), measuredRows: foldRows(width), population: population}
 	if p.known, err = knownRows(r); err != nil {
 		return nil, err

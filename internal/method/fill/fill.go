@@ -33,7 +33,7 @@ var (
 func Task() method.Task {
 	auto := training.Method{
 		Name: "auto", Gradient: true, Settings: []optimize.Setting{rate, decay, minibatch.Batch},
-		Refuses: []string{"activation", "loss", "tied", "layerwise", "sparsity", "from"},
+		Refuses: []string{"network", "activation", "loss", "tied", "layerwise", "sparsity", "from"},
 	}
 	return method.Task{Name: "fill", Auto: method.Method{Method: auto, Resolve: resolve}, OnlyAuto: true}
 }

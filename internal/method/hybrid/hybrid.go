@@ -151,7 +151,7 @@ func (v variant) resolve(r *method.Request) (_ method.Plan, err error) {
 func safeRate(part *stack.Part) float64 {
 	net := part.Net
 	saturates := net.OutputActivation == network.Sigmoid
-	curvature := float64(max(net.Inputs, slices.Max(net.Hidden)))
+	curvature := float64(slices.Max(append([]int{net.Inputs}, net.Hidden...)))
 	switch {
 	case net.Activation != net.CodeActivation:
 		curvature *= 4

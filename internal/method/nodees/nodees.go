@@ -38,7 +38,7 @@ func Method() method.Method {
 		Name: "node-es", Summary: "evolution strategy on the units' activities, for deep networks",
 		Caveat:   "node-es sees a loss for each row or each value, so it is no pure black box like the methods that get one number for each network.",
 		Settings: []optimize.Setting{sigma, rate, decay, minibatch.Batch, whitening, shift},
-		Refuses:  []string{"layerwise", "sparsity"},
+		Refuses:  []string{"network", "layerwise", "sparsity"},
 	}}
 }
 

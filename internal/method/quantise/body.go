@@ -7,6 +7,7 @@ import (
 	"github.com/evoae/evoae/internal/configure"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/method"
+	"github.com/evoae/evoae/internal/method/internal/convnet"
 	"github.com/evoae/evoae/internal/method/internal/linear"
 	"github.com/evoae/evoae/internal/method/internal/minibatch"
 	"github.com/evoae/evoae/internal/method/internal/shape"
@@ -31,21 +32,31 @@ type body struct {
 // row, and codebooks for more fall further short of what their bits allow.
 const valuesPerByte = 2.75
 
-// resolveBody chooses dense layers as auto does.
+// resolveBody chooses layers as auto does.
 func resolveBody(r *method.Request) (b body, err error) {
 	const rate, whitening, large = 1e-2, 0.65, 100_000
 	// Noise in the code keeps a large network from memorising, so it gains from many more passes.
-	const largeEffort, mostEpochs, manyEpochs, heavyShift = 3.5, 1000, 24, 0.75
+	const largeEffort, manyEpochs, heavyShift = 3.5, 24, 0.75
 	c, own := *r.Config, *r
 	if own.Config = &c; len(c.Hidden) == 0 {
 		c.Code = cmp.Or(c.Code, min(int(math.Ceil(valuesPerByte*float64(c.Bytes))), r.Schema.Width()))
 	}
-	b.Shape, err = minibatch.ResolveShape(&own, network.Linear)
+	if r.Config.Code == 0 && r.Schema.Image != nil && convnet.Suits(r, c.Code) {
+		c.Code = convnet.WholeCode(r.Schema.Image, c.Code)
+	}
+	b.Shape, err = minibatch.ResolveBestShape(&own, network.Linear)
 	if r.Notes = own.Notes; err != nil {
 		return b, err
 	}
 	if fewest := kernel.CeilDiv(c.Bytes, network.MaxGroupBytes); b.Net.Code() < fewest || b.Net.Code() > r.Schema.Width() {
 		return b, configure.Errorf("code", "%d bytes of these rows need a code of %d to %d values; leave `code` and `hidden` out", c.Bytes, fewest, r.Schema.Width())
+	}
+	if b.Net.Convolutional() {
+		r.Note("the network has %s", convnet.Describe(b.Net))
+		// The decoder has a little more than half of the work.
+		b.Recipe, b.cost = minibatch.Recipe{Rate: rate, Whitening: whitening, Population: 1}, b.Net.Work*3/5
+		b.epochs = affordableEpochs(r, b.Net, minibatch.ImageWork(r))
+		return b, nil
 	}
 	b.Net, b.fromPCA = linear.Beside(b.Net), true
 	b.Recipe, b.cost = minibatch.Recipe{Rate: rate, Shift: rows.UsefulShift(r.Schema.Image), Population: 1}, b.Net.Size/2
@@ -53,10 +64,15 @@ func resolveBody(r *method.Request) (b body, err error) {
 	if b.Net.Size > large {
 		b.Whitening, work = whitening, largeEffort*work
 	}
-	batch := float64(minibatch.BatchRows(r, b.Net))
-	b.epochs = int(min(math.Ceil(work/minibatch.StepWork(b.Net, batch)*batch/float64(r.Table.Len())), mostEpochs))
+	b.epochs = affordableEpochs(r, b.Net, work)
 	if b.Shift > 0 && cmp.Or(c.Epochs, b.epochs) >= manyEpochs {
 		b.Shift = heavyShift
 	}
 	return b, nil
+}
+
+func affordableEpochs(r *method.Request, net *network.Network, work float64) int {
+	const most = 1000
+	batch := float64(minibatch.BatchRows(r, net))
+	return int(min(math.Ceil(work/minibatch.StepWork(net, batch)*batch/float64(r.Table.Len())), most))
 }

@@ -19,6 +19,8 @@ type Series struct {
 	Style     int
 	X, Y      []float64
 	Low, High []float64 // a band around a line, if set
+	// Tips, if set, names each point of a cloud for a pointer that rests on it.
+	Tips []string
 }
 
 // Lines draws each series as a line. Short ones get a mark on every point.
@@ -69,7 +71,10 @@ func Scatter(x, y Axis, series []Series) Figure {
 	if len(series) > len(shapes) {
 		clouds = append(clouds, tags(series))
 	}
-	return withLegend(newPlot(x, y, clouds...), 1.25*chartHeight, keys)
+	hover := &tips{series: series, radius: radius + 1}
+	f := withLegend(newPlot(x, y, append(clouds, hover)...), 1.25*chartHeight, keys)
+	f.tips = hover
+	return f
 }
 
 // tags writes short names in the middle of their clouds, where there are too

@@ -25,6 +25,7 @@ const (
 type Figure struct {
 	height vg.Length
 	draw   func(draw.Canvas)
+	tips   *tips // or nil
 }
 
 // WriteSVG writes the figure as an SVG document.
@@ -34,6 +35,11 @@ func (f Figure) WriteSVG(w io.Writer) error {
 	var svg bytes.Buffer
 	if _, err := canvas.WriteTo(&svg); err != nil {
 		return err
+	}
+	if end := bytes.LastIndex(svg.Bytes(), []byte("</svg>")); f.tips != nil {
+		svg.Truncate(end)
+		f.tips.write(&svg, f.height+2*margin)
+		svg.WriteString("</svg>\n")
 	}
 	// Arial has the same metrics. Labels cannot match, as their quotes are escaped.
 	const family = `style="font-family:Liberation Sans`

@@ -43,7 +43,7 @@ func Grid(shape Shape, strips []Strip) Figure {
 	style := textStyle()
 	style.YAlign = text.YCenter
 
-	return Figure{pitch * vg.Length(len(strips)), func(c draw.Canvas) {
+	return Figure{height: pitch * vg.Length(len(strips)), draw: func(c draw.Canvas) {
 		for i, strip := range strips {
 			middle := c.Max.Y - (vg.Length(i)+0.5)*pitch
 			c.FillText(style, vg.Point{X: c.Min.X, Y: middle}, labels[i])

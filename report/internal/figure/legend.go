@@ -36,7 +36,7 @@ func withLegend(p *plot.Plot, height vg.Length, keys []key) Figure {
 	}
 	style := textStyle()
 	style.YAlign = text.YCenter
-	return Figure{height + legendHeight, func(c draw.Canvas) {
+	return Figure{height: height + legendHeight, draw: func(c draw.Canvas) {
 		p.Draw(draw.Crop(c, 0, 0, legendHeight+gap, 0))
 		for i, k := range keys {
 			corner := c.Min.Add(corners[i]).Add(vg.Point{Y: legendHeight})

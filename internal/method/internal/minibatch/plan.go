@@ -12,6 +12,7 @@ import (
 	"github.com/evoae/evoae/internal/driver"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/method"
+	"github.com/evoae/evoae/internal/method/internal/convnet"
 	"github.com/evoae/evoae/internal/method/internal/linear"
 	"github.com/evoae/evoae/internal/method/internal/shape"
 	"github.com/evoae/evoae/internal/method/internal/stack"
@@ -44,6 +45,20 @@ func Settings(rate float64) []optimize.Setting {
 // ResolveShape chooses a network that suits the amount of data.
 // lone is the default activation of a code that is the encoder's only layer.
 func ResolveShape(r *method.Request, lone network.Activation) (shape.Shape, error) {
+	return resolveShape(r, lone, r.Config.Network == convnet.Conv)
+}
+
+// ResolveBestShape is ResolveShape that takes a convolutional network wherever that is better.
+func ResolveBestShape(r *method.Request, lone network.Activation) (shape.Shape, error) {
+	return resolveShape(r, lone, r.From == nil && convnet.Suits(r, r.Config.Code))
+}
+
+// ResolveConvolutional is ResolveShape for a convolutional network.
+func ResolveConvolutional(r *method.Request) (shape.Shape, error) {
+	return resolveShape(r, network.Linear, true)
+}
+
+func resolveShape(r *method.Request, lone network.Activation, convolutional bool) (shape.Shape, error) {
 	defaults := shape.Defaults{Activation: network.SiLU, LinearCode: true, Hidden: func(inputs, code int) (_ []int, err error) {
 		if code == 0 {
 			code, err = linear.ChooseCode(r)
@@ -52,6 +67,9 @@ func ResolveShape(r *method.Request, lone network.Activation) (shape.Shape, erro
 	}}
 	if len(r.Config.Hidden) == 1 {
 		defaults.Activation = lone
+	}
+	if convolutional {
+		defaults.Convolutional = new(imageStyle(r))
 	}
 	s, err := shape.Resolve(r, defaults)
 	if !s.Stacked {
@@ -67,6 +85,8 @@ type Recipe struct {
 	Whitening float64
 	// Population is the number of networks that are trained side by side.
 	Population int
+	// WorkShare, if not zero, scales the default budget.
+	WorkShare float64
 }
 
 // A Plan is the resolved settings of mini-batch training with early stopping.
@@ -79,6 +99,8 @@ type Plan struct {
 	Budget          driver.Budget
 	Limit           driver.Limit
 	Image           *feature.Image
+	// Moved, if it has an Image, is how a convolutional network sees the images.
+	Moved rows.Cropped
 
 	// HeldOut is the number of rows to hold out.
 	HeldOut int
@@ -91,7 +113,9 @@ func BatchRows(r *method.Request, net *network.Network) int {
 	// So many rows and parameters fill larger batches, which run faster.
 	const manyRows, manyParameters = 20_000, 100_000
 	batch := Batch.Default
-	if r.Table.Len() >= manyRows && net.Size > manyParameters {
+	if net.Convolutional() {
+		batch = float64(ImageBatch(r.Schema.Image))
+	} else if r.Table.Len() >= manyRows && net.Size > manyParameters {
 		batch *= 2
 	}
 	return min(int(r.ValueOr(Batch, batch)), r.Table.Len())
@@ -105,7 +129,11 @@ func Resolve(r *method.Request, s shape.Shape, how Recipe) (p Plan, err error) {
 	for _, layer := range s.Net.Layers[:s.Net.CodeLayer+1] {
 		widest = max(widest, layer.Shape.Channels)
 	}
-	how.Rate *= min(1, math.Sqrt(steadyWidth/float64(widest)), steadyInputs/float64(s.Net.Inputs))
+	if s.Net.Convolutional() {
+		how.Rate *= imageRate
+	} else {
+		how.Rate *= min(1, math.Sqrt(steadyWidth/float64(widest)), steadyInputs/float64(s.Net.Inputs))
+	}
 	if s.Start != nil {
 		how.Rate /= 4
 	}
@@ -113,6 +141,9 @@ func Resolve(r *method.Request, s shape.Shape, how Recipe) (p Plan, err error) {
 	p = Plan{
 		Shape: s, Recipe: how, Decay: r.Value(Decay), Patience: r.Value(Patience), Batch: BatchRows(r, s.Net),
 		Image: r.Schema.Image, HeldOut: HeldOutRows(r), Closing: ClosingShare(r, s.Net),
+	}
+	if s.Net.Convolutional() && !r.Given(Shift) {
+		p.Moved = Moved(r)
 	}
 	if p.Shift > 0 && p.Image == nil {
 		return p, configure.Errorf("set", "shift needs images, and these rows are not")
@@ -131,9 +162,14 @@ func Resolve(r *method.Request, s shape.Shape, how Recipe) (p Plan, err error) {
 // Trainer returns one of net on the trained rows of a split. It starts from
 // the earlier model, or else from random weights and about the mean row.
 func (p Plan) Trainer(run *driver.Run, net *network.Network, split Split, key random.Key) *descent.Trainer {
+	var moved rows.Source = rows.Shifted{Source: split.Source, Image: p.Image, Share: p.Shift}
+	if p.Moved.Image != nil {
+		p.Moved.Source = split.Source
+		moved = p.Moved
+	}
 	t := &descent.Trainer{
 		Net: net, Params: kernel.Floats(net.Size), Key: key, Rate: p.Rate, Decay: p.Decay, Objective: network.Objective{Loss: p.Loss, Scale: 1},
-		Source:  rows.Noisy{Source: rows.Shifted{Source: split.Source, Image: p.Image, Share: p.Shift}, Deviation: p.Noise},
+		Source:  rows.Noisy{Source: moved, Deviation: p.Noise},
 		Sampler: descent.Epochs(key, p.Batch, split.Trained),
 	}
 	power := func() float64 { return p.Whitening }
@@ -149,8 +185,11 @@ func (p Plan) Trainer(run *driver.Run, net *network.Network, split Split, key ra
 		if p.Sparsity.Evolves && !p.Stacked {
 			key = run.Key.With(0) // Crossover needs units that mean the same in all parents.
 		}
-		net.Initialise(t.Params, key)
-		startAtMean(net, t.Params, split.Source)
+		if net.Initialise(t.Params, key); net.Convolutional() {
+			convnet.Start(net, t.Params)
+		} else {
+			startAtMean(net, t.Params, split.Source)
+		}
 	}
 	return t
 }
@@ -196,6 +235,22 @@ func (p Plan) Result(run *driver.Run, data *method.Data, t *descent.Trainer, spl
 	result := method.NewResult(t.Net, t.Params, descent.NewEvaluator(run.Pool, t.Net, p.Loss).Mean(data.Rows, t.Params))
 	result.HeldOut, result.Masked = split.HeldOut, p.Sparsity.Share > 0
 	return result
+}
+
+// FitAlone trains the whole network, with no rival but others of its kind.
+func (p Plan) FitAlone(run *driver.Run, data *method.Data) (*method.Result, error) {
+	split, trainers := NewSplit(run, data, p.HeldOut), make([]*descent.Trainer, p.Population)
+	for i := range trainers {
+		trainers[i] = p.Trainer(run, p.Net, split, run.Key.With(i))
+	}
+	winner, loss, err := descent.Best(run, p.Phase(), trainers, p.Selection(run, split, trainers))
+	if winner < 0 {
+		return nil, err
+	}
+	if split.Validation != nil {
+		run.Note("%s on %s: %.4g", p.Loss, split.Describe(), loss)
+	}
+	return p.Result(run, data, trainers[winner], split), err
 }
 
 // FitStack trains one layer at a time. The same rows validate every layer.

@@ -44,7 +44,7 @@ const stepOverhead, updateCost = 5e5, 60
 
 // StepWork is the cost of one gradient step on so many rows.
 func StepWork(net *network.Network, batch float64) float64 {
-	return stepOverhead + (3*batch+updateCost)*float64(net.Size)
+	return stepOverhead + 3*batch*float64(net.Work) + updateCost*float64(net.Size)
 }
 
 // TimeShare is about the part of a time budget that some work takes, or 0 if there is none.
@@ -58,7 +58,7 @@ func TimeShare(r *method.Request, work float64) float64 {
 // ClosingShare is the part of a time budget to leave for scoring the finished model on all rows.
 func ClosingShare(r *method.Request, net *network.Network) float64 {
 	const passes, most = 1.3, 0.5
-	return min(TimeShare(r, passes*float64(net.Size)*float64(r.Table.Len())), most)
+	return min(TimeShare(r, passes*float64(net.Work)*float64(r.Table.Len())), most)
 }
 
 // chooseWidths returns layers as wide as the work can train well, and wider
@@ -86,7 +86,11 @@ func chooseEpochs(r *method.Request, p *Plan) int {
 	count := r.Table.Len() - p.HeldOut
 	steps := float64(kernel.CeilDiv(count, p.Batch))
 	epoch := steps * StepWork(p.Net, float64(count)/steps)
-	epochs := Work(r) / epoch / float64(p.Population)
+	work := Work(r)
+	if p.Net.Convolutional() {
+		work = ImageWork(r)
+	}
+	epochs := cmp.Or(p.WorkShare, 1) * work / epoch / float64(p.Population)
 	if r.Config.Sparsity > 0 {
 		epochs *= sparseEffort
 	}

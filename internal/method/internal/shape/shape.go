@@ -9,6 +9,7 @@ import (
 
 	"github.com/evoae/evoae/internal/configure"
 	"github.com/evoae/evoae/internal/method"
+	"github.com/evoae/evoae/internal/method/internal/convnet"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/pruning"
 	"github.com/evoae/evoae/optimize"
@@ -23,6 +24,8 @@ type Defaults struct {
 	Tied, Layerwise bool
 	// LinearCode leaves the code of a deep encoder without an activation.
 	LinearCode bool
+	// Convolutional, if not nil, is the convolutional network to take even if the user asks for none.
+	Convolutional *convnet.Style
 }
 
 // A Shape is a network to train. It has no classifier.
@@ -45,6 +48,8 @@ func Resolve(r *method.Request, defaults Defaults) (s Shape, err error) {
 	if r.From != nil {
 		// Greedy layers would undo a network that was trained as a whole.
 		choose, defaults.Layerwise = inherit, defaults.Layerwise && r.FromSetting("layerwise") == "true"
+	} else if c.Network == convnet.Conv || defaults.Convolutional != nil {
+		choose, defaults.Layerwise = newConvolutional, false
 	}
 	a, err := choose(r, defaults)
 	if err != nil {
@@ -56,6 +61,12 @@ func Resolve(r *method.Request, defaults Defaults) (s Shape, err error) {
 	layerwise := *cmp.Or(c.Layerwise, &defaults.Layerwise)
 	s.Stacked = layerwise && len(a.Hidden) > 1
 	r.Resolved.Hidden, r.Resolved.Code, r.Resolved.Tied, r.Resolved.Layerwise = a.Hidden, s.Net.Code(), new(a.Tied), &layerwise
+	if s.Net.Convolutional() {
+		if given := configure.FirstSet(c, convnet.DenseOnly); given != "" {
+			return s, configure.Errorf(given, "describes a dense network, and this one is convolutional")
+		}
+		r.Resolved.Tied, r.Resolved.Layerwise = nil, nil
+	}
 	if !configure.CustomLoss(c) {
 		s.Loss = parsed(c.Loss, defaults.Loss)
 		r.Resolved.Loss = s.Loss.String()
@@ -110,6 +121,29 @@ func newArchitecture(r *method.Request, defaults Defaults) (a network.Architectu
 	return a, err
 }
 
+// newConvolutional is small unless the method says otherwise, since a search pays for every weight.
+func newConvolutional(r *method.Request, defaults Defaults) (a network.Architecture, err error) {
+	image, style := r.Schema.Image, *cmp.Or(defaults.Convolutional, &convnet.Style{Width: 16})
+	if image == nil {
+		return a, configure.Errorf("network", "conv needs images, and these rows are not")
+	}
+	if style.Activation = Activation(r, network.SiLU); style.Activation == network.Step {
+		return a, configure.Errorf("activation", "step needs a dense network")
+	}
+	if r.Schema.Unit {
+		if style.Output = network.Clip; parsed(r.Config.Loss, defaults.Loss) == network.BCE || defaults.Convolutional == nil {
+			style.Output = network.Sigmoid
+		}
+	}
+	code := r.Config.Code
+	if code == 0 {
+		code = convnet.UsualCode(image)
+		r.Note("the code has %d values for an image of %d; `code` sets another size", code, image.Size())
+	}
+	r.Resolved.Activation = style.Activation.String()
+	return convnet.Autoencoder(image, code, style), nil
+}
+
 // inherit returns the earlier model's network without its classifier, and refuses settings that contradict it.
 func inherit(r *method.Request, _ Defaults) (network.Architecture, error) {
 	c, a := r.Config, r.From.Members[0].Architecture
@@ -120,6 +154,10 @@ func inherit(r *method.Request, _ Defaults) (network.Architecture, error) {
 	switch {
 	case err != nil:
 		return a, err
+	case c.Network == convnet.Conv && !net.Convolutional():
+		return differs("network", "a dense network")
+	case c.Network == convnet.Dense && net.Convolutional():
+		return differs("network", "a convolutional network")
 	case len(c.Hidden) > 0 && !slices.Equal(c.Hidden, a.Hidden):
 		return differs("hidden", a.Hidden)
 	case c.Code > 0 && c.Code != net.Code():

@@ -1,0 +1,46 @@
+package minibatch
+
+import (
+	"math"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/method"
+	"github.com/evoae/evoae/internal/method/internal/convnet"
+	"github.com/evoae/evoae/internal/rows"
+)
+
+// imageRate is the share of a dense network's rate that suits a convolutional one.
+const imageRate = 0.6
+
+// ImageWork is the default budget of a convolutional network, in multiply-adds.
+// It learns from every place in an image, and from moved images, so it gains
+// from more passes than a dense one.
+func ImageWork(r *method.Request) float64 {
+	// The most takes two cores with bfloat16 about a minute, and serves from manyValues on.
+	const least, most, manyValues = 2e11, 1.5e13, 3e7
+	return max(least, most*math.Pow(min(float64(r.Table.Len())*float64(r.Schema.Width())/manyValues, 1), 0.75))
+}
+
+// ImageBatch is the number of images that fill a convolution's products.
+func ImageBatch(image *feature.Image) int {
+	const pixels = 16 << 10
+	return 2 * max(1, int(math.Round(pixels/2/float64(image.Height*image.Width))))
+}
+
+// imageStyle returns a network as large as the work can train well.
+func imageStyle(r *method.Request) convnet.Style {
+	const width, littleWork = 64, 1e12
+	if ImageWork(r) < littleWork {
+		return convnet.Style{Width: width, Blocks: 1}
+	}
+	return convnet.Style{Width: width, Blocks: 2}
+}
+
+// Moved returns images that are moved at random, and flipped if they are like photos. Its Source is for the caller to set.
+func Moved(r *method.Request) rows.Cropped {
+	image := r.Schema.Image
+	if convnet.LikePhotos(r) {
+		return rows.Cropped{Image: image, Height: image.Height, Width: image.Width, Reach: 2, Flip: true}
+	}
+	return rows.Cropped{Image: image, Height: image.Height, Width: image.Width, Reach: 1}
+}

@@ -113,11 +113,6 @@ func fixSign(v []float32) {
 	}
 }
 
-// Leading returns the first k components, which share p's values.
-func (p *PCA) Leading(k int) *PCA {
-	return &PCA{p.Mean, p.Components.RowRange(0, k), p.Variances[:k], p.TotalVariance}
-}
-
 // Encode writes the coordinates of each row of x along the components to codes.
 func (p *PCA) Encode(pool *parallel.Pool, codes, x kernel.Matrix) {
 	data := &centred{engine: kernel.NewEngine(pool, kernel.Float32), x: inMemory(x), mean: p.Mean}
@@ -129,11 +124,4 @@ func (p *PCA) Encode(pool *parallel.Pool, codes, x kernel.Matrix) {
 // Decode writes the row that each code stands for to x.
 func (p *PCA) Decode(pool *parallel.Pool, x, codes kernel.Matrix) {
 	kernel.NewEngine(pool, kernel.Float32).Multiply(&kernel.Product{C: x, A: codes, B: p.Components, Bias: p.Mean})
-}
-
-// Reconstruct writes the projection of each row of x to dst, which may be x.
-func (p *PCA) Reconstruct(pool *parallel.Pool, dst, x kernel.Matrix) {
-	codes := kernel.NewMatrix(x.Rows, p.Components.Rows)
-	p.Encode(pool, codes, x)
-	p.Decode(pool, dst, codes)
 }

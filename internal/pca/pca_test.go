@@ -73,7 +73,9 @@ func check(t failer, p *PCA, x kernel.Matrix) {
 		}
 	}
 	back := kernel.NewMatrix(x.Rows, x.Cols)
-	p.Reconstruct(nil, back, x)
+	codes := kernel.NewMatrix(x.Rows, p.Components.Rows)
+	p.Encode(nil, codes, x)
+	p.Decode(nil, back, codes)
 	kernel.Axpy(back.Data, -1, x.Data)
 	if got := kernel.Dot(back.Data, back.Data) / float64(x.Rows); !(math.Abs(got-residual) <= 1e-4*residual+1e-6*total) {
 		t.Fatalf("squared error per row %v, want %v", got, residual)

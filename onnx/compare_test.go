@@ -165,8 +165,8 @@ func (c *comparison) cells(output string, want *feature.Table) {
 		if len(columns) == i {
 			columns = append(columns, c.take(output+"."+input.Name, 1)...)
 		}
-		switch {
-		case input.Kind == feature.Number:
+		switch input.Kind {
+		case feature.Number:
 			c.near(output+" "+input.Name, columns[i], func(row int) (float64, float64) {
 				v, _ := strconv.ParseFloat(text(row, i), 64)
 				if output == "filled" && input.Whole && math.Abs(columns[i][row].(float64)-v) == 1 && c.tipped < c.table.Len()/1000 {

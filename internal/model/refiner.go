@@ -51,8 +51,10 @@ const (
 	InputsPerFeature = 3
 	// LargestInput bounds a standardised value.
 	LargestInput = 12
-	// A rank runs from -RankReach to RankReach, by equal steps over the Stretches between quantiles.
-	RankReach, Stretches = 2, 16
+	// RankReach is the rank of a feature's greatest value, and -RankReach that of its least.
+	RankReach = 2
+	// Stretches lie between a feature's quantiles, and each adds as much to the rank.
+	Stretches = 16
 )
 
 // Inputs writes the networks' inputs for a row that has linear estimates in its unknown features.

@@ -135,6 +135,13 @@ func TestNoAdamWithoutAGradient(t *testing.T) {
 	}
 }
 
+func TestBaselinesThatATaskRefusesAreLeftOut(t *testing.T) {
+	p := plan(t, load(t, "data = 'data.csv'\ntask = 'fill'\n[[method]]\nname = 'auto'"), t.TempDir())
+	if wantText(t, p.notes, "leaving out the baseline pca"); len(p.variants) != 1 {
+		t.Errorf("got %q", names(p.variants))
+	}
+}
+
 func TestStarterIsAValidStudy(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)

@@ -4,7 +4,7 @@
 //
 // A model of numbers alone takes one matrix, "input". One that was trained with
 // categories, booleans or missing values takes a vector for each column, under
-// the column's name.
+// the column's name. For a series model the rows of a call are a window, the oldest first.
 package onnx
 
 import (
@@ -175,6 +175,9 @@ func metadata(m *model.Model) [][2]string {
 	pairs := [][2]string{{"columns", encode(m.Schema.Names(feature.Input))}}
 	if m.Classes() != nil {
 		pairs = append(pairs, [2]string{"classes", encode(m.Classes())})
+	}
+	if s := model.Find[*model.Series](m); s != nil {
+		pairs = append(pairs, [2]string{"window", fmt.Sprint(s.Memory())})
 	}
 	return pairs
 }

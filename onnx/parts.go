@@ -89,14 +89,20 @@ func (g *graph) nearestCentre(c *model.Clusters, y value, size int) value {
 	for i, count := range c.Regions {
 		transform, centres := c.Transforms[i*size*size:][:size*size], kernel.NewMatrix(count, size)
 		kernel.NewEngine(nil, kernel.Float32).Multiply(&kernel.Product{C: centres, A: kernel.View(stored, count, size), B: kernel.View(transform, size, size)})
-		z, nearest := g.times(y, transform, size), constant(g, float32Type, centres.Data, count, size)
-		if stored = stored[count*size:]; count > 1 {
-			beyond := g.op("Gemm", g.op("Mul", z, -2.0), nearest, g.sumSquares(nearest), intAttribute("transB", 1))
-			nearest = g.op("Gather", nearest, g.typed(int64Type, "ArgMin", beyond, intAttribute("axis", 1), intAttribute("keepdims", 0)))
-		}
-		distances = append(distances, g.sumSquares(g.op("Sub", z, nearest)))
+		z := g.times(y, transform, size)
+		distances, stored = append(distances, g.sumSquares(g.op("Sub", z, g.nearest(z, centres.Data, count)))), stored[count*size:]
 	}
 	return g.fold("Min", distances)
+}
+
+// nearest gives the nearest of so many centres to each row of x.
+func (g *graph) nearest(x value, centres []float32, count int) value {
+	stored := constant(g, float32Type, centres, count, len(centres)/count)
+	if count == 1 {
+		return stored
+	}
+	beyond := g.op("Gemm", g.op("Mul", x, -2.0), stored, g.sumSquares(stored), intAttribute("transB", 1))
+	return g.op("Gather", stored, g.typed(int64Type, "ArgMin", beyond, intAttribute("axis", 1), intAttribute("keepdims", 0)))
 }
 
 // leaves walks all trees at once, as deep as the deepest. A leaf leads to itself.

@@ -14,6 +14,9 @@ const largestTerm = 1e30
 // scoreOutputs gives the anomaly score that [model.Calibration] defines.
 func (g *graph) scoreOutputs(r *model.Runner, in rows) []result {
 	m := r.Model()
+	if s := model.Find[*model.Series](m); s != nil {
+		return g.rate(g.seriesScore(s, m.Schema, in), m.Calibration)
+	}
 	c, width := m.Calibration, m.Schema.Width()
 	vector := g.vector
 	square := func(x value) value { return g.op("Mul", x, x) }
@@ -38,8 +41,11 @@ func (g *graph) scoreOutputs(r *model.Runner, in rows) []result {
 		sum = g.detect(c.Detector, points{scaled: in.scaled, gaps: gaps, errors: sum, squares: squares, image: m.Schema.Image})
 	}
 	prices := g.op("Add", g.op("Mul", missing, vector(c.Missing)), g.op("Mul", unseen, float64(c.Unseen)))
-	score := g.op("Min", g.op("Add", sum, g.sumRows(prices)), largestTerm)
+	return g.rate(g.op("Min", g.op("Add", sum, g.sumRows(prices)), largestTerm), c)
+}
 
+// rate gives a score, and says how rare it is.
+func (g *graph) rate(score value, c *model.Calibration) []result {
 	exact := g.cast(score, float64Type)
 	return []result{
 		{name: "score", value: score},

@@ -35,12 +35,7 @@ func (r *Model) anomalySection() section {
 	if r.about.Calibration == nil {
 		return s
 	}
-	s.Pictures = []picture{r.scoreHistogram()}
-	if r.evaluator != nil {
-		if e, err := r.evaluator.Result(); err == nil && e.Detection != nil {
-			s.Pictures = append(s.Pictures, rateCurve(e.Rates))
-		}
-	}
+	s.Pictures = r.scorePictures()
 	shape, images := r.shape()
 	if images {
 		s.Pictures = append(s.Pictures, picture{
@@ -50,6 +45,16 @@ func (r *Model) anomalySection() section {
 	}
 	s.Tables = []table{r.unusualTable(!images || r.runner().Model().HasPatches())}
 	return s
+}
+
+func (r *Model) scorePictures() []picture {
+	pictures := []picture{r.scoreHistogram()}
+	if r.evaluator != nil {
+		if e, err := r.evaluator.Result(); err == nil && e.Detection != nil {
+			pictures = append(pictures, rateCurve(e.Rates))
+		}
+	}
+	return pictures
 }
 
 func (r *Model) scoreHistogram() picture {

@@ -36,6 +36,7 @@ type Model struct {
 	options ModelOptions
 
 	evaluator *evoae.Evaluator // nil unless the model can be held against labels
+	timeline  *timeline        // nil unless it is a series model
 
 	rows, flagged int
 	threshold     float64
@@ -88,7 +89,7 @@ func NewModel(m *evoae.Model, options ModelOptions) (*Model, error) {
 			return nil, err
 		}
 	}
-	if r.about.Calibration != nil {
+	if r.timeline, err = newTimeline(m, r.runner().Model(), options.FalseAlarmRate); err == nil && r.about.Calibration != nil {
 		r.threshold, err = m.Threshold(options.FalseAlarmRate)
 	}
 	return r, err
@@ -111,6 +112,9 @@ func (r *Model) Add(t *feature.Table) error {
 }
 
 func (r *Model) add(t *feature.Table) error {
+	if r.timeline != nil {
+		return r.addSeries(t)
+	}
 	if err := r.errors.add(r.runner(), t); err != nil {
 		return err
 	}
@@ -123,14 +127,8 @@ func (r *Model) add(t *feature.Table) error {
 		if c.scores, err = r.model.Score(t, evoae.ScoreOptions{FalseAlarmRate: r.options.FalseAlarmRate}); err != nil {
 			return err
 		}
-		names, err := c.groupNames()
-		if err != nil {
+		if err := c.countScores(); err != nil {
 			return err
-		}
-		for row, score := range c.scores {
-			if r.scores.add(names[row], float32(score.Value)); score.Anomaly {
-				r.flagged++
-			}
 		}
 		if err := r.unusual.offer(t.Len(), func(row int) float64 { return c.scores[row].Value }, c.shownRows); err != nil {
 			return err
@@ -161,6 +159,19 @@ type chunk struct {
 	report *Model
 	table  *feature.Table
 	scores []evoae.Score
+}
+
+func (c chunk) countScores() error {
+	names, err := c.groupNames()
+	if err != nil {
+		return err
+	}
+	for row, score := range c.scores {
+		if c.report.scores.add(names[row], float32(score.Value)); score.Anomaly {
+			c.report.flagged++
+		}
+	}
+	return nil
 }
 
 func (c chunk) labels(t *feature.Table) ([]string, error) {
@@ -247,6 +258,9 @@ func (c chunk) shownRows(rows []int) ([]shownRow, error) {
 func (r *Model) Write(w io.Writer) error {
 	if r.rows == 0 {
 		return errors.New("the data has no rows to report on")
+	}
+	if r.timeline != nil {
+		return r.seriesPage().write(w)
 	}
 	codes, err := r.codesSection()
 	if err != nil {

@@ -29,9 +29,9 @@ type Episode[T any] struct {
 
 // Episodes merges flags. It holds only the episodes that are under way.
 type Episodes[T any] struct {
-	clock *model.Clock
+	clock    *model.Clock
 	calmRows int
-	open  map[string]*Episode[T]
+	open     map[string]*Episode[T]
 }
 
 // NewEpisodes merges the flags of a series, which may be empty. A pause ends an episode, and long windows need a longer calm.

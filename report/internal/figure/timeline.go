@@ -56,7 +56,7 @@ func Timeline(t Time, channels []Channel) Figure {
 		}
 		plots[i] = []*plot.Plot{p}
 	}
-	return Figure{channelHeight * vg.Length(len(channels)), func(c draw.Canvas) {
+	return Figure{height: channelHeight * vg.Length(len(channels)), draw: func(c draw.Canvas) {
 		for i, canvases := range plot.Align(plots, draw.Tiles{Rows: len(plots), Cols: 1, PadY: 4}, c) {
 			plots[i][0].Draw(canvases[0])
 		}

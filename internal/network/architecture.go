@@ -49,7 +49,10 @@ type Spec struct {
 }
 
 // What a layer may read, beside the layers before it.
-const FromInput, FromCode = "input", "code"
+const (
+	FromInput = "input"
+	FromCode  = "code"
+)
 
 // Shape is that of one row's values: pixels row by row, each with its channels
 // together. A plain vector is one pixel.

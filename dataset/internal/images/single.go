@@ -47,7 +47,9 @@ type turned struct {
 	turn orientation
 }
 
-func (t turned) Bounds() image.Rectangle { return image.Rectangle{Max: t.turn.size(t.Image.Bounds().Size())} }
+func (t turned) Bounds() image.Rectangle {
+	return image.Rectangle{Max: t.turn.size(t.Image.Bounds().Size())}
+}
 
 func (t turned) At(x, y int) color.Color {
 	stored := t.Image.Bounds()

@@ -11,7 +11,10 @@ import (
 )
 
 // The values of the setting network.
-const Dense, Conv = "dense", "conv"
+const (
+	Dense = "dense"
+	Conv  = "conv"
+)
 
 // DenseOnly lists the settings that describe a dense network.
 var DenseOnly = []string{"hidden", "tied", "layerwise"}

@@ -34,7 +34,7 @@ func NewSplit(run *driver.Run, data *method.Data, count int) Split {
 	const splitStream = -2
 	s := Split{Source: data.Rows, Trained: rows.Shuffled(data.Rows.Len(), run.Key.With(splitStream))}
 	if labelled, unlabelled := rows.ByHavingLabel(data.Rows.Labels, s.Trained); labelled != nil {
-		s.Trained = append(unlabelled, labelled...)
+		s.Trained = slices.Concat(unlabelled, labelled)
 	}
 	if data.Validation != nil {
 		s.Validation = data.Validation

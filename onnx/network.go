@@ -41,7 +41,7 @@ func (g *graph) layersAfter(net *network.Network, parameters []float32, first in
 
 // operation adds a layer without its activation.
 func (g *graph) operation(layer *network.Layer, parameters []float32, in []value) value {
-	switch layer.Operation.(type) {
+	switch op := layer.Operation.(type) {
 	case network.Dense:
 		sum := constant(g, float32Type, layer.Param(network.Bias).Of(parameters), layer.Width())
 		for i, p := range []*network.Param{layer.Param(network.Weight), layer.Param(network.Bypass)}[:len(in)] {
@@ -57,7 +57,7 @@ func (g *graph) operation(layer *network.Layer, parameters []float32, in []value
 		return sum
 	case network.Bins:
 		slopes, offsets := layer.Op.Params()[0].Of(parameters), layer.Op.Params()[1].Of(parameters)
-		tiled := g.op("Tile", in[0], g.integers(1, layer.Operation.(network.Bins).Count))
+		tiled := g.op("Tile", in[0], g.integers(1, op.Count))
 		ramps := g.op("Add", g.op("Mul", tiled, constant(g, float32Type, slopes, len(slopes))), constant(g, float32Type, offsets, len(offsets)))
 		return g.op("Concat", in[0], g.activate(network.Clip, ramps), intAttribute("axis", 1))
 	case network.Sum:

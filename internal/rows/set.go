@@ -41,9 +41,9 @@ func Scale(pool *parallel.Pool, schema *feature.Schema, t *feature.Table) (s *Se
 			return s, err
 		}
 		var gaps atomic.Bool
-		blocks, errs := make([]feature.Matrix, pool.Threads()), make([]error, Blocks(t.Len()))
+		blocks, errs := make([]feature.Matrix, pool.Threads()), make([]error, boundedBlocks(t.Len(), schema.Width()))
 		pool.Run(len(errs), func(worker, i int) {
-			if errs[i] = schema.TransformInto(&blocks[worker], t.Slice(Block(t.Len(), i))); len(blocks[worker].Gaps) > 0 {
+			if errs[i] = schema.TransformInto(&blocks[worker], t.Slice(evenPart(t.Len(), i, len(errs)))); len(blocks[worker].Gaps) > 0 {
 				gaps.Store(true)
 			}
 		})

@@ -59,6 +59,12 @@ func Blocks(rows int) int { return kernel.CeilDiv(rows, BlockRows) }
 // Block returns the bounds of one of the nearly equal blocks in so many rows.
 func Block(rows, index int) (lo, hi int) { return evenPart(rows, index, Blocks(rows)) }
 
+// boundedBlocks is Blocks, or more for rows so wide that a block would hold much of them as floats.
+func boundedBlocks(rows, width int) int {
+	const mostValues = 4 << 20
+	return kernel.CeilDiv(rows, min(max(mostValues/max(width, 1), 1), BlockRows))
+}
+
 func evenPart(total, part, parts int) (lo, hi int) {
 	return part * total / parts, (part + 1) * total / parts
 }
@@ -75,8 +81,12 @@ func Range(lo, hi int) []int {
 // EachBlock calls visit with every block of source and the index of its first row, on all threads.
 func EachBlock(pool *parallel.Pool, source Source, visit func(worker int, b *Batch, first int)) {
 	batches := make([]Batch, pool.Threads())
-	pool.Run(Blocks(source.Len()), func(worker, index int) {
-		lo, hi := Block(source.Len(), index)
+	blocks := Blocks(source.Len())
+	if set, ok := source.(*Set); ok && set != nil {
+		blocks = boundedBlocks(set.Len(), set.Width())
+	}
+	pool.Run(blocks, func(worker, index int) {
+		lo, hi := evenPart(source.Len(), index, blocks)
 		source.Gather(&batches[worker], Range(lo, hi), Draw{})
 		visit(worker, &batches[worker], lo)
 	})

@@ -37,9 +37,7 @@ func identify(j *job, trained, validation *rows.Set, stored map[string]string) d
 // digest covers a set's known values, and then the others.
 func digest(set *rows.Set, others ...any) string {
 	sum := sha256.New()
-	var batch rows.Batch
-	for b := range rows.Blocks(set.Len()) {
-		set.Gather(&batch, rows.Range(rows.Block(set.Len(), b)), rows.Draw{})
+	rows.EachBlock(nil, set, func(_ int, batch *rows.Batch, _ int) {
 		if set.Filled() && len(batch.Known) > 0 { // The estimates' last bits may differ between CPUs.
 			for i, known := range batch.Known {
 				if known == 0 {
@@ -48,7 +46,7 @@ func digest(set *rows.Set, others ...any) string {
 			}
 		}
 		_ = snapshot.Write(sum, batch.Target.Data) // A hash takes all bytes.
-	}
+	})
 	_ = snapshot.Write(sum, others...)
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }

@@ -151,10 +151,6 @@ func (p *Plan) Fit(run *driver.Run, data *method.Data, result *method.Result, st
 	// standIn is the same classifier, but has not seen the labels of the tested rows.
 	var final, standIn fitted
 	test := p.testRows(run, data, result)
-	if p.head != nil && p.head.images != nil && test != nil { // It is trained only once, without them.
-		const enough = 500
-		test = rows.Thinned(test, max(enough, data.Rows.Len()/20))
-	}
 	if p.softmax != nil || stopped != nil {
 		if final, standIn, err = p.fitSoftmax(run, data, base, member.Parameters, test, stopped); final.net == nil {
 			return err

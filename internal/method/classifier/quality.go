@@ -29,6 +29,10 @@ func (p *Plan) testRows(run *driver.Run, data *method.Data, result *method.Resul
 			places[row] = float32((seen[labels[row]] - 0.5) / float64(p.counts[labels[row]]))
 		}
 		count := min(int(share*float64(len(order))), most)
+		if p.head != nil && p.head.images != nil { // It is trained only once, without them.
+			const enough = 400
+			count = min(count, max(enough, len(order)/25))
+		}
 		reach := 2 * float32(count) / float32(len(order)) // Only the start needs sorting.
 		order = slices.DeleteFunc(order, func(row int) bool { return places[row] > reach })
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(places[a], places[b]) })

@@ -51,7 +51,6 @@ func TestEveryFormGivesTheSameBytesAndRows(t *testing.T) {
 func TestTheDefaultEffortBeatsTheEncoderAlone(t *testing.T) {
 	m, table := twoBytes(t), sensorTable(t, sensorRows(300, 2))
 	mse := func(m *evoae.Model) float64 { return must.Get(m.Evaluate(table, evoae.EvalOptions{}))(t).MSE }
-	// Three values of 16 bits in all could leave about 0.001, and the rows' own noise is 0.005.
 	if searched, alone := mse(m), mse(must.Get(m.WithEffort(0))(t)); searched > 0.95*alone || searched > 0.03 {
 		t.Errorf("the error is %.4g, and %.4g from the encoder alone", searched, alone)
 	}

@@ -66,7 +66,7 @@ round of each counts. The peers' times leave out start-up and compilation.`,
 	flags.StringVar(&b.family, "kernel", os.Getenv("EVOAE_KERNEL"), "force evoae's kernels: "+strings.Join(kernel.Families(), ", "))
 	flags.IntVar(&b.rounds, "rounds", 3, "times that each side runs")
 	root.AddCommand(b.sweepJob(), b.psoJob(), b.productJob(), b.vlcJob(), b.trainJob(), b.csvJob(), b.onnxJob(), b.encodeJob(), b.cmaesJob(), b.convJob(), b.nodeESJob(),
-		b.similarJob(), b.serveJob())
+		b.similarJob(), b.serveJob(), b.bytesJob())
 	return root
 }
 

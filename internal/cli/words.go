@@ -26,6 +26,9 @@ func roundDuration(d time.Duration) time.Duration {
 
 // describeNetwork gives a model's shape in a line, as in "64-32-64, 4,096 weights".
 func describeNetwork(d evoae.Description) string {
+	if d.Bytes > 0 && d.Weights == 0 {
+		return fmt.Sprintf("codebooks for %s in %s", cells.Counted(d.Inputs, "value"), cells.Counted(d.Bytes, "byte"))
+	}
 	widths := []string{strconv.Itoa(d.Inputs)}
 	for _, layer := range d.Layers {
 		if half, _, _ := strings.Cut(layer.Name, "."); layer.Member == 0 && (half == "encoder" || half == "decoder") {
@@ -42,6 +45,9 @@ func describeNetwork(d evoae.Description) string {
 	text += ", " + cells.Counted(d.Weights, "weight")
 	if 100*d.ZeroWeights >= d.Weights {
 		text += fmt.Sprintf(" (%.3g%% zero)", 100*float64(d.ZeroWeights)/float64(d.Weights))
+	}
+	if d.Bytes > 0 {
+		text += ", code of " + cells.Counted(d.Bytes, "byte")
 	}
 	if len(d.Classes) > 0 {
 		text += fmt.Sprintf(", classifier of %s classes", cells.Thousands(len(d.Classes)))

@@ -48,7 +48,7 @@ func (b *binsOp) Forward(_ *Context, params []float32, in []*Tensor, out *Tensor
 }
 
 func (b *binsOp) Backward(c *Context, params, grad []float32, in, dIn []*Tensor, dOut *Tensor) {
-	if !c.accumulate {
+	if grad != nil && !c.accumulate {
 		clear(b.slopes.Of(grad))
 		clear(b.offsets.Of(grad))
 	}

@@ -30,7 +30,10 @@ type Codebooks struct {
 func init() { register(Codebooks{}) }
 
 // MaxGroupBytes and MaxEffort bound the work that a model file can ask for.
-const MaxGroupBytes, MaxEffort = 16, 1_000_000
+const (
+	MaxGroupBytes = 16
+	MaxEffort     = 1_000_000
+)
 
 type codebooksOp struct {
 	groups []Group
@@ -97,7 +100,7 @@ func (o *codebooksOp) Forward(c *Context, params []float32, in []*Tensor, out *T
 
 // Backward passes the gradient straight through, and leaves the centres as they are.
 func (o *codebooksOp) Backward(c *Context, params, grad []float32, in, dIn []*Tensor, dOut *Tensor) {
-	for i := 0; i < len(o.params) && !c.accumulate; i++ {
+	for i := 0; i < len(o.params) && grad != nil && !c.accumulate; i++ {
 		clear(o.params[i].Of(grad))
 	}
 	Sum{}.Backward(c, params, grad, in, dIn, dOut)

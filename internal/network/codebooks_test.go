@@ -58,7 +58,7 @@ func channelDeviations(x []float64, width int) (deviations []float64) {
 		means[i%width] += v / rows
 	}
 	for i, v := range x {
-		variances[i%width] += math.Pow(v-means[i%width], 2) / rows
+		variances[i%width] += (v - means[i%width]) * (v - means[i%width]) / rows
 	}
 	for _, g := range twoGroups {
 		lo, hi := 0.0, 10.0
@@ -81,7 +81,8 @@ func channelDeviations(x []float64, width int) (deviations []float64) {
 func TestAChannelHasItsNoiseAndItsGradient(t *testing.T) {
 	const rows, width = 200, 5
 	tensor := func() *network.Tensor { return &network.Tensor{Matrix: kernel.NewMatrix(rows, width)} }
-	channel, in, out, dIn, dOut := network.Channel{Groups: twoGroups}, tensor(), tensor(), tensor(), tensor()
+	net := must.Get(network.New(network.WithCode(network.Architecture{Inputs: width}, network.Channel{Groups: twoGroups})))(t)
+	channel, in, out, dIn, dOut := net.Layers[0].Op, tensor(), tensor(), tensor(), tensor()
 	kernel.Normal(in.Data, 1)
 	x := make([]float64, len(in.Data))
 	for i := range x {

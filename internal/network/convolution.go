@@ -67,7 +67,9 @@ func (o *convolutionOp) Forward(c *Context, params []float32, in []*Tensor, out 
 }
 
 func (o *convolutionOp) Backward(c *Context, params, grad []float32, in, dIn []*Tensor, dOut *Tensor) {
-	c.convolver.WeightGradient(o.window, o.both.Of(grad), in[0].Data, dOut.Data, c.accumulate)
+	if grad != nil {
+		c.convolver.WeightGradient(o.window, o.both.Of(grad), in[0].Data, dOut.Data, c.accumulate)
+	}
 	if dx := dIn[0]; dx != nil {
 		c.convolver.InputGradient(o.window, dx.Data, dOut.Data, o.both.Of(params), dx.accumulates())
 	}

@@ -81,11 +81,16 @@ func (d *denseOp) Forward(c *Context, params []float32, in []*Tensor, out *Tenso
 }
 
 func (d *denseOp) Backward(c *Context, params, grad []float32, in, dIn []*Tensor, dOut *Tensor) {
-	c.biasGradient(d.params[denseBias].Of(grad), dOut.Matrix)
+	if grad != nil {
+		c.biasGradient(d.params[denseBias].Of(grad), dOut.Matrix)
+	}
 	for i, x := range in {
 		weights := d.matrix(i)
 		if dx := dIn[i]; dx != nil {
 			c.multiply(kernel.Product{C: dx.Matrix, A: dOut.Matrix, B: weights.Matrix(params).T(), Accumulate: dx.accumulates()})
+		}
+		if grad == nil {
+			continue
 		}
 		c.multiply(kernel.Product{
 			C: weights.Matrix(grad), A: x.T(), SparseA: x.sparse.byColumn(), B: dOut.Matrix,

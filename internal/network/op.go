@@ -16,7 +16,7 @@ type Op interface {
 	// Forward sets out, before the layer's activation.
 	Forward(c *Context, params []float32, in []*Tensor, out *Tensor)
 	// Backward follows Forward. Given the gradient dOut for out, it finds the
-	// layer's part of grad, and hands on to each dIn that is not nil.
+	// layer's part of grad unless that is nil, and hands on to each dIn that is not nil.
 	Backward(c *Context, params, grad []float32, in, dIn []*Tensor, dOut *Tensor)
 }
 

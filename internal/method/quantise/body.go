@@ -29,8 +29,9 @@ type body struct {
 }
 
 // valuesPerByte leaves a value about three bits. Fewer values cannot describe a
-// row, and codebooks for more fall further short of what their bits allow.
-const valuesPerByte = 2.75
+// row, and codebooks for more fall further short of what their bits allow. For
+// the first two bytes that costs little, so they get more.
+const valuesPerByte, fewestValues = 2.75, 8
 
 // resolveBody chooses layers as auto does.
 func resolveBody(r *method.Request) (b body, err error) {
@@ -39,7 +40,7 @@ func resolveBody(r *method.Request) (b body, err error) {
 	const largeEffort, manyEpochs, heavyShift = 3.5, 24, 0.75
 	c, own := *r.Config, *r
 	if own.Config = &c; len(c.Hidden) == 0 {
-		c.Code = cmp.Or(c.Code, min(int(math.Ceil(valuesPerByte*float64(c.Bytes))), r.Schema.Width()))
+		c.Code = cmp.Or(c.Code, min(max(int(math.Ceil(valuesPerByte*float64(c.Bytes))), fewestValues), r.Schema.Width()))
 	}
 	if r.Config.Code == 0 && r.Schema.Image != nil && convnet.Suits(r, c.Code) {
 		c.Code = convnet.WholeCode(r.Schema.Image, c.Code)

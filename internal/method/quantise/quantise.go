@@ -53,8 +53,8 @@ type plan struct {
 	unit     bool
 }
 
-func resolve(r *method.Request) (method.Plan, error) {
-	p, err := plan{bytes: r.Config.Bytes, rowBytes: 4 * len(r.Schema.Inputs()), unit: r.Schema.Unit}, error(nil)
+func resolve(r *method.Request) (_ method.Plan, err error) {
+	p := plan{bytes: r.Config.Bytes, rowBytes: 4 * len(r.Schema.Inputs()), unit: r.Schema.Unit}
 	if r.Schema.Image != nil {
 		p.rowBytes = r.Schema.Width()
 	}

@@ -89,9 +89,9 @@ func (b *beam) measure(m *metric, g *group) {
 	}
 }
 
-// search returns beamWidth codes near to target, the nearest first. m may be nil.
-// They last until the next search.
-func (b *beam) search(g *group, target []float32, m *metric) []groupCode {
+// nearest returns beamWidth codes near to target, the nearest first. m may be nil.
+// They last until the next call.
+func (b *beam) nearest(g *group, target []float32, m *metric) []groupCode {
 	b.codes = append(b.codes[:0], groupCode{})
 	copy(kernel.Resize(&b.residuals, g.Values), target)
 	for stage := range g.Bytes {

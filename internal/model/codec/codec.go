@@ -18,7 +18,8 @@ type Codec struct {
 	// Effort is the model's default.
 	Effort int
 
-	inputs int
+	net    *network.Network
+	params []float32
 	// encoder gives the values that are quantised. It is nil if those are the row's own.
 	encoder, decoder *network.Predictor
 	groups           []group
@@ -32,7 +33,7 @@ func New(net *network.Network, params []float32) (*Codec, error) {
 	if books == nil {
 		return nil, nil
 	}
-	c := &Codec{Books: books, Effort: layer.Operation.(network.Codebooks).Effort, inputs: net.Inputs, decoder: network.NewPredictor(net, params)}
+	c := &Codec{Books: books, Effort: layer.Operation.(network.Codebooks).Effort, net: net, params: params, decoder: network.NewPredictor(net, params)}
 	if last := layer.From[0]; last != network.Input {
 		encoder, err := network.New(network.Architecture{Inputs: net.Inputs, Image: net.Image, Encoder: net.Encoder[:last+1]})
 		if err != nil {
@@ -52,7 +53,7 @@ func New(net *network.Network, params []float32) (*Codec, error) {
 func (c *Codec) Encode(codes []byte, rows []float32, effort int) {
 	s := c.searches.Get().(*search)
 	defer c.searches.Put(s)
-	x := kernel.View(rows, len(rows)/c.inputs, c.inputs)
+	x := kernel.View(rows, len(rows)/c.net.Inputs, c.net.Inputs)
 	values := x
 	if c.encoder != nil {
 		values = reshape(&s.encoded, x.Rows, c.Books.Values())

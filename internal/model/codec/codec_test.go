@@ -64,8 +64,8 @@ func TestMoreEffortIsNeverWorseAndOtherRowsDoNotMatter(t *testing.T) {
 		}
 		key := random.NewKey(rapid.Uint64().Draw(t, "seed"))
 		c, rows := untrained(bent(values), groups, key), randomRows(rapid.SampledFrom([]int{1, 3, 3, 34}).Draw(t, "rows"), key.With(-2))
-		less := rapid.IntRange(0, 25).Draw(t, "effort")
-		more := less + rapid.IntRange(1, 25).Draw(t, "further effort")
+		less := rapid.IntRange(0, 30).Draw(t, "effort")
+		more := less + rapid.IntRange(1, 30).Draw(t, "further effort")
 		codes := encode(c, rows, more)
 		before := errorsOf(c, encode(c, rows, less), rows)
 		for i, after := range errorsOf(c, codes, rows) {

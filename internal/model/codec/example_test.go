@@ -21,7 +21,7 @@ func Example() {
 	for effort := range 2 {
 		c.Encode(code, []float32{28}, effort)
 		c.Decode(row, code)
-		fmt.Println(code, row)
+		fmt.Printf("%d %v\n", code, row)
 	}
 	// Output:
 	// [3 0] [30]

@@ -17,10 +17,10 @@ const (
 	mutation = 0.3
 )
 
-// UsefulEffort returns the largest effort up to most that ends with a surrogate's
-// last generation, and no more than two surrogates of each group take.
+// UsefulEffort returns an effort that pays for the gradient steps, and for as
+// many surrogates as fit within most, but no more than two of each group.
 func UsefulEffort(groups []network.Group, most int) int {
-	effort := children
+	effort := 2*children + descentCost
 	for _, g := range slices.Concat(groups, groups) {
 		if effort+g.Values+generations*children > most {
 			break
@@ -35,6 +35,7 @@ func UsefulEffort(groups []network.Group, most int) int {
 type search struct {
 	*Codec
 	beam
+	descent   descent
 	quantiser network.Quantiser
 	// parents is the part of room that is in use.
 	room, parents []parent
@@ -56,7 +57,11 @@ type parent struct {
 func newSearch(c *Codec) *search {
 	const mostRows, mostSlopes = 32, 1 << 21
 	widest := slices.MaxFunc(c.Books, func(a, b network.Book) int { return a.Values - b.Values }).Values
-	return &search{Codec: c, beam: beam{engine: kernel.NewEngine(nil, kernel.Float32)}, room: make([]parent, max(1, min(mostRows, mostSlopes/widest/c.inputs)))}
+	s := &search{Codec: c, beam: beam{engine: kernel.NewEngine(nil, kernel.Float32)}, room: make([]parent, max(1, min(mostRows, mostSlopes/widest/c.net.Inputs)))}
+	if c.net.OutputLayer != c.net.CodeLayer {
+		s.descent = descent{Codec: c, gradient: network.NewCodeGradient(c.net, s.engine)}
+	}
+	return s
 }
 
 // encode quantises values, and evolves the codes for a few rows at a time.
@@ -72,16 +77,14 @@ func (s *search) encode(codes []byte, rows, values kernel.Matrix, effort int) {
 // encoded. A larger effort only adds generations, so it is never worse.
 func (s *search) evolve(codes []byte, rows, encoded kernel.Matrix, effort int) {
 	s.start(codes, rows)
-	count := min(effort, children)
-	s.copyParents(count)
-	for i := range s.parents {
-		for k := range s.groups {
-			g := &s.groups[k]
-			s.propose(i, count, g, encoded.Row(i)[g.FirstValue:][:g.Values], nil)
-		}
+	s.approach(encoded, min(effort, children))
+	if effort -= children + descentCost; effort <= 0 {
+		return
 	}
-	s.selectBest(count)
-	effort -= count
+	if s.descent.gradient != nil {
+		s.approach(s.descent.from(encoded, rows), min(effort, children))
+	}
+	effort -= children
 	for round := 0; ; round++ {
 		g := &s.groups[round%len(s.groups)]
 		if effort -= g.Values; effort <= 0 {
@@ -89,12 +92,24 @@ func (s *search) evolve(codes []byte, rows, encoded kernel.Matrix, effort int) {
 		}
 		s.linearise(g)
 		for generation := 0; generation < generations && effort > 0; generation++ {
-			count = min(effort, children)
+			count := min(effort, children)
 			s.reproduce(g, count, random.NewKey(0).With(round, generation), mutation*float32(min(generation, 1)))
 			s.selectBest(count)
 			effort -= count
 		}
 	}
+}
+
+// approach is a generation whose children lie near targets, in every group at once.
+func (s *search) approach(targets kernel.Matrix, count int) {
+	s.copyParents(count)
+	for i := range s.parents {
+		for k := range s.groups {
+			g := &s.groups[k]
+			s.propose(i, count, g, targets.Row(i)[g.FirstValue:][:g.Values], nil)
+		}
+	}
+	s.selectBest(count)
 }
 
 // start makes codes the parents.
@@ -111,7 +126,7 @@ func (s *search) start(codes []byte, rows kernel.Matrix) {
 
 func (s *search) decode(codes []byte) (values, outputs kernel.Matrix) {
 	values = reshape(&s.values, len(codes)/s.Books.Bytes(), s.Books.Values())
-	outputs = reshape(&s.outputs, values.Rows, s.inputs)
+	outputs = reshape(&s.outputs, values.Rows, s.net.Inputs)
 	s.Books.Decode(values.Data, codes)
 	s.decoder.Decode(outputs.Data, values.Data)
 	return values, outputs
@@ -129,7 +144,7 @@ func (s *search) copyParents(count int) {
 
 // propose gives one group of a parent's children the codes nearest to a target.
 func (s *search) propose(parent, count int, g *group, target []float32, m *metric) {
-	for i, code := range s.beam.search(g, target, m)[:count] {
+	for i, code := range s.nearest(g, target, m)[:count] {
 		copy(s.children[(parent*count+i)*s.Books.Bytes()+g.FirstByte:], code[:g.Bytes])
 	}
 }
@@ -141,7 +156,7 @@ func (s *search) linearise(g *group) {
 		copy(probes.Row(i), s.parents[i/g.Values].values)
 		probes.Row(i)[g.FirstValue+i%g.Values] += g.step
 	}
-	slopes := reshape(&s.slopes, probes.Rows, s.inputs)
+	slopes := reshape(&s.slopes, probes.Rows, s.net.Inputs)
 	s.decoder.Decode(slopes.Data, probes.Data)
 	for i := range slopes.Rows {
 		kernel.Axpy(slopes.Row(i), -1, s.parents[i/g.Values].output)
@@ -161,7 +176,7 @@ func (s *search) reproduce(g *group, count int, key random.Key, deviation float3
 	s.copyParents(count)
 	for i := range s.parents {
 		p := &s.parents[i]
-		difference := kernel.Resize(&s.outputs, s.inputs)
+		difference := kernel.Resize(&s.outputs, s.net.Inputs)
 		kernel.Combine(difference, 1, p.row, -1, p.output)
 		p.bestMove(target, difference)
 		kernel.Combine(target, g.step, target, g.step*deviation, noise)

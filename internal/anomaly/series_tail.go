@@ -12,7 +12,7 @@ const (
 	SeriesFalseAlarmRate = 0.001
 	// leastSeriesThreshold is the lowest threshold at that rate, in multiples of the usual error.
 	// A short or quiet stretch understates how much normal rows will vary later.
-	leastSeriesThreshold = 2
+	leastSeriesThreshold = 2.2
 )
 
 // SetSeriesTail is [SetTail] for a series. Neighbours score alike, so its highest scores

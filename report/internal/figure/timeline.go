@@ -110,7 +110,7 @@ func (f fewTicks) Ticks(low, high float64) (ticks []plot.Tick) {
 
 // timeTicks marks a few round times.
 func timeTicks(low, high float64) (ticks []plot.Tick) {
-	const minute, hour, day, month, most = 60, 3600, 86400, 30.436875 * 86400, 4.5
+	const minute, hour, day, month, most = 60, 3600, 86400, 30.436875 * 86400, 4
 	step, layout := math.Ceil((high-low)/most/(12*month))*12*month, "2006"
 	for _, s := range []struct {
 		layout string

@@ -152,12 +152,24 @@ func (c *clusters) search(distances []float32) {
 	for i, r := range c.regions {
 		z := c.multiply(&c.transformed, c.Coordinates, r.transform, nil)
 		c.searcher.Nearest(c.indices, z, r.codebook)
+		size, centres := z.Cols, r.codebook.Centres.Data
 		for row, index := range c.indices {
-			if distance := float32(kernel.MSE.Sum(kernel.Linear, z.Row(row), r.codebook.Centres.Row(int(index)))); i == 0 || distance < distances[row] {
+			if distance := squaredDistance(z.Data[row*size:][:size], centres[int(index)*size:]); i == 0 || distance < distances[row] {
 				distances[row], c.nearest[row] = distance, r.centres.Row(int(index))
 			}
 		}
 	}
+}
+
+func squaredDistance(x, y []float32) (sum float32) {
+	const shortest = 16 // A kernel's call costs as much as so many values.
+	if y = y[:len(x)]; len(x) >= shortest {
+		return float32(kernel.MSE.Sum(kernel.Linear, x, y))
+	}
+	for i, v := range x {
+		sum += (v - y[i]) * (v - y[i])
+	}
+	return sum
 }
 
 // expected returns the units of a feature at a row's nearest centre.

@@ -25,12 +25,12 @@ func newTail(scores []float32) model.Tail {
 	return placeKnots(scores, decay, knotSpacing, 1, 0)
 }
 
-// newSmoothTail is newTail for values that spread by about 1. It rests on no single
-// one and has no steep stretch, so it adds no noise to a score.
+// newSmoothTail is newTail for values that spread by about 1. It has no steep stretch, which
+// would add noise to a score, and passes over the highest few where there are many.
 func newSmoothTail(values []float32) model.Tail {
-	const spacing, leastRank, leastGap, leastDecay = 0.25, 3, 0.02, 0.2
+	const spacing, leastGap, leastDecay, mostPassed, rowsPerPassed = 0.25, 0.02, 0.2, 2, 250
 	slices.Sort(values)
-	return placeKnots(values, max(findDecay(values), leastDecay), spacing, min(leastRank, len(values)), leastGap)
+	return placeKnots(values, max(findDecay(values), leastDecay), spacing, 1+min(mostPassed, len(values)/rowsPerPassed), leastGap)
 }
 
 // placeKnots sets knots down to leastRank, a share of their rank and more than gap apart.

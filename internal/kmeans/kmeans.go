@@ -2,6 +2,8 @@
 package kmeans
 
 import (
+	"math"
+
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/random"
 )
@@ -51,14 +53,17 @@ func (s *Searcher) Nearest(dst []int32, x kernel.Matrix, c *Codebook) {
 	}
 }
 
-func argMin(values []float32) (index int) {
-	least := values[0]
-	for i, v := range values {
-		if v < least {
-			index, least = i, v
-		}
+// argMin packs each value's order and its index into an integer, whose minimum takes no branch.
+func argMin(values []float32) int {
+	key := func(v float32, i int) int64 {
+		bits := int32(math.Float32bits(v))
+		return int64(bits^int32(uint32(bits>>31)>>1))<<32 | int64(i)
 	}
-	return index
+	even, odd := key(values[len(values)-1], len(values)-1), int64(math.MaxInt64)
+	for i := 0; i+1 < len(values); i += 2 {
+		even, odd = min(even, key(values[i], i)), min(odd, key(values[i+1], i+1))
+	}
+	return int(uint32(min(even, odd)))
 }
 
 // Options say how many centres to find, and how well.

@@ -18,9 +18,9 @@ const (
 	clusterRows = 8192
 	// A special check takes over from the overall one where its tail probability is
 	// about e^−onset, and then has e^−handicap times the overall one's share of the false alarms.
-	onset, handicap = 5, 0.7
+	onset, handicap = 6, 0.3
 	// Beside known anomalies, the other checks speak up only for rows far beyond all normal ones.
-	knownHandicap = 7
+	knownHandicap = 5
 	// These are weights beside those of 1 for each part of the overall check.
 	classifierWeight, forestWeight = 1.5, 4.5
 )

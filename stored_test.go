@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/evoae/evoae"
@@ -56,11 +57,15 @@ func covers(got, want any) bool {
 	return reflect.DeepEqual(got, want)
 }
 
-// The files in testdata/version1 stand for the models that users have saved.
+// The files in testdata/version* stand for the models that users have saved.
 // Never write them anew: every release must give the answers stored beside them.
-func TestFilesOfVersion1KeepTheirAnswers(t *testing.T) {
-	for _, name := range []string{"pump", "sparse-classifier", "bypass"} {
-		path := filepath.Join("testdata", "version1", name)
+func TestStoredFilesKeepTheirAnswers(t *testing.T) {
+	paths := must.Have(filepath.Glob(filepath.Join("testdata", "version*", "*.evoae")))
+	if len(paths) == 0 {
+		t.Fatal("there are no stored models")
+	}
+	for _, name := range paths {
+		path := strings.TrimSuffix(name, ".evoae")
 		var stored struct {
 			Records []evoae.Record
 			Answers any

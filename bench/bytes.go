@@ -131,7 +131,7 @@ func (j *byteSearches) measure(c *curve, label, steps int, rate float32, effort 
 
 func plotSearches(path string, curves []curve) error {
 	p := plot.New()
-	p.X.Label.Text, p.Y.Label.Text, p.Legend.Top, p.Legend.YOffs = "processor time per row, ms", "squared error per row", true, -vg.Centimeter
+	p.X.Label.Text, p.Y.Label.Text, p.Legend.Top, p.Legend.YOffs = "processor time per row, ms", "squared error per row", true, -3*vg.Centimeter
 	evolution := curves[0]
 	alone := plotter.XYs{evolution.XYs[0], {X: evolution.XYs[evolution.Len()-1].X, Y: evolution.XYs[0].Y}}
 	var lines []any
@@ -146,7 +146,7 @@ func plotSearches(path string, curves []curve) error {
 	labels.Offset = vg.Point{X: 4, Y: -13}
 	p.Add(plotter.NewGrid(), level, labels)
 	p.Legend.Add("the encoder alone", level)
-	p.X.Min, p.X.Max, p.Y.Min = 0, 1.05*p.X.Max, 0.97*p.Y.Min
+	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, 1.05*p.X.Max, 0.97*p.Y.Min, 1.02*p.Y.Max
 	return p.Save(18*vg.Centimeter, 12*vg.Centimeter, path)
 }
 

@@ -38,60 +38,81 @@ const (
 // it. So the blame goes to the columns whose repair helps most, and the next are
 // sought in the repaired row.
 func Explain(b *Batch, most int, flags func(score float32) bool) [][]Blame {
-	flagged := func(row int) bool { return flags(b.Scores[row]) }
-	blames := make([][]Blame, len(b.Scores))
-	origins := make([]int, len(b.Scores)) // the row of b that each row of current stands for
-	for i := range origins {
-		origins[i] = i
+	e := explanation{first: b, flags: flags, most: most, blames: make([][]Blame, len(b.Scores)), origins: make([]int, len(b.Scores))}
+	for i := range e.origins {
+		e.origins[i] = i
 	}
-	current := b
-	for round := 0; len(origins) > 0; round++ {
-		best := make([]repair, len(origins))
-		for p := range current.parts {
-			var trials []trial
-			for row, origin := range origins {
-				// Only the first part's excesses have a scale on which a column of any row can stand out.
-				if must := flags(current.Scores[row]) && (round == 0 || len(current.parts) > 1); must || p == 0 {
-					for _, input := range suspects(current.parts[p].excesses(row), blames[origin], must) {
-						trials = append(trials, trial{row, []int{input}, flagged(origin)})
-					}
-				}
-				if p == 0 && round == 0 && flagged(origin) {
-					if inputs := farOut(&current.view, row); len(inputs) > 1 {
-						trials = append(trials, trial{row, inputs, true})
-					}
-				}
-			}
-			for some := range slices.Chunk(trials, b.scorer.runner.BlockRows()) {
-				tryRepairs(best, current, p, some)
-			}
-		}
-		next, kept := &feature.Matrix{Width: b.view.rows.Width}, origins[:0]
-		for row, r := range best {
-			origin := origins[row]
-			if r.row == nil || !(r.gain > leastGain*float32(min(round, 1))) && (round > 0 || !flagged(origin)) {
-				continue
-			}
-			for _, input := range r.inputs[:min(len(r.inputs), most-len(blames[origin]))] {
-				blames[origin] = append(blames[origin], Blame{input, r.row, r.excess})
-			}
-			if len(blames[origin]) < most {
-				for _, gap := range r.gaps {
-					gap.Row = int32(next.Rows)
-					next.Gaps = append(next.Gaps, gap)
-				}
-				next.Rows, next.Values, kept = next.Rows+1, append(next.Values, r.row...), append(kept, origin)
-			}
-		}
-		if current != b {
-			current.Release()
-		}
-		current, origins = b.scorer.Score(next), kept
-	}
-	if current != b {
+	for next := e.accept(e.bestRepairs(b)); next.Rows > 0; {
+		current := b.scorer.Score(next)
+		next = e.accept(e.bestRepairs(current))
 		current.Release()
 	}
-	return blames
+	return e.blames
+}
+
+// An explanation is the state of [Explain]. Each round works on the rows that the one before repaired.
+type explanation struct {
+	first   *Batch
+	flags   func(score float32) bool
+	most    int
+	blames  [][]Blame
+	origins []int // the row of first that each row of the round stands for
+	round   int
+}
+
+func (e *explanation) flagged(origin int) bool { return e.flags(e.first.Scores[origin]) }
+
+func (e *explanation) bestRepairs(current *Batch) []repair {
+	best := make([]repair, len(e.origins))
+	for part := range current.parts {
+		for some := range slices.Chunk(e.trials(current, part), current.scorer.runner.BlockRows()) {
+			tryRepairs(best, current, part, some)
+		}
+	}
+	return best
+}
+
+// trials lists the columns that one part suspects.
+func (e *explanation) trials(current *Batch, part int) (trials []trial) {
+	for row, origin := range e.origins {
+		// Only the first part's excesses have a scale on which a column of any row can stand out.
+		must := (e.round == 0 || len(current.parts) > 1) && e.flags(current.Scores[row])
+		if must || part == 0 {
+			for _, input := range suspects(current.parts[part].excesses(row), e.blames[origin], must) {
+				trials = append(trials, trial{row, []int{input}, e.flagged(origin)})
+			}
+		}
+		if must && part == 0 && e.round == 0 {
+			if inputs := farOut(&current.view, row); len(inputs) > 1 {
+				trials = append(trials, trial{row, inputs, true})
+			}
+		}
+	}
+	return trials
+}
+
+// accept ends a round. It blames the columns of the repairs that help enough, and returns the rows of the next.
+func (e *explanation) accept(best []repair) *feature.Matrix {
+	next, kept := &feature.Matrix{Width: e.first.view.rows.Width}, e.origins[:0]
+	for row, r := range best {
+		origin := e.origins[row]
+		helps := r.gain > leastGain || e.round == 0 && (r.gain > 0 || e.flagged(origin))
+		if r.row == nil || !helps {
+			continue
+		}
+		for _, input := range r.inputs[:min(len(r.inputs), e.most-len(e.blames[origin]))] {
+			e.blames[origin] = append(e.blames[origin], Blame{input, r.row, r.excess})
+		}
+		if len(e.blames[origin]) < e.most {
+			for _, gap := range r.gaps {
+				gap.Row = int32(next.Rows)
+				next.Gaps = append(next.Gaps, gap)
+			}
+			next.Rows, next.Values, kept = next.Rows+1, append(next.Values, r.row...), append(kept, origin)
+		}
+	}
+	e.origins, e.round = kept, e.round+1
+	return next
 }
 
 // farOut lists the columns that lie far from their centres, the farthest first. Where they

@@ -11,7 +11,7 @@ import (
 // FitRange returns the part that knows the rows' ranges.
 func FitRange(schema *feature.Schema, rows model.Sample) *model.Range {
 	r := &model.Range{Span: make([]float32, schema.Width())}
-	r.Low, r.High = findRanges(schema, rows)
+	r.Low, r.High = findRanges(rows)
 	for _, c := range schema.Inputs() {
 		for f := c.Start; f < c.Start+c.Width; f++ {
 			// The span of a constant is what rounding to single precision may do to it, many times over.
@@ -25,7 +25,7 @@ func FitRange(schema *feature.Schema, rows model.Sample) *model.Range {
 	return r
 }
 
-func findRanges(schema *feature.Schema, s model.Sample) (low, high []float32) {
+func findRanges(s model.Sample) (low, high []float32) {
 	low, high = append(low, s.Row(0)...), append(high, s.Row(0)...)
 	for i := range s.Len() {
 		for f, x := range s.Row(i) {

@@ -7,7 +7,6 @@ package anomaly
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
@@ -191,9 +190,9 @@ func (b *Batch) unusualness(row int) float32 {
 // of the check that sets its score. For an image that is a heat map. The result
 // lasts until the next call.
 func (b *Batch) Excesses(row int) []float32 {
-	d, leader, highest := b.scorer.model.Calibration.Detector, part(&b.reconstruction), math.Inf(-1)
+	d, leader := b.scorer.model.Calibration.Detector, part(&b.reconstruction)
 	if d != nil {
-		highest = float64(b.values.At(len(d.Parts), row))
+		highest := float64(b.values.At(len(d.Parts), row))
 		for i := range d.Checks {
 			c := &d.Checks[i]
 			if s, first := surprise(c, b.values, row), slices.IndexFunc(c.Weights, func(w float32) bool { return w != 0 }); s > highest && first >= 0 {

@@ -14,7 +14,7 @@ import (
 
 // An alias of an internal type hides its documentation, and a type that is defined as one exposes its fields.
 func TestNoPublicTypeIsAnInternalOneInDisguise(t *testing.T) {
-	for _, name := range goList(t, "-f", `{{range .GoFiles}}{{println (print $.Dir "/" .)}}{{end}}`, ".", "./feature", "./dataset", "./onnx", "./report", "./study/...", "./training", "./optimize") {
+	for _, name := range goList(t, "-f", `{{range .GoFiles}}{{println (print $.Dir "/" .)}}{{end}}`, ".", "./feature", "./dataset", "./onnx", "./report", "./study/...", "./training", "./serve", "./optimize") {
 		if name == "" {
 			continue
 		}

@@ -16,7 +16,7 @@ var (
 )
 
 // TestREADME runs the README's commands in order, in a folder that holds the
-// files that it speaks of. The built test stands in for "go install".
+// files that it speaks of. The built test stands in for the program.
 func TestREADME(t *testing.T) {
 	f := newFolder(t)
 	f.write("sensors.csv", sensorTable(300, 1, 0))
@@ -31,7 +31,7 @@ func TestREADME(t *testing.T) {
 		case "sh":
 			for line := range strings.Lines(text) {
 				line, _, _ = strings.Cut(line, "#")
-				if args, ok := strings.CutPrefix(line, "evoae "); ok {
+				if args, ok := strings.CutPrefix(strings.TrimPrefix(line, "go run ./cmd/"), "evoae "); ok {
 					p := f.evoae(args)
 					output, err := p.Output()
 					f.wantExit(p, err, 0)

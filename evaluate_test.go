@@ -104,7 +104,12 @@ func TestDetectionFollowsItsDefinitions(t *testing.T) {
 	if got.Anomalies != 18 || !near(got.ROCAUC, auc, 1e-12) || !near(got.AveragePrecision, precision, 1e-12) || !near(got.Recall, recall, 1e-12) {
 		t.Errorf("got %+v, want %v, %v and %v", got.Detection, auc, precision, recall)
 	}
-	got = must.Have(m.Evaluate(table, evoae.EvalOptions{Normal: "ok", FalseAlarmRate: 0.3}))
+	checkRates(t, m, table)
+}
+
+// checkRates takes a table of 120 rows, of which every seventh is an anomaly.
+func checkRates(t *testing.T, m *evoae.Model, table *feature.Table) {
+	got := must.Have(m.Evaluate(table, evoae.EvalOptions{Normal: "ok", FalseAlarmRate: 0.3}))
 	for _, p := range got.Rates {
 		var hits, alarms float64
 		for row, s := range must.Have(m.Score(table, evoae.ScoreOptions{FalseAlarmRate: p.FalseAlarmRate})) {

@@ -124,7 +124,9 @@ func TestColumnsThatAreHugeTogetherAreNamed(t *testing.T) {
 		table := must.Have(feature.FromRecords([]string{"parts", "total", "site", "speed"}, records))
 		m := must.Have(evoae.Train(t.Context(), table, evoae.Config{Task: "anomaly", Scale: scale}))
 		for row, s := range must.Have(m.Score(table, evoae.ScoreOptions{Explain: 2, FalseAlarmRate: 0.2})) {
-			if why := s.Explanation(); s.Anomaly && why == "" || row < 2 && !(s.Anomaly && strings.Contains(why, "parts") && strings.Contains(why, "total")) {
+			why := s.Explanation()
+			named := s.Anomaly && strings.Contains(why, "parts") && strings.Contains(why, "total")
+			if s.Anomaly && why == "" || row < 2 && !named {
 				t.Errorf("scale %q, row %d: %+v", scale, row, s)
 			}
 		}

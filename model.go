@@ -24,12 +24,12 @@ import (
 // nothing. Those ending in Record take one row by column name. A row's result
 // does not depend on the form or on the other rows.
 type Model struct {
-	runnerBox
+	runnerBox  //nolint:unused // The linter does not follow package opaque.
 	scorer     *anomaly.Scorer
 	scorerOnce sync.Once
 }
 
-type runnerBox = opaque.Box[*model.Runner]
+type runnerBox = opaque.Box[*model.Runner] //nolint:unused // The linter does not follow package opaque.
 
 // The errors of [Load] and [Read] wrap one of these when the file is at fault.
 var (

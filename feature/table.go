@@ -18,9 +18,9 @@ const (
 
 // A Table is rows of raw cells under column names. It never changes, and is
 // safe for concurrent use. Rows and columns count from 0.
-type Table struct{ gridBox }
+type Table struct{ gridBox } //nolint:unused // The linter does not follow package opaque.
 
-type gridBox = opaque.Box[cells.Grid]
+type gridBox = opaque.Box[cells.Grid] //nolint:unused // The linter does not follow package opaque.
 
 // Image is the shape of rows that are pictures. Pixels run row by row, with
 // each pixel's channels together.

@@ -139,11 +139,12 @@ func printLayers(w io.Writer, d evoae.Description) error {
 			continue
 		}
 		stored := "dense"
-		if l.Weights == 0 && !l.Tied {
-			stored = ""
-		} else if l.Tied {
+		switch {
+		case l.Tied:
 			stored = "tied"
-		} else if l.Sparse {
+		case l.Weights == 0:
+			stored = ""
+		case l.Sparse:
 			stored = "sparse"
 		}
 		rows = append(rows, []string{l.Name, l.Operation, cells.Thousands(l.Inputs), cells.Thousands(l.Outputs), l.Activation,

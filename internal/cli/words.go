@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,6 +27,9 @@ func roundDuration(d time.Duration) time.Duration {
 
 // describeNetwork gives a model's shape in a line, as in "64-32-64, 4,096 weights".
 func describeNetwork(d evoae.Description) string {
+	if d.Series != nil {
+		return "autoencoders on windows of up to " + cells.Counted(slices.Max(d.Series.Windows), "row")
+	}
 	if d.Bytes > 0 && d.Weights == 0 {
 		return fmt.Sprintf("codebooks for %s in %s", cells.Counted(d.Inputs, "value"), cells.Counted(d.Bytes, "byte"))
 	}
@@ -48,6 +52,9 @@ func describeNetwork(d evoae.Description) string {
 	}
 	if d.Bytes > 0 {
 		text += ", code of " + cells.Counted(d.Bytes, "byte")
+	}
+	if d.Training.Task == "fill" {
+		text += ", and a filler of gaps"
 	}
 	if len(d.Classes) > 0 {
 		text += fmt.Sprintf(", classifier of %s classes", cells.Thousands(len(d.Classes)))

@@ -3,9 +3,9 @@
 package opaque
 
 // A Box holds a value, and has no exported field or method.
-type Box[T any] struct{ value T }
+type Box[T any] struct{ value T } //nolint:unused // contents is called through a type parameter.
 
-func (b *Box[T]) contents() *T { return &b.value }
+func (b *Box[T]) contents() *T { return &b.value } //nolint:unused // It is called through a type parameter.
 
 // Open returns the value within a type that embeds a Box.
 func Open[T any](box interface{ contents() *T }) *T { return box.contents() }

@@ -14,7 +14,7 @@ import (
 
 // dataRules say how a table becomes rows. A run keeps those of the release that began it.
 type dataRules struct {
-	origin int
+	origin                   int
 	fitSchema                func(*feature.Table, feature.Options) (*feature.Schema, error)
 	copiesTogether, fillGaps bool
 }

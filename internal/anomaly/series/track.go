@@ -31,7 +31,7 @@ func NewTrack(s *model.Series, schema *feature.Schema, group string) *Track {
 		series: s, schema: schema, steady: rows.NewHistory(width, s.Longest()),
 		last: make([]float32, width), scratch: make([]float32, width), missing: make([]int, len(schema.Inputs())),
 	}
-	known := false
+	var known bool
 	if t.group, known = slices.BinarySearch(s.Groups, group); !known {
 		t.group = -1
 	}

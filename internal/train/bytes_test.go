@@ -95,7 +95,9 @@ func TestBytesRepeatOnAnyThreadsAndAfterAStop(t *testing.T) {
 }
 
 func TestBytesKeepAmountsOnALinearScale(t *testing.T) {
-	table := madeUp(t, 300, 2, func(s *random.Stream) float64 { return math.Exp(4 * (s.Float64() + s.Float64() + s.Float64() + s.Float64())) })
+	table := madeUp(t, 300, 2, func(s *random.Stream) float64 {
+		return math.Exp(4 * (s.Float64() + s.Float64() + s.Float64() + s.Float64()))
+	})
 	for size, want := range []bool{true, false} {
 		if m := mustTrain(t, table, training.Config{Bytes: size, Generations: 2}); (m.Schema.Inputs()[0].Log > 0) != want {
 			t.Errorf("with %d bytes, a logarithmic scale should be %v", size, want)

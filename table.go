@@ -15,7 +15,7 @@ import (
 	"github.com/evoae/evoae/internal/opaque"
 )
 
-var errNoClassifier = errors.New("the model has no classifier; train it with labels (`label` or `labels`)")
+var errNoClassifier = errors.New("the model has no classifier; `task=compress`, the default, trains one from `label` or `labels`")
 
 var errNoModel = errors.New("the model is nil, or came from neither Train, Load nor Read")
 

@@ -23,7 +23,7 @@ each class in a column p_CLASS. The model must have been trained with labels.` +
 				return err
 			}
 			if model.Classes() == nil {
-				return fmt.Errorf("%s has no classifier; train it with --label or --labels", args[0])
+				return fmt.Errorf("%s has no classifier; --task compress, the default, trains one from --label or --labels", args[0])
 			}
 			return s.run(cmd, s.withIDs(model, results.Predictions(model)))
 		},

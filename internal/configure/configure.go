@@ -214,6 +214,9 @@ func FirstSet(c *training.Config, names []string) string {
 			return f.Name
 		}
 	}
+	if c.From != nil && slices.Contains(names, "from") { // A model is no text, so it is not among the fields.
+		return "from"
+	}
 	return ""
 }
 

@@ -58,9 +58,12 @@ func resolve(t *feature.Table, c training.Config, rules dataRules) (*job, error)
 		if j.fromDigest, err = readFrom(r); err != nil {
 			return nil, err
 		}
+		if earlier := cmp.Or(r.From.Training.Task, task.Name); earlier != task.Name {
+			r.Note("the model of `from` was trained for `task=%s`, and this one is for `task=%s`: it takes over only the columns and the first network", earlier, task.Name)
+		}
 	}
 	if m.Gradient && r.Binary() {
-		return nil, needsGradients(m, "the step activation")
+		return nil, needsGradients(task, m, "the step activation")
 	}
 	if err := chooseRows(r, task, m, rules); err != nil {
 		return nil, err
@@ -91,7 +94,10 @@ func chooseRows(r *method.Request, task method.Task, m method.Method, rules data
 
 // countClasses returns 0 if the model gets no classifier.
 func countClasses(r *method.Request, task method.Task) (int, error) {
-	if !task.Classifies {
+	if c := r.Config; !task.Classifies {
+		if c.Label != "" && c.Normal == "" && c.Anomalous == "" {
+			r.Note("`task=%s` trains no classifier, so `label` only keeps its column out of the inputs", task.Name)
+		}
 		return 0, nil
 	}
 	labels, err := r.Schema.LabelTexts(r.Table)

@@ -92,16 +92,28 @@ func choose(c *training.Config) (task method.Task, m method.Method, err error) {
 	switch refused, mention := configure.FirstSet(c, m.Refuses), cmp.Or(task.Setting, "task="+task.Name); {
 	case task.OnlyAuto && m.Name != task.Auto.Name:
 		return task, m, configure.Errorf("method", "`%s` has only the method %s", mention, task.Auto.Name)
+	case !task.Classifies && classifierSetting(c) != "":
+		return task, m, configure.Errorf(classifierSetting(c), "asks for a classifier, and `%s` trains none", mention)
 	case refused != "" && m.Name == task.Auto.Name:
 		return task, m, configure.Errorf(refused, "does not apply with `%s`", mention)
 	case refused != "":
 		return task, m, configure.Errorf(refused, "does not apply to the method %s", m.Name)
 	case configure.CustomLoss(c) && !m.CustomLoss:
-		return task, m, needsGradients(m, "a Go function as the loss")
+		return task, m, needsGradients(task, m, "a Go function as the loss")
 	case c.Activation == "step" && m.Gradient:
-		return task, m, needsGradients(m, "the step activation")
+		return task, m, needsGradients(task, m, "the step activation")
 	}
 	return task, m, checkSet(c.Set, m.Name, slices.Concat(m.Settings, classifier.Settings))
+}
+
+// classifierSetting returns a setting of c that only a classifier follows, or "".
+func classifierSetting(c *training.Config) string {
+	for _, s := range classifier.Settings {
+		if _, given := c.Set[s.Name]; given {
+			return "set"
+		}
+	}
+	return configure.FirstSet(c, []string{"finetune", "balance"})
 }
 
 func chooseMethod(c *training.Config, task method.Task) (m method.Method, err error) {
@@ -126,7 +138,10 @@ func chooseMethod(c *training.Config, task method.Task) (m method.Method, err er
 	return m, configure.Errorf("method", "%q is not one of %s", c.Method, strings.Join(names, ", "))
 }
 
-func needsGradients(m method.Method, what string) error {
+func needsGradients(task method.Task, m method.Method, what string) error {
+	if task.OnlyAuto {
+		return configure.Errorf(cmp.Or(task.Setting, "task"), "needs gradients, and %s has none", what)
+	}
 	return configure.Errorf("method", "%s needs gradients, and %s has none; use a gradient-free method such as node-es or snes", m.Name, what)
 }
 

@@ -24,7 +24,7 @@ import (
 // Task trains vector-quantising and linear autoencoders on windows of several lengths.
 func Task() method.Task {
 	auto := training.Method{Name: "auto", Refuses: []string{
-		"hidden", "activation", "loss", "tied", "layerwise", "sparsity", "finetune", "balance", "evaluations", "generations", "epochs", "time", "population",
+		"from", "network", "hidden", "activation", "loss", "tied", "layerwise", "sparsity", "evaluations", "generations", "epochs", "time", "population",
 	}}
 	return method.Task{Name: "series", Auto: method.Method{Method: auto, Resolve: resolve, Calibrates: true}, OnlyAuto: true, Select: fitSchema}
 }
@@ -37,10 +37,7 @@ const (
 // fitSchema makes ids of the group and of the date, so that every output carries them.
 func fitSchema(r *method.Request) (err error) {
 	c := r.Config
-	switch {
-	case r.From != nil:
-		return configure.Errorf("from", "does not apply to `task=series`, which trains afresh")
-	case r.Validation != nil:
+	if r.Validation != nil {
 		return configure.Errorf("validation", "does not apply to `task=series`; calibrate the trained model on those rows")
 	}
 	options := configure.FeatureOptions(c)
@@ -54,6 +51,10 @@ func fitSchema(r *method.Request) (err error) {
 	}
 	if r.Schema, err = feature.Fit(r.Table, options); err != nil {
 		return err
+	}
+	if classes := r.Schema.Classes; len(classes) > 1 {
+		return configure.Errorf("label", "`task=series` takes every row for normal, but these have the labels %s; "+
+			"train on a normal stretch, or on all rows by leaving the labels out with `ignore`", cells.QuoteList(classes))
 	}
 	for _, column := range timeColumns(r) {
 		column.Role, column.Reason = feature.ID, ""

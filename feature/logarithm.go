@@ -76,8 +76,14 @@ func (f *fitter) fitLog(i int, guess bool) {
 	}
 }
 
-// mayBeSkewed spares the sample to columns that are narrow, symmetric or centred on zero.
+// skewedSpan is the least ratio between the greatest and the least of skewed amounts.
+const skewedSpan = 300
+
+// mayBeSkewed spares the sample to columns that are narrow, symmetric, centred on zero or small counts.
 func (s *survey) mayBeSkewed() bool {
+	if !s.fractional && max(s.max(), -s.min()) < skewedSpan {
+		return false
+	}
 	mean, deviation := s.mean(), s.deviation()
 	return deviation > mean/2 && s.max() > 3*mean && (s.max() > -2*s.min() || mean > deviation/4)
 }
@@ -86,9 +92,9 @@ func (s *survey) mayBeSkewed() bool {
 // goes by quantiles, so that outliers do not decide. Exponential waiting times,
 // ratings and bytes are not skewed enough.
 func skewed(amounts []float64) bool {
-	const fewest, tail, span = 20, 5, 300
+	const fewest, tail = 20, 5
 	at := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, amounts, nil) }
-	return len(amounts) >= fewest && at(0.9) >= tail*at(0.5) && at(1) >= span*at(0)
+	return len(amounts) >= fewest && at(0.9) >= tail*at(0.5) && at(1) >= skewedSpan*at(0)
 }
 
 // sampleNumbers returns the numbers in some rows from all over a column.

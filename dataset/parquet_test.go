@@ -212,13 +212,30 @@ func TestIDsFromTextAreIntegersIfAllAre(t *testing.T) {
 	}
 }
 
+// A series keeps the rhythm of the wall clock, so a stamp must be spelt as in the table's CSV form.
+func TestParquetTimesShowTheirZonesClock(t *testing.T) {
+	for _, test := range []struct{ zone, utc, want string }{
+		{"Europe/Berlin", "2024-01-31 23:00:00", "2024-02-01 00:00:00+01:00"},
+		{"Europe/Berlin", "2024-07-31 23:00:00", "2024-08-01 01:00:00+02:00"},
+		{"Europe/Berlin", "1850-01-31 23:00:00", "1850-01-31 23:00:00+00:00"},
+		{"-03:30", "2024-01-31 23:00:00", "2024-01-31 19:30:00-03:30"},
+		{"Nowhere/Known", "2024-01-31 23:00:00", "2024-01-31 23:00:00+00:00"},
+	} {
+		table := must.Have(readText("at,v\n"+test.utc+"+00:00,1\n", Options{}))
+		opaque.Open(table).Types = []cells.Type{{Kind: cells.Timestamp, Unit: time.Microsecond, Zone: test.zone}, {}}
+		if got := must.Have(readText(string(must.Have(encode("a.parquet", table))), Options{})).Text(0, 0); got != test.want {
+			t.Errorf("%s UTC in %s is read as %s", test.utc, test.zone, got)
+		}
+	}
+}
+
 func TestTypesSurviveParquet(t *testing.T) {
 	types := []cells.Type{
 		{Kind: cells.Uint, Bits: 64}, {Kind: cells.Int, Bits: 8}, {Kind: cells.String}, {Kind: cells.Bool}, {Kind: cells.Float, Bits: 32},
 		{Kind: cells.Date, Unit: 24 * time.Hour}, {Kind: cells.Clock, Unit: time.Millisecond},
 		{Kind: cells.Timestamp, Unit: time.Nanosecond}, {Kind: cells.Timestamp, Unit: time.Microsecond, Zone: "Asia/Tokyo"},
 	}
-	table := must.Have(readText("a,b,c,d,e,f,g,h,i\n18446744073709551615,-3,12,true,0.5,1969-01-02,01:02:03.004,1960-01-01 00:00:00.000000001,2024-01-31 23:00:00+00:00\n", Options{}))
+	table := must.Have(readText("a,b,c,d,e,f,g,h,i\n18446744073709551615,-3,12,true,0.5,1969-01-02,01:02:03.004,1960-01-01 00:00:00.000000001,2024-01-31 23:00:00+09:00\n", Options{}))
 	opaque.Open(table).Types = types
 	back, err := readText(string(must.Have(encode("a.parquet", table))), Options{})
 	wantTable(t, back, err, show(table))

@@ -82,8 +82,13 @@ func newCellMaker(t cells.Type, logical thriftformat.LogicalTypeValue, spelling 
 	case cells.Float:
 		return floatCell, true
 	case cells.Date, cells.Clock, cells.Timestamp:
+		zone := locationOf(t.Zone)
 		return func(b *cells.Block, v parquet.Value) float64 {
-			return b.AddWord(timeOf(v, t.Unit).UTC().Format(t.Layout()))
+			at := timeOf(v, t.Unit).In(zone)
+			if _, offset := at.Zone(); offset%60 != 0 { // A town's mean time of long ago, which the layout would round.
+				at = at.UTC()
+			}
+			return b.AddWord(at.Format(t.Layout()))
 		}, false
 	}
 	return func(b *cells.Block, v parquet.Value) float64 {

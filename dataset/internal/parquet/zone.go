@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+	_ "time/tzdata" // Windows and small containers have no list of zones.
 
 	"github.com/parquet-go/parquet-go"
 
@@ -45,6 +47,18 @@ func timeZones(file *parquet.File) map[string]string {
 		}
 	}
 	return zones
+}
+
+// locationOf returns the zone of a name such as "Asia/Tokyo" or "+09:00", or UTC if it is unknown.
+func locationOf(name string) *time.Location {
+	if t, err := time.Parse("-07:00", name); err == nil {
+		_, offset := t.Zone()
+		return time.FixedZone(name, offset)
+	}
+	if zone, err := time.LoadLocation(name); err == nil && zone != time.Local {
+		return zone
+	}
+	return time.UTC
 }
 
 // zoneMetadata returns the options that name the columns' zones, if any has one.

@@ -124,10 +124,13 @@ func TestAutoTakesConvolutionsWhereTheySuit(t *testing.T) {
 
 func TestSettingsThatContradictImagesAreRefused(t *testing.T) {
 	images, rows := rippleTable(8, 16, 16)(t), sensorTable(t, sensorRows(50, 1))
+	labelled := must.Get(images.WithLabels(slices.Repeat([]string{"ok", "ok", "ok", "bad"}, 2)))(t)
 	for want, c := range map[string]struct {
 		table  *feature.Table
 		config evoae.Config
 	}{
+		"anomalous: only dense":      {labelled, evoae.Config{Network: "conv", Task: "anomaly", Anomalous: "bad"}},
+		"population: ":               {images, evoae.Config{Network: "conv", Task: "anomaly", Population: 2}},
 		"network: conv needs images": {rows, evoae.Config{Network: "conv"}},
 		"task: denoise needs images": {rows, evoae.Config{Task: "denoise"}},
 		"hidden: describes a dense":  {images, evoae.Config{Network: "conv", Hidden: []int{4}}},

@@ -32,6 +32,9 @@ type dataSet struct {
 	notes           []string
 }
 
+// unmeasured says, by task, what only a caller's own metric can measure.
+var unmeasured = map[string]string{"fill": "fills gaps", "denoise": "removes noise", "series": "finds anomalies"}
+
 func readDataSet(s *Study, d DataSet) (*dataSet, error) {
 	shared, err := d.Settings.config()
 	if err != nil {
@@ -50,6 +53,9 @@ func readDataSet(s *Study, d DataSet) (*dataSet, error) {
 	set.learnsAnomalies = shared.Anomalous != "" || slices.ContainsFunc(s.Methods, func(m Method) bool { return m.Settings["anomalous"] != nil })
 	if set.learnsAnomalies && (set.normal == "" || !set.testsAnomalies()) {
 		return nil, set.errorf("anomalous", "in a study, `anomalous` needs `normal` for the baselines, and a metric such as `metric=roc_auc`")
+	}
+	if unseen := unmeasured[shared.Task]; unseen != "" && s.OwnMetric == nil {
+		set.notes = append(set.notes, fmt.Sprintf("the metric %s is the error of rebuilding each row as it is, and does not tell how well a model %s", s.metric(), unseen))
 	}
 	hasTest := d.Test != "" || d.TestTable != nil
 	if shared.Task == "series" && (!hasTest || set.sizes != split.Sizes{}) {

@@ -142,6 +142,11 @@ func TestBaselinesThatATaskRefusesAreLeftOut(t *testing.T) {
 	}
 }
 
+func TestAMetricThatMissesTheTaskIsNamed(t *testing.T) {
+	p := plan(t, load(t, "data = 'data.csv'\ntask = 'fill'\n[[method]]\nname = 'auto'"), t.TempDir())
+	wantText(t, p.notes, "does not tell how well a model fills gaps")
+}
+
 func TestStarterIsAValidStudy(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/anomaly"
+	"github.com/evoae/evoae/internal/configure"
 	"github.com/evoae/evoae/internal/driver"
 	"github.com/evoae/evoae/internal/method"
 	"github.com/evoae/evoae/internal/method/internal/convnet"
@@ -30,6 +31,12 @@ type imagePlan struct {
 func resolveImages(r *method.Request) (method.Plan, error) {
 	// Finding the usual look takes less work than rebuilding it as well as can be.
 	const workShare, rate, whitening, heldOutParts = 0.4, 1e-2, 0.65, 4
+	switch c := r.Config; {
+	case c.Anomalous != "":
+		return nil, configure.Errorf("anomalous", "only dense networks learn from known anomalies; leave `network` out, or train on the `normal` class alone")
+	case c.Population > 1:
+		return nil, configure.Errorf("population", "`task=anomaly` trains one convolutional network; leave `population` or `network` out")
+	}
 	s, err := minibatch.ResolveConvolutional(r)
 	if err != nil {
 		return nil, err

@@ -108,33 +108,14 @@ func whitenRegions(engine *kernel.Engine, regions []kernel.Matrix) (transforms [
 	return transforms
 }
 
-// A region is the centres that share a transform, before and after it.
-type region struct {
-	transform []float32
-	centres   kernel.Matrix
-	codebook  *kmeans.Codebook
-}
-
-func prepareRegions(c *model.Clusters, size int) (regions []region) {
-	engine, centres := kernel.NewEngine(nil, kernel.Float32), c.Centres
-	for i, count := range c.Regions {
-		r := region{transform: c.Transforms[i*size*size:][:size*size], centres: kernel.View(centres, count, size)}
-		r.codebook = kmeans.NewCodebook(times(engine, r.centres, kernel.View(r.transform, size, size)))
-		regions, centres = append(regions, r), centres[count*size:]
-	}
-	return regions
-}
-
 // clusters scores by a [model.Clusters].
 type clusters struct {
 	*model.Clusters
 	*view
-	regions []region
+	finder centreFinder
 
-	searcher             kmeans.Searcher
-	indices              []int32
-	nearest              [][]float32 // each row's centre
-	transformed, columns []float32
+	nearest [][]float32 // each row's centre
+	columns []float32
 }
 
 func (c *clusters) score(dst []float32) {
@@ -144,32 +125,14 @@ func (c *clusters) score(dst []float32) {
 	}
 }
 
-// search finds each row's nearest centre, and its squared distance. It measures that
-// anew, since the search's products lose the digits of a short one.
+// search finds each row's nearest centre, and its squared distance.
 func (c *clusters) search(distances []float32) {
+	const step = 64 // rows whose coordinates in all regions stay in the cache
 	rows := len(distances)
-	c.indices, c.nearest = slices.Grow(c.indices[:0], rows)[:rows], slices.Grow(c.nearest[:0], rows)[:rows]
-	for i, r := range c.regions {
-		z := c.multiply(&c.transformed, c.Coordinates, r.transform, nil)
-		c.searcher.Nearest(c.indices, z, r.codebook)
-		size, centres := z.Cols, r.codebook.Centres.Data
-		for row, index := range c.indices {
-			if distance := squaredDistance(z.Data[row*size:][:size], centres[int(index)*size:]); i == 0 || distance < distances[row] {
-				distances[row], c.nearest[row] = distance, r.centres.Row(int(index))
-			}
-		}
+	c.nearest = slices.Grow(c.nearest[:0], rows)[:rows]
+	for first := 0; first < rows; first += step {
+		c.finder.find(c.nearest[first:], distances[first:], c.Coordinates.RowRange(first, min(first+step, rows)))
 	}
-}
-
-func squaredDistance(x, y []float32) (sum float32) {
-	const shortest = 16 // A kernel's call costs as much as so many values.
-	if y = y[:len(x)]; len(x) >= shortest {
-		return float32(kernel.MSE.Sum(kernel.Linear, x, y))
-	}
-	for i, v := range x {
-		sum += (v - y[i]) * (v - y[i])
-	}
-	return sum
 }
 
 // expected returns the units of a feature at a row's nearest centre.

@@ -44,7 +44,7 @@ func partMaker(stored model.Part, space *model.Space) func(*Batch) part {
 	case *model.Clusters:
 		regions := prepareRegions(p, space.Size())
 		return func(b *Batch) part {
-			return &clusters{Clusters: p, view: &b.view, regions: regions, searcher: kmeans.Searcher{Engine: b.view.engine}}
+			return &clusters{Clusters: p, view: &b.view, finder: centreFinder{regions: regions, searcher: kmeans.Searcher{Engine: b.view.engine}}}
 		}
 	case *model.Patches:
 		return func(b *Batch) part { return &patches{p, &b.reconstruction, &b.patchRoom} }

@@ -81,6 +81,7 @@ func newAVX2() *family {
 	f.mul = mulAVX2
 	f.div = divAVX2
 	f.moments = momentsAVX2
+	f.lower = lowerAVX2
 	f.clamp = clampAVX2
 	f.exp = expAVX2
 	f.dot = dotAVX2
@@ -317,6 +318,9 @@ func divAVX2(dst []float32, x []float32, y []float32)
 
 //go:noescape
 func momentsAVX2(first []float32, second []float32, x []float32, a float32)
+
+//go:noescape
+func lowerAVX2(least []float32, places []float32, a []float32, b []float32, c []float32, d []float32, first float32)
 
 //go:noescape
 func clampAVX2(x []float32, lo float32, hi float32)

@@ -13087,6 +13087,168 @@ done1:
 	VZEROUPPER
 	RET
 
+// func lowerAVX2(least []float32, places []float32, a []float32, b []float32, c []float32, d []float32, first float32)
+// Requires: AVX
+TEXT ·lowerAVX2(SB), $0-148
+	LEAQ         first+144(FP), AX
+	VBROADCASTSS (AX), Y11
+	VBROADCASTSS constantsAVX2<>+0(SB), Y12
+	VBROADCASTSS constantsAVX2<>+60(SB), Y13
+	VBROADCASTSS constantsAVX2<>+124(SB), Y14
+	VBROADCASTSS constantsAVX2<>+132(SB), Y15
+	MOVQ         least_base+0(FP), CX
+	MOVQ         places_base+24(FP), DX
+	MOVQ         a_base+48(FP), BX
+	MOVQ         b_base+72(FP), SI
+	MOVQ         c_base+96(FP), DI
+	MOVQ         d_base+120(FP), R8
+	MOVQ         least_len+8(FP), R9
+	XORQ         AX, AX
+	CMPQ         R9, $0x10
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS (CX)(AX*4), Y0
+	VMOVUPS 32(CX)(AX*4), Y5
+	VMOVUPS (DX)(AX*4), Y1
+	VMOVUPS 32(DX)(AX*4), Y6
+	VMOVUPS (BX)(AX*4), Y2
+	VMOVUPS 32(BX)(AX*4), Y7
+	VCMPPS  $0x01, Y0, Y2, Y3
+	VCMPPS  $0x01, Y5, Y7, Y8
+	VADDPS  Y12, Y11, Y4
+	VADDPS  Y12, Y11, Y9
+	VANDPS  Y4, Y3, Y4
+	VANDPS  Y9, Y8, Y9
+	VMAXPS  Y4, Y1, Y1
+	VMAXPS  Y9, Y6, Y6
+	VMINPS  Y0, Y2, Y0
+	VMINPS  Y5, Y7, Y5
+	VMOVUPS (SI)(AX*4), Y2
+	VMOVUPS 32(SI)(AX*4), Y7
+	VCMPPS  $0x01, Y0, Y2, Y4
+	VCMPPS  $0x01, Y5, Y7, Y9
+	VADDPS  Y13, Y11, Y3
+	VADDPS  Y13, Y11, Y8
+	VANDPS  Y3, Y4, Y3
+	VANDPS  Y8, Y9, Y8
+	VMAXPS  Y3, Y1, Y1
+	VMAXPS  Y8, Y6, Y6
+	VMINPS  Y0, Y2, Y0
+	VMINPS  Y5, Y7, Y5
+	VMOVUPS (DI)(AX*4), Y2
+	VMOVUPS 32(DI)(AX*4), Y7
+	VCMPPS  $0x01, Y0, Y2, Y3
+	VCMPPS  $0x01, Y5, Y7, Y8
+	VADDPS  Y14, Y11, Y4
+	VADDPS  Y14, Y11, Y9
+	VANDPS  Y4, Y3, Y4
+	VANDPS  Y9, Y8, Y9
+	VMAXPS  Y4, Y1, Y1
+	VMAXPS  Y9, Y6, Y6
+	VMINPS  Y0, Y2, Y0
+	VMINPS  Y5, Y7, Y5
+	VMOVUPS (R8)(AX*4), Y2
+	VMOVUPS 32(R8)(AX*4), Y7
+	VCMPPS  $0x01, Y0, Y2, Y4
+	VCMPPS  $0x01, Y5, Y7, Y9
+	VADDPS  Y15, Y11, Y3
+	VADDPS  Y15, Y11, Y8
+	VANDPS  Y3, Y4, Y3
+	VANDPS  Y8, Y9, Y8
+	VMAXPS  Y3, Y1, Y1
+	VMAXPS  Y8, Y6, Y6
+	VMINPS  Y0, Y2, Y0
+	VMINPS  Y5, Y7, Y5
+	VMOVUPS Y0, (CX)(AX*4)
+	VMOVUPS Y5, 32(CX)(AX*4)
+	VMOVUPS Y1, (DX)(AX*4)
+	VMOVUPS Y6, 32(DX)(AX*4)
+	ADDQ    $0x10, AX
+	SUBQ    $0x10, R9
+	CMPQ    R9, $0x10
+	JGE     loop3
+
+fewer2:
+	CMPQ    R9, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS (CX)(AX*4), Y0
+	VMOVUPS (DX)(AX*4), Y1
+	VMOVUPS (BX)(AX*4), Y2
+	VCMPPS  $0x01, Y0, Y2, Y3
+	VADDPS  Y12, Y11, Y4
+	VANDPS  Y4, Y3, Y4
+	VMAXPS  Y4, Y1, Y1
+	VMINPS  Y0, Y2, Y0
+	VMOVUPS (SI)(AX*4), Y2
+	VCMPPS  $0x01, Y0, Y2, Y4
+	VADDPS  Y13, Y11, Y3
+	VANDPS  Y3, Y4, Y3
+	VMAXPS  Y3, Y1, Y1
+	VMINPS  Y0, Y2, Y0
+	VMOVUPS (DI)(AX*4), Y2
+	VCMPPS  $0x01, Y0, Y2, Y3
+	VADDPS  Y14, Y11, Y4
+	VANDPS  Y4, Y3, Y4
+	VMAXPS  Y4, Y1, Y1
+	VMINPS  Y0, Y2, Y0
+	VMOVUPS (R8)(AX*4), Y2
+	VCMPPS  $0x01, Y0, Y2, Y4
+	VADDPS  Y15, Y11, Y3
+	VANDPS  Y3, Y4, Y3
+	VMAXPS  Y3, Y1, Y1
+	VMINPS  Y0, Y2, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	VMOVUPS Y1, (DX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, R9
+	CMPQ    R9, $0x08
+	JGE     loop5
+
+fewer4:
+	TESTQ      R9, R9
+	JZ         done1
+	MOVQ       R9, R10
+	LEAQ       laneMasks<>+32(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*4), Y5
+	VMASKMOVPS (CX)(AX*4), Y5, Y0
+	VMASKMOVPS (DX)(AX*4), Y5, Y1
+	VMASKMOVPS (BX)(AX*4), Y5, Y2
+	VCMPPS     $0x01, Y0, Y2, Y3
+	VADDPS     Y12, Y11, Y4
+	VANDPS     Y4, Y3, Y4
+	VMAXPS     Y4, Y1, Y1
+	VMINPS     Y0, Y2, Y0
+	VMASKMOVPS (SI)(AX*4), Y5, Y2
+	VCMPPS     $0x01, Y0, Y2, Y4
+	VADDPS     Y13, Y11, Y3
+	VANDPS     Y3, Y4, Y3
+	VMAXPS     Y3, Y1, Y1
+	VMINPS     Y0, Y2, Y0
+	VMASKMOVPS (DI)(AX*4), Y5, Y2
+	VCMPPS     $0x01, Y0, Y2, Y3
+	VADDPS     Y14, Y11, Y4
+	VANDPS     Y4, Y3, Y4
+	VMAXPS     Y4, Y1, Y1
+	VMINPS     Y0, Y2, Y0
+	VMASKMOVPS (R8)(AX*4), Y5, Y2
+	VCMPPS     $0x01, Y0, Y2, Y4
+	VADDPS     Y15, Y11, Y3
+	VANDPS     Y3, Y4, Y3
+	VMAXPS     Y3, Y1, Y1
+	VMINPS     Y0, Y2, Y0
+	VMASKMOVPS Y0, Y5, (CX)(AX*4)
+	VMASKMOVPS Y1, Y5, (DX)(AX*4)
+
+done1:
+	VZEROUPPER
+	RET
+
 // func clampAVX2(x []float32, lo float32, hi float32)
 // Requires: AVX
 TEXT ·clampAVX2(SB), $0-32
@@ -13161,9 +13323,9 @@ TEXT ·expAVX2(SB), $64-52
 	ANDQ         $-32, CX
 	LEAQ         a+48(FP), AX
 	VBROADCASTSS (AX), Y9
-	VBROADCASTSS constantsAVX2<>+132(SB), Y10
-	VBROADCASTSS constantsAVX2<>+136(SB), Y11
-	VBROADCASTSS constantsAVX2<>+140(SB), Y12
+	VBROADCASTSS constantsAVX2<>+136(SB), Y10
+	VBROADCASTSS constantsAVX2<>+140(SB), Y11
+	VBROADCASTSS constantsAVX2<>+144(SB), Y12
 	VBROADCASTSS constantsAVX2<>+44(SB), Y13
 	VBROADCASTSS constantsAVX2<>+48(SB), Y14
 	VBROADCASTSS constantsAVX2<>+52(SB), Y15
@@ -13350,8 +13512,8 @@ done1:
 // func pairBF16AVX2(dst []float32, low []float32, high []float32)
 // Requires: AVX, AVX2
 TEXT ·pairBF16AVX2(SB), $0-72
-	VBROADCASTSS constantsAVX2<>+144(SB), Y9
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
+	VBROADCASTSS constantsAVX2<>+148(SB), Y9
+	VBROADCASTSS constantsAVX2<>+152(SB), Y10
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         low_base+24(FP), DX
 	MOVQ         high_base+48(FP), BX
@@ -13447,15 +13609,15 @@ TEXT ·uniformAVX2(SB), $64-40
 	VBROADCASTSS (AX), Y10
 	LEAQ         key1+28(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+152(SB), Y12
-	VBROADCASTSS constantsAVX2<>+156(SB), Y13
+	VBROADCASTSS constantsAVX2<>+156(SB), Y12
+	VBROADCASTSS constantsAVX2<>+160(SB), Y13
 	LEAQ         lo+32(FP), AX
 	VBROADCASTSS (AX), Y14
 	LEAQ         width+36(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+160(SB), Y8
+	VBROADCASTSS constantsAVX2<>+164(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+164(SB), Y9
+	VBROADCASTSS constantsAVX2<>+168(SB), Y9
 	VPMULLD      constantsAVX2<>+0(SB), Y9, Y9
 	VPADDD       Y10, Y9, Y9
 	MOVQ         dst_base+0(FP), DX
@@ -13581,9 +13743,9 @@ TEXT ·normalAVX2(SB), $640-32
 	VBROADCASTSS (AX), Y10
 	LEAQ         key1+28(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+152(SB), Y12
-	VBROADCASTSS constantsAVX2<>+168(SB), Y13
-	VBROADCASTSS constantsAVX2<>+172(SB), Y14
+	VBROADCASTSS constantsAVX2<>+156(SB), Y12
+	VBROADCASTSS constantsAVX2<>+172(SB), Y13
+	VBROADCASTSS constantsAVX2<>+176(SB), Y14
 	VBROADCASTSS constantsAVX2<>+68(SB), Y15
 	VBROADCASTSS constantsAVX2<>+72(SB), Y8
 	VMOVAPS      Y8, (CX)
@@ -13607,23 +13769,23 @@ TEXT ·normalAVX2(SB), $640-32
 	VMOVAPS      Y8, 288(CX)
 	VBROADCASTSS constantsAVX2<>+108(SB), Y8
 	VMOVAPS      Y8, 320(CX)
-	VBROADCASTSS constantsAVX2<>+176(SB), Y8
-	VMOVAPS      Y8, 352(CX)
 	VBROADCASTSS constantsAVX2<>+180(SB), Y8
-	VMOVAPS      Y8, 384(CX)
+	VMOVAPS      Y8, 352(CX)
 	VBROADCASTSS constantsAVX2<>+184(SB), Y8
-	VMOVAPS      Y8, 416(CX)
+	VMOVAPS      Y8, 384(CX)
 	VBROADCASTSS constantsAVX2<>+188(SB), Y8
-	VMOVAPS      Y8, 448(CX)
+	VMOVAPS      Y8, 416(CX)
 	VBROADCASTSS constantsAVX2<>+192(SB), Y8
-	VMOVAPS      Y8, 480(CX)
+	VMOVAPS      Y8, 448(CX)
 	VBROADCASTSS constantsAVX2<>+196(SB), Y8
-	VMOVAPS      Y8, 512(CX)
+	VMOVAPS      Y8, 480(CX)
 	VBROADCASTSS constantsAVX2<>+200(SB), Y8
+	VMOVAPS      Y8, 512(CX)
+	VBROADCASTSS constantsAVX2<>+204(SB), Y8
 	VMOVAPS      Y8, 544(CX)
-	VBROADCASTSS constantsAVX2<>+160(SB), Y8
+	VBROADCASTSS constantsAVX2<>+164(SB), Y8
 	VMOVAPS      Y8, 576(CX)
-	VBROADCASTSS constantsAVX2<>+164(SB), Y9
+	VBROADCASTSS constantsAVX2<>+168(SB), Y9
 	VPMULLD      constantsAVX2<>+0(SB), Y9, Y9
 	VPADDD       Y10, Y9, Y9
 	MOVQ         dst_base+0(FP), DX
@@ -13831,13 +13993,13 @@ TEXT ·blendAVX2(SB), $64-84
 	VBROADCASTSS (AX), Y11
 	LEAQ         key1+76(FP), AX
 	VBROADCASTSS (AX), Y12
-	VBROADCASTSS constantsAVX2<>+152(SB), Y13
-	VBROADCASTSS constantsAVX2<>+156(SB), Y14
+	VBROADCASTSS constantsAVX2<>+156(SB), Y13
+	VBROADCASTSS constantsAVX2<>+160(SB), Y14
 	LEAQ         p+80(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+160(SB), Y9
+	VBROADCASTSS constantsAVX2<>+164(SB), Y9
 	VMOVAPS      Y9, (CX)
-	VBROADCASTSS constantsAVX2<>+164(SB), Y10
+	VBROADCASTSS constantsAVX2<>+168(SB), Y10
 	VPMULLD      constantsAVX2<>+0(SB), Y10, Y10
 	VPADDD       Y11, Y10, Y10
 	MOVQ         dst_base+0(FP), DX
@@ -13977,8 +14139,8 @@ TEXT ·jitterAVX2(SB), $64-68
 	VBROADCASTSS (AX), Y8
 	LEAQ         key1+52(FP), AX
 	VBROADCASTSS (AX), Y9
-	VBROADCASTSS constantsAVX2<>+152(SB), Y10
-	VBROADCASTSS constantsAVX2<>+204(SB), Y11
+	VBROADCASTSS constantsAVX2<>+156(SB), Y10
+	VBROADCASTSS constantsAVX2<>+208(SB), Y11
 	VBROADCASTSS constantsAVX2<>+128(SB), Y12
 	LEAQ         reach+56(FP), AX
 	VBROADCASTSS (AX), Y13
@@ -13986,9 +14148,9 @@ TEXT ·jitterAVX2(SB), $64-68
 	VBROADCASTSS (AX), Y14
 	LEAQ         hi+64(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VBROADCASTSS constantsAVX2<>+164(SB), Y6
 	VMOVAPS      Y6, (CX)
-	VBROADCASTSS constantsAVX2<>+164(SB), Y7
+	VBROADCASTSS constantsAVX2<>+168(SB), Y7
 	VPMULLD      constantsAVX2<>+0(SB), Y7, Y7
 	VPADDD       Y8, Y7, Y7
 	MOVQ         dst_base+0(FP), DX
@@ -14117,8 +14279,8 @@ TEXT ·interpolateAVX2(SB), $64-96
 	VBROADCASTSS (AX), Y8
 	LEAQ         key1+76(FP), AX
 	VBROADCASTSS (AX), Y9
-	VBROADCASTSS constantsAVX2<>+152(SB), Y10
-	VBROADCASTSS constantsAVX2<>+156(SB), Y11
+	VBROADCASTSS constantsAVX2<>+156(SB), Y10
+	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	LEAQ         from+80(FP), AX
 	VBROADCASTSS (AX), Y12
 	LEAQ         width+84(FP), AX
@@ -14127,9 +14289,9 @@ TEXT ·interpolateAVX2(SB), $64-96
 	VBROADCASTSS (AX), Y14
 	LEAQ         hi+92(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VBROADCASTSS constantsAVX2<>+164(SB), Y6
 	VMOVAPS      Y6, (CX)
-	VBROADCASTSS constantsAVX2<>+164(SB), Y7
+	VBROADCASTSS constantsAVX2<>+168(SB), Y7
 	VPMULLD      constantsAVX2<>+0(SB), Y7, Y7
 	VPADDD       Y8, Y7, Y7
 	MOVQ         dst_base+0(FP), DX
@@ -14255,7 +14417,7 @@ TEXT ·particleAVX2(SB), $320-156
 	VBROADCASTSS (AX), Y12
 	LEAQ         key1+124(FP), AX
 	VBROADCASTSS (AX), Y13
-	VBROADCASTSS constantsAVX2<>+152(SB), Y14
+	VBROADCASTSS constantsAVX2<>+156(SB), Y14
 	LEAQ         inertia+128(FP), AX
 	VBROADCASTSS (AX), Y15
 	LEAQ         c1+132(FP), AX
@@ -14264,9 +14426,9 @@ TEXT ·particleAVX2(SB), $320-156
 	LEAQ         c2+136(FP), AX
 	VBROADCASTSS (AX), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+208(SB), Y10
-	VMOVAPS      Y10, 64(CX)
 	VBROADCASTSS constantsAVX2<>+212(SB), Y10
+	VMOVAPS      Y10, 64(CX)
+	VBROADCASTSS constantsAVX2<>+216(SB), Y10
 	VMOVAPS      Y10, 96(CX)
 	LEAQ         slowest+140(FP), AX
 	VBROADCASTSS (AX), Y10
@@ -14280,9 +14442,9 @@ TEXT ·particleAVX2(SB), $320-156
 	LEAQ         hi+152(FP), AX
 	VBROADCASTSS (AX), Y10
 	VMOVAPS      Y10, 224(CX)
-	VBROADCASTSS constantsAVX2<>+160(SB), Y10
+	VBROADCASTSS constantsAVX2<>+164(SB), Y10
 	VMOVAPS      Y10, 256(CX)
-	VBROADCASTSS constantsAVX2<>+164(SB), Y11
+	VBROADCASTSS constantsAVX2<>+168(SB), Y11
 	VPMULLD      constantsAVX2<>+0(SB), Y11, Y11
 	VPADDD       Y12, Y11, Y11
 	MOVQ         dst_base+0(FP), DX
@@ -14549,10 +14711,10 @@ TEXT ·adamAVX2(SB), $64-120
 	LEAQ         beta2+104(FP), AX
 	VBROADCASTSS (AX), Y9
 	VBROADCASTSS constantsAVX2<>+60(SB), Y10
-	VBROADCASTSS constantsAVX2<>+216(SB), Y11
+	VBROADCASTSS constantsAVX2<>+220(SB), Y11
 	LEAQ         epsilon+108(FP), AX
 	VBROADCASTSS (AX), Y12
-	VBROADCASTSS constantsAVX2<>+212(SB), Y13
+	VBROADCASTSS constantsAVX2<>+216(SB), Y13
 	LEAQ         keep+112(FP), AX
 	VBROADCASTSS (AX), Y14
 	VBROADCASTSS constantsAVX2<>+64(SB), Y15
@@ -14727,26 +14889,27 @@ DATA constantsAVX2<>+116(SB)/4, $0x41700000
 DATA constantsAVX2<>+120(SB)/4, $0xc038aa3b
 DATA constantsAVX2<>+124(SB)/4, $0x40000000
 DATA constantsAVX2<>+128(SB)/4, $0xbf800000
-DATA constantsAVX2<>+132(SB)/4, $0xc2a00000
-DATA constantsAVX2<>+136(SB)/4, $0x42a00000
-DATA constantsAVX2<>+140(SB)/4, $0x3fb8aa3b
-DATA constantsAVX2<>+144(SB)/4, $0x00008000
-DATA constantsAVX2<>+148(SB)/4, $0xffff0000
-DATA constantsAVX2<>+152(SB)/4, $0x735a2d97
-DATA constantsAVX2<>+156(SB)/4, $0x33800000
-DATA constantsAVX2<>+160(SB)/4, $0xf1bbcdc8
-DATA constantsAVX2<>+164(SB)/4, $0x9e3779b9
-DATA constantsAVX2<>+168(SB)/4, $0x2f800000
-DATA constantsAVX2<>+172(SB)/4, $0x2f000000
-DATA constantsAVX2<>+176(SB)/4, $0xc0000000
-DATA constantsAVX2<>+180(SB)/4, $0x3c2936c6
-DATA constantsAVX2<>+184(SB)/4, $0x3f4d87c6
-DATA constantsAVX2<>+188(SB)/4, $0x4020fe3b
-DATA constantsAVX2<>+192(SB)/4, $0x3aab7132
-DATA constantsAVX2<>+196(SB)/4, $0x3e41cfbc
-DATA constantsAVX2<>+200(SB)/4, $0x3fb76599
-DATA constantsAVX2<>+204(SB)/4, $0x34000000
-DATA constantsAVX2<>+208(SB)/4, $0x0000ffff
-DATA constantsAVX2<>+212(SB)/4, $0x1e3ce508
-DATA constantsAVX2<>+216(SB)/4, $0x0554ad2e
-GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $220
+DATA constantsAVX2<>+132(SB)/4, $0x40400000
+DATA constantsAVX2<>+136(SB)/4, $0xc2a00000
+DATA constantsAVX2<>+140(SB)/4, $0x42a00000
+DATA constantsAVX2<>+144(SB)/4, $0x3fb8aa3b
+DATA constantsAVX2<>+148(SB)/4, $0x00008000
+DATA constantsAVX2<>+152(SB)/4, $0xffff0000
+DATA constantsAVX2<>+156(SB)/4, $0x735a2d97
+DATA constantsAVX2<>+160(SB)/4, $0x33800000
+DATA constantsAVX2<>+164(SB)/4, $0xf1bbcdc8
+DATA constantsAVX2<>+168(SB)/4, $0x9e3779b9
+DATA constantsAVX2<>+172(SB)/4, $0x2f800000
+DATA constantsAVX2<>+176(SB)/4, $0x2f000000
+DATA constantsAVX2<>+180(SB)/4, $0xc0000000
+DATA constantsAVX2<>+184(SB)/4, $0x3c2936c6
+DATA constantsAVX2<>+188(SB)/4, $0x3f4d87c6
+DATA constantsAVX2<>+192(SB)/4, $0x4020fe3b
+DATA constantsAVX2<>+196(SB)/4, $0x3aab7132
+DATA constantsAVX2<>+200(SB)/4, $0x3e41cfbc
+DATA constantsAVX2<>+204(SB)/4, $0x3fb76599
+DATA constantsAVX2<>+208(SB)/4, $0x34000000
+DATA constantsAVX2<>+212(SB)/4, $0x0000ffff
+DATA constantsAVX2<>+216(SB)/4, $0x1e3ce508
+DATA constantsAVX2<>+220(SB)/4, $0x0554ad2e
+GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $224

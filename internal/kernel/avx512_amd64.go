@@ -82,6 +82,7 @@ func newAVX512() *family {
 	f.mul = mulAVX512
 	f.div = divAVX512
 	f.moments = momentsAVX512
+	f.lower = lowerAVX512
 	f.clamp = clampAVX512
 	f.exp = expAVX512
 	f.dot = dotAVX512
@@ -321,6 +322,9 @@ func divAVX512(dst []float32, x []float32, y []float32)
 
 //go:noescape
 func momentsAVX512(first []float32, second []float32, x []float32, a float32)
+
+//go:noescape
+func lowerAVX512(least []float32, places []float32, a []float32, b []float32, c []float32, d []float32, first float32)
 
 //go:noescape
 func clampAVX512(x []float32, lo float32, hi float32)

@@ -41,6 +41,7 @@ type vectorKernels struct {
 	mul      func(dst, x, y []float32, a float32)
 	div      func(dst, x, y []float32)
 	moments  func(first, second, x []float32, a float32)
+	lower    func(least, places, a, b, c, d []float32, first float32)
 	clamp    func(x []float32, lo, hi float32)
 	exp      func(dst, x []float32, a float32)
 	dot      func(x, y []float32) float32

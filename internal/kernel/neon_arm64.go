@@ -76,6 +76,7 @@ func newNEON() *family {
 	f.mul = mulNEON
 	f.div = divNEON
 	f.moments = momentsNEON
+	f.lower = lowerNEON
 	f.clamp = clampNEON
 	f.exp = expNEON
 	f.dot = dotNEON
@@ -297,6 +298,9 @@ func divNEON(dst []float32, x []float32, y []float32)
 
 //go:noescape
 func momentsNEON(first []float32, second []float32, x []float32, a float32)
+
+//go:noescape
+func lowerNEON(least []float32, places []float32, a []float32, b []float32, c []float32, d []float32, first float32)
 
 //go:noescape
 func clampNEON(x []float32, lo float32, hi float32)

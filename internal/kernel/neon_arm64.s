@@ -11747,6 +11747,224 @@ loop5:
 fewer6:
 	RET
 
+TEXT ·lowerNEON(SB), $0-148
+	MOVWU first+144(FP), R1
+	VDUP R1, V21.S4
+	MOVD $0, R1
+	VDUP R1, V22.S4
+	MOVD $1065353216, R1
+	VDUP R1, V23.S4
+	MOVD $1073741824, R1
+	VDUP R1, V24.S4
+	MOVD $1077936128, R1
+	VDUP R1, V25.S4
+	MOVD least_base+0(FP), R2
+	MOVD places_base+24(FP), R3
+	MOVD a_base+48(FP), R4
+	MOVD b_base+72(FP), R5
+	MOVD c_base+96(FP), R6
+	MOVD d_base+120(FP), R7
+	MOVD least_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F5
+	FMOVQ 32(R2), F10
+	FMOVQ 48(R2), F15
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F11
+	FMOVQ 48(R3), F16
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F12
+	FMOVQ 48(R4), F17
+	WORD $0x6ea2e403 // fcmgt v3, v0, v2
+	WORD $0x6ea7e4a8 // fcmgt v8, v5, v7
+	WORD $0x6eace54d // fcmgt v13, v10, v12
+	WORD $0x6eb1e5f2 // fcmgt v18, v15, v17
+	WORD $0x4e36d6a4 // fadd v4, v21, v22
+	WORD $0x4e36d6a9 // fadd v9, v21, v22
+	WORD $0x4e36d6ae // fadd v14, v21, v22
+	WORD $0x4e36d6b3 // fadd v19, v21, v22
+	WORD $0x4e241c64 // and v4, v3, v4
+	WORD $0x4e291d09 // and v9, v8, v9
+	WORD $0x4e2e1dae // and v14, v13, v14
+	WORD $0x4e331e53 // and v19, v18, v19
+	WORD $0x4e21f481 // fmax v1, v4, v1
+	WORD $0x4e26f526 // fmax v6, v9, v6
+	WORD $0x4e2bf5cb // fmax v11, v14, v11
+	WORD $0x4e30f670 // fmax v16, v19, v16
+	WORD $0x4ea0c440 // fminnm v0, v2, v0
+	WORD $0x4ea5c4e5 // fminnm v5, v7, v5
+	WORD $0x4eaac58a // fminnm v10, v12, v10
+	WORD $0x4eafc62f // fminnm v15, v17, v15
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F17
+	WORD $0x6ea2e404 // fcmgt v4, v0, v2
+	WORD $0x6ea7e4a9 // fcmgt v9, v5, v7
+	WORD $0x6eace54e // fcmgt v14, v10, v12
+	WORD $0x6eb1e5f3 // fcmgt v19, v15, v17
+	WORD $0x4e37d6a3 // fadd v3, v21, v23
+	WORD $0x4e37d6a8 // fadd v8, v21, v23
+	WORD $0x4e37d6ad // fadd v13, v21, v23
+	WORD $0x4e37d6b2 // fadd v18, v21, v23
+	WORD $0x4e231c83 // and v3, v4, v3
+	WORD $0x4e281d28 // and v8, v9, v8
+	WORD $0x4e2d1dcd // and v13, v14, v13
+	WORD $0x4e321e72 // and v18, v19, v18
+	WORD $0x4e21f461 // fmax v1, v3, v1
+	WORD $0x4e26f506 // fmax v6, v8, v6
+	WORD $0x4e2bf5ab // fmax v11, v13, v11
+	WORD $0x4e30f650 // fmax v16, v18, v16
+	WORD $0x4ea0c440 // fminnm v0, v2, v0
+	WORD $0x4ea5c4e5 // fminnm v5, v7, v5
+	WORD $0x4eaac58a // fminnm v10, v12, v10
+	WORD $0x4eafc62f // fminnm v15, v17, v15
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F17
+	WORD $0x6ea2e403 // fcmgt v3, v0, v2
+	WORD $0x6ea7e4a8 // fcmgt v8, v5, v7
+	WORD $0x6eace54d // fcmgt v13, v10, v12
+	WORD $0x6eb1e5f2 // fcmgt v18, v15, v17
+	WORD $0x4e38d6a4 // fadd v4, v21, v24
+	WORD $0x4e38d6a9 // fadd v9, v21, v24
+	WORD $0x4e38d6ae // fadd v14, v21, v24
+	WORD $0x4e38d6b3 // fadd v19, v21, v24
+	WORD $0x4e241c64 // and v4, v3, v4
+	WORD $0x4e291d09 // and v9, v8, v9
+	WORD $0x4e2e1dae // and v14, v13, v14
+	WORD $0x4e331e53 // and v19, v18, v19
+	WORD $0x4e21f481 // fmax v1, v4, v1
+	WORD $0x4e26f526 // fmax v6, v9, v6
+	WORD $0x4e2bf5cb // fmax v11, v14, v11
+	WORD $0x4e30f670 // fmax v16, v19, v16
+	WORD $0x4ea0c440 // fminnm v0, v2, v0
+	WORD $0x4ea5c4e5 // fminnm v5, v7, v5
+	WORD $0x4eaac58a // fminnm v10, v12, v10
+	WORD $0x4eafc62f // fminnm v15, v17, v15
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F12
+	FMOVQ 48(R7), F17
+	WORD $0x6ea2e404 // fcmgt v4, v0, v2
+	WORD $0x6ea7e4a9 // fcmgt v9, v5, v7
+	WORD $0x6eace54e // fcmgt v14, v10, v12
+	WORD $0x6eb1e5f3 // fcmgt v19, v15, v17
+	WORD $0x4e39d6a3 // fadd v3, v21, v25
+	WORD $0x4e39d6a8 // fadd v8, v21, v25
+	WORD $0x4e39d6ad // fadd v13, v21, v25
+	WORD $0x4e39d6b2 // fadd v18, v21, v25
+	WORD $0x4e231c83 // and v3, v4, v3
+	WORD $0x4e281d28 // and v8, v9, v8
+	WORD $0x4e2d1dcd // and v13, v14, v13
+	WORD $0x4e321e72 // and v18, v19, v18
+	WORD $0x4e21f461 // fmax v1, v3, v1
+	WORD $0x4e26f506 // fmax v6, v8, v6
+	WORD $0x4e2bf5ab // fmax v11, v13, v11
+	WORD $0x4e30f650 // fmax v16, v18, v16
+	WORD $0x4ea0c440 // fminnm v0, v2, v0
+	WORD $0x4ea5c4e5 // fminnm v5, v7, v5
+	WORD $0x4eaac58a // fminnm v10, v12, v10
+	WORD $0x4eafc62f // fminnm v15, v17, v15
+	FMOVQ F0, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F10, 32(R2)
+	FMOVQ F15, 48(R2)
+	FMOVQ F1, 0(R3)
+	FMOVQ F6, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F16, 48(R3)
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	FMOVQ 0(R3), F1
+	FMOVQ 0(R4), F2
+	WORD $0x6ea2e403 // fcmgt v3, v0, v2
+	WORD $0x4e36d6a4 // fadd v4, v21, v22
+	WORD $0x4e241c64 // and v4, v3, v4
+	WORD $0x4e21f481 // fmax v1, v4, v1
+	WORD $0x4ea0c440 // fminnm v0, v2, v0
+	FMOVQ 0(R5), F2
+	WORD $0x6ea2e404 // fcmgt v4, v0, v2
+	WORD $0x4e37d6a3 // fadd v3, v21, v23
+	WORD $0x4e231c83 // and v3, v4, v3
+	WORD $0x4e21f461 // fmax v1, v3, v1
+	WORD $0x4ea0c440 // fminnm v0, v2, v0
+	FMOVQ 0(R6), F2
+	WORD $0x6ea2e403 // fcmgt v3, v0, v2
+	WORD $0x4e38d6a4 // fadd v4, v21, v24
+	WORD $0x4e241c64 // and v4, v3, v4
+	WORD $0x4e21f481 // fmax v1, v4, v1
+	WORD $0x4ea0c440 // fminnm v0, v2, v0
+	FMOVQ 0(R7), F2
+	WORD $0x6ea2e404 // fcmgt v4, v0, v2
+	WORD $0x4e39d6a3 // fadd v3, v21, v25
+	WORD $0x4e231c83 // and v3, v4, v3
+	WORD $0x4e21f461 // fmax v1, v3, v1
+	WORD $0x4ea0c440 // fminnm v0, v2, v0
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 0(R3)
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	FMOVS 0(R3), F1
+	FMOVS 0(R4), F2
+	WORD $0x6ea2e403 // fcmgt v3, v0, v2
+	WORD $0x4e36d6a4 // fadd v4, v21, v22
+	WORD $0x4e241c64 // and v4, v3, v4
+	WORD $0x4e21f481 // fmax v1, v4, v1
+	WORD $0x4ea0c440 // fminnm v0, v2, v0
+	FMOVS 0(R5), F2
+	WORD $0x6ea2e404 // fcmgt v4, v0, v2
+	WORD $0x4e37d6a3 // fadd v3, v21, v23
+	WORD $0x4e231c83 // and v3, v4, v3
+	WORD $0x4e21f461 // fmax v1, v3, v1
+	WORD $0x4ea0c440 // fminnm v0, v2, v0
+	FMOVS 0(R6), F2
+	WORD $0x6ea2e403 // fcmgt v3, v0, v2
+	WORD $0x4e38d6a4 // fadd v4, v21, v24
+	WORD $0x4e241c64 // and v4, v3, v4
+	WORD $0x4e21f481 // fmax v1, v4, v1
+	WORD $0x4ea0c440 // fminnm v0, v2, v0
+	FMOVS 0(R7), F2
+	WORD $0x6ea2e404 // fcmgt v4, v0, v2
+	WORD $0x4e39d6a3 // fadd v3, v21, v25
+	WORD $0x4e231c83 // and v3, v4, v3
+	WORD $0x4e21f461 // fmax v1, v3, v1
+	WORD $0x4ea0c440 // fminnm v0, v2, v0
+	FMOVS F0, 0(R2)
+	FMOVS F1, 0(R3)
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·clampNEON(SB), $0-32
 	MOVWU lo+24(FP), R1
 	VDUP R1, V5.S4

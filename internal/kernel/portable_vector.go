@@ -13,7 +13,7 @@ const (
 
 func portableVectors() vectorKernels {
 	k := vectorKernels{
-		combine: combineGo, mulAdd: mulAddGo, mul: mulGo, div: divGo, moments: momentsGo, clamp: clampGo,
+		combine: combineGo, mulAdd: mulAddGo, mul: mulGo, div: divGo, moments: momentsGo, lower: lowerGo, clamp: clampGo,
 		exp: expGo, dot: dotGo, pairBF16: pairBF16Go,
 		uniform: uniformGo, normal: normalGo, blend: blendGo, jitter: jitterGo, interpolate: interpolateGo,
 		particle: particleGo, descend: descendGo, adam: adamGo, siluAndSlope: siluAndSlopeGo,
@@ -169,6 +169,18 @@ func mulAddGo(dst, base, x, y []float32, a float32) {
 func mulGo(dst, x, y []float32, a float32) {
 	for i := range dst {
 		dst[i] = a * x[i] * y[i]
+	}
+}
+
+// lowerGo lowers least to any smaller value of four rows, and notes in places
+// which that was. They are numbered from first, which is no less than any place.
+func lowerGo(least, places, a, b, c, d []float32, first float32) {
+	for row, values := range [...][]float32{a, b, c, d} {
+		for i, x := range values[:len(least)] {
+			if x < least[i] {
+				least[i], places[i] = x, first+float32(row)
+			}
+		}
 	}
 }
 

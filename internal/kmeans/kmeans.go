@@ -2,8 +2,6 @@
 package kmeans
 
 import (
-	"math"
-
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/random"
 )
@@ -12,58 +10,60 @@ import (
 type Codebook struct {
 	Centres kernel.Matrix
 	// x·weights + squares is the squared distance to each centre, less that of x from the origin.
-	weights kernel.Matrix
-	squares []float32
+	// A search of many rows reads the same weights column-major.
+	weights, byCentre kernel.Matrix
+	squares           []float32
 }
 
 // NewCodebook takes a row for each centre, and keeps them.
 func NewCodebook(centres kernel.Matrix) *Codebook {
-	c := &Codebook{centres, kernel.NewMatrix(centres.Cols, centres.Rows), make([]float32, centres.Rows)}
-	kernel.Copy(c.weights, centres.T())
-	kernel.Combine(c.weights.Data, -2, c.weights.Data, 0, c.weights.Data)
+	count, size := centres.Rows, centres.Cols
+	c := &Codebook{centres, kernel.NewMatrix(size, count), kernel.NewMatrix(count, size).T(), make([]float32, count)}
 	for i := range c.squares {
+		kernel.Combine(c.byCentre.T().Row(i), -2, centres.Row(i), 0, centres.Row(i))
 		c.squares[i] = float32(kernel.Dot(centres.Row(i), centres.Row(i)))
 	}
+	kernel.Copy(c.weights, c.byCentre)
 	return c
 }
 
 // A Searcher is the memory for finding nearest centres. One goroutine uses it at a time.
 type Searcher struct {
-	Engine    *kernel.Engine
-	product   kernel.Product
-	distances []float32
+	Engine                   *kernel.Engine
+	product                  kernel.Product
+	distances, least, places []float32
 }
 
 // Nearest sets dst to the index of the centre nearest to each row of x, the first among equals.
 func (s *Searcher) Nearest(dst []int32, x kernel.Matrix, c *Codebook) {
-	const cachedValues = 1 << 15
 	if c.Centres.Rows == 1 {
 		clear(dst)
 		return
 	}
-	step := max(16, cachedValues/c.Centres.Rows)
-	for first := 0; first < x.Rows; first += step {
-		rows := x.RowRange(first, min(first+step, x.Rows))
-		distances := kernel.View(kernel.Resize(&s.distances, rows.Rows*c.Centres.Rows), rows.Rows, c.Centres.Rows)
-		s.product = kernel.Product{C: distances, A: rows, B: c.weights, Bias: c.squares}
-		s.Engine.Multiply(&s.product)
-		for i := range rows.Rows {
-			dst[first+i] = int32(argMin(distances.Row(i)))
-		}
+	s.Search(kernel.Resize(&s.least, x.Rows), kernel.Resize(&s.places, x.Rows), x, c)
+	for i, place := range s.places {
+		dst[i] = int32(place)
 	}
 }
 
-// argMin packs each value's order and its index into an integer, whose minimum takes no branch.
-func argMin(values []float32) int {
-	key := func(v float32, i int) int64 {
-		bits := int32(math.Float32bits(v))
-		return int64(bits^int32(uint32(bits>>31)>>1))<<32 | int64(i)
+// Search sets places as Nearest does dst, and least to each row's squared distance
+// from that centre, less that from the origin. It is quickest on a column-major x.
+func (s *Searcher) Search(least, places []float32, x kernel.Matrix, c *Codebook) {
+	const cachedValues, unit = 1 << 13, 64
+	count := c.Centres.Rows
+	step := unit * max(1, cachedValues/unit/count)
+	for first := 0; first < x.Rows; first += step {
+		rows := x.RowRange(first, min(first+step, x.Rows))
+		distances, p := kernel.Resize(&s.distances, rows.Rows*count), &s.product
+		// With a row in each lane, the minima take no sums across a vector.
+		if p.A, p.Bias = rows, c.squares; rows.Rows >= kernel.FewestColumns {
+			p.C, p.B = kernel.View(distances, count, rows.Rows).T(), c.byCentre
+		} else {
+			p.C, p.B = kernel.View(distances, rows.Rows, count), c.weights
+		}
+		s.Engine.Multiply(p)
+		kernel.ColumnMinima(least[first:], places[first:], p.C.T())
 	}
-	even, odd := key(values[len(values)-1], len(values)-1), int64(math.MaxInt64)
-	for i := 0; i+1 < len(values); i += 2 {
-		even, odd = min(even, key(values[i], i)), min(odd, key(values[i+1], i+1))
-	}
-	return int(uint32(min(even, odd)))
 }
 
 // Options say how many centres to find, and how well.

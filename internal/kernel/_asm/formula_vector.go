@@ -11,7 +11,7 @@ func define(field string, record func(f *formula)) *formula {
 func formulas() []*formula {
 	return append(networkFormulas(),
 		define("combine", combine), define("mulAdd", mulAdd), define("mul", mul), define("div", div),
-		define("moments", moments),
+		define("moments", moments), define("lower", lower),
 		define("clamp", clamp), define("exp", exp), define("dot", dot), define("pairBF16", pairBF16),
 		define("uniform", uniform), define("normal", normal), define("blend", blend), define("jitter", jitter),
 		define("interpolate", interpolate), define("particle", particle),
@@ -43,6 +43,20 @@ func moments(f *formula) {
 	weighted := x.mul(f.float("a"))
 	second.store(weighted.mulAdd(x, second.load()))
 	first.store(weighted.add(first.load()))
+}
+
+// lower takes the later place by a maximum, since places rise.
+func lower(f *formula) {
+	least, places := f.slice("least"), f.slice("places")
+	rows := []slice{f.slice("a"), f.slice("b"), f.slice("c"), f.slice("d")}
+	first, best, place := f.float("first"), least.load(), places.load()
+	for i, row := range rows {
+		x := row.load()
+		place = x.below(best).and(first.add(i)).max(place)
+		best = f.step(opMinNumber, x, best)
+	}
+	least.store(best)
+	places.store(place)
 }
 
 func clamp(f *formula) {

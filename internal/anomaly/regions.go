@@ -1,0 +1,87 @@
+package anomaly
+
+import (
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/kmeans"
+	"github.com/evoae/evoae/internal/model"
+)
+
+// regions is a [model.Clusters] laid out for searching.
+type regions struct {
+	// y·transforms + shifts holds coordinate f in region r at f·len(centres) + r. Each region's
+	// origin is the mean of its centres, which keeps the digits of a short distance.
+	transforms kernel.Matrix
+	shifts     []float32
+	// These are each region's centres, before and after its transform.
+	centres   []kernel.Matrix
+	codebooks []*kmeans.Codebook
+}
+
+func prepareRegions(c *model.Clusters, size int) *regions {
+	engine, rest, count := kernel.NewEngine(nil, kernel.Float32), c.Centres, len(c.Regions)
+	all := &regions{transforms: kernel.NewMatrix(size, size*count), shifts: make([]float32, size*count)}
+	for r, rows := range c.Regions {
+		centres, transform := kernel.View(rest, rows, size), kernel.View(c.Transforms[r*size*size:], size, size)
+		moved := times(engine, centres, transform)
+		mean := meanRow(moved)
+		for i := range rows {
+			kernel.Axpy(moved.Row(i), -1, mean)
+		}
+		for f := range size {
+			all.shifts[f*count+r] = -mean[f]
+			for i := range size {
+				all.transforms.Row(i)[f*count+r] = transform.At(i, f)
+			}
+		}
+		all.centres, all.codebooks, rest = append(all.centres, centres), append(all.codebooks, kmeans.NewCodebook(moved)), rest[rows*size:]
+	}
+	return all
+}
+
+// A centreFinder is the memory for searching regions. One goroutine uses it at a time.
+type centreFinder struct {
+	*regions
+	searcher kmeans.Searcher
+	product  kernel.Product
+
+	transformed, least, places, winners []float32
+}
+
+// find sets the start of nearest and distances for the rows of y.
+func (c *centreFinder) find(nearest [][]float32, distances []float32, y kernel.Matrix) {
+	rows, count := y.Rows, len(c.centres)
+	c.transform(y)
+	// These have a value for each region and row, and so has each row of z.
+	least, places := kernel.Resize(&c.least, count*rows), kernel.Resize(&c.places, count*rows)
+	z := kernel.View(c.transformed, y.Cols, count*rows)
+	clear(least)
+	clear(places)
+	for r, codebook := range c.codebooks {
+		if codebook.Centres.Rows > 1 {
+			c.searcher.Search(least[r*rows:], places[r*rows:], z.ColRange(r*rows, (r+1)*rows).T(), codebook)
+		}
+	}
+	for f := range z.Rows {
+		kernel.MulAdd(least, least, 1, z.Row(f), z.Row(f))
+	}
+	kernel.ColumnMinima(distances, kernel.Resize(&c.winners, rows), kernel.View(least, count, rows))
+	// The winner is measured anew, since the search's products lose digits.
+	for row, winner := range c.winners {
+		r, sum := int(winner), float32(0)
+		at := r*rows + row
+		place := int(places[at])
+		for f, v := range c.codebooks[r].Centres.Row(place) {
+			difference := z.Data[f*len(least)+at] - v
+			sum += difference * difference
+		}
+		nearest[row], distances[row] = c.centres[r].Row(place), sum
+	}
+}
+
+// transform sets transformed to the rows' coordinates in all regions, column-major.
+func (c *centreFinder) transform(y kernel.Matrix) {
+	width := c.transforms.Cols
+	z := kernel.View(kernel.Resize(&c.transformed, width*y.Rows), width, y.Rows).T() // One row is row-major too.
+	c.product = kernel.Product{C: z, A: y, B: c.transforms, Bias: c.shifts}
+	c.searcher.Engine.Multiply(&c.product)
+}

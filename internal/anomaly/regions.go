@@ -12,14 +12,18 @@ type regions struct {
 	// origin is the mean of its centres, which keeps the digits of a short distance.
 	transforms kernel.Matrix
 	shifts     []float32
+	// depths says how many of y's coordinates each band of coordinates needs, since whitening is triangular.
+	depths []int
 	// These are each region's centres, before and after its transform.
 	centres   []kernel.Matrix
 	codebooks []*kmeans.Codebook
 }
 
+const band = 8
+
 func prepareRegions(c *model.Clusters, size int) *regions {
 	engine, rest, count := kernel.NewEngine(nil, kernel.Float32), c.Centres, len(c.Regions)
-	all := &regions{transforms: kernel.NewMatrix(size, size*count), shifts: make([]float32, size*count)}
+	all := &regions{transforms: kernel.NewMatrix(size, size*count), shifts: make([]float32, size*count), depths: make([]int, kernel.CeilDiv(size, band))}
 	for r, rows := range c.Regions {
 		centres, transform := kernel.View(rest, rows, size), kernel.View(c.Transforms[r*size*size:], size, size)
 		moved := times(engine, centres, transform)
@@ -30,7 +34,9 @@ func prepareRegions(c *model.Clusters, size int) *regions {
 		for f := range size {
 			all.shifts[f*count+r] = -mean[f]
 			for i := range size {
-				all.transforms.Row(i)[f*count+r] = transform.At(i, f)
+				if weight := transform.At(i, f); weight != 0 || i == 0 {
+					all.transforms.Row(i)[f*count+r], all.depths[f/band] = weight, max(all.depths[f/band], i+1)
+				}
 			}
 		}
 		all.centres, all.codebooks, rest = append(all.centres, centres), append(all.codebooks, kmeans.NewCodebook(moved)), rest[rows*size:]
@@ -44,7 +50,7 @@ type centreFinder struct {
 	searcher kmeans.Searcher
 	product  kernel.Product
 
-	transformed, least, places, winners []float32
+	transformed, byRow, least, places, winners []float32
 }
 
 // find sets the start of nearest and distances for the rows of y.
@@ -80,8 +86,19 @@ func (c *centreFinder) find(nearest [][]float32, distances []float32, y kernel.M
 
 // transform sets transformed to the rows' coordinates in all regions, column-major.
 func (c *centreFinder) transform(y kernel.Matrix) {
-	width := c.transforms.Cols
+	const fewRows = 12 // would leave most lanes idle
+	width, step := c.transforms.Cols, band*len(c.centres)
 	z := kernel.View(kernel.Resize(&c.transformed, width*y.Rows), width, y.Rows).T() // One row is row-major too.
-	c.product = kernel.Product{C: z, A: y, B: c.transforms, Bias: c.shifts}
-	c.searcher.Engine.Multiply(&c.product)
+	dst, turned := z, y.Rows > 1 && y.Rows < fewRows
+	if turned {
+		dst = kernel.View(kernel.Resize(&c.byRow, width*y.Rows), y.Rows, width)
+	}
+	for i, depth := range c.depths {
+		from, to := i*step, min((i+1)*step, width)
+		c.product = kernel.Product{C: dst.ColRange(from, to), A: y.ColRange(0, depth), B: c.transforms.RowRange(0, depth).ColRange(from, to), Bias: c.shifts[from:to]}
+		c.searcher.Engine.Multiply(&c.product)
+	}
+	if turned {
+		kernel.Copy(z, dst)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"sync/atomic"
 
 	"github.com/evoae/evoae/internal/model"
 )
@@ -75,7 +76,7 @@ func Probability(t *model.Tail, score float32) float64 {
 
 func logProbability(t *model.Tail, score float32) float64 {
 	i, fall := locate(t, score)
-	return math.Log(knot(t, i)) - fall
+	return logRank(t.Ranks[i]) - logRank(t.Ranks[0]+1) - fall
 }
 
 // locate returns the last knot up to a score, and how far the logarithm of the probability falls from there.
@@ -88,7 +89,22 @@ func locate(t *model.Tail, score float32) (int, float64) {
 		return i - 1, float64(score-t.Scores[i-1]) / t.Decay
 	}
 	along := float64(score-t.Scores[i-1]) / float64(t.Scores[i]-t.Scores[i-1])
-	return i - 1, -along * math.Log(float64(t.Ranks[i])/float64(t.Ranks[i-1]))
+	return i - 1, along * (logRank(t.Ranks[i-1]) - logRank(t.Ranks[i]))
+}
+
+// logRanks remembers the logarithms of ranks, of which every row would take a dozen. Zero means not yet known.
+var logRanks [maxTailRows + 2]atomic.Uint64
+
+func logRank(rank int) float64 {
+	if rank >= len(logRanks) {
+		return math.Log(float64(rank))
+	}
+	bits := logRanks[rank].Load()
+	if bits == 0 && rank > 1 {
+		bits = math.Float64bits(math.Log(float64(rank)))
+		logRanks[rank].Store(bits)
+	}
+	return math.Float64frombits(bits)
 }
 
 // Certainty returns the least tail probability that a calibration's rows can show. Any lower one is extrapolated.

@@ -56,7 +56,14 @@ func (m Matrix) RowRange(lo, hi int) Matrix {
 }
 
 // ColRange returns the columns from lo up to hi, which share m's values.
-func (m Matrix) ColRange(lo, hi int) Matrix { return m.T().RowRange(lo, hi).T() }
+func (m Matrix) ColRange(lo, hi int) Matrix {
+	if m.Cols = hi - lo; m.Rows == 0 || m.Cols == 0 {
+		m.Data = nil
+	} else {
+		m.Data = m.Data[lo*m.ColStride:][:m.extent()]
+	}
+	return m
+}
 
 // extent is the length of Data that a matrix with any elements needs.
 func (m *Matrix) extent() int { return (m.Rows-1)*m.RowStride + (m.Cols-1)*m.ColStride + 1 }

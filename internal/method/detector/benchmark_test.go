@@ -26,17 +26,19 @@ func BenchmarkTrain(b *testing.B) {
 	}
 }
 
-// BenchmarkScore times a block of rows on one thread.
+// BenchmarkScore times one row, a few and a whole block on one thread.
 func BenchmarkScore(b *testing.B) {
 	for _, width := range []int{9, 32} {
-		b.Run(fmt.Sprint(width), func(b *testing.B) {
-			table := mixtures(6000, width)
-			r := must.Have(model.NewRunner(must.Have(train.Train(b.Context(), table, training.Config{Task: "anomaly"}))))
-			scorer, rows := anomaly.NewScorer(r), must.Have(r.Model().Schema.Transform(table.Slice(0, r.BlockRows())))
-			for b.Loop() {
-				scorer.Score(rows).Release()
-			}
-		})
+		table := mixtures(6000, width)
+		r := must.Have(model.NewRunner(must.Have(train.Train(b.Context(), table, training.Config{Task: "anomaly"}))))
+		for _, count := range []int{1, 4, 8, r.BlockRows()} {
+			b.Run(fmt.Sprint(count, "x", width), func(b *testing.B) {
+				scorer, rows := anomaly.NewScorer(r), must.Have(r.Model().Schema.Transform(table.Slice(0, count)))
+				for b.Loop() {
+					scorer.Score(rows).Release()
+				}
+			})
+		}
 	}
 }
 

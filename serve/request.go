@@ -120,7 +120,11 @@ func (space *workspace) answer(s *service, rows *feature.Table, many bool, answe
 		if from > 0 && time.Now().After(deadline) {
 			return refuse(http.StatusRequestEntityTooLarge, "only %s were done within the time limit; send fewer", cells.Counted(from, "row"))
 		}
-		tables, err := answer(rows.Slice(from, min(from+step, rows.Len())))
+		some := rows
+		if rows.Len() > step {
+			some = rows.Slice(from, min(from+step, rows.Len()))
+		}
+		tables, err := answer(some)
 		if err != nil {
 			return err
 		}

@@ -68,13 +68,17 @@ func (h *Handler) Serve(ctx context.Context, listener net.Listener) error {
 // localOnly keeps out web pages, which a browser lets post to loopback, or read from it under a name of their own.
 func localOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		origin, err := url.Parse(r.Header.Get("Origin"))
-		if err != nil || !isLocal(r.Host) || origin.Path != "" || !isLocal(origin.Host) {
+		if origin := r.Header.Get("Origin"); !isLocal(r.Host) || origin != "" && !isLocalOrigin(origin) {
 			writeError(w, refuse(http.StatusForbidden, "without a token, the headers Host and Origin must name localhost or a loopback address"))
 			return
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+func isLocalOrigin(origin string) bool {
+	parsed, err := url.Parse(origin)
+	return err == nil && parsed.Path == "" && isLocal(parsed.Host)
 }
 
 func isLocal(host string) bool {

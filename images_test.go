@@ -156,6 +156,19 @@ func TestFinetuningGivesImagesAConvolutionalClassifier(t *testing.T) {
 	}
 }
 
+func TestPhotoClassifierTreatsMirrorImagesAlike(t *testing.T) {
+	pixels, labels := ripples(40, 16, 16, 1)
+	config := evoae.Config{Code: 4, Finetune: true, Generations: 1, Set: map[string]float64{"head": 16, "head-steps": 3, "finetune-epochs": 1}}
+	m := must.Get(evoae.Train(t.Context(), must.Get(imageTable(t, pixels, 16, 16).WithLabels(labels))(t), config))(t)
+	rows, probabilities := make([]float32, 3*256), make([]float32, 3*2)
+	for i, v := range pixels[:256] {
+		rows[i], rows[256+i/16*16+15-i%16] = float32(v), float32(v)
+	}
+	if err := m.PredictRows(probabilities, rows); err != nil || !near(float64(probabilities[0]), float64(probabilities[2]), 1e-6) || probabilities[0] == probabilities[4] {
+		t.Errorf("an image, its mirror image and a blank one get %v, %v", probabilities, err)
+	}
+}
+
 var denoiser = shared(rippleTable(40, 16, 16), evoae.Config{Task: "denoise", Generations: 50})
 
 func withNoise(pixels []uint8) (noisy []uint8) {

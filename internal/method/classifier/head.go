@@ -109,6 +109,9 @@ func (h *headPlan) trainer(run *driver.Run, p *Plan, set *rows.Set, list []int) 
 // join returns an autoencoder with a trained head.
 func (h *headPlan) join(p *Plan, base *network.Network, params, head []float32) (fitted, error) {
 	layers := slices.Clone(h.net.Encoder)
+	if h.images != nil && h.images.moved.Flip {
+		layers, head = withMirrorImage(h.net, head)
+	}
 	layers[0].From = []string{network.FromInput}
 	joined, err := p.withClassifier(base, params, layers)
 	if err == nil {

@@ -1,7 +1,9 @@
 package classifier
 
 import (
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/evoae/evoae/internal/descent"
 	"github.com/evoae/evoae/internal/kernel"
@@ -41,9 +43,34 @@ func resolveImageHead(r *method.Request, channels, labelled int) (*headPlan, err
 
 // adapt changes the trainer of a dense head, which draws from the listed rows of set.
 func (h *imageHead) adapt(t *descent.Trainer, p *Plan, set *rows.Set, drawn []int) {
-	const rate, decay, whitening = 4e-3, 0.2, 0.65
+	const rate, decay, whitening = 5e-3, 0.25, 0.65
 	moved := h.moved
 	moved.Source = set
 	t.Rate, t.Decay, t.Source, t.Sampler, t.Objective.Smoothing = rate, decay, moved, descent.Epochs(t.Key, h.batch, drawn), p.smoothing()
+	if moved.Flip { // They are like photos.
+		t.Source = rows.Obscured{Source: moved, Image: moved.Image}
+	}
 	t.Plugins = []descent.Plugin{descent.NewWhitening(t.Net, t.Key, func() float64 { return whitening })}
+}
+
+// withMirrorImage returns a trained head that also looks at each image flipped, and averages
+// the two views. Flipping every filter does that without a further operation.
+func withMirrorImage(net *network.Network, params []float32) (layers []network.Spec, both []float32) {
+	last := &net.Layers[net.ClassifierLayer]
+	weights, features := last.Param(network.Weight), len(net.Encoder)
+	both = slices.Concat(params[:weights.Start], params)
+	flipped := both[weights.Start:]
+	for _, layer := range net.Layers {
+		if c, ok := layer.Operation.(network.Convolution); ok {
+			from, to := layer.Param(network.Weight).Of(params), layer.Param(network.Weight).Of(flipped)
+			for place, tap := 0, len(from)/c.Size/c.Size; place < c.Size*c.Size; place++ {
+				copy(to[(place+c.Size-1-2*(place%c.Size))*tap:][:tap], from[place*tap:])
+			}
+		}
+	}
+	kernel.Combine(weights.Of(flipped), 0.5, weights.Of(params), 0, weights.Of(params))
+	sum := network.Spec{Operation: network.Sum{}, From: []string{fmt.Sprint("head.", features-1), fmt.Sprint("head.", 2*features-1)}}
+	layers = slices.Concat(net.Encoder, net.Encoder, []network.Spec{sum})
+	layers[features].From = []string{network.FromInput}
+	return layers, both
 }

@@ -191,8 +191,6 @@ func Check(c *training.Config) error {
 	switch {
 	case slices.ContainsFunc(c.Hidden, func(width int) bool { return width < 1 }):
 		return Errorf("hidden", "every width must be at least 1")
-	case c.Code > 0 && len(c.Hidden) > 0 && c.Code != c.Hidden[len(c.Hidden)-1]:
-		return Errorf("code", "%d differs from the last of `hidden`, which is the code; set one of them", c.Code)
 	case c.Sparsity >= 1:
 		return Errorf("sparsity", "%v is not a share below 1, such as 0.9", c.Sparsity)
 	case c.FalseAlarmRate >= 1:

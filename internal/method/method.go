@@ -41,6 +41,8 @@ type Task struct {
 	OnlyAuto bool
 	// Classifies says that labels add a classifier.
 	Classifies bool
+	// CodeApart says that the hidden widths are those of another network than the one that gives the code.
+	CodeApart bool
 
 	// The steps below may be nil. Select narrows the request's table before its
 	// schema is fitted, and Reserve takes rows from it afterwards. Finish follows calibration.

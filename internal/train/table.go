@@ -94,6 +94,8 @@ func choose(c *training.Config) (task method.Task, m method.Method, err error) {
 		return task, m, configure.Errorf("method", "`%s` has only the method %s", mention, task.Auto.Name)
 	case !task.Classifies && classifierSetting(c) != "":
 		return task, m, configure.Errorf(classifierSetting(c), "asks for a classifier, and `%s` trains none", mention)
+	case !task.CodeApart && c.Code > 0 && len(c.Hidden) > 0 && c.Code != c.Hidden[len(c.Hidden)-1]:
+		return task, m, configure.Errorf("code", "%d differs from the last of `hidden`, which is the code; set one of them", c.Code)
 	case refused != "" && m.Name == task.Auto.Name:
 		return task, m, configure.Errorf(refused, "does not apply with `%s`", mention)
 	case refused != "":

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -48,6 +49,22 @@ func TestTasksRefuseWhatTheyCannotFollow(t *testing.T) {
 		wantSettingError(t, err, test.setting, test.want)
 	}
 	must.Get(Resolve(must.Get(plain.WithLabels(slices.Repeat([]string{"ok"}, 60)))(t), training.Config{Task: "series"}))(t)
+}
+
+// Studies and checkpoints store the resolved settings, and train from those.
+func TestEveryTaskAcceptsItsResolvedSettings(t *testing.T) {
+	pixels, _ := waves(60, 64, 1)
+	images := must.Get(feature.FromImages(pixels, feature.Image{Height: 8, Width: 8}))(t)
+	for _, c := range []training.Config{
+		{Task: "denoise"}, {Network: "conv"}, {Network: "conv", Task: "anomaly"}, {Network: "conv", Bytes: 4},
+		{Task: "fill"}, {Task: "fill", Hidden: []int{9, 9}}, {Task: "fill", Hidden: []int{9, 9}, Code: 2}, {Task: "series"}, {Task: "series", Window: 4},
+		{Task: "anomaly"}, {Task: "anomaly", Hidden: []int{5, 2}}, {Bytes: 2}, {Bytes: 2, Hidden: []int{5, 3}}, {Bytes: 2, Code: 4},
+	} {
+		once := must.Get(Resolve(images, c))(t)
+		if twice, err := Resolve(images, once); err != nil || !maps.Equal(configure.Values(&once), configure.Values(&twice)) {
+			t.Errorf("resolved once: %v\ntwice: %v, %v", configure.Values(&once), configure.Values(&twice), err)
+		}
+	}
 }
 
 func TestTrainingSaysWhatATaskLeavesUnused(t *testing.T) {

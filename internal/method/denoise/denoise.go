@@ -82,7 +82,6 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 	if p.limit, err = r.Budget(driver.Budget{Generations: steps}).Limit(pace); err != nil {
 		return nil, err
 	}
-	r.Resolved.Loss = network.MSE.String()
 	r.Note("training a network of %s to remove noise of any strength up to %.2g", convnet.Describe(p.net), p.noise.Strongest)
 	return p, r.CheckMemory(descent.Bytes(p.net, batchCrops), p.net.Size)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/configure"
 	"github.com/evoae/evoae/internal/descent"
 	"github.com/evoae/evoae/internal/driver"
@@ -35,7 +36,7 @@ func Task() method.Task {
 		Name: "auto", Gradient: true, Settings: []optimize.Setting{rate, decay, minibatch.Batch},
 		Refuses: []string{"network", "activation", "loss", "tied", "layerwise", "sparsity", "from"},
 	}
-	return method.Task{Name: "fill", Auto: method.Method{Method: auto, Resolve: resolve}, OnlyAuto: true}
+	return method.Task{Name: "fill", Auto: method.Method{Method: auto, Resolve: resolve}, OnlyAuto: true, CodeApart: true}
 }
 
 type plan struct {
@@ -68,13 +69,14 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 	}
 	p.rate = r.ValueOr(rate, rate.Default*min(1, steadyInputs/float64(p.net.Inputs)))
 	p.decay, p.batch = r.ValueOr(decay, min(decayRows/float64(count), 2)), min(int(r.Value(minibatch.Batch)), count)
-	r.Resolved.Population, r.Resolved.Loss = p.population, network.MSE.String()
+	r.Resolved.Population = p.population
 
 	budget := r.Budget(driver.Budget{Epochs: chooseEpochs(count, width)})
 	if p.limit, err = budget.Limit(driver.Pace{Evaluations: p.population, StepsPerEpoch: kernel.CeilDiv(count, p.batch)}); err != nil {
 		return nil, err
 	}
-	r.Note("training masked autoencoders to fill gaps: %d of %d parameters each, with layers of %v units", p.population, p.net.Size, hidden)
+	r.Note("training masked autoencoders to fill gaps: %d of %d parameters each, with %s of up to %d units",
+		p.population, p.net.Size, cells.Counted(len(hidden), "layer"), slices.Max(hidden))
 	return p, r.CheckMemory(float64(p.population)*descent.Bytes(p.net, p.batch), p.population*p.net.Size)
 }
 

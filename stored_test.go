@@ -13,13 +13,16 @@ import (
 	"github.com/evoae/evoae/internal/must"
 )
 
-// answers gathers all that a model says about itself and about some records, as plain JSON values.
+// answers gathers all that a model says about itself and about some records in their order, as plain JSON values.
 func answers(t *testing.T, m *evoae.Model, records []evoae.Record) (plain any) {
 	all := map[string][]any{"description": {m.Describe()}}
+	for _, score := range must.Get(must.Get(m.NewStream(evoae.StreamOptions{}))(t).ScoreRecords(records...))(t) {
+		all["scores"] = append(all["scores"], score)
+	}
 	for _, record := range records {
 		all["codes"] = append(all["codes"], must.Get(m.EncodeRecord(record))(t))
 		all["reconstructions"] = append(all["reconstructions"], must.Get(m.ReconstructRecord(record))(t))
-		all["scores"] = append(all["scores"], must.Get(m.ScoreRecord(record, evoae.ScoreOptions{}))(t))
+		all["fills"] = append(all["fills"], must.Get(m.FillRecord(record))(t))
 		if m.Classes() != nil {
 			all["predictions"] = append(all["predictions"], must.Get(m.PredictRecord(record))(t))
 		}

@@ -20,31 +20,49 @@ func storedTable(t *testing.T) *feature.Table {
 	return must.Get(must.Get(feature.FromRows(rows))(t).WithLabels([]string{"a", "b", "a", "b"}))(t)
 }
 
+// storedTable2 has enough rows to hold some out, and values that are exact on any CPU.
+func storedTable2(t *testing.T) *feature.Table {
+	var rows [][]float32
+	var labels []string
+	for i := range 64 {
+		x, y := float32(i%8)/8, float32(i/8)/8
+		rows, labels = append(rows, []float32{x, y, x * y, (x + 1 - y) / 2}), append(labels, []string{"a", "b"}[i%8/7])
+	}
+	return must.Get(must.Get(feature.FromRows(rows))(t).WithLabels(labels))(t)
+}
+
 // Every later release must resume these checkpoints, which were saved before the
 // last step of a stack or a phase. Never write them anew: add others beside them.
 func TestStoredCheckpointsResume(t *testing.T) {
-	paths := must.Get(filepath.Glob(filepath.Join("testdata", "v1", "*.checkpoint")))(t)
+	paths := must.Get(filepath.Glob(filepath.Join("testdata", "v*", "*.checkpoint")))(t)
 	if len(paths) == 0 {
 		t.Fatal("there are no stored checkpoints")
 	}
 	for _, path := range paths {
 		stored := must.Get(os.ReadFile(path))(t)
 		checkpoints := must.Get(driver.OpenCheckpoints(t.Context(), new(resuming(training.Config{}, stored))))(t)
-		settings, _ := checkpoints.Stored()
+		settings, version := checkpoints.Stored()
 		var c training.Config
 		for name, value := range settings {
 			if err := configure.Assign(&c, name, value); err != nil {
 				t.Fatal(path, err)
 			}
 		}
-		if c.Task == "anomaly" {
-			checkStoredEnsemble(t, resuming(c, stored))
-			continue
+		table := storedTable2(t)
+		if version == 1 {
+			if table = storedTable(t); c.Task == "anomaly" {
+				checkStoredEnsemble(t, resuming(c, stored))
+				continue
+			}
 		}
-		c, _ = migrate(c, settings, 1)
-		got, want := mustTrain(t, storedTable(t), resuming(c, stored)).Training, mustTrain(t, storedTable(t), c).Training
+		c, _ = migrate(c, settings, version)
+		got, want := mustTrain(t, table, resuming(c, stored)).Training, mustTrain(t, table, c).Training
 		// The checkpoints come from one kind of CPU, and others round differently.
-		if got.Evaluations != want.Evaluations || math.Abs(got.BestLoss-want.BestLoss) > 1e-3 {
+		tolerance := 1e-3
+		if c.Bytes > 0 {
+			tolerance = want.BestLoss / 10 // A row that changes its centre moves all later ones.
+		}
+		if got.Evaluations != want.Evaluations || math.Abs(got.BestLoss-want.BestLoss) > tolerance {
 			t.Errorf("%s ends with %v after %d evaluations, and unbroken with %v after %d", path, got.BestLoss, got.Evaluations, want.BestLoss, want.Evaluations)
 		}
 	}

@@ -87,6 +87,9 @@ func TestThreadsChangeNoByteAndSeedsDo(t *testing.T) {
 		if blackBox := c.Population > 0; !blackBox || !testing.Short() {
 			c.Hidden = []int{128, 9}
 		}
+		if c.Method == "auto" {
+			c.Set = map[string]float64{"head-steps": 2}
+		}
 		eachWay(t, c, func(t *testing.T, c training.Config) {
 			first := mustTrain(t, table, c)
 			for _, c.Threads = range []int{2, 7} {

@@ -64,6 +64,8 @@ func (s *Schema) Describe(i int) string {
 		return "left out: " + c.Reason
 	case c.Role == ID:
 		return "copied to every output"
+	case c.Role == Label && len(s.Classes) == 1:
+		text = "1 class: " + cells.Quote(s.Classes[0])
 	case c.Role == Label:
 		text = fmt.Sprintf("%d classes: %s", len(s.Classes), cells.QuoteList(s.Classes))
 	case c.Kind == Category && len(c.Categories) == 1:

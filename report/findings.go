@@ -10,12 +10,15 @@ import (
 )
 
 func (r *Model) facts() []fact {
-	method := r.about.Training.Method
-	if r.isLinear() && method == "auto" {
+	method, code := r.about.Training.Method, cells.Thousands(r.about.Code)
+	if r.chosePCA() {
 		method += ", which chose PCA"
 	}
+	if r.about.Bytes > 0 {
+		code = cells.Counted(r.about.Bytes, "byte")
+	}
 	facts := []fact{
-		{"Rows", cells.Thousands(r.rows)}, {"Inputs", cells.Thousands(r.about.Inputs)}, {"Code", cells.Thousands(r.about.Code)},
+		{"Rows", cells.Thousands(r.rows)}, {"Inputs", cells.Thousands(r.about.Inputs)}, {"Code", code},
 		{"Weights", cells.Thousands(r.about.Weights)}, {"Method", method}, {"Mean squared error", number(r.errors.mean())},
 	}
 	if r.about.Members > 1 {
@@ -26,9 +29,12 @@ func (r *Model) facts() []fact {
 
 func (r *Model) findings() []string {
 	var findings []string
-	if r.isLinear() && r.about.Training.Method == "auto" {
+	switch {
+	case r.about.Training.Task == "fill":
+		findings = append(findings, "The codes, reconstructions and scores here are those of PCA. The notes on training say how well the model fills gaps.")
+	case r.chosePCA():
 		findings = append(findings, "The model is PCA, a linear map: no network that was tried did clearly better.")
-	} else if r.isLinear() {
+	case r.isLinear():
 		findings = append(findings, "The model is a linear map, as PCA is.")
 	}
 	if baseline := r.errors.meanOfMeanRow(); baseline > 0 {
@@ -44,6 +50,11 @@ func (r *Model) findings() []string {
 		}
 	}
 	return findings
+}
+
+// chosePCA reports whether auto fell back on PCA. The task fill always has it beside its own networks.
+func (r *Model) chosePCA() bool {
+	return r.about.Training.Method == "auto" && r.about.Training.Task != "fill" && r.isLinear()
 }
 
 // isLinear reports whether one matrix gives the code, and another the output.

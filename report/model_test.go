@@ -53,6 +53,18 @@ func TestModelReportAgreesWithTheModel(t *testing.T) {
 	}
 }
 
+func TestTheReportTellsWhatKindOfModelItShows(t *testing.T) {
+	table := sampleTable(t).Slice(0, 200)
+	_, page := modelPage(t, must.Get(evoae.Train(t.Context(), table, evoae.Config{Task: "fill", Ignore: []string{"class"}, Generations: 2}))(t), table)
+	if bytes.Contains(page, []byte("chose PCA")) || !bytes.Contains(page, []byte("how well the model fills gaps")) {
+		t.Error("a model that fills gaps is shown as one that fell back on PCA")
+	}
+	r, _ := modelPage(t, must.Get(evoae.Train(t.Context(), table, evoae.Config{Bytes: 1, Ignore: []string{"class"}, Generations: 2}))(t), table)
+	if !slices.Contains(r.facts(), fact{"Code", "1 byte"}) {
+		t.Errorf("the facts of a code of one byte are %v", r.facts())
+	}
+}
+
 func TestModelReportOnOddData(t *testing.T) {
 	table := sampleTable(t)
 	m := trained(t, table, evoae.Config{Code: 1, Ignore: []string{"class"}})

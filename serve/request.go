@@ -37,9 +37,7 @@ type workspace struct {
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 func (h *Handler) post(w http.ResponseWriter, r *http.Request, s *service, answer answer, deadline time.Time) error {
-	// These fail where the writer has no connection, and then nothing can stall.
-	connection := http.NewResponseController(w)
-	_, _ = connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline.Add(h.options.Timeout))
+	h.setDeadlines(w, r, deadline)
 	if r.ContentLength > h.options.MaxBody {
 		return h.bodyError(&http.MaxBytesError{})
 	}
@@ -70,6 +68,17 @@ func (h *Handler) post(w http.ResponseWriter, r *http.Request, s *service, answe
 		writeJSON(w, http.StatusOK, space.reply)
 	}
 	return err
+}
+
+// setDeadlines limits the connection, unless its server has done so, as that of [Handler.Serve] has.
+func (h *Handler) setDeadlines(w http.ResponseWriter, r *http.Request, deadline time.Time) {
+	timeout := h.options.Timeout
+	if s, ok := r.Context().Value(http.ServerContextKey).(*http.Server); ok && s.ReadTimeout == timeout && s.WriteTimeout == 2*timeout {
+		return
+	}
+	// These fail where the writer has no connection, and then nothing can stall.
+	connection := http.NewResponseController(w)
+	_, _ = connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline.Add(timeout))
 }
 
 func (h *Handler) bodyError(err error) error {

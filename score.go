@@ -183,6 +183,6 @@ func (s scoring) score(scores []Score, b *model.Block, seen func(row, input int)
 		}
 	}
 	if s.tally != nil {
-		s.tally.Add(batch, flags)
+		s.tally.Add(batch, func(row int) bool { return scores[row].Anomaly })
 	}
 }

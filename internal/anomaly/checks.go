@@ -24,7 +24,7 @@ func calibrateChecks(d *model.Detector, values kernel.Matrix) {
 	sums := make([]float32, values.Cols)
 	for i := range d.Checks {
 		for row := range sums {
-			sums[row] = checkValue(&d.Checks[i], values, row)
+			sums[row] = checkValue(&d.Checks[i], &values, row)
 		}
 		d.Checks[i].Tail = newSmoothTail(sums)
 	}

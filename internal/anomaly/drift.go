@@ -39,10 +39,10 @@ func NewTally(m *model.Model, rate float64) *Tally {
 }
 
 // Add counts a batch's rows.
-func (t *Tally) Add(b *Batch, flags func(score float32) bool) {
+func (t *Tally) Add(b *Batch, flagged func(row int) bool) {
 	var blamed []cell
-	for row, score := range b.Scores {
-		if flags(score) {
+	for row := range b.Scores {
+		if flagged(row) {
 			excesses := b.Excesses(row)
 			blamed = append(blamed, cell{row, max(0, slices.Index(excesses, slices.Max(excesses)))})
 		}

@@ -7,7 +7,9 @@ package anomaly
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/evoae/evoae/feature"
@@ -146,18 +148,33 @@ func combine(scores []float32, d *model.Detector, values kernel.Matrix) {
 		copy(scores, values.Data)
 		return
 	}
+	prices := values.Row(len(d.Parts))
 	for row := range scores {
-		highest := 0.0
-		for i := range d.Checks {
-			highest = max(highest, surprise(&d.Checks[i], values, row))
-		}
-		scores[row] = float32(min(highest+float64(values.At(len(d.Parts), row)), maxTerm))
+		scores[row] = min(prices[row], maxTerm)
 	}
+	for i := range d.Checks {
+		c := &d.Checks[i]
+		quiet := quietValue(c)
+		for row := range scores {
+			if value := checkValue(c, &values, row); !(value <= quiet) {
+				scores[row] = max(scores[row], float32(min(surpriseAt(c, value)+float64(prices[row]), maxTerm)))
+			}
+		}
+	}
+}
+
+// quietValue returns a value up to which a check's surprise is not above zero. For a special check, that is most rows.
+func quietValue(c *model.Check) float32 {
+	rank := float64(c.Tail.Ranks[0]+1) * math.Exp(-max(c.Handicap, (c.Handicap+c.Onset)/2))
+	if i := sort.Search(len(c.Tail.Ranks), func(i int) bool { return float64(c.Tail.Ranks[i]) < rank }); i > 0 {
+		return c.Tail.Scores[i-1]
+	}
+	return float32(math.Inf(-1))
 }
 
 // surprise is that of one check for one row.
 func surprise(c *model.Check, values kernel.Matrix, row int) float64 {
-	return surpriseAt(c, checkValue(c, values, row))
+	return surpriseAt(c, checkValue(c, &values, row))
 }
 
 func surpriseAt(c *model.Check, value float32) float64 {
@@ -165,9 +182,9 @@ func surpriseAt(c *model.Check, value float32) float64 {
 	return s - c.Handicap - max(0, c.Onset-s)
 }
 
-func checkValue(c *model.Check, values kernel.Matrix, row int) (sum float32) {
+func checkValue(c *model.Check, values *kernel.Matrix, row int) (sum float32) {
 	for part, weight := range c.Weights {
-		sum += weight * values.At(part, row)
+		sum += weight * values.Data[part*values.RowStride+row]
 	}
 	return sum
 }

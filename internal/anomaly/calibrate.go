@@ -67,7 +67,7 @@ func Define(pool *parallel.Pool, schema *feature.Schema, members []model.Member,
 	}
 	c, sizes := &model.Calibration{}, slices.Repeat([]float32{1}, schema.Width())
 	draft.Calibration = c
-	if c.Low, c.High = findBounds(schema, trained, units); units != nil {
+	if c.Low, c.High = findBounds(trained, units); units != nil {
 		sizes = units.Unit
 	}
 	trained = trained.Thinned(min(scaleRows, max(128, scaleValues/schema.Width())))

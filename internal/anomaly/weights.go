@@ -23,7 +23,7 @@ const (
 )
 
 // findBounds returns what the members' inputs are clamped to: the rows' ranges, as far as the members were trained.
-func findBounds(schema *feature.Schema, s model.Sample, units *Units) (low, high []float32) {
+func findBounds(s model.Sample, units *Units) (low, high []float32) {
 	low, high = findRanges(s)
 	for f := 0; units != nil && f < len(low); f++ {
 		low[f], high[f] = max(low[f], units.Centre[f]-Reach*units.Unit[f]), min(high[f], units.Centre[f]+Reach*units.Unit[f])

@@ -73,7 +73,8 @@ func (b *bench) raceConv(side int, compile bool) error {
 		return err
 	}
 	var first, last training.Progress
-	config := training.Config{Generations: steps, Set: map[string]float64{"holdout": 0}, Progress: func(p training.Progress) {
+	// Naming the network keeps auto from preferring PCA after so few steps.
+	config := training.Config{Network: "conv", Generations: steps, Set: map[string]float64{"holdout": 0}, Progress: func(p training.Progress) {
 		if p.Phase == "training" && p.Step >= steps/8 && p.Step < steps {
 			if last = p; first.Step == 0 {
 				first = p

@@ -80,7 +80,11 @@ func Define(pool *parallel.Pool, schema *feature.Schema, members []model.Member,
 // WithDetector returns a scorer that adds a detector to what [Define] has made, which it
 // replaces. Calibrate divides the weights of unsupervised parts by their spreads, and sets the tails.
 func WithDetector(s *Scorer, d *model.Detector) *Scorer {
-	s.model.Calibration.Detector = d
+	c := s.model.Calibration
+	if c.Detector = d; s.model.HasPatches() { // Any pixel may be as dark or as bright as any other has been.
+		kernel.Clamp(c.Low, slices.Min(c.Low), slices.Min(c.Low))
+		kernel.Clamp(c.High, slices.Max(c.High), slices.Max(c.High))
+	}
 	priceGaps(s.model, detectorAlarm)
 	return NewScorer(s.runner)
 }

@@ -46,8 +46,10 @@ func checkGradient(t *testing.T, a network.Architecture, objective network.Objec
 		return totals.Reconstruction + totals.Classification
 	}
 	for i, value := range params {
-		const step = 4e-3
-		near(t, fmt.Sprint("gradient ", i), float64(gradient[i]), (lossWith(i, value+step)-lossWith(i, value-step))/(2*step), 5e-3)
+		// A difference of the fourth order allows steps that float32's rounding does not drown.
+		const step = 2e-2
+		across := func(reach float32) float64 { return lossWith(i, value+reach) - lossWith(i, value-reach) }
+		near(t, fmt.Sprint("gradient ", i), float64(gradient[i]), (8*across(step)-across(2*step))/(12*step), 5e-3)
 	}
 }
 

@@ -163,7 +163,7 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 	}
 	run.Note("the network is not clearly better, so the model is PCA, fitted to all rows")
 	result, failure := linear.Result(run, data, p.linear, p.Loss, func(set *rows.Set) ([]float32, error) {
-		components, err := linear.Fit(run, set, p.Net.Code())
+		components, err := linear.Refit(run, set, p.Net.Code())
 		if err != nil {
 			return nil, err
 		}

@@ -151,7 +151,7 @@ func (p *plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 // fitRows returns the principal components of single rows, as a calibrated model.
 func (p *plan) fitRows(run *driver.Run, data *method.Data, loss float64) (*method.Result, error) {
 	const sampleRows = 1024
-	components, err := linear.Fit(run, data.Rows, p.net.Code())
+	components, err := linear.Refit(run, data.Rows, p.net.Code())
 	if err != nil {
 		return nil, err
 	}

@@ -55,12 +55,19 @@ func ChooseCode(r *method.Request) (int, error) {
 	return most, nil
 }
 
-// Fit fits k components to a set. An interrupted run needs its baseline too,
-// and this is quick beside training, so it ignores a cancellation.
-func Fit(run *driver.Run, set *rows.Set, k int) (*pca.PCA, error) {
+// Fit fits k components to a set.
+func Fit(run *driver.Run, set *rows.Set, k int) (*pca.PCA, error) { return fit(run.Context, run, set, k) }
+
+// Refit is Fit at the end of a run. It ignores a cancellation, after which the run still needs a model.
+func Refit(run *driver.Run, set *rows.Set, k int) (*pca.PCA, error) {
+	return fit(context.WithoutCancel(run.Context), run, set, k)
+}
+
+func fit(ctx context.Context, run *driver.Run, set *rows.Set, k int) (*pca.PCA, error) {
 	rooms := make([]rows.Batch, run.Pool.Threads())
 	x := pca.Rows{Rows: set.Len(), Cols: set.Width(), Block: func(worker, lo, hi int) kernel.Matrix { return set.Block(&rooms[worker], lo, hi) }}
-	return pca.FitRows(context.WithoutCancel(run.Context), run.Pool, x, min(k, x.Cols))
+	components, err := pca.FitRows(ctx, run.Pool, x, min(k, x.Cols))
+	return components, cmp.Or(ctx.Err(), err)
 }
 
 // Beside returns the variant of net that can hold PCA's answer exactly.
@@ -102,12 +109,12 @@ func Embed(net *network.Network, params []float32, components *pca.PCA) {
 	copy(net.Output().Param(network.Bias).Of(params), components.Mean)
 }
 
-// Result returns a model that fit makes of all rows. Its anomaly threshold comes
+// Result returns a model that train makes of all rows. Its anomaly threshold comes
 // from others that each leave some rows out, which is quick for a linear model.
-func Result(run *driver.Run, data *method.Data, net *network.Network, loss network.Loss, fit func(*rows.Set) ([]float32, error)) (*method.Result, error) {
+func Result(run *driver.Run, data *method.Data, net *network.Network, loss network.Loss, train func(*rows.Set) ([]float32, error)) (*method.Result, error) {
 	// One fold's rows are enough for a threshold once it has so many.
 	const folds, enough, foldStream = 5, 400, -8
-	params, err := fit(data.Rows)
+	params, err := train(data.Rows)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +127,7 @@ func Result(run *driver.Run, data *method.Data, net *network.Network, loss netwo
 		if fresh >= enough || len(fold.HeldOut) == 0 || len(fold.Trained) == 0 {
 			continue
 		}
-		if params, err = fit(data.Rows.Subset(fold.Trained)); err != nil {
+		if params, err = train(data.Rows.Subset(fold.Trained)); err != nil {
 			return nil, err
 		}
 		standIn := anomaly.StandIn{Members: method.NewResult(net, params, 0).Model.Members, Trained: data.Rows.Sample(fold.Trained), Fresh: data.Rows.Sample(fold.HeldOut)}

@@ -26,7 +26,7 @@ func Network(r *method.Request, code int) (_ *network.Network, err error) {
 // PCA returns the model of all rows' first k principal components, in a network from [Network].
 func PCA(run *driver.Run, data *method.Data, net *network.Network, k int) (*method.Result, error) {
 	return Result(run, data, net, network.MSE, func(set *rows.Set) ([]float32, error) {
-		components, err := Fit(run, set, k)
+		components, err := Refit(run, set, k)
 		if err != nil {
 			return nil, err
 		}

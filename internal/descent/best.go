@@ -22,6 +22,8 @@ type Selection struct {
 	Batch int
 	// Patience is the share of the budget after which a network that only overfits is stopped.
 	Patience float64
+	// Rollback takes a network whose loss has exploded back to its best state, and halves its rate.
+	Rollback bool
 	// AfterStep, if not nil, may change the trainers' parameters. It gets the first one's step.
 	AfterStep func(s *Step, trainers []*Trainer, validate func(trainer int) float64)
 }
@@ -144,8 +146,12 @@ func lowest(losses []float64) float64 {
 }
 
 func (l *bestLoop) advance(worker, i int) {
-	if l.losses[i] = l.trainers[i].advance(l.workspaces[worker], l.run.Step(), l.spent).Reconstruction; l.checking {
-		l.check(i)
+	if l.losses[i] = l.trainers[i].advance(l.workspaces[worker], l.run.Step(), l.spent).Reconstruction; !l.checking {
+		return
+	}
+	const exploded = 4
+	if t := l.trainers[i]; !(l.check(i) <= exploded*l.scores[i]) && l.Rollback {
+		t.restart(l.best[i])
 	}
 }
 

@@ -9,6 +9,7 @@ package descent
 import (
 	"cmp"
 	"errors"
+	"math"
 
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/network"
@@ -62,6 +63,7 @@ type Trainer struct {
 	Plugins   []Plugin
 
 	first, second []float32 // Adam's moments
+	halvings      int64     // of the rate
 	pieces        []piece
 	step          Step
 	update        kernel.AdamUpdate
@@ -166,11 +168,19 @@ func (t *Trainer) advance(w *workspace, number int, spent float64) network.Total
 		plugin.Apply(s, t.Estimator)
 	}
 	t.update = kernel.AdamUpdate{
-		Update: kernel.Update{Rate: float32(t.Rate * t.Schedule(number, spent)), Decay: float32(t.Decay), KeepZeros: t.KeepZeros},
+		Update: kernel.Update{Rate: float32(math.Ldexp(t.Rate*t.Schedule(number, spent), -int(t.halvings))), Decay: float32(t.Decay), KeepZeros: t.KeepZeros},
 		Beta1:  0.9, Beta2: 0.99, Epsilon: cmp.Or(t.Epsilon, 1e-9), Step: number + 1,
 	}
 	w.engine.Pool().Run(len(t.pieces), t.updateTask)
 	return totals
+}
+
+// restart goes on from other parameters, at half the rate.
+func (t *Trainer) restart(params []float32) {
+	copy(t.Params, params)
+	clear(t.first)
+	clear(t.second)
+	t.halvings++
 }
 
 func finite(t network.Totals) bool { return kernel.Finite(t.Reconstruction + t.Classification) }
@@ -189,7 +199,7 @@ func (t *Trainer) updatePiece(_, i int) {
 }
 
 func (t *Trainer) state() snapshot.State {
-	state := snapshot.State{}.With("parameters", t.Params).With("first-moment", t.first).With("second-moment", t.second)
+	state := snapshot.State{}.With("parameters", t.Params).With("first-moment", t.first).With("second-moment", t.second).With("halvings", &t.halvings)
 	for _, plugin := range t.Plugins {
 		state = append(state, plugin.State()...)
 	}

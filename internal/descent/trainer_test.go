@@ -5,10 +5,13 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/evoae/evoae/internal/driver"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/rows"
+	"github.com/evoae/evoae/internal/snapshot"
+	"github.com/evoae/evoae/training"
 	"pgregory.net/rapid"
 )
 
@@ -65,4 +68,39 @@ func TestTrimmingClearsTheRowsWithTheLargestErrors(t *testing.T) {
 			t.Fatalf("the errors left are %v", errors)
 		}
 	})
+}
+
+// explosion is a plugin that ruins the network at one step.
+type explosion int
+
+func (e explosion) Apply(s *Step, _ Estimator) {
+	if s.Number == int(e) {
+		kernel.Clamp(s.Params, 50, 50)
+	}
+}
+
+func (explosion) State() snapshot.State { return nil }
+
+func TestANetworkWhoseLossExplodesGoesOnFromItsBestState(t *testing.T) {
+	net := must.Get(network.New(network.Architecture{Inputs: 4, Hidden: []int{4}, OutputActivation: network.Sigmoid}))(t)
+	x := kernel.NewMatrix(64, 4)
+	kernel.Uniform(x.Data, 1, 0.3, 0.7)
+	lossWith := func(rollback bool) float64 {
+		run := driver.NewRun(t.Context(), &training.Config{Threads: 1}, nil)
+		defer run.Close()
+		trainer := &Trainer{
+			Net: net, Params: kernel.Floats(net.Size), Rate: 0.05, Objective: network.Objective{Scale: 1}, Plugins: []Plugin{explosion(20)},
+			Source: rows.Of(x, nil), Sampler: Epochs(1, 64, rows.Range(0, 64)),
+		}
+		net.Initialise(trainer.Params, 1)
+		phase := driver.Phase{Share: 1, Limit: driver.Limit{Steps: 1000, Reason: "steps"}}
+		_, loss, err := Best(run, phase, []*Trainer{trainer}, Selection{Validation: trainer.Source, Batch: 64, Patience: 1, Rollback: rollback})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return loss
+	}
+	if stuck, recovered := lossWith(false), lossWith(true); recovered > stuck/10 {
+		t.Errorf("the loss is %v with a rollback, and %v without", recovered, stuck)
+	}
 }

@@ -35,7 +35,11 @@ func FitFiller(pool *parallel.Pool, schema *feature.Schema, s Sample) *Filler {
 // the rows, and the gaps are drawn anew from what those say about them, in turns.
 func FitLinearFiller(pool *parallel.Pool, schema *feature.Schema, s Sample) *Filler {
 	width := schema.Width()
-	s = s.Thinned(min(fillerRows, max(256, fillerValues/width)))
+	values := fillerValues
+	if len(s.Matrix.Gaps) == 0 { // It may never be used, so it must not slow training.
+		values /= 4
+	}
+	s = s.Thinned(min(fillerRows, max(256, values/width)))
 	var rows feature.Matrix
 	s.Gather(&rows, 0, s.Len())
 	centre, spread := standardise(schema, &rows)

@@ -88,7 +88,7 @@ func (p *Plan) Share() (share float64) {
 		return 0
 	}
 	if p.softmax != nil {
-		share += p.softmax.share
+		share += 2 * p.softmax.share // A stand-in may follow.
 	}
 	if p.finetune != nil {
 		share += finetuneShare

@@ -27,7 +27,7 @@ type softmaxPlan struct {
 
 func resolveSoftmax(r *method.Request, labelled int) *softmaxPlan {
 	// A logit costs about as much as so many multiply-adds, beside its products.
-	const logitCost, leastShare, mostShare = 100, 0.01, 0.35
+	const logitCost, leastShare, mostShare = 100, 0.005, 0.2
 	p := &softmaxPlan{steps: int(r.Value(softmaxSteps)), decay: r.Value(softmaxDecay)}
 	work := float64(p.steps) * float64(labelled) * float64(r.Classes) * float64(2*r.Resolved.Code+logitCost)
 	p.share = min(max(minibatch.TimeShare(r, work), leastShare), mostShare)

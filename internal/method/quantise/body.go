@@ -55,7 +55,7 @@ func resolveBody(r *method.Request) (b body, err error) {
 	if b.Net.Convolutional() {
 		r.Note("the network has %s", convnet.Describe(b.Net))
 		// The decoder has a little more than half of the work.
-		b.Recipe, b.cost = minibatch.Recipe{Rate: rate, Whitening: whitening, Population: 1}, b.Net.Work*3/5
+		b.Recipe, b.cost = minibatch.Recipe{Rate: rate / 2, Whitening: whitening, Population: 1}, b.Net.Work*3/5
 		b.epochs = affordableEpochs(r, b.Net, minibatch.ImageWork(r))
 		return b, nil
 	}

@@ -224,6 +224,8 @@ func (p Plan) Phase() driver.Phase {
 // Selection returns how to choose among trainers on a split.
 func (p Plan) Selection(run *driver.Run, split Split, trainers []*descent.Trainer) descent.Selection {
 	how := descent.Selection{Validation: split.Validation, Batch: p.Batch, Patience: p.Patience}
+	// A deep stack of residual blocks can saturate its outputs in a few steps, and never recovers.
+	how.Rollback = p.Net.Convolutional()
 	if p.Sparsity.Evolves {
 		how.AfterStep = descent.CrossWirings(trainers[0].Plugins[0].(*descent.Pruning), run.Key)
 	}

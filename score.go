@@ -170,7 +170,6 @@ func (s scoring) score(scores []Score, b *model.Block, seen func(row, input int)
 	for row, value := range batch.Scores {
 		scores[row] = s.rate(value)
 	}
-	flags := func(score float32) bool { return anomaly.Probability(s.tail, score) <= s.FalseAlarmRate }
 	if s.Explain > 0 && s.model.data().HasPatches() {
 		for row := range batch.Scores {
 			if scores[row].Anomaly {
@@ -178,6 +177,7 @@ func (s scoring) score(scores []Score, b *model.Block, seen func(row, input int)
 			}
 		}
 	} else if s.Explain > 0 {
+		flags := func(score float32) bool { return anomaly.Probability(s.tail, score) <= s.FalseAlarmRate }
 		for row, blames := range anomaly.Explain(batch, s.Explain, flags) {
 			scores[row].Reasons = s.reasons(blames, row, b.Gaps, seen)
 		}

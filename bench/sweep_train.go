@@ -133,7 +133,7 @@ func (s *sweep) searchPeer(c cell, trained *evoae.Model) (yardstick, error) {
 }
 
 // descentPeer is JAX taking as many gradient steps of the same network, and as many
-// losses beside them. It neither breeds nor prunes, fits PCA or checks held-out rows.
+// losses beside them. It neither recombines nor prunes, fits PCA or checks held-out rows.
 func (s *sweep) descentPeer(c cell, trained *evoae.Model) (y yardstick, err error) {
 	d := trained.Describe()
 	var settings map[string]string

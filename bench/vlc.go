@@ -12,7 +12,7 @@ func (b *bench) vlcJob() *cobra.Command {
 		Use:   "vlc MNIST-FOLDER",
 		Short: "A generation of Khan's VLC-GA on a 784-500 layer, beside JAX",
 		Long: `A generation of Khan's VLC-GA on a 784-500 layer and 1,000 images, beside JAX,
-which does not breed. evoae's time is that of a whole process divided by its
+which makes no children. evoae's time is that of a whole process divided by its
 generations. GFLOP/s count JAX's dense arithmetic; evoae skips zero pixels and may
 use bfloat16, so it can pass the float32 ceiling.`,
 		Args: cobra.ExactArgs(1),

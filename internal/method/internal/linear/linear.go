@@ -56,7 +56,9 @@ func ChooseCode(r *method.Request) (int, error) {
 }
 
 // Fit fits k components to a set.
-func Fit(run *driver.Run, set *rows.Set, k int) (*pca.PCA, error) { return fit(run.Context, run, set, k) }
+func Fit(run *driver.Run, set *rows.Set, k int) (*pca.PCA, error) {
+	return fit(run.Context, run, set, k)
+}
 
 // Refit is Fit at the end of a run. It ignores a cancellation, after which the run still needs a model.
 func Refit(run *driver.Run, set *rows.Set, k int) (*pca.PCA, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/atomicfile"
 	"github.com/evoae/evoae/internal/cli/terminal"
+	"github.com/evoae/evoae/internal/memory"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/train"
 )
@@ -78,6 +79,7 @@ func (c *trainCommand) run(cmd *cobra.Command, args []string) error {
 	if c.show && table.Image() == nil {
 		return errNotImages
 	}
+	memory.HoldLargeData()
 	model, elapsed, err := c.train(cmd, table)
 	switch {
 	case err != nil && cmd.Context().Err() != nil:

@@ -46,8 +46,8 @@ func (a Axis) apply(axis *plot.Axis, labelRoom, nameRoom vg.Length) {
 		}
 		axis.Min, axis.Max, axis.Tick.Marker = -0.5, float64(len(ticks))-0.5, ticks
 	case a.LogFrom > 0 && axis.Min > 0 && axis.Max >= a.LogFrom*axis.Min:
-		pad := math.Pow(axis.Max/axis.Min, 0.03)
-		axis.Min, axis.Max = axis.Min/pad, axis.Max*pad
+		pad := math.Pow(axis.Max, 0.03) / math.Pow(axis.Min, 0.03) // Their ratio may overflow.
+		axis.Min, axis.Max = max(axis.Min/pad, math.SmallestNonzeroFloat64), axis.Max*pad
 		axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 	default:
 		axis.Min, axis.Max = padded(axis.Min, axis.Max)

@@ -66,3 +66,11 @@ func TestSeriesDifferBeyondColour(t *testing.T) {
 		}
 	}
 }
+
+func TestALogarithmicAxisTakesAnySpan(t *testing.T) {
+	for _, least := range []float64{1e-271, math.SmallestNonzeroFloat64} {
+		if err := Boxes(Axis{LogFrom: 5}, []Series{{X: []float64{least, 1e38}}}).WriteSVG(new(bytes.Buffer)); err != nil {
+			t.Error(err)
+		}
+	}
+}

@@ -44,13 +44,15 @@ func TestFillerSolvesItsEquations(t *testing.T) {
 		f.Fill(nil, schema, m)
 		basis := mat.NewDense(m.Width, f.Rank, f.basis)
 		for _, gap := range m.Gaps {
-			z := mat.NewVecDense(m.Width, nil)
+			z, rounding := mat.NewVecDense(m.Width, nil), 0.0
 			for i, x := range m.Row(int(gap.Row)) {
 				z.SetVec(i, float64((x-f.Centre[i])/f.Spread[i]))
+				// A column that hardly varies magnifies the rounding of its fill to float32.
+				rounding += 0x1p-23 * math.Abs(float64(x/f.Spread[i]))
 			}
 			var projected mat.Dense
 			projected.Product(basis, basis.T(), z)
-			if got, want := z.AtVec(int(gap.Input)), projected.At(int(gap.Input), 0); !(math.Abs(got-want) < 1e-4) {
+			if got, want := z.AtVec(int(gap.Input)), projected.At(int(gap.Input), 0); !(math.Abs(got-want) < 1e-4+rounding) {
 				t.Fatalf("%v holds %v, not %v", gap, got, want)
 			}
 		}

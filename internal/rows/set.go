@@ -109,16 +109,7 @@ func (s *Set) copyRows(dst *feature.Matrix, rows []int) {
 		_ = s.gather(dst, rows) // Scale has tried every row.
 		return
 	}
-	dst.Rows, dst.Width, dst.Gaps = len(rows), s.Width(), dst.Gaps[:0]
-	for i, row := range rows {
-		copy(dst.Row(i), s.scaled.Row(row))
-		if len(s.scaled.Gaps) > 0 {
-			for _, gap := range model.GapsOf(s.scaled.Gaps, row) {
-				gap.Row = int32(i)
-				dst.Gaps = append(dst.Gaps, gap)
-			}
-		}
-	}
+	model.Sample{Matrix: s.scaled, Rows: rows}.Gather(dst, 0, len(rows))
 }
 
 func (s *Set) labelsOf(room []int32, rows []int) []int32 {

@@ -137,8 +137,7 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 		return p.FitAlone(run, data)
 	}
 	split, trained := minibatch.NewSplit(run, data, p.HeldOut), data.Rows
-	// Copying many rows to leave out a few would cost memory, and change nothing.
-	if 20*len(split.Trained) < 19*trained.Len() {
+	if split.HoldsOutMany() {
 		trained = trained.Subset(split.Trained)
 	}
 	components, err := linear.Fit(run, trained, p.Net.Code())

@@ -108,8 +108,7 @@ func (p plan) closingWork(count int) float64 {
 
 func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 	split, trained := minibatch.NewSplit(run, data, p.HeldOut), data.Rows
-	// Leaving out a few of many rows would cost memory or time, and change nothing.
-	manyHeldOut := 20*len(split.Trained) < 19*trained.Len()
+	manyHeldOut := split.HoldsOutMany()
 	if manyHeldOut {
 		trained = trained.Subset(split.Trained)
 	}

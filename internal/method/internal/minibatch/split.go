@@ -47,6 +47,10 @@ func NewSplit(run *driver.Run, data *method.Data, count int) Split {
 	return s
 }
 
+// HoldsOutMany reports whether the held-out rows are enough to change a fit. Leaving
+// out a few of many rows would cost memory or time, and change nothing.
+func (s Split) HoldsOutMany() bool { return 20*len(s.Trained) < 19*s.Source.Len() }
+
 // Describe names the validation rows.
 func (s Split) Describe() string {
 	if s.HeldOut == nil {

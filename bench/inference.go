@@ -18,9 +18,20 @@ import (
 type inference struct {
 	model  *evoae.Model
 	output string // as its graph names it
-	// values holds rows in raw units, or codes if fromCodes.
+	graph  string // where that is written
+	// values holds rows in raw units, or codes if fromCodes. table, if not nil, holds the same.
 	values    []float32
+	table     *feature.Table
 	fromCodes bool
+}
+
+// onCodes returns the call on the codes of its rows.
+func (call inference) onCodes() (_ inference, err error) {
+	codes := make([]float32, call.count()*call.model.CodeSize())
+	failure := call.model.EncodeRows(codes, call.values)
+	call.values, call.fromCodes = codes, true
+	call.table, err = feature.FromMatrix(codes, call.width())
+	return call, errors.Join(failure, err)
 }
 
 func (call inference) width() int {
@@ -35,8 +46,10 @@ func (call inference) count() int { return len(call.values) / call.width() }
 // methods returns the model's two ways to the output: on rows that all threads
 // share, which allocates nothing, and on a table.
 func (call inference) methods() (onRows, onTable func() error, err error) {
-	m := call.model
-	table, err := feature.FromMatrix(call.values, call.width())
+	m, table := call.model, call.table
+	if table == nil {
+		table, err = feature.FromMatrix(call.values, call.width())
+	}
 	switch {
 	case call.fromCodes:
 		return inShares(call, m.Schema().Width(), m.DecodeRows), discarding(table, m.Decode), err
@@ -44,6 +57,8 @@ func (call inference) methods() (onRows, onTable func() error, err error) {
 		return inShares(call, m.CodeSize(), m.EncodeRows), discarding(table, m.Encode), err
 	case call.output == "reconstruction":
 		return inShares(call, call.width(), m.ReconstructRows), discarding(table, m.Reconstruct), err
+	case call.output == "filled":
+		return inShares(call, call.width(), m.FillRows), discarding(table, m.Fill), err
 	case call.output == "probabilities":
 		return inShares(call, len(m.Classes()), m.PredictRows), discarding(table, m.Predict), err
 	case call.output == "score":
@@ -51,7 +66,7 @@ func (call inference) methods() (onRows, onTable func() error, err error) {
 		return inShares(call, 1, func(scores []evoae.Score, rows []float32) error { return m.ScoreRows(scores, rows, options) }),
 			func() error { _, err := m.Score(table, options); return err }, err
 	}
-	return nil, nil, fmt.Errorf("--outputs %s: choose from code, reconstruction, probabilities and score", call.output)
+	return nil, nil, fmt.Errorf("--outputs %s: choose from code, reconstruction, filled, probabilities and score", call.output)
 }
 
 func discarding[T any](table *feature.Table, method func(*feature.Table) (T, error)) func() error {
@@ -77,23 +92,30 @@ func inShares[T any](call inference, perRow int, method func(results []T, values
 
 // peerArgs writes the two files with which the peer makes the same call.
 func (call inference) peerArgs(graph, values string) ([]any, error) {
-	return append([]any{"infer", graph, values}, call.peerFlags()...), errors.Join(call.writeGraph(graph),
-		atomicfile.Write(values, func(w io.Writer) error { return binary.Write(w, binary.LittleEndian, call.values) }))
+	return append([]any{"infer", graph, values}, call.peerFlags()...), errors.Join(atomicfile.Write(graph, call.export), atomicfile.Write(values, call.writeRaw))
 }
 
+func (call inference) writeRaw(w io.Writer) error {
+	return binary.Write(w, binary.LittleEndian, call.values)
+}
+
+// peerFlags cuts the encoder off a graph that takes codes of floats.
 func (call inference) peerFlags() []any {
-	if call.fromCodes {
+	if call.fromCodes && call.model.Describe().Bytes == 0 {
 		return []any{"--code", call.width()}
 	}
 	return nil
 }
 
-func (call inference) writeGraph(path string) error {
-	return atomicfile.Write(path, func(w io.Writer) error {
-		signature, err := onnx.Export(w, call.model, call.output)
-		if err == nil && (signature.Inputs[0].Width == 0 || signature.Inputs[0].Type != "float32") {
-			return errors.New("the model's graph does not take one float32 matrix")
-		}
+// export writes the graph with which the peer makes the same call.
+func (call inference) export(w io.Writer) error {
+	if call.fromCodes && call.model.Describe().Bytes > 0 {
+		_, err := onnx.ExportDecoder(w, call.model)
 		return err
-	})
+	}
+	signature, err := onnx.Export(w, call.model, call.output)
+	if err == nil && (signature.Inputs[0].Width == 0 || signature.Inputs[0].Type != "float32") {
+		return errors.New("the model's graph does not take one float32 matrix")
+	}
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/atomicfile"
 )
 
@@ -41,6 +42,19 @@ func writeTable(path string, rows, columns int, appendCell func([]byte, *rand.Ra
 		}
 		return nil
 	})
+}
+
+// writeNormal writes an npy file of normal draws.
+func writeNormal(path string, rows, columns int) error {
+	values, random := make([]float32, max(rows*columns, 0)), rand.New(rand.NewPCG(1, 0))
+	for i := range values {
+		values[i] = float32(random.NormFloat64())
+	}
+	table, err := feature.FromMatrix(values, columns)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, func(w io.Writer) error { return writeRows(w, "npy", table) })
 }
 
 // writeFirstImages copies the first of MNIST's training images to an IDX file.

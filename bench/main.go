@@ -3,14 +3,14 @@
 //
 //	go run ./bench pso --python PYTHON
 //
-// The peers are in peer.py and cmaes.py. Their Python needs jax, optax, pandas, pyarrow,
-// pyod, cma, onnx and onnxruntime; without one, evoae runs alone.
+// peer.py lists the peers. Their Python needs jax, optax, torch, pandas, pyarrow, pyod,
+// faiss, cma, onnx and onnxruntime; without one, evoae runs alone.
 package main
 
 import (
 	"cmp"
 	"context"
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"os"
@@ -25,8 +25,8 @@ import (
 	"github.com/evoae/evoae/internal/kernel"
 )
 
-//go:embed peer.py
-var peerScript []byte
+//go:embed peer*.py conv.py
+var peerScripts embed.FS
 
 // bench holds what all jobs share.
 type bench struct {
@@ -66,7 +66,7 @@ round of each counts. The peers' times leave out start-up and compilation.`,
 	flags.StringVar(&b.family, "kernel", os.Getenv("EVOAE_KERNEL"), "force evoae's kernels: "+strings.Join(kernel.Families(), ", "))
 	flags.IntVar(&b.rounds, "rounds", 3, "times that each side runs")
 	root.AddCommand(b.sweepJob(), b.psoJob(), b.productJob(), b.vlcJob(), b.trainJob(), b.csvJob(), b.onnxJob(), b.encodeJob(), b.cmaesJob(), b.convJob(), b.nodeESJob(),
-		b.similarJob(), b.serveJob(), b.bytesJob())
+		b.serveJob(), b.bytesJob())
 	return root
 }
 
@@ -87,7 +87,7 @@ func (b *bench) job(cmd *cobra.Command, run func(args []string) error) *cobra.Co
 		defer func() { err = errors.Join(err, os.RemoveAll(b.folder)) }()
 		if b.script == "" {
 			b.script = b.path("peer.py")
-			if err := os.WriteFile(b.script, peerScript, 0o600); err != nil {
+			if err := os.CopyFS(b.folder, peerScripts); err != nil {
 				return err
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/evoae/evoae/internal/kernel"
@@ -57,6 +58,12 @@ func (b *bench) evoae(args ...any) (finished, error) {
 		}
 	}
 	return b.execute(b.binary, args...)
+}
+
+// lastLine is where a program says why it failed.
+func lastLine(messages string) string {
+	messages = strings.TrimSpace(messages)
+	return messages[strings.LastIndexByte(messages, '\n')+1:]
 }
 
 // figures is what the peer's script prints.

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"regexp"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,17 +18,23 @@ import (
 // A sweep measures cells, and keeps what several of them need.
 type sweep struct {
 	*bench
-	peers peerService
+	peers   peerService
+	answers map[string]answer
 	// startUp is the time of an evoae process that does nothing.
 	startUp  float64
 	ceilings map[string]float64 // GFLOP/s, by kernels and threads
+	// failure is the first one of the cell at hand.
+	failure error
 }
 
-// A result is a cell's best round beside its yardstick.
+func (s *sweep) fail(err error) { s.failure = cmp.Or(s.failure, err) }
+
+// A result is a cell's best round beside its yardstick, or why it lacks either.
 type result struct {
 	cell
 	lap
 	yardstick
+	failure error
 }
 
 // A yardstick is the time that a cell's job takes a peer, or would take at the
@@ -36,6 +44,8 @@ type yardstick struct {
 	time    float64
 }
 
+func (y yardstick) plus(seconds float64) yardstick { return yardstick{y.against, y.time + seconds} }
+
 const ceilingName = "ceiling"
 
 func (b *bench) sweepJob() *cobra.Command {
@@ -43,8 +53,9 @@ func (b *bench) sweepJob() *cobra.Command {
 		Use:   "sweep [PATTERN]",
 		Short: "Every method and command on data of many shapes, ranked by the distance from its peer",
 		Long: `Every method and command on generated data of many shapes, ranked by the distance
-from its peer or, where there is none, from the ceiling. A second table shows how
-time and memory grow with ten times the rows or the width.
+from its peer or, where there is none, from the ceiling. Further tables show how
+time and memory grow with ten times the rows or the width, and each job's median.
+A cell that fails is listed with its cause, and makes the exit status 1 at the end.
 
 A cell's name is JOB/WAY/SIZE/FORMAT/THREADS/KERNELS. PATTERN is a regular
 expression that picks cells by name.`,
@@ -55,6 +66,7 @@ expression that picks cells by name.`,
 	}
 	list := cmd.Flags().Bool("list", false, "only name the cells")
 	csvFile := cmd.Flags().String("csv", "", "also write every cell to this file")
+	limit := cmd.Flags().Duration("peer-limit", 2*time.Minute, "time after which one job of a peer counts as hung")
 	return b.job(cmd, func(args []string) error {
 		pattern, err := regexp.Compile(append(args, "")[0])
 		if err != nil {
@@ -70,14 +82,14 @@ expression that picks cells by name.`,
 			}
 			return nil
 		}
-		s := &sweep{bench: b, peers: peerService{b, map[int]*peerProcess{}, map[string]float64{}}, ceilings: map[string]float64{}}
+		s := &sweep{bench: b, peers: peerService{b, map[int]*peerProcess{}, *limit}, answers: map[string]answer{}, ceilings: map[string]float64{}}
 		defer s.peers.close()
 		results, err := s.measureAll(cells)
 		return errors.Join(s.report(results, *csvFile), err)
 	})
 }
 
-// measureAll returns the results so far if a cell fails.
+// measureAll goes on after a cell that fails. If interrupted, it returns the results so far.
 func (s *sweep) measureAll(cells []cell) (results []result, err error) {
 	idle, err := s.best(s.processRunner("evoae", "version"), 10)
 	if err != nil {
@@ -85,39 +97,49 @@ func (s *sweep) measureAll(cells []cell) (results []result, err error) {
 	}
 	s.startUp = idle.seconds
 	for i, c := range cells {
-		r, err := s.measure(c)
-		if err != nil {
-			return results, fmt.Errorf("%s: %w", c, err)
+		r := s.measure(c)
+		if s.Context().Err() != nil {
+			return results, s.Context().Err()
 		}
-		s.PrintErrf("%d of %d: %s took %s, %s × %s\n", i+1, len(cells), c, duration(r.seconds), ratio(r.time, r.seconds), r.against)
-		results = append(results, r)
+		if results = append(results, r); r.failure != nil {
+			s.PrintErrf("%d of %d: %s failed: %v\n", i+1, len(cells), c, r.failure)
+		} else {
+			s.PrintErrf("%d of %d: %s took %s, %s × %s\n", i+1, len(cells), c, duration(r.seconds), ratio(r.time, r.seconds), r.against)
+		}
 	}
-	return results, nil
+	if failed := len(failures(results)) - 1; failed > 0 {
+		err = fmt.Errorf("%d of %d cells failed", failed, len(cells))
+	}
+	return results, err
 }
 
-func (s *sweep) measure(c cell) (r result, err error) {
+func (s *sweep) measure(c cell) (r result) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(c.threads))
 	defer kernel.Use(c.family)()
+	s.failure, r.cell = nil, c
 	t, err := c.job.prepare(s, c)
-	if err != nil {
-		return r, err
+	if r.failure = cmp.Or(s.failure, err); r.failure != nil {
+		return r
 	}
-	ours := callRunner("evoae", t.call)
-	if c.way == commandLine {
+	ours, wholeProcess := callRunner("evoae", t.call), t.run == nil && c.way == commandLine
+	if t.run != nil {
+		ours.run = t.run
+	} else if wholeProcess {
 		ours.run = func() (lap, error) {
 			l, err := s.processRunner("evoae", t.args...).run()
 			return l, errors.Join(err, os.RemoveAll(t.leftover))
 		}
 	}
-	if r.lap, err = s.best(ours, s.rounds); err != nil {
-		return r, err
+	if r.lap, r.failure = s.best(ours, s.rounds); r.failure != nil {
+		return r
 	}
-	r.cell = c
-	// A peer's own start-up is left out, so it is given evoae's.
-	if r.yardstick, err = t.yardstick(); c.way == commandLine && (s.python != "" || r.against == ceilingName) {
+	switch r.yardstick = t.yardstick(); {
+	case s.failure != nil:
+		r.time, r.failure = 0, s.failure
+	case wholeProcess && r.time > 0: // A peer's own start-up is left out, so it is given evoae's.
 		r.time += s.startUp
 	}
-	return r, err
+	return r
 }
 
 // best returns the fastest of some rounds. Slow work gets fewer, as it varies less.
@@ -136,10 +158,10 @@ func (s *sweep) best(r runner, rounds int) (best lap, err error) {
 }
 
 // atCeiling is the yardstick of a job without a peer, from its arithmetic.
-func (s *sweep) atCeiling(flops float64) (yardstick, error) {
+func (s *sweep) atCeiling(flops float64) yardstick {
 	key := fmt.Sprint(kernel.Family(), threads())
 	if s.ceilings[key] == 0 {
 		s.ceilings[key] = kernel.Ceiling(threads())
 	}
-	return yardstick{ceilingName, flops / s.ceilings[key] / 1e9}, nil
+	return yardstick{ceilingName, flops / s.ceilings[key] / 1e9}
 }

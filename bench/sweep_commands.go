@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/atomicfile"
@@ -18,92 +17,37 @@ import (
 
 func commandTasks() []*task {
 	rows := workload{rows: 20_000, columns: 32, hidden: []int{64, 64, 64, 8}, sparseHidden: []int{500, 250, 30}}
-	both, all := []string{commandLine, onTable}, []string{commandLine, onTable, onRows}
-	one := []size{oneRow}
+	gaps, coded := workload{rows: 5000, columns: 16, kind: withGaps}, workload{rows: 20_000, columns: 32}
+	images, orOne := photos(200, 32, 32), allTables.with(oneRow)
 	return []*task{
-		{"encode", rows, all, []size{oneRow, pruned}, true, answering("code")},
-		{"decode", rows, all, one, false, answering("reconstruction")},
-		{"reconstruct", rows, all, one, true, answering("reconstruction")},
-		{"predict", rows, all, one, false, answering("probabilities")},
-		{"score", rows, all, one, false, answering("score")},
-		{"eval", rows, both, nil, false, answering("reconstruction")},
-		{"inspect", rows, both, nil, true, (*sweep).prepareInspect},
-		{"export", rows, both, nil, false, (*sweep).prepareExport},
-		{"report", rows, both, nil, false, (*sweep).prepareReport},
-		{"study", searching.usual, both, nil, false, (*sweep).prepareStudy},
-	}
-}
+		{"encode", rows, threeWays, orOne.with(pruned).inEveryFormat(), use{verb: "encode", model: classifier, output: "code"}.prepare},
+		{"decode", rows, threeWays, orOne, use{verb: "decode", model: classifier, output: "reconstruction"}.prepare},
+		{"reconstruct", rows, threeWays, orOne.inEveryFormat(), use{verb: "reconstruct", model: classifier, output: "reconstruction"}.prepare},
+		{"predict", rows, threeWays, orOne, use{verb: "predict", model: classifier, output: "probabilities"}.prepare},
+		{"score", rows, threeWays, orOne, use{verb: "score", model: detector, output: "score"}.prepare},
+		{"eval", rows, twoWays, allTables, use{verb: "eval", model: classifier, output: "reconstruction", call: evaluate}.prepare},
+		{"inspect", rows, twoWays, allTables.inEveryFormat(), (*sweep).prepareInspect},
+		{"export", rows, twoWays, allTables, (*sweep).prepareExport},
+		{"report", rows, twoWays, allTables, (*sweep).prepareReport},
+		{"study", okada, twoWays, allTables, (*sweep).prepareStudy},
 
-func (s *sweep) model(c cell) (m *evoae.Model, path string, err error) {
-	if path, err = s.modelFile(c.data, c.job.name == "score"); err == nil {
-		m, err = evoae.Load(path)
+		{"fill", gaps, threeWays, denseTables, use{verb: "fill", model: filler, output: "filled"}.prepare},
+		{"calibrate", coded, twoWays, denseTables, use{verb: "calibrate", model: detector, output: "score", call: calibrate}.prepare},
+		{"similar", workload{rows: 5000, columns: 40, hidden: []int{64, 32}}, twoWays, denseTables, use{verb: "similar", model: classifier, call: similar, peer: (*sweep).neighboursPeer}.prepare},
+		{"serve", workload{rows: 1, columns: 32}, twoWays, denseTables, (*sweep).prepareServe},
+		{"encode-bytes", coded, threeWays, denseTables, use{verb: "encode", model: quantiser, effort: new(0), output: "code"}.prepare},
+		{"search-bytes", workload{rows: 2000, columns: 32}, twoWays, denseTables, use{verb: "encode", model: quantiser, effort: new(6), output: "code", peer: (*sweep).beamPeer}.prepare},
+		{"decode-bytes", coded, threeWays, denseTables, use{verb: "decode", model: quantiser, effort: new(0), output: "reconstruction"}.prepare},
+		{"score-series", workload{rows: 20_000, columns: 8, kind: inTime}, twoWays, denseTables, use{verb: "score", model: follower, call: findIncidents, peer: (*sweep).windowsPeer}.prepare},
+		{"score-images", images, twoWays, allImages, use{verb: "score", model: imageDetector, output: "score"}.prepare},
+		{"heatmap", images, twoWays, allImages, use{verb: "heatmap", model: imageDetector, output: "score", call: heatMaps}.prepare},
+		{"reconstruct-noisy", images, twoWays, allImages, use{verb: "reconstruct", model: denoiser, output: "reconstruction"}.prepare},
+		{"encode-conv", images, twoWays, allImages, use{verb: "encode", model: convolutional, output: "code"}.prepare},
 	}
-	return m, path, err
-}
-
-// answering prepares a command whose peer is onnxruntime on one output of the model's export.
-func answering(output string) func(*sweep, cell) (trial, error) {
-	return func(s *sweep, c cell) (trial, error) {
-		m, modelFile, err := s.model(c)
-		if err != nil {
-			return trial{}, err
-		}
-		call := inference{model: m, output: output}
-		if call.values, _ = c.data.generate(); c.job.name == "decode" {
-			codes := make([]float32, call.count()*m.CodeSize())
-			if err := m.EncodeRows(codes, call.values); err != nil {
-				return trial{}, err
-			}
-			call.values, call.fromCodes = codes, true
-		}
-		// The peer's answers are remembered by the names of its files.
-		graph := fmt.Sprint(modelFile, ".", output)
-		if c.way == commandLine {
-			return s.answerFile(c, call, modelFile, graph)
-		}
-		return s.answerInMemory(c, call, graph)
-	}
-}
-
-func (s *sweep) answerInMemory(c cell, call inference, graph string) (t trial, err error) {
-	t.yardstick = func() (yardstick, error) {
-		args, err := call.peerArgs(graph, s.path(c.data.fileName("raw")))
-		if err != nil {
-			return yardstick{}, err
-		}
-		seconds, err := s.peers.seconds(append(args, "--threads", c.threads)...)
-		return yardstick{"onnxruntime", seconds}, err
-	}
-	if c.job.name == "eval" {
-		table, err := feature.FromMatrix(call.values, call.width())
-		t.call = func() error { _, err := call.model.Evaluate(table, evoae.EvalOptions{}); return err }
-		return t, err
-	}
-	rows, table, err := call.methods()
-	t.call = map[string]func() error{onRows: rows, onTable: table}[c.way]
-	return t, err
-}
-
-func (s *sweep) answerFile(c cell, call inference, modelFile, graph string) (t trial, err error) {
-	data, err := s.dataFile(c)
-	if call.fromCodes {
-		data, err = s.once(c.data.fileName("codes."+c.format), func(w io.Writer) error { return writeValues(w, c.format, call.values, call.width()) })
-	}
-	var output []any
-	if c.job.name != "eval" {
-		output = []any{"--output", s.path("output." + c.format)}
-	}
-	t.args = append([]any{c.job.name, modelFile, data}, output...)
-	args := append(append([]any{"convert", graph, data, "--threads", c.threads}, output...), call.peerFlags()...)
-	t.yardstick = func() (yardstick, error) {
-		seconds, err := s.peers.seconds(args...)
-		return yardstick{"pandas + onnxruntime", seconds}, err
-	}
-	return t, errors.Join(err, call.writeGraph(graph))
 }
 
 func (s *sweep) prepareInspect(c cell) (trial, error) {
-	data, err := s.dataFile(c)
+	data := s.dataFile(c)
 	return trial{
 		args: []any{"inspect", data},
 		call: func() error {
@@ -113,39 +57,36 @@ func (s *sweep) prepareInspect(c cell) (trial, error) {
 			}
 			return err
 		},
-		yardstick: func() (yardstick, error) {
-			seconds, err := s.peers.seconds("read", data, "--summarise")
-			return yardstick{"pandas", seconds}, err
-		},
-	}, err
+		yardstick: func() yardstick { return yardstick{"pandas", s.peer("read", data, "--summarise")} },
+	}, nil
 }
 
 // prepareExport takes for its ceiling the time to copy the model's file.
 func (s *sweep) prepareExport(c cell) (trial, error) {
-	m, modelFile, err := s.model(c)
+	m, modelFile, err := s.model(classifier, c.data)
 	graph := s.path("output.onnx")
 	return trial{
 		args: []any{"export", modelFile, "-o", graph},
 		call: func() error {
 			return atomicfile.Write(graph, func(w io.Writer) error { _, err := onnx.Export(w, m); return err })
 		},
-		yardstick: func() (yardstick, error) {
+		yardstick: func() yardstick {
 			copying, err := callRunner("", func() error {
 				content, err := os.ReadFile(modelFile)
-				return errors.Join(err, atomicfile.Write(graph, func(w io.Writer) error { _, err := w.Write(content); return err }))
+				return errors.Join(err, atomicfile.WriteFile(graph, content))
 			}).run()
-			return yardstick{ceilingName, copying.seconds}, err
+			s.fail(err)
+			return yardstick{ceilingName, copying.seconds}
 		},
 	}, err
 }
 
 // prepareReport takes for its ceiling the products of one pass over the rows.
 func (s *sweep) prepareReport(c cell) (trial, error) {
-	m, modelFile, err1 := s.model(c)
-	data, err2 := s.dataFile(c)
-	table, err3 := c.data.table(false)
+	m, modelFile, err1 := s.model(classifier, c.data)
+	table, err2 := c.data.table(false)
 	return trial{
-		args: []any{"report", modelFile, data, "-o", s.path("output.html")},
+		args: []any{"report", modelFile, s.dataFile(c), "-o", s.path("output.html")},
 		call: func() error {
 			page, err := report.NewModel(m, report.ModelOptions{})
 			if err != nil {
@@ -153,18 +94,17 @@ func (s *sweep) prepareReport(c cell) (trial, error) {
 			}
 			return errors.Join(page.Add(table), page.Write(io.Discard))
 		},
-		yardstick: func() (yardstick, error) { return s.atCeiling(productFlops(c.data.rows, m.Describe().Weights, 1)) },
-	}, errors.Join(err1, err2, err3)
+		yardstick: func() yardstick { return s.atCeiling(productFlops(c.data.rows, m.Describe().Weights, 1)) },
+	}, errors.Join(err1, err2)
 }
 
 // prepareStudy compares two searches, and takes their products for its ceiling.
 // The baselines, the statistics and the report come on top.
 func (s *sweep) prepareStudy(c cell) (trial, error) {
 	const runs, evaluations = 2, 2000
-	data, err := s.dataFile(c)
 	file, folder := s.path("study.toml"), s.path("study")
 	text := fmt.Appendf(nil, "data = %q\ntest = %[1]q\nscale = \"%d\"\nhidden = %d\nruns = %d\nevaluations = %d\nbaselines = [\"mean\", \"pca\"]\n"+
-		"[[method]]\nname = \"pso\"\n[[method]]\nname = \"snes\"\n", filepath.Base(data), greatest, c.data.hidden, runs, evaluations)
+		"[[method]]\nname = \"pso\"\n[[method]]\nname = \"snes\"\n", filepath.Base(s.dataFile(c)), greatest, c.data.hidden, runs, evaluations)
 	return trial{
 		args:     []any{"study", file, "-o", folder},
 		leftover: folder,
@@ -175,8 +115,8 @@ func (s *sweep) prepareStudy(c cell) (trial, error) {
 			}
 			return errors.Join(err, os.RemoveAll(folder))
 		},
-		yardstick: func() (yardstick, error) {
+		yardstick: func() yardstick {
 			return s.atCeiling(2 * runs * evaluations * 2 * productFlops(c.data.rows, c.data.columns, c.data.hidden[0]))
 		},
-	}, errors.Join(err, os.WriteFile(file, text, 0o600))
+	}, os.WriteFile(file, text, 0o600)
 }

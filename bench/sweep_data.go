@@ -2,16 +2,17 @@ package main
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/dataset"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/atomicfile"
@@ -20,7 +21,9 @@ import (
 // A workload is the shape of some generated rows, and of a network for them.
 type workload struct {
 	rows, columns int
-	sparse        bool
+	kind          kind
+	// height is that of images.
+	height int
 	// used, if not zero, is the number of rows that a trained model is given.
 	used int
 
@@ -29,9 +32,30 @@ type workload struct {
 	sparsity             float64
 }
 
+// A kind says what is special about the rows.
+type kind int
+
+const (
+	plain kind = iota
+	mostlyZero
+	withGaps      // in a fifth of the cells
+	withAnomalies // one row in a hundred is far out, and has the label "bad"
+	inTime        // the causes change slowly, and now and then one jumps
+	inColour      // images
+)
+
+// fewestRows fill the longest window of a series.
+func (k kind) fewestRows() int { return map[kind]int{inTime: 300}[k] }
+
+func photos(count, height, width int) workload {
+	return workload{rows: count, columns: 3 * height * width, height: height, kind: inColour}
+}
+
+func (w workload) count() int { return cmp.Or(w.used, w.rows) }
+
 // reshaped gives every hidden layer the same width.
 func (w workload) reshaped(rows, columns, width int) workload {
-	shape := workload{rows: rows, columns: columns}
+	shape := workload{rows: rows, columns: columns, kind: w.kind}
 	for range w.hidden {
 		shape.hidden = append(shape.hidden, width)
 	}
@@ -45,76 +69,57 @@ const greatest = 255
 // class for each. More rows of a shape begin with the same ones.
 func (w workload) generate() (values []float32, labels []string) {
 	const causes, sparseFrom = 6, 0.9
+	if w.kind == inColour {
+		for _, level := range wanderingPixels(w.count() * w.columns) {
+			values = append(values, float32(level))
+		}
+		return values, nil
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	effects, row := make([][causes]float64, w.columns), [causes]float64{}
-	draw := func(into *[causes]float64) {
+	draw := func(into *[causes]float64, kept, deviation float64) {
 		for i := range into {
-			into[i] = random.NormFloat64()
+			into[i] = kept*into[i] + deviation*random.NormFloat64()
 		}
 	}
 	for i := range effects {
-		draw(&effects[i])
+		draw(&effects[i], 0, 1)
 	}
-	for range cmp.Or(w.used, w.rows) {
-		draw(&row)
+	for i := range w.count() {
+		odd := w.kind == withAnomalies && (i%100 == 0 || i < 3) || w.kind == inTime && i%2500 == 2499
+		switch {
+		case odd:
+			draw(&row, 0, 4)
+		case w.kind == inTime:
+			draw(&row, 0.96, 0.28)
+		default:
+			draw(&row, 0, 1)
+		}
 		for _, effect := range effects {
 			sum := random.Float64() - 0.5
 			for i := range row {
 				sum += effect[i] * row[i] / 2
 			}
 			value := math.Round(100*greatest*(0.5+sum/(2+2*math.Abs(sum)))) / 100
-			if w.sparse {
+			if w.kind == mostlyZero {
 				value = math.Round(greatest * min(max(sum-sparseFrom, 0), 1))
+			} else if w.kind == withGaps && random.IntN(5) == 0 {
+				value = math.NaN()
 			}
 			values = append(values, float32(value))
 		}
-		labels = append(labels, fmt.Sprint("class", slices.Index(row[:], slices.Max(row[:]))))
+		if labels = append(labels, fmt.Sprint("class", slices.Index(row[:], slices.Max(row[:])))); w.kind == withAnomalies {
+			labels[i] = map[bool]string{true: "bad", false: "ok"}[odd]
+		}
 	}
 	return values, labels
 }
 
-// once returns the path of a file in the bench's folder, which write makes if it is not there yet.
-func (s *sweep) once(name string, write func(w io.Writer) error) (string, error) {
-	path := s.path(name)
-	if _, err := os.Stat(path); err == nil {
-		return path, nil
-	}
-	return path, atomicfile.Write(path, write)
-}
-
-func (w workload) fileName(extension string) string {
-	return fmt.Sprintf("%dx%d-%t.%s", cmp.Or(w.used, w.rows), w.columns, w.sparse, extension)
-}
-
-func (s *sweep) dataFile(c cell) (string, error) {
-	return s.once(c.data.fileName(c.format), func(w io.Writer) error {
-		values, _ := c.data.generate()
-		return writeValues(w, c.format, values, c.data.columns)
-	})
-}
-
-func writeValues(w io.Writer, format string, values []float32, columns int) error {
-	table, err := feature.FromMatrix(values, columns)
-	if err != nil {
-		return err
-	}
-	writer, err := dataset.NewWriter(w, "rows."+format)
-	if err != nil {
-		return err
-	}
-	return errors.Join(writer.Write(table), writer.Close())
-}
-
-func (s *sweep) labelsFile(data workload) (string, error) {
-	return s.once(data.fileName("labels"), func(w io.Writer) error {
-		_, labels := data.generate()
-		_, err := fmt.Fprintln(w, strings.Join(labels, "\n"))
-		return err
-	})
-}
-
 // table returns the rows in memory, with their classes if labelled.
 func (w workload) table(labelled bool) (*feature.Table, error) {
+	if w.kind == inColour {
+		return feature.FromImages(wanderingPixels(w.count()*w.columns), feature.Image{Height: w.height, Width: w.columns / w.height / 3, Channels: 3, Max: greatest})
+	}
 	values, labels := w.generate()
 	table, err := feature.FromMatrix(values, w.columns)
 	if err != nil || !labelled {
@@ -125,28 +130,56 @@ func (w workload) table(labelled bool) (*feature.Table, error) {
 
 // scale keeps the zeros of sparse rows, as evoae does for images.
 func (w workload) scale() string {
-	if w.sparse {
+	if w.kind == mostlyZero {
 		return fmt.Sprint(greatest)
 	}
 	return ""
 }
 
-// modelFile returns a briefly trained model with a classifier, or one for anomalies.
-func (s *sweep) modelFile(data workload, anomalies bool) (string, error) {
-	data.rows, data.used = 500, 0
-	config := evoae.Config{Method: "adam", Hidden: data.hidden, Sparsity: data.sparsity, Scale: data.scale(), Generations: 20}
-	if anomalies {
-		config = evoae.Config{Task: "anomaly", Scale: data.scale(), Generations: 1}
+func (w workload) fileName(extension string) string {
+	return fmt.Sprintf("%dx%d-%d.%s", w.count(), w.columns, w.kind, extension)
+}
+
+// once returns the path of a file in the bench's folder, which write makes if it is not there yet.
+// A failure is the cell's.
+func (s *sweep) once(name string, write func(w io.Writer) error) string {
+	path := s.path(filepath.Base(name))
+	if _, err := os.Stat(path); err != nil {
+		s.fail(atomicfile.Write(path, write))
 	}
-	return s.once(fmt.Sprint(data.fileName("model"), config.Hidden, config.Sparsity), func(w io.Writer) error {
-		table, err := data.table(!anomalies)
+	return path
+}
+
+func (s *sweep) dataFile(c cell) string {
+	return s.once(c.data.fileName(c.format), func(w io.Writer) error {
+		table, err := c.data.table(false)
 		if err != nil {
 			return err
 		}
-		m, err := evoae.Train(s.Context(), table, config)
-		if err == nil {
-			_, err = m.WriteTo(w)
-		}
+		return writeRows(w, c.format, table)
+	})
+}
+
+func writeRows(w io.Writer, format string, table *feature.Table) error {
+	writer, err := dataset.NewWriter(w, "rows."+format)
+	if err != nil {
+		return err
+	}
+	return errors.Join(writer.Write(table), writer.Close())
+}
+
+// rawFile holds the rows as bare float32, for a peer.
+func (s *sweep) rawFile(data workload) string {
+	return s.once(data.fileName("raw"), func(w io.Writer) error {
+		values, _ := data.generate()
+		return binary.Write(w, binary.LittleEndian, values)
+	})
+}
+
+func (s *sweep) labelsFile(data workload) string {
+	return s.once(data.fileName("labels"), func(w io.Writer) error {
+		_, labels := data.generate()
+		_, err := fmt.Fprintln(w, strings.Join(labels, "\n"))
 		return err
 	})
 }

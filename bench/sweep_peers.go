@@ -3,19 +3,23 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
+	"time"
 )
 
-// A peerService keeps the peer's script running, since it takes seconds to start,
-// and remembers its answers. Without a Python every answer is zero.
+// A peerService keeps the peer's script running, since it takes seconds to start.
+// A process that fails is ended, and the next job gets a new one.
 type peerService struct {
 	*bench
 	processes map[int]*peerProcess // by their number of cores
-	answers   map[string]float64
+	// limit is the time after which a job counts as hung.
+	limit time.Duration
 }
 
 type peerProcess struct {
@@ -25,26 +29,28 @@ type peerProcess struct {
 	messages *bytes.Buffer
 }
 
-func (p *peerService) seconds(args ...any) (float64, error) { return p.figure("seconds", args...) }
-
 // figure runs one of the script's jobs on as many cores as this process now has threads.
 func (p *peerService) figure(name string, args ...any) (float64, error) {
-	key := fmt.Sprintln(threads(), name, args)
-	if answer, known := p.answers[key]; known || p.python == "" {
-		return answer, nil
-	}
 	process, err := p.process()
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("the peer did not start: %w", err)
 	}
-	err = json.NewEncoder(process.requests).Encode(words(args))
-	reply, failure := process.replies.ReadBytes('\n')
-	if err != nil || failure != nil {
-		return 0, fmt.Errorf("the peer failed at %v: %w\n%s", args, errors.Join(failure, process.cmd.Wait()), process.messages)
-	}
+	timer := time.AfterFunc(p.limit, func() { _ = process.cmd.Process.Kill() })
+	_ = json.NewEncoder(process.requests).Encode(words(args)) // If the process is gone, no reply comes.
+	reply, silent := process.replies.ReadBytes('\n')
 	reported, err := readFigures(reply, name)
-	p.answers[key] = reported[name]
-	return reported[name], err
+	inTime := timer.Stop()
+	if err == nil && inTime {
+		return reported[name], nil
+	}
+	delete(p.processes, threads())
+	_, exit := process.cmd.Process.Kill(), process.cmd.Wait()
+	if !inTime {
+		err = fmt.Errorf("no answer in %s", p.limit)
+	} else if silent != nil {
+		err = errors.New(cmp.Or(lastLine(process.messages.String()), fmt.Sprint(exit)))
+	}
+	return 0, fmt.Errorf("the peer's job %v failed: %w", args[0], err)
 }
 
 func (p *peerService) process() (*peerProcess, error) {
@@ -64,6 +70,34 @@ func (p *peerService) process() (*peerProcess, error) {
 
 func (p *peerService) close() {
 	for _, process := range p.processes {
-		_, _ = process.requests.Close(), process.cmd.Wait() // Its answers are in, or its failure is reported.
+		_, _ = process.requests.Close(), process.cmd.Wait() // Its answers are in.
 	}
+}
+
+type answer struct {
+	figure float64
+	err    error
+}
+
+// remember calls ask once for each question and number of threads. Without a Python
+// every answer is zero. A failure is that of every cell that needs the answer.
+func (s *sweep) remember(question []any, ask func() (float64, error)) float64 {
+	key := fmt.Sprintln(threads(), question)
+	a, known := s.answers[key]
+	if !known && s.python != "" && s.failure == nil {
+		a.figure, a.err = ask()
+		s.answers[key] = a
+	}
+	s.fail(a.err)
+	return a.figure
+}
+
+// peer returns the seconds of one of the script's jobs.
+func (s *sweep) peer(args ...any) float64 {
+	return s.remember(args, func() (float64, error) { return s.peers.figure("seconds", args...) })
+}
+
+// faster returns the yardstick with the least time.
+func faster(yardsticks ...yardstick) yardstick {
+	return slices.MinFunc(yardsticks, func(a, b yardstick) int { return cmp.Compare(a.time, b.time) })
 }

@@ -21,6 +21,8 @@ func (s *sweep) report(results []result, csvFile string) (err error) {
 		{"Cells with a peer, the worst first", ranking(results, func(r result) bool { return !atCeiling(r) })},
 		{"Cells without a peer, the worst first", ranking(results, atCeiling)},
 		{"Growth from the usual size to ten times its rows or width, the worst first", growth(results)},
+		{"Speeds beside the peers, by job and kernels", medians(slices.DeleteFunc(slices.Clone(results), atCeiling))},
+		{"Cells that failed", failures(results)},
 	} {
 		if len(table.rows) > 1 {
 			err = errors.Join(err, s.printTable(table.title, table.rows))
@@ -33,12 +35,12 @@ func (s *sweep) report(results []result, csvFile string) (err error) {
 }
 
 // speed is above 1 where evoae beats the yardstick.
-func (r result) speed() float64 { return r.time / r.seconds }
+func (r result) speed() float64 { return r.time / cmp.Or(r.seconds, 1) }
 
 func ranking(results []result, wanted func(result) bool) [][]string {
 	rows := [][]string{{"cell", "data", "evoae", "memory", "yardstick", "", "speed"}}
 	for _, r := range slices.SortedStableFunc(slices.Values(results), func(a, b result) int { return cmp.Compare(a.speed(), b.speed()) }) {
-		if !wanted(r) {
+		if !wanted(r) || r.seconds == 0 {
 			continue
 		}
 		peak, theirs := unknown, unknown
@@ -48,7 +50,7 @@ func ranking(results []result, wanted func(result) bool) [][]string {
 		if r.time > 0 {
 			theirs = duration(r.time)
 		}
-		shape := fmt.Sprintf("%d × %d", cmp.Or(r.data.used, r.data.rows), r.data.columns)
+		shape := fmt.Sprintf("%d × %d", r.data.count(), r.data.columns)
 		rows = append(rows, []string{r.String(), shape, duration(r.seconds), peak, r.against, theirs, ratio(r.time, r.seconds)})
 	}
 	return rows
@@ -60,7 +62,7 @@ func growth(results []result) [][]string {
 	for _, large := range results {
 		name := large.sized(usual).String()
 		i := slices.IndexFunc(results, func(r result) bool { return r.String() == name })
-		if i >= 0 && (large.size == longer.name || large.size == wider.name) {
+		if i >= 0 && results[i].seconds > 0 && (large.size == longer.name || large.size == wider.name) {
 			pairs = append(pairs, [2]result{results[i], large})
 		}
 	}
@@ -78,12 +80,61 @@ func growth(results []result) [][]string {
 	return rows
 }
 
+// medians has a row for each job and family of kernels, and then one for each family.
+func medians(results []result) [][]string {
+	const overall = "all jobs"
+	var keys [][2]string
+	groups := map[[2]string][]result{}
+	for _, jobOf := range []func(result) string{func(r result) string { return r.job.name }, func(result) string { return overall }} {
+		for _, r := range results {
+			if key := [2]string{jobOf(r), r.family}; r.time > 0 {
+				if groups[key] = append(groups[key], r); len(groups[key]) == 1 {
+					keys = append(keys, key)
+				}
+			}
+		}
+	}
+	rows := [][]string{{"job", "kernels", "cells", "median", "least", "below 1", "of them tiny"}}
+	for _, key := range keys {
+		var speeds []float64
+		below, tinyBelow := 0, 0
+		for _, r := range groups[key] {
+			if speeds = append(speeds, r.speed()); r.speed() < 1 {
+				if below++; r.size == tiny.name {
+					tinyBelow++
+				}
+			}
+		}
+		slices.Sort(speeds)
+		n := len(speeds)
+		rows = append(rows, words([]any{key[0], key[1], n, ratio(speeds[(n-1)/2]+speeds[n/2], 2), ratio(speeds[0], 1), below, tinyBelow}))
+	}
+	return rows
+}
+
+func failures(results []result) [][]string {
+	rows := [][]string{{"cell", "cause"}}
+	for _, r := range results {
+		if r.failure != nil {
+			rows = append(rows, []string{r.String(), r.cause()})
+		}
+	}
+	return rows
+}
+
+func (r result) cause() string {
+	if r.failure == nil {
+		return ""
+	}
+	return lastLine(r.failure.Error())
+}
+
 func records(results []result) [][]string {
-	rows := [][]string{{"job", "way", "size", "format", "threads", "kernels", "rows", "columns", "seconds", "peak_bytes", "yardstick", "yardstick_seconds", "speed"}}
+	rows := [][]string{{"job", "way", "size", "format", "threads", "kernels", "rows", "columns", "seconds", "peak_bytes", "yardstick", "yardstick_seconds", "speed", "failure"}}
 	for _, r := range results {
 		rows = append(rows, words([]any{
-			r.job.name, r.way, r.size, r.format, r.threads, r.family, cmp.Or(r.data.used, r.data.rows), r.data.columns,
-			float32(r.seconds), r.peak, r.against, float32(r.time), float32(r.speed()),
+			r.job.name, r.way, r.size, r.format, r.threads, r.family, r.data.count(), r.data.columns,
+			float32(r.seconds), r.peak, r.against, float32(r.time), float32(r.speed()), r.cause(),
 		}))
 	}
 	return rows

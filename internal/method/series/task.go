@@ -24,7 +24,7 @@ import (
 // Task trains vector-quantising and linear autoencoders on windows of several lengths.
 func Task() method.Task {
 	auto := training.Method{Name: "auto", Refuses: []string{
-		"from", "network", "hidden", "activation", "loss", "tied", "layerwise", "sparsity", "evaluations", "generations", "epochs", "time", "population",
+		"from", "network", "hidden", "activation", "loss", "tied", "layerwise", "sparsity", "evaluations", "generations", "epochs", "time", "population", "precision",
 	}}
 	return method.Task{Name: "series", Auto: method.Method{Method: auto, Resolve: resolve, Calibrates: true}, OnlyAuto: true, Select: fitSchema}
 }

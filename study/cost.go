@@ -19,6 +19,8 @@ const (
 	typicalSpeed = 5e10
 	// typicalEfficiency is the share of the processor's ceiling that whole runs reach.
 	typicalEfficiency = 0.8
+	// A convolutional network has about so many weights, and multiply-adds for each input.
+	convolutionWeights, convolutionWork = 3e5, 5e3
 )
 
 func costOf(c evoae.Config, rows, inputs int) cost {
@@ -26,8 +28,12 @@ func costOf(c evoae.Config, rows, inputs int) cost {
 	for _, next := range c.Hidden {
 		weights, width = weights+2*float64(width)*float64(next), next
 	}
+	products := weights                   // multiply-adds for a row
+	if len(c.Hidden) == 0 && c.Code > 0 { // A convolutional network uses each weight at every place.
+		weights, products = convolutionWeights, convolutionWork*float64(inputs)
+	}
 	population := float64(max(c.Population, 1))
-	pass := 2 * weights * float64(rows)
+	pass := 2 * products * float64(rows)
 	evaluation := pass
 	if batch := c.Set["batch"]; batch > 0 {
 		evaluation *= min(1, batch/float64(rows))

@@ -17,13 +17,13 @@ import (
 // "choose for me". A field with a setting tag is also a flag of `evoae train`
 // and a key of a study file, under that name.
 type Config struct {
-	// Method is the Name of a [Method], as evoae.Methods lists them. The default is "auto".
-	Method string `setting:"method" value:"NAME" help:"training method"`
 	// Task is "compress", the default, or another that evoae.Tasks lists.
-	Task string `setting:"task" value:"NAME" help:"what the model is for (default compress)"`
+	Task string `setting:"task" value:"NAME" help:"what for"`
+	// Method is the Name of a [Method], as evoae.Methods lists them. The default is "auto".
+	Method string `setting:"method" value:"NAME" help:"how to train"`
 
 	// Code is the number of values that a row is reduced to.
-	Code int `setting:"code" value:"K" help:"size of the code"`
+	Code int `setting:"code" value:"K" help:"values in a row's code"`
 	// Bytes, if above zero, makes the code exactly so many bytes. Code is then the number of values that they stand for.
 	Bytes int `setting:"bytes" value:"N" task:"compress" help:"make the code exactly N bytes"`
 	// Network is "dense" or "conv". With "auto", the default, the method auto
@@ -47,7 +47,7 @@ type Config struct {
 	// Sparsity is the least share of weights that end exactly zero.
 	Sparsity float64 `setting:"sparsity" value:"SHARE" help:"share of weights that end exactly zero, such as 0.9"`
 	// Finetune ends by training encoder and classifier together. It needs labels.
-	Finetune bool `setting:"finetune" help:"end by training encoder and classifier together"`
+	Finetune bool `setting:"finetune" help:"also train the codes to tell the classes apart"`
 	// Balance makes all classes count alike in the classifier, however many rows each has.
 	Balance bool `setting:"balance" help:"weigh the classifier's classes equally"`
 
@@ -55,13 +55,13 @@ type Config struct {
 	Scale string `setting:"scale" value:"HOW" help:"auto, standard, minmax, none or a divisor"`
 	// Label is the column of classes, by name or 1-based position. It adds a
 	// classifier and is never an input.
-	Label string `setting:"label" value:"COL" help:"column of classes, by name or position; adds a classifier"`
+	Label string `setting:"label" value:"COL" help:"column of classes; adds a classifier"`
 	// Ignore lists columns to leave out.
 	Ignore []string `setting:"ignore" value:"COLS" help:"columns to leave out"`
 	// ID lists columns that are carried through to outputs and are never inputs.
 	ID []string `setting:"id" value:"COLS" help:"columns to carry through to every output"`
 	// Missing lists further cell values that mean "missing".
-	Missing []string `setting:"missing" value:"VALUE" help:"a further cell value that means missing; repeat for more"`
+	Missing []string `setting:"missing" value:"VALUE" help:"a further value that marks a gap; repeat for more"`
 	// NotMissing lists values that look like markers of gaps but are real.
 	NotMissing []string `setting:"not-missing" value:"VALUE" help:"a value that looks like a marker of gaps but is real"`
 	// Type overrides the guess of what a column holds. Each entry is COLUMN=KIND.
@@ -72,19 +72,19 @@ type Config struct {
 	// Anomalous is the class of known anomalies. All other rows are unlabelled or normal.
 	Anomalous string `setting:"anomalous" value:"CLASS" task:"anomaly" help:"the label of known anomalies"`
 	// FalseAlarmRate is the share of normal rows that the stored threshold flags, 0.01 by default and 0.001 for a series.
-	FalseAlarmRate float64 `setting:"false-alarm-rate" value:"SHARE" help:"share of normal rows that the stored threshold flags (default 0.01; 0.001 for a series)"`
+	FalseAlarmRate float64 `setting:"false-alarm-rate" value:"SHARE" task:"compress anomaly series" help:"share of normal rows to flag (default 0.01; for a series 0.001)"`
 	// Window is the number of rows that a series model sees at once. By default it has several lengths.
-	Window int `setting:"window" value:"N" task:"series" help:"rows that the model sees at once (default several lengths)"`
+	Window int `setting:"window" value:"N" task:"series" help:"rows seen at once (default several lengths)"`
 	// Group is the column that tells several series apart, such as a machine's name.
-	Group string `setting:"group" value:"COL" task:"series" help:"column that tells several series apart, such as a machine's name"`
+	Group string `setting:"group" value:"COL" task:"series" help:"column that tells series apart, such as a machine's name"`
 
 	// Evaluations, Generations, Epochs and Time are the budget; the first to
 	// run out ends training. Generations count per layer when training layer by
 	// layer. Only a time budget makes the result depend on the machine's speed.
-	Evaluations int           `setting:"evaluations" value:"N" help:"budget: networks scored"`
-	Generations int           `setting:"generations" value:"N" help:"budget: generations, per layer when training layer by layer"`
-	Epochs      int           `setting:"epochs" value:"N" help:"budget: passes over the rows"`
-	Time        time.Duration `setting:"time" value:"DURATION" help:"budget: time, such as 30s or 5m"`
+	Evaluations int           `setting:"evaluations" value:"N" help:"budget of networks scored; the first budget to run out ends training"`
+	Generations int           `setting:"generations" value:"N" help:"budget of generations, per layer when training layer by layer"`
+	Epochs      int           `setting:"epochs" value:"N" help:"budget of passes over the rows"`
+	Time        time.Duration `setting:"time" value:"DURATION" help:"budget of time, such as 30s or 5m"`
 
 	// Population is the number of networks that evolve together.
 	Population int `setting:"population" value:"N" help:"networks that evolve together"`
@@ -96,7 +96,7 @@ type Config struct {
 	// Threads is the number of threads to use. It never changes the result.
 	Threads int `setting:"threads" value:"N" help:"threads to use (default all); never changes the result" run:"true"`
 	// Resume continues from the checkpoint in Checkpoints, if there is one.
-	Resume bool `setting:"resume" help:"continue from the checkpoint of an unfinished run" run:"true"`
+	Resume bool `setting:"resume" help:"continue an unfinished run from its checkpoint" run:"true"`
 	// CheckpointEvery is the time between checkpoints, 30 seconds by default.
 	CheckpointEvery time.Duration `setting:"checkpoint-every" value:"DURATION" help:"time between checkpoints (default 30s)" run:"true"`
 	// Checkpoints keeps the state of an unfinished run. Without it none is kept.

@@ -11,21 +11,31 @@ import (
 	"github.com/evoae/evoae/internal/cli/terminal"
 )
 
-// Help shows a command's flags under these headings, in this order. A flag
-// stands under the first unless setSection moves it.
+// Help shows a command's flags under these headings. A flag stands under the
+// first unless setSection moves it.
 const (
-	mainSection    = "Flags"
-	networkSection = "Network"
-	budgetSection  = "Budget (the first to run out ends training)"
-	columnSection  = "Columns (by name, or by position from 1)"
-	anomalySection = "Anomalies"
-	readingSection = "Reading"
-	runSection     = "Running"
+	mainSection     = "Flags"
+	compressSection = "Codes and classes (--task compress, the default)"
+	anomalySection  = "Unusual rows (--task anomaly)"
+	seriesSection   = "Sensors over time (--task series, which takes --false-alarm-rate too)"
+	columnSection   = "Columns (by name, or by position from 1)"
+
+	networkSection  = "Network"
+	trainingSection = "Training"
+	readingSection  = "Reading"
+	runSection      = "Running"
 )
 
-var sections = []string{mainSection, networkSection, budgetSection, columnSection, anomalySection, readingSection, runSection}
+var (
+	commonSections = []string{mainSection, compressSection, anomalySection, seriesSection, columnSection}
+	// --help only names the flags of these sections, and the command help explains them.
+	rareSections = []string{networkSection, trainingSection, readingSection, runSection}
+)
 
-const sectionKey = "section"
+const (
+	sectionKey    = "section"
+	narrowestHelp = 80
+)
 
 func setSection(cmd *cobra.Command, section string, flags ...string) {
 	for _, name := range flags {
@@ -41,19 +51,45 @@ func useSections(root *cobra.Command) {
 }
 
 func flagSections(cmd *cobra.Command) string {
-	const narrowest = 80
+	width := max(narrowestHelp, terminal.Width(cmd.OutOrStdout()))
 	var parts []string
-	cmd.Flags().SortFlags = false
-	for _, section := range sections {
-		members := &pflag.FlagSet{}
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-			if given := flag.Annotations[sectionKey]; slices.Contains(given, section) || given == nil && section == mainSection {
-				members.AddFlag(flag)
-			}
-		})
-		if members.HasAvailableFlags() {
-			parts = append(parts, fmt.Sprintf("%s:\n%s", section, members.FlagUsagesWrapped(max(narrowest, terminal.Width(cmd.OutOrStdout())))))
+	var named string
+	for _, section := range slices.Concat(commonSections, rareSections) {
+		switch flags := flagsOf(cmd, section); {
+		case !flags.HasAvailableFlags():
+		case cmd.Flags().Changed("help") && slices.Contains(rareSections, section):
+			named += flagNames(section, flags, width)
+		default:
+			parts = append(parts, fmt.Sprintf("%s:\n%s", section, flags.FlagUsagesWrapped(width)))
 		}
 	}
+	if named != "" {
+		parts = append(parts, fmt.Sprintf("More flags, which \"%s help %s\" explains:\n%s", cmd.Root().Name(), cmd.Name(), named))
+	}
 	return strings.TrimRight(strings.Join(parts, "\n"), "\n")
+}
+
+func flagsOf(cmd *cobra.Command, section string) *pflag.FlagSet {
+	members := &pflag.FlagSet{}
+	cmd.Flags().SortFlags = false
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if given := flag.Annotations[sectionKey]; slices.Contains(given, section) || given == nil && section == mainSection {
+			members.AddFlag(flag)
+		}
+	})
+	return members
+}
+
+// flagNames lists the names of flags beside their title, in lines of at most width.
+func flagNames(title string, flags *pflag.FlagSet, width int) (text string) {
+	const margin = "  %-9s"
+	line := fmt.Sprintf(margin, title)
+	flags.VisitAll(func(flag *pflag.Flag) {
+		word := " --" + flag.Name
+		if len(line)+len(word) > width {
+			text, line = text+line+"\n", fmt.Sprintf(margin, "")
+		}
+		line += word
+	})
+	return text + line + "\n"
 }

@@ -32,10 +32,7 @@ func addSettings(cmd *cobra.Command, config *evoae.Config, names ...string) {
 		case "task":
 			setting.Choices = evoae.Tasks()
 		}
-		if len(setting.Tasks) > 0 {
-			setting.Help = fmt.Sprintf("with --task %s: %s", strings.Join(setting.Tasks, " or "), setting.Help)
-		}
-		addFlag(cmd, &settingFlag{Field: setting, config: config}, setting.Name, strings.TrimPrefix(setting.Help, "budget: "), setting.Choices)
+		addFlag(cmd, &settingFlag{Field: setting, config: config}, setting.Name, setting.Help, setting.Choices)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evoae/evoae/internal/configure"
+	"github.com/evoae/evoae/internal/must"
 )
 
 func TestUsersTextReachesNoTerminalWithItsControlCharacters(t *testing.T) {
@@ -99,11 +101,18 @@ func checkCommandLine(t *testing.T, line string) {
 	}
 }
 
-func TestEverySettingIsAFlagOfTrain(t *testing.T) {
-	usage := flagSections(newTrainCommand())
+func TestHelpOfTrainIsShortAndNamesEverySetting(t *testing.T) {
+	f := newFolder(t)
+	short, whole := string(must.Get(f.evoae("train --help").Output())(t)), string(must.Get(f.evoae("help train").Output())(t))
+	if lines := strings.Count(short, "\n"); lines > 60 {
+		t.Errorf("train --help has %d lines; move a flag to one of rareSections", lines)
+	}
 	for _, setting := range configure.Fields() {
-		if !strings.Contains(usage, "--"+setting.Name+" ") {
-			t.Errorf("the help of train lacks --%s", setting.Name)
+		if !slices.Contains(strings.Fields(short), "--"+setting.Name) {
+			t.Errorf("train --help does not name --%s", setting.Name)
+		}
+		if !strings.Contains(strings.Join(strings.Fields(whole), " "), setting.Help) {
+			t.Errorf("help train does not explain --%s", setting.Name)
 		}
 	}
 }

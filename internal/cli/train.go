@@ -13,6 +13,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/atomicfile"
 	"github.com/evoae/evoae/internal/cli/terminal"
+	"github.com/evoae/evoae/internal/configure"
 	"github.com/evoae/evoae/internal/memory"
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/train"
@@ -36,15 +37,13 @@ func newTrainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "train DATA... -o MODEL",
 		Short: "Train a model on a table or on images",
-		Long: `Train an autoencoder. Whatever no flag sets is chosen from the data.
-
-A long run keeps a checkpoint in MODEL.checkpoint, which --resume continues.
-Ctrl-C also saves the best model so far as MODEL.partial. Only a finished run
-replaces MODEL.` + dataHelp,
-		Example: `  evoae train digits -o digits.evoae --code 8 --show
-  evoae train sales.csv -o sales.evoae --label region --id order
-  evoae train sensors.csv -o sensors.evoae --task anomaly
-  evoae train digits -o pso.evoae --method pso --hidden 32 --evaluations 50000`,
+		Long:  "Train an autoencoder. Whatever no flag sets is chosen from the data." + dataHelp,
+		Example: `  evoae train digits -o digits.evoae --code 8 --show     # codes
+  evoae train sales.csv -o sales.evoae --label region    # a classifier
+  evoae train sales.csv -o odd.evoae --task anomaly      # unusual rows
+  evoae train pump.csv -o pump.evoae --task series       # sensors over time
+  evoae train survey.csv -o survey.evoae --task fill     # gaps
+  evoae train photos -o clean.evoae --task denoise       # noisy images`,
 		Args: Arguments("DATA..."),
 		RunE: c.run,
 	}
@@ -54,22 +53,29 @@ replaces MODEL.` + dataHelp,
 	addSettings(cmd, &c.config)
 	flags.StringVar(&c.from, "from", "", "start from the columns and weights of an earlier `MODEL`")
 	flags.StringVar(&c.validation, "validation", "", "`DATA` to stop early and set the threshold on, in place of held-out rows")
-	flags.BoolVar(&c.show, "show", false, "for images: draw some beside their reconstructions")
+	flags.BoolVar(&c.show, "show", false, "draw some images beside their reconstructions")
 	flags.BoolVar(&c.json, "json", false, "print the result as JSON")
 	c.addLabelsFlag(cmd)
 	c.addImageFlags(cmd)
 	c.addFormatFlags(cmd)
-	setSection(cmd, networkSection, "hidden", "activation", "loss", "tied", "layerwise", "precision", "sparsity", "finetune", "balance", "from")
-	setSection(cmd, budgetSection, "evaluations", "generations", "epochs", "time")
-	setSection(cmd, columnSection, append(columnSettings, "labels")...)
-	setSection(cmd, anomalySection, "normal", "anomalous", "false-alarm-rate", "validation", "window", "group")
-	setSection(cmd, runSection, "seed", "threads", "resume", "checkpoint-every")
+	setSection(cmd, compressSection, "code", "bytes", "label", "finetune")
+	setSection(cmd, anomalySection, "normal", "anomalous", "false-alarm-rate")
+	setSection(cmd, seriesSection, "group", "window")
+	setSection(cmd, columnSection, "ignore", "id", "missing")
+	setSection(cmd, mainSection, "image-size")
+	setSection(cmd, networkSection, "network", "hidden", "activation", "tied", "sparsity", "from")
+	setSection(cmd, trainingSection, "loss", "layerwise", "precision", "balance", "evaluations", "generations", "epochs", "population", "set", "validation")
+	setSection(cmd, readingSection, "scale", "not-missing", "type", "labels")
+	setSection(cmd, runSection, "threads", "checkpoint-every", "json")
 	return cmd
 }
 
 func (c *trainCommand) run(cmd *cobra.Command, args []string) error {
 	c.paths = args
 	if err := c.prepare(); err != nil {
+		return err
+	}
+	if err := checkTaskFlags(cmd.Flags(), configure.Task(&c.config)); err != nil {
 		return err
 	}
 	table, err := c.load(cmd)

@@ -5,7 +5,29 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 )
+
+func TestNumbersAreSpeltAsStrconvDoes(t *testing.T) {
+	for word := uint32(0); word < math.MaxUint32-1<<14; word += 12_345 {
+		v := math.Float32frombits(word)
+		if got, want := AppendFloat32(nil, v), appendFloat(nil, float64(v), 32); string(got) != string(want) {
+			t.Fatalf("the float32 %s is spelt %s", want, got)
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		short := float64(rapid.Int64Range(-1e16, 1e16).Draw(t, "digits")) / math.Pow10(rapid.IntRange(0, 20).Draw(t, "places"))
+		for _, v := range []float64{short, math.Nextafter(short, 0), float64(float32(short)), math.Round(short*1e4) / 1e4} {
+			if got, want := AppendFloat64([]byte("x"), v), appendFloat([]byte("x"), v, 64); string(got) != string(want) {
+				t.Fatalf("the float64 %s is spelt %s", want, got)
+			}
+			if got, want := AppendFloat32(nil, float32(v)), appendFloat(nil, float64(float32(v)), 32); string(got) != string(want) {
+				t.Fatalf("the float32 %s is spelt %s", want, got)
+			}
+		}
+	})
+}
 
 func TestFormatNumber(t *testing.T) {
 	for v, want := range map[float64]string{0: "0", -12: "-12", 0.1: "0.1", 1e-7: "1e-07", 1e15 + 1: "1000000000000001"} {

@@ -16,7 +16,6 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/cli/terminal"
-	"github.com/evoae/evoae/internal/memory"
 )
 
 // dataHelp ends the help of the commands that read DATA.
@@ -126,23 +125,8 @@ func loadIfModel(path string) (*evoae.Model, error) {
 	return model, err
 }
 
-// prepareHeap readies the heap for files that are large enough to repay it.
-func (in *input) prepareHeap() {
-	const large, growth, most = 4 << 20, 8, 1 << 30
-	var bytes int64
-	for _, path := range in.paths {
-		if info, err := os.Stat(path); err == nil {
-			bytes += info.Size()
-		}
-	}
-	if bytes >= large {
-		memory.PreferHugePages(min(growth*bytes, most))
-	}
-}
-
 // readAll reads the input as one table.
 func (in *input) readAll(cmd *cobra.Command) (table *feature.Table, err error) {
-	in.prepareHeap()
 	for table, err = range ahead(cmd.Context(), func(yield func(*feature.Table, error) bool) {
 		yield(dataset.ReadAll(in.paths, in.options))
 	}) {
@@ -161,7 +145,6 @@ func (in *input) showProgress(cmd *cobra.Command) *terminal.Progress {
 
 // chunks streams the input. It reads the next chunk while the last is in use.
 func (in *input) chunks(cmd *cobra.Command) iter.Seq2[*feature.Table, error] {
-	in.prepareHeap()
 	return ahead(cmd.Context(), func(yield func(*feature.Table, error) bool) {
 		reader, err := dataset.Open(in.paths, in.options)
 		if err != nil {

@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evoae/evoae/internal/cli/terminal"
-	"github.com/evoae/evoae/internal/memory"
+	_ "github.com/evoae/evoae/internal/memory/startup" // sets up the heap
 )
 
 // Main runs the evoae command that the process's arguments name, and returns its exit code.
@@ -24,7 +24,6 @@ func Main() int { return Run(newRoot()) }
 
 // Run is Main for a program with other commands.
 func Run(root *cobra.Command) int {
-	memory.SetUpHeap()
 	ctx, stop := interruptContext()
 	defer stop()
 	root.SetOut(terminal.Results(os.Stdout))

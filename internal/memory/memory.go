@@ -1,5 +1,5 @@
 // Package memory refuses work that cannot fit before anything is allocated,
-// because Go cannot recover from running out of memory. It also sets up a program's heap.
+// because Go cannot recover from running out of memory.
 package memory
 
 import (

@@ -1,4 +1,4 @@
-package memory
+package startup
 
 import (
 	"math"
@@ -7,6 +7,8 @@ import (
 	"runtime/metrics"
 	"testing"
 	"time"
+
+	"github.com/evoae/evoae/internal/memory"
 )
 
 func TestTheFirstCollectionIsDelayedAndTheOthersKnowTheLimit(t *testing.T) {
@@ -18,7 +20,7 @@ func TestTheFirstCollectionIsDelayedAndTheOthersKnowTheLimit(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(70))
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(math.MaxInt64))
 	runtime.GC()
-	if SetUpHeap(); percent() != 400 {
+	if setUpHeap(0); percent() != 800 {
 		t.Fatalf("the heap may grow by %d%%", percent())
 	}
 	for tries := 0; percent() != 70; tries++ {
@@ -27,7 +29,7 @@ func TestTheFirstCollectionIsDelayedAndTheOthersKnowTheLimit(t *testing.T) {
 		}
 		time.Sleep(time.Millisecond)
 	}
-	if told := debug.SetMemoryLimit(-1); told > Limit() || told < Limit()/2 {
-		t.Errorf("the collector's limit is %d, and the process's %d", told, Limit())
+	if told := debug.SetMemoryLimit(-1); told > memory.Limit() || told < memory.Limit()/2 {
+		t.Errorf("the collector's limit is %d, and the process's %d", told, memory.Limit())
 	}
 }

@@ -1,6 +1,0 @@
-//go:build !linux
-
-package memory
-
-// PreferHugePages does nothing on this system.
-func PreferHugePages(int64) {}

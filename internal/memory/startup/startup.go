@@ -1,0 +1,51 @@
+// Package startup sets up the heap of a command that imports it. A library must not.
+//
+// It does so as it is initialised, because the packages that follow it take a few
+// megabytes, and collecting those would be a quarter of a short command's time.
+package startup
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/evoae/evoae/internal/memory"
+)
+
+// ballast counts as live, so that the heap may grow by as much between collections. It is
+// never touched, and so takes no memory.
+var ballast []byte
+
+func init() { setUpHeap(fileBytes(os.Args[1:])) }
+
+// setUpHeap respects GOGC and a lower GOMEMLIMIT.
+func setUpHeap(inputBytes int64) {
+	// Near the limit, the collector works harder instead of letting the heap double.
+	limit := min(debug.SetMemoryLimit(-1), memory.Limit()/10*9)
+	debug.SetMemoryLimit(limit)
+
+	// The first collection comes at about 4 MB times this share, so a command on a few rows needs none.
+	const firstPercent, mostBallast = 800, 8 << 20
+	restore := func(usual int) { debug.SetGCPercent(usual) }
+	if usual := debug.SetGCPercent(firstPercent); usual < 0 || usual > firstPercent {
+		restore(usual)
+	} else {
+		runtime.AddCleanup(new([64]byte), restore, usual)
+	}
+	ballast = make([]byte, min(mostBallast, limit/16))
+
+	const largeInput, leastHeap, growth, mostHeap = 1 << 20, 32 << 20, 8, 1 << 30
+	if inputBytes >= largeInput {
+		preferHugePages(min(leastHeap+growth*inputBytes, mostHeap, limit/16))
+	}
+}
+
+// fileBytes adds up the sizes of those arguments that name files.
+func fileBytes(args []string) (bytes int64) {
+	for _, arg := range args {
+		if info, err := os.Stat(arg); err == nil {
+			bytes += info.Size()
+		}
+	}
+	return bytes
+}

@@ -27,6 +27,8 @@ type Model struct {
 	runnerBox  //nolint:unused // The linter does not follow package opaque.
 	scorer     *anomaly.Scorer
 	scorerOnce sync.Once
+	names      []string // of a code's values
+	namesOnce  sync.Once
 }
 
 type runnerBox = opaque.Box[*model.Runner] //nolint:unused // The linter does not follow package opaque.

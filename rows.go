@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
 )
 
@@ -32,7 +33,7 @@ func (m *Model) DecodeRows(rows, codes []float32) error {
 	if err := m.check(); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(codes, func(v float32) bool { return !m.isCodeValue(float64(v)) }); i >= 0 {
+	if i := m.firstBadCodeValue(codes); i >= 0 {
 		return fmt.Errorf("row %d: %v is not %s", i/m.CodeSize()+1, codes[i], m.codeValueName())
 	}
 	return decodeRows(m, rows, codes, (*model.Block).DecodeInto)
@@ -55,6 +56,14 @@ func decodeRows[T float32 | byte](m *Model, rows []float32, codes []T, decode fu
 		codes = codes[count:]
 	}
 	return nil
+}
+
+// firstBadCodeValue returns -1 if there is none.
+func (m *Model) firstBadCodeValue(codes []float32) int {
+	if m.runner().Bytes() == 0 && m.isCodeValue(kernel.Dot(codes, codes)) { // The sum of squares is small only if every value is.
+		return -1
+	}
+	return slices.IndexFunc(codes, func(v float32) bool { return !m.isCodeValue(float64(v)) })
 }
 
 func (m *Model) isCodeValue(v float64) bool {

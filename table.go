@@ -1,7 +1,6 @@
 package evoae
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -50,10 +49,20 @@ func (m *Model) Encode(t *feature.Table) (*feature.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return feature.FromMatrix(codes, size, m.codeNames()...)
+	return m.codeTable(&cells.Block{Rows: t.Len(), Singles: codes}), nil
 }
 
-func (m *Model) codeNames() []string { return cells.Numbered("code", m.CodeSize()) }
+// codeTable returns a table of codes.
+func (m *Model) codeTable(codes *cells.Block) *feature.Table {
+	t := opaque.New[feature.Table](cells.Grid{Header: m.codeNames(), HasNames: true})
+	opaque.Open(t).Append(codes)
+	return t
+}
+
+func (m *Model) codeNames() []string {
+	m.namesOnce.Do(func() { m.names = cells.Numbered("code", m.CodeSize()) })
+	return m.names
+}
 
 // Decode turns codes into rows, as [Model.Reconstruct] gives them. It takes the
 // columns that [Model.Encode] names, or else a table as wide as a code.
@@ -66,28 +75,24 @@ func (m *Model) Decode(codes *feature.Table) (*feature.Table, error) {
 		return nil, err
 	}
 	parts := m.newParts(codes.Len())
-	m.runner().EachRange(codes.Len(), func(from, to int) {
-		values, err := m.readCodes(opaque.Open(codes), columns, from, to)
-		if err != nil {
-			parts.fail(from, err)
-			return
+	return parts.join(m.runner().EachRange(codes.Len(), func(b *model.Block, from, to int) error {
+		values, err := m.readCodes(&b.Values, opaque.Open(codes), columns, from, to)
+		if err == nil {
+			parts.set(from, b.Decode(values))
 		}
-		b := m.runner().Block()
-		defer b.Release()
-		parts.set(from, b.Decode(values))
-	})
-	return parts.join()
+		return err
+	}))
 }
 
-func (m *Model) readCodes(t *cells.Grid, columns []int, from, to int) ([]float32, error) {
+// readCodes returns the codes of a range of rows, in room unless the table holds them just so.
+func (m *Model) readCodes(room *[]float32, t *cells.Grid, columns []int, from, to int) ([]float32, error) {
 	width := len(t.Header)
-	if m.runner().Bytes() == 0 && len(t.Blocks) == 1 && t.Blocks[0].Singles != nil && t.Chosen == nil && len(columns) == width && slices.IsSorted(columns) {
-		// Codes as Encode gives them are used in place. The sum of squares is small only if every value is.
-		if stored := t.Blocks[0].Singles[from*width : to*width]; m.isCodeValue(kernel.Dot(stored, stored)) {
+	if b, r, count := t.Run(from, to); count == to-from && b.Singles != nil && len(columns) == width && slices.IsSorted(columns) {
+		if stored := b.Singles[r*width:][:count*width]; m.firstBadCodeValue(stored) < 0 {
 			return stored, nil
 		}
 	}
-	values := make([]float32, 0, (to-from)*len(columns))
+	values := kernel.Resize(room, (to-from)*len(columns))[:0]
 	for row := from; row < to; row++ {
 		b, r := t.Locate(row)
 		for _, column := range columns {
@@ -110,49 +115,43 @@ type rebuiltParts struct {
 	schema    *feature.Schema
 	blockRows int
 	tables    []*feature.Table
-	errs      []error
 }
 
-func (m *Model) newParts(rows int) *rebuiltParts {
+func (m *Model) newParts(rows int) rebuiltParts {
 	blockRows := m.runner().BlockRows()
-	return &rebuiltParts{m.Schema(), blockRows, make([]*feature.Table, rows/blockRows+1), make([]error, rows/blockRows+1)}
+	return rebuiltParts{m.Schema(), blockRows, make([]*feature.Table, kernel.CeilDiv(rows, blockRows))}
 }
 
-func (p *rebuiltParts) set(firstRow int, scaled []float32) {
-	p.tables[firstRow/p.blockRows], p.errs[firstRow/p.blockRows] = p.schema.Inverse(scaled)
+func (p rebuiltParts) set(firstRow int, scaled []float32) {
+	p.tables[firstRow/p.blockRows], _ = p.schema.Inverse(scaled) // A network gives whole rows.
 }
 
-func (p *rebuiltParts) fail(firstRow int, err error) { p.errs[firstRow/p.blockRows] = err }
-
-func (p *rebuiltParts) join() (*feature.Table, error) {
-	whole, err := p.schema.Inverse(nil)
-	if err = cmp.Or(err, cmp.Or(p.errs...)); err != nil {
+// join returns the table, unless making the parts ended in an error.
+func (p rebuiltParts) join(err error) (*feature.Table, error) {
+	if err != nil {
 		return nil, err
 	}
-	for _, part := range p.tables {
-		if part != nil && part.Len() > 0 {
-			opaque.Open(whole).Append(opaque.Open(part).Blocks[0])
-		}
+	if len(p.tables) == 0 {
+		return p.schema.Inverse(nil)
 	}
-	return whole, nil
+	for _, part := range p.tables[1:] {
+		opaque.Open(p.tables[0]).Append(opaque.Open(part).Blocks[0])
+	}
+	return p.tables[0], nil
 }
 
 func (m *Model) findCodes(t *cells.Grid) ([]int, error) {
-	named := map[string]int{}
-	for i, name := range t.Header {
-		named[cells.Fold(name)] = i
-	}
 	var columns []int
-	for _, name := range cells.Numbered("code", len(t.Header)) {
-		column, ok := named[name]
-		if !ok {
-			break
+	if t.HasNames && !slices.Equal(t.Header, m.codeNames()) {
+		columns = cells.MatchNames(cells.Numbered("code", len(t.Header)), t.Header)
+		if lacking := slices.Index(columns, -1); lacking >= 0 {
+			columns = columns[:lacking]
 		}
-		columns = append(columns, column)
 	}
-	if columns == nil {
-		for column := range t.Header {
-			columns = append(columns, column)
+	if len(columns) == 0 {
+		columns = make([]int, len(t.Header))
+		for i := range columns {
+			columns[i] = i
 		}
 	}
 	if len(columns) != m.CodeSize() {
@@ -172,13 +171,7 @@ func (m *Model) Reconstruct(t *feature.Table) (*feature.Table, error) {
 		return m.denoiseTable(t)
 	}
 	parts := m.newParts(t.Len())
-	err := m.runner().EachBlock(t, func(b *model.Block, first int) {
-		parts.set(first, b.Reconstruct())
-	})
-	if err != nil {
-		return nil, err
-	}
-	return parts.join()
+	return parts.join(m.runner().EachBlock(t, func(b *model.Block, first int) { parts.set(first, b.Reconstruct()) }))
 }
 
 // Prediction is the classifier's answer for one row.

@@ -73,18 +73,12 @@ func (s *Schema) Inverse(values []float32) (*Table, error) {
 	switch n := s.numbers; {
 	case n == nil || n.logs != nil:
 		s.inverseMixed(block, values)
-	case slices.Max(n.Scales) > 1e6 || slices.ContainsFunc(n.Offsets, func(offset float64) bool { return offset != 0 }):
-		block.Doubles = make([]float64, len(values))
-		for from := 0; from < len(values); from += s.width {
-			row := block.Doubles[from:][:s.width]
-			kernel.Restore(row, values[from:], &n.Units)
-			for i, floor := range n.floors[:len(row)] {
-				row[i] = max(row[i], floor)
-			}
-		}
-	default: // float32 holds all that is known of values that were only divided
+	case n.single:
 		block.Singles = slices.Clone(values)
 		s.UnscaleRows(block.Singles)
+	default:
+		block.Doubles = make([]float64, len(values))
+		kernel.Restore(block.Doubles, values, &n.Units)
 	}
 	t.grid().Append(block)
 	return t, nil

@@ -8,7 +8,8 @@ import (
 )
 
 // numbers holds the scaling of inputs that are all numbers, in flat slices. It
-// gives the results of the general loops over columns several times as fast.
+// gives the results of the general loops over columns several times as fast. The
+// slices cover several rows of a narrow table, so that a kernel's call does much.
 type numbers struct {
 	kernel.Units
 	// divisors is set if scaling does no more than divide by a float32, as for
@@ -16,9 +17,10 @@ type numbers struct {
 	divisors []float32
 	// logs lists the inputs on a logarithmic scale, which the kernels get wrong.
 	logs []int
-	// floors holds each input's least rebuilt value: 0, or minus infinity.
-	floors    []float64
+	// sameFloor says that all inputs have the same least rebuilt value: 0, or minus infinity.
 	sameFloor bool
+	// single says that float32 holds all that is known of a rebuilt value, which was only divided.
+	single bool
 }
 
 // newNumbers returns nil if an input is no number.
@@ -31,7 +33,7 @@ func newNumbers(inputs []Column) *numbers {
 		times, over, inverse := resolution(c.Scale)
 		n.Offsets, n.Scales = append(n.Offsets, c.Offset), append(n.Scales, c.Scale)
 		n.Times, n.Overs, n.Inverses = append(n.Times, times), append(n.Overs, over), append(n.Inverses, inverse)
-		n.floors = append(n.floors, c.floor())
+		n.Floors = append(n.Floors, c.floor())
 		if c.Log > 0 {
 			n.logs = append(n.logs, i)
 		} else if c.Offset == 0 && float64(float32(c.Scale)) == c.Scale {
@@ -41,25 +43,35 @@ func newNumbers(inputs []Column) *numbers {
 	if len(n.divisors) < len(inputs) {
 		n.divisors = nil
 	}
-	n.sameFloor = slices.Min(n.floors) == slices.Max(n.floors)
+	n.sameFloor = slices.Min(n.Floors) == slices.Max(n.Floors)
+	n.single = slices.Max(n.Scales) <= 1e6 && !slices.ContainsFunc(n.Offsets, func(offset float64) bool { return offset != 0 })
+	const tileValues = 320
+	rows := max(1, tileValues/len(inputs))
+	if n.Repeat(rows); n.divisors != nil {
+		n.divisors = slices.Repeat(n.divisors, rows)
+	}
 	return n
 }
 
-// scaleQuickly scales a row of ordinary numbers. It reports false for any other,
+// scaleQuickly scales rows of ordinary numbers. It reports false for any others,
 // such as one with a gap, and then leaves anything in out.
 func scaleQuickly[T uint8 | float32 | float64](s *Schema, out []float32, raw []T) bool {
 	n := s.numbers
 	if n == nil || len(s.markers.numbers) > 0 {
 		return false
 	}
-	singles, single := any(raw).([]float32)
-	if n.divisors != nil && single {
-		kernel.Div(out, singles, n.divisors)
+	if singles, single := any(raw).([]float32); n.divisors != nil && single {
+		for tile := range slices.Chunk(out, len(n.divisors)) {
+			kernel.Div(tile, singles[:len(tile)], n.divisors[:len(tile)])
+			singles = singles[len(tile):]
+		}
 	} else {
 		kernel.Scale(out, raw, &n.Units)
 	}
-	for _, i := range n.logs {
-		out[i] = float32(s.inputs[i].Scaled(float64(raw[i])))
+	for _, input := range n.logs {
+		for i := input; i < len(out); i += s.width {
+			out[i] = float32(s.inputs[input].Scaled(float64(raw[i])))
+		}
 	}
 	return kernel.Dot(out, out) < MaxScaled
 }
@@ -67,20 +79,19 @@ func scaleQuickly[T uint8 | float32 | float64](s *Schema, out []float32, raw []T
 // UnscaleRows turns scaled rows into raw ones in place, with 0 or 1 for a
 // boolean. No input may be a category.
 func (s *Schema) UnscaleRows(rows []float32) {
-	for row := range slices.Chunk(rows, s.width) {
-		switch n := s.numbers; {
-		case n == nil || n.logs != nil:
+	switch n := s.numbers; {
+	case n == nil || n.logs != nil:
+		for row := range slices.Chunk(rows, s.width) {
 			for i := range s.inputs {
 				row[i] = float32(s.inputs[i].Raw(row))
 			}
-		case n.divisors != nil && n.sameFloor:
-			kernel.Mul(row, 1, row, n.divisors)
-			kernel.Clamp(row, float32(n.floors[0]), math.MaxFloat32)
-		default:
-			offsets, scales, floors := n.Offsets[:len(row)], n.Scales[:len(row)], n.floors[:len(row)]
-			for i, x := range row {
-				row[i] = float32(max(kernel.Unscale(x, offsets[i], scales[i]), floors[i]))
-			}
 		}
+	case n.divisors != nil && n.sameFloor:
+		for tile := range slices.Chunk(rows, len(n.divisors)) {
+			kernel.Mul(tile, 1, tile, n.divisors[:len(tile)])
+			kernel.Clamp(tile, float32(n.Floors[0]), math.MaxFloat32)
+		}
+	default:
+		kernel.Unscale(rows, &n.Units)
 	}
 }

@@ -58,8 +58,15 @@ func (r *pixelRange) mismatch(source string, full float64) error {
 // model's, such as 0 to 1 for 0 to 255. Transform does so too.
 func (s *Schema) CheckPixels(t *Table) error {
 	at, err := s.bindInputs(t)
-	if err != nil || s.Image == nil {
+	if err != nil {
 		return err
+	}
+	return s.checkBoundPixels(t, at)
+}
+
+func (s *Schema) checkBoundPixels(t *Table, at []int) error {
+	if s.Image == nil {
+		return nil
 	}
 	g, r := t.grid(), pixelRange{full: s.Image.Max}
 	if g.Picture != nil && g.Picture.Max == math.MaxUint8 && r.full == math.MaxUint16 {

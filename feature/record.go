@@ -33,6 +33,25 @@ func ScaleRow[T float32 | float64](s *Schema, out []float32, raw []T, gaps []Gap
 	return gaps, nil
 }
 
+// ScaleRows is ScaleRow for rows that lie one after another, into m, whose memory
+// it reuses. With an error it returns the index of the row at fault.
+func (s *Schema) ScaleRows(m *Matrix, raw []float32) (row int, err error) {
+	columns := len(s.inputs)
+	if m.reset(len(raw)/columns, s.width); m.Rows > 1 && scaleQuickly(s, m.Values, raw) {
+		return 0, nil
+	}
+	for row := range m.Rows {
+		known := len(m.Gaps)
+		if m.Gaps, err = ScaleRow(s, m.Row(row), raw[row*columns:][:columns], m.Gaps); err != nil {
+			return row, err
+		}
+		for i := known; i < len(m.Gaps); i++ {
+			m.Gaps[i].Row = int32(row)
+		}
+	}
+	return 0, nil
+}
+
 // ScaleRecord is ScaleRow for a record by column name. Its values are numbers,
 // strings or bools, and nil is a gap. Extra keys are passed over; an input that
 // has no key is an error.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/kernel"
 )
 
 // A survey is what one pass over a column finds.
@@ -109,18 +110,60 @@ func surveyColumns(g *cells.Grid, missing *markers) []survey {
 
 // surveyRange takes a few rows at a time, which stay in the cache while it goes down each column.
 func surveyRange(g *cells.Grid, from, to int, missing *markers) []survey {
-	const tileRows = 64
+	const tileRows = 128
 	surveys, width := make([]survey, to-from), len(g.Header)
+	var group *kernel.Survey
+	if kernel.CanSurvey() && width >= kernel.SurveyColumns && len(missing.numbers) == 0 {
+		group = new(kernel.Survey)
+	}
 	for row := 0; row < g.Len(); {
-		b, first, count := g.Run(row)
-		for tile := 0; tile < count; tile += tileRows {
-			for i := range surveys {
-				surveys[i].addCells(g, b, (first+tile)*width+from+i, row+tile, min(tileRows, count-tile), missing)
+		b, first, count := g.Run(row, min(row+tileRows, g.Len()))
+		for column := from; column < to; column += kernel.SurveyColumns {
+			some, at := surveys[column-from:min(column+kernel.SurveyColumns, to)-from], first*width+column
+			// The last columns of a table share the kernel's lanes with those before them.
+			lane := max(0, column+kernel.SurveyColumns-width)
+			tried := group != nil && surveyGroup(group, lane, some, b, at-lane, count, width)
+			for i := range some {
+				if s := &some[i]; tried && group.News[lane+i] == 0 && s.numbers > 0 && s.previousRow+1 == float64(g.Place(row)) {
+					s.take(group, lane+i, count)
+				} else {
+					s.addCells(g, b, at+i, row, count, missing)
+				}
 			}
 		}
 		row += count
 	}
 	return surveys
+}
+
+// surveyGroup runs the kernel on some rows of a block, with surveys from a lane on, if they are enough to repay it.
+func surveyGroup(k *kernel.Survey, lane int, surveys []survey, b *cells.Block, at, rows, width int) bool {
+	const fewestRows = 4
+	if rows < fewestRows {
+		return false
+	}
+	for i := range surveys {
+		s, i := &surveys[i], lane+i
+		k.Origin[i], k.Sum[i], k.Squares[i], k.Previous[i] = s.origin, s.sum, s.squares, s.previous
+		k.Low[i], k.AboveLow[i], k.High[i], k.BelowHigh[i] = s.low.value, s.low.next, -s.high.value, -s.high.next
+	}
+	switch {
+	case b.Bytes != nil:
+		kernel.AddRows(k, b.Bytes[at:], rows, width)
+	case b.Singles != nil:
+		kernel.AddRows(k, b.Singles[at:], rows, width)
+	default:
+		kernel.AddRows(k, b.Doubles[at:], rows, width)
+	}
+	return true
+}
+
+// take adds the rows that a lane of the kernel has seen, which were all usual numbers.
+func (s *survey) take(k *kernel.Survey, lane, rows int) {
+	s.sum, s.squares, s.previous = k.Sum[lane], k.Squares[lane], k.Previous[lane]
+	s.numbers, s.previousRow, s.steps = s.numbers+rows, s.previousRow+float64(rows), s.steps+int(k.Steps[lane])
+	s.low.count, s.high.count = s.low.count+int(k.Lows[lane]), s.high.count+int(k.Highs[lane])
+	s.fractional = s.fractional || k.Fractions[lane] != 0
 }
 
 // addCells adds the cell at an index of a block, which is in the given row of g, and those below it.

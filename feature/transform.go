@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/memory"
 	"github.com/evoae/evoae/internal/opaque"
 )
@@ -29,7 +30,13 @@ func (s *Schema) Known(m *Matrix) []float32 {
 	if len(m.Gaps) == 0 {
 		return nil
 	}
-	known := slices.Repeat([]float32{1}, len(m.Values))
+	return s.KnownInto(nil, m)
+}
+
+// KnownInto is Known in the memory of room, and also for rows without gaps.
+func (s *Schema) KnownInto(room []float32, m *Matrix) []float32 {
+	known := kernel.Resize(&room, len(m.Values))
+	kernel.Clamp(known, 1, 1)
 	for _, gap := range m.Gaps {
 		clear(s.Features(known, gap))
 	}
@@ -74,38 +81,60 @@ func (s *Schema) TransformInto(m *Matrix, t *Table) error {
 	if err != nil {
 		return err
 	}
-	return s.transformBound(m, t, at)
+	return s.transformBound(m, t.grid(), at, 0, t.Len())
+}
+
+// Ranges returns TransformInto for any range of a table's rows, once it has
+// found the columns and checked the pixels.
+func (s *Schema) Ranges(t *Table) (func(m *Matrix, from, to int) error, error) {
+	at, err := s.bindInputs(t)
+	if err != nil {
+		return nil, err
+	}
+	return func(m *Matrix, from, to int) error { return s.transformBound(m, t.grid(), at, from, to) }, s.checkBoundPixels(t, at)
 }
 
 // Gatherer returns TransformInto for any list of a table's rows. It finds the
 // columns once, which for a few wide rows takes longer than scaling them.
 func (s *Schema) Gatherer(t *Table) (func(m *Matrix, rows []int) error, error) {
 	at, err := s.bindInputs(t)
-	return func(m *Matrix, rows []int) error { return s.transformBound(m, t.Select(rows), at) }, err
+	return func(m *Matrix, rows []int) error { return s.transformBound(m, t.Select(rows).grid(), at, 0, len(rows)) }, err
 }
 
-func (s *Schema) transformBound(m *Matrix, t *Table, at []int) (err error) {
-	m.Rows, m.Width, m.Gaps = t.Len(), s.width, m.Gaps[:0]
-	m.Values = slices.Grow(m.Values[:0], m.Rows*m.Width)[:m.Rows*m.Width]
-	g := t.grid()
+// reset gives m a shape, and no gaps.
+func (m *Matrix) reset(rows, width int) {
+	m.Rows, m.Width, m.Gaps = rows, width, m.Gaps[:0]
+	kernel.Resize(&m.Values, rows*width)
+}
+
+// transformBound scales a range of g's rows, whose inputs are in the columns at.
+func (s *Schema) transformBound(m *Matrix, g *cells.Grid, at []int, from, to int) (err error) {
+	const mostRows = 256 // that are scaled in vain if one has a gap
+	m.reset(to-from, s.width)
 	var buffer []float64
-	adjacent := slices.IsSorted(at) && at[len(at)-1]-at[0] == len(at)-1
-	for row := range m.Rows {
-		b, r := g.Locate(row)
-		out := m.Row(row)
-		if adjacent && s.scaleCells(out, b, r*len(g.Header)+at[0]) {
+	width, adjacent := len(g.Header), slices.IsSorted(at) && at[len(at)-1]-at[0] == len(at)-1
+	for row := from; row < to; {
+		b, r, count := g.Run(row, min(row+mostRows, to))
+		if adjacent && len(at) == width && count > 1 && s.scaleCells(m.Values[(row-from)*s.width:][:count*s.width], b, r*width) {
+			row += count
 			continue
 		}
-		if buffer == nil {
-			buffer = make([]float64, len(g.Header))
-		}
-		raw := b.Row(r, buffer)
-		for i := range s.inputs {
-			c, cell := &s.inputs[i], raw[at[i]]
-			if x, ok := s.plain(c, cell); ok {
-				out[c.Start] = x
-			} else if m.Gaps, err = s.scaleValue(out, i, valueOf(b, cell), row, m.Gaps); err != nil {
-				return fmt.Errorf("%s: %w", g.WhereCell(row, at[i]), err)
+		for end := row + count; row < end; row, r = row+1, r+1 {
+			out := m.Row(row - from)
+			if adjacent && s.scaleCells(out, b, r*width+at[0]) {
+				continue
+			}
+			if buffer == nil {
+				buffer = make([]float64, width)
+			}
+			raw := b.Row(r, buffer)
+			for i := range s.inputs {
+				c, cell := &s.inputs[i], raw[at[i]]
+				if x, ok := s.plain(c, cell); ok {
+					out[c.Start] = x
+				} else if m.Gaps, err = s.scaleValue(out, i, valueOf(b, cell), row-from, m.Gaps); err != nil {
+					return fmt.Errorf("%s: %w", g.WhereCell(row, at[i]), err)
+				}
 			}
 		}
 	}
@@ -115,13 +144,13 @@ func (s *Schema) transformBound(m *Matrix, t *Table, at []int) (err error) {
 // scaleCells is scaleQuickly for the cells of a block from first on.
 func (s *Schema) scaleCells(out []float32, b *cells.Block, first int) bool {
 	pixels := s.byteValues
-	switch end := first + len(s.inputs); {
+	switch {
 	case b.Singles != nil:
-		return scaleQuickly(s, out, b.Singles[first:end])
+		return scaleQuickly(s, out, b.Singles[first:])
 	case b.Bytes == nil:
-		return scaleQuickly(s, out, b.Doubles[first:end])
+		return scaleQuickly(s, out, b.Doubles[first:])
 	case pixels == nil:
-		return scaleQuickly(s, out, b.Bytes[first:end])
+		return scaleQuickly(s, out, b.Bytes[first:])
 	}
 	for i, v := range b.Bytes[first:][:len(out)] {
 		out[i] = pixels[v]

@@ -10,7 +10,7 @@ func (g *Grid) Copy() *Grid {
 	copied.Blocks, copied.ends, copied.Chosen, copied.Places = nil, nil, nil, nil
 	copied.SideLabels, copied.SidePaths = g.shown(g.SideLabels), g.shown(g.SidePaths)
 	for row := 0; row < g.Len(); {
-		source, first, count := g.Run(row)
+		source, first, count := g.Run(row, g.Len())
 		b := source.Slice(first, first+count, len(g.Header))
 		b.Bytes, b.Singles, b.Doubles = slices.Clone(b.Bytes), slices.Clone(b.Singles), slices.Clone(b.Doubles)
 		b.Words, b.known = slices.Clip(b.Words), nil

@@ -114,10 +114,10 @@ func (g *Grid) Locate(row int) (*Block, int) {
 	return g.Blocks[i], row - g.ends[i-1]
 }
 
-// Run is Locate that also counts the rows from there on that follow one another in the block and in their source.
-func (g *Grid) Run(row int) (b *Block, first, count int) {
+// Run is Locate that also counts the rows from there up to end that follow one another in the block and in their source.
+func (g *Grid) Run(row, end int) (b *Block, first, count int) {
 	b, first = g.Locate(row)
-	most := min(b.Rows-first, g.Len()-row)
+	most := min(b.Rows-first, end-row)
 	if g.Chosen == nil && g.Places == nil {
 		return b, first, most
 	}

@@ -12,10 +12,16 @@ func newAVX2() *family {
 	f.windows = windowsAVX2
 	f.copyRows = copyRowsAVX2
 	f.transpose = transposeAVX2
+	f.scaleBytes = scaleBytesAVX2
 	f.scaleSingles = scaleSinglesAVX2
 	f.scaleDoubles = scaleDoublesAVX2
+	f.unscale = unscaleAVX2
 	f.restore = restoreAVX2
+	f.surveyBytes = surveyBytesAVX2
+	f.surveySingles = surveySinglesAVX2
+	f.surveyDoubles = surveyDoublesAVX2
 	f.spin = spinAVX2
+	f.parseDecimals = parseDecimalsAVX2
 	f.siluAndSlope = siluAndSlopeAVX2
 	f.activate[Linear] = activateLinearAVX2
 	f.backward[Linear] = backwardLinearAVX2
@@ -113,16 +119,34 @@ func copyRowsAVX2(dst, src []float32, rows, cols, dstStride, srcStride int)
 func transposeAVX2(dst, src []float32, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func scaleBytesAVX2(dst []float32, raw []uint8, offsets, scales []float64)
+
+//go:noescape
 func scaleSinglesAVX2(dst []float32, raw []float32, offsets, scales []float64)
 
 //go:noescape
 func scaleDoublesAVX2(dst []float32, raw []float64, offsets, scales []float64)
 
 //go:noescape
-func restoreAVX2(dst []float64, scaled []float32, offsets, scales, times, overs, inverses []float64)
+func unscaleAVX2(dst []float32, offsets, scales, floors []float64)
+
+//go:noescape
+func restoreAVX2(dst []float64, scaled []float32, offsets, scales, floors, times, overs, inverses []float64)
+
+//go:noescape
+func surveyBytesAVX2(state []float64, values []uint8, rows, stride int)
+
+//go:noescape
+func surveySinglesAVX2(state []float64, values []float32, rows, stride int)
+
+//go:noescape
+func surveyDoublesAVX2(state []float64, values []float64, rows, stride int)
 
 //go:noescape
 func spinAVX2(rounds int) int
+
+//go:noescape
+func parseDecimalsAVX2(dst []float64, text string, shapes []decimalShape, delimiter, mark uint32) (count, length int)
 
 //go:noescape
 func siluAndSlopeAVX2(y []float32, z []float32)

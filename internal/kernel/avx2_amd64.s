@@ -3997,6 +3997,34 @@ done2:
 	VZEROUPPER
 	RET
 
+// func scaleBytesAVX2(dst []float32, raw []uint8, offsets []float64, scales []float64)
+// Requires: AVX
+TEXT ·scaleBytesAVX2(SB), $0-96
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    raw_base+24(FP), BX
+	MOVQ    offsets_base+48(FP), SI
+	MOVQ    scales_base+72(FP), DI
+	XORQ    AX, AX
+	TESTQ   CX, CX
+	JZ      done1
+	PCALIGN $0x20
+
+loop2:
+	VPMOVZXBD  (BX)(AX*1), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     (SI)(AX*8), Y0, Y0
+	VDIVPD     (DI)(AX*8), Y0, Y0
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(AX*4)
+	ADDQ       $0x04, AX
+	CMPQ       AX, CX
+	JLT        loop2
+
+done1:
+	VZEROUPPER
+	RET
+
 // func scaleSinglesAVX2(dst []float32, raw []float32, offsets []float64, scales []float64)
 // Requires: AVX
 TEXT ·scaleSinglesAVX2(SB), $0-96
@@ -4051,26 +4079,56 @@ done1:
 	VZEROUPPER
 	RET
 
-// func restoreAVX2(dst []float64, scaled []float32, offsets []float64, scales []float64, times []float64, overs []float64, inverses []float64)
+// func unscaleAVX2(dst []float32, offsets []float64, scales []float64, floors []float64)
+// Requires: AVX
+TEXT ·unscaleAVX2(SB), $0-96
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    offsets_base+24(FP), BX
+	MOVQ    scales_base+48(FP), SI
+	MOVQ    floors_base+72(FP), DI
+	XORQ    AX, AX
+	TESTQ   CX, CX
+	JZ      done1
+	PCALIGN $0x20
+
+loop2:
+	VCVTPS2PD  (DX)(AX*4), Y0
+	VMULPD     (SI)(AX*8), Y0, Y0
+	VADDPD     (BX)(AX*8), Y0, Y0
+	VMOVUPD    (DI)(AX*8), Y1
+	VMAXPD     Y0, Y1, Y0
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DX)(AX*4)
+	ADDQ       $0x04, AX
+	CMPQ       AX, CX
+	JLT        loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func restoreAVX2(dst []float64, scaled []float32, offsets []float64, scales []float64, floors []float64, times []float64, overs []float64, inverses []float64)
 // Requires: AVX, AVX2
-TEXT ·restoreAVX2(SB), $0-168
+TEXT ·restoreAVX2(SB), $0-192
 	MOVQ         $0x4338000000000000, AX
-	VMOVQ        AX, X0
-	VBROADCASTSD X0, Y3
+	VMOVQ        AX, X3
+	VBROADCASTSD X3, Y3
 	MOVQ         $0x4320000000000000, AX
-	VMOVQ        AX, X0
-	VBROADCASTSD X0, Y4
+	VMOVQ        AX, X4
+	VBROADCASTSD X4, Y4
 	MOVQ         $0x7fffffffffffffff, AX
-	VMOVQ        AX, X0
-	VBROADCASTSD X0, Y5
+	VMOVQ        AX, X5
+	VBROADCASTSD X5, Y5
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         scaled_base+24(FP), BX
 	MOVQ         offsets_base+48(FP), SI
 	MOVQ         scales_base+72(FP), DI
-	MOVQ         times_base+96(FP), R8
-	MOVQ         overs_base+120(FP), R9
-	MOVQ         inverses_base+144(FP), R10
+	MOVQ         floors_base+96(FP), R8
+	MOVQ         times_base+120(FP), R9
+	MOVQ         overs_base+144(FP), R10
+	MOVQ         inverses_base+168(FP), R11
 	XORQ         AX, AX
 	TESTQ        CX, CX
 	JZ           done1
@@ -4080,20 +4138,194 @@ loop2:
 	VCVTPS2PD (BX)(AX*4), Y0
 	VMULPD    (DI)(AX*8), Y0, Y0
 	VADDPD    (SI)(AX*8), Y0, Y0
-	VMULPD    (R10)(AX*8), Y0, Y1
+	VMULPD    (R11)(AX*8), Y0, Y1
 	VANDPD    Y5, Y1, Y2
-	VCMPPD    $0x01, Y4, Y2, Y2
 	VADDPD    Y3, Y1, Y1
 	VSUBPD    Y3, Y1, Y1
-	VMULPD    (R8)(AX*8), Y1, Y1
-	VDIVPD    (R9)(AX*8), Y1, Y1
+	VMULPD    (R9)(AX*8), Y1, Y1
+	VCMPPD    $0x01, Y4, Y2, Y2
+	VDIVPD    (R10)(AX*8), Y1, Y1
 	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPD   (R8)(AX*8), Y1
+	VMAXPD    Y0, Y1, Y0
 	VMOVUPD   Y0, (DX)(AX*8)
 	ADDQ      $0x04, AX
 	CMPQ      AX, CX
 	JLT       loop2
 
 done1:
+	VZEROUPPER
+	RET
+
+// func surveyBytesAVX2(state []float64, values []uint8, rows int, stride int)
+// Requires: AVX, AVX2
+TEXT ·surveyBytesAVX2(SB), $0-64
+	MOVQ         state_base+0(FP), AX
+	MOVQ         values_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+56(FP), BX
+	MOVQ         $0x3ff0000000000000, SI
+	VMOVQ        SI, X3
+	VBROADCASTSD X3, Y3
+	VMOVUPD      64(AX), Y4
+	VMOVUPD      128(AX), Y5
+	VMOVUPD      448(AX), Y6
+	VXORPD       Y7, Y7, Y7
+	VXORPD       Y8, Y8, Y8
+	VXORPD       Y9, Y9, Y9
+	VXORPD       Y10, Y10, Y10
+	VXORPD       Y11, Y11, Y11
+	PCALIGN      $0x20
+
+loop1:
+	VPMOVZXBD (CX), X0
+	VCVTDQ2PD X0, Y0
+	VSUBPD    (AX), Y0, Y1
+	VADDPD    Y1, Y4, Y4
+	VMULPD    Y1, Y1, Y1
+	VADDPD    Y1, Y5, Y5
+	VCMPPD    $0x00, 192(AX), Y0, Y1
+	VCMPPD    $0x09, 320(AX), Y0, Y2
+	VPSUBQ    Y1, Y7, Y7
+	VANDNPD   Y2, Y1, Y2
+	VORPD     Y2, Y11, Y11
+	VCMPPD    $0x00, 256(AX), Y0, Y1
+	VCMPPD    $0x06, 384(AX), Y0, Y2
+	VPSUBQ    Y1, Y8, Y8
+	VANDNPD   Y2, Y1, Y2
+	VORPD     Y2, Y11, Y11
+	VSUBPD    Y6, Y0, Y1
+	VMOVAPD   Y0, Y6
+	VCMPPD    $0x00, Y3, Y1, Y1
+	VPSUBQ    Y1, Y9, Y9
+	VROUNDPD  $0x03, Y0, Y1
+	VXORPD    Y0, Y1, Y1
+	VORPD     Y1, Y10, Y10
+	LEAQ      (CX)(BX*1), CX
+	DECQ      DX
+	JNZ       loop1
+	VMOVUPD   Y4, 64(AX)
+	VMOVUPD   Y5, 128(AX)
+	VMOVUPD   Y6, 448(AX)
+	VMOVUPD   Y7, 512(AX)
+	VMOVUPD   Y8, 576(AX)
+	VMOVUPD   Y9, 640(AX)
+	VMOVUPD   Y10, 704(AX)
+	VMOVUPD   Y11, 768(AX)
+	VZEROUPPER
+	RET
+
+// func surveySinglesAVX2(state []float64, values []float32, rows int, stride int)
+// Requires: AVX, AVX2
+TEXT ·surveySinglesAVX2(SB), $0-64
+	MOVQ         state_base+0(FP), AX
+	MOVQ         values_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+56(FP), BX
+	MOVQ         $0x3ff0000000000000, SI
+	VMOVQ        SI, X3
+	VBROADCASTSD X3, Y3
+	VMOVUPD      64(AX), Y4
+	VMOVUPD      128(AX), Y5
+	VMOVUPD      448(AX), Y6
+	VXORPD       Y7, Y7, Y7
+	VXORPD       Y8, Y8, Y8
+	VXORPD       Y9, Y9, Y9
+	VXORPD       Y10, Y10, Y10
+	VXORPD       Y11, Y11, Y11
+	PCALIGN      $0x20
+
+loop1:
+	VCVTPS2PD (CX), Y0
+	VSUBPD    (AX), Y0, Y1
+	VADDPD    Y1, Y4, Y4
+	VMULPD    Y1, Y1, Y1
+	VADDPD    Y1, Y5, Y5
+	VCMPPD    $0x00, 192(AX), Y0, Y1
+	VCMPPD    $0x09, 320(AX), Y0, Y2
+	VPSUBQ    Y1, Y7, Y7
+	VANDNPD   Y2, Y1, Y2
+	VORPD     Y2, Y11, Y11
+	VCMPPD    $0x00, 256(AX), Y0, Y1
+	VCMPPD    $0x06, 384(AX), Y0, Y2
+	VPSUBQ    Y1, Y8, Y8
+	VANDNPD   Y2, Y1, Y2
+	VORPD     Y2, Y11, Y11
+	VSUBPD    Y6, Y0, Y1
+	VMOVAPD   Y0, Y6
+	VCMPPD    $0x00, Y3, Y1, Y1
+	VPSUBQ    Y1, Y9, Y9
+	VROUNDPD  $0x03, Y0, Y1
+	VXORPD    Y0, Y1, Y1
+	VORPD     Y1, Y10, Y10
+	LEAQ      (CX)(BX*4), CX
+	DECQ      DX
+	JNZ       loop1
+	VMOVUPD   Y4, 64(AX)
+	VMOVUPD   Y5, 128(AX)
+	VMOVUPD   Y6, 448(AX)
+	VMOVUPD   Y7, 512(AX)
+	VMOVUPD   Y8, 576(AX)
+	VMOVUPD   Y9, 640(AX)
+	VMOVUPD   Y10, 704(AX)
+	VMOVUPD   Y11, 768(AX)
+	VZEROUPPER
+	RET
+
+// func surveyDoublesAVX2(state []float64, values []float64, rows int, stride int)
+// Requires: AVX, AVX2
+TEXT ·surveyDoublesAVX2(SB), $0-64
+	MOVQ         state_base+0(FP), AX
+	MOVQ         values_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+56(FP), BX
+	MOVQ         $0x3ff0000000000000, SI
+	VMOVQ        SI, X3
+	VBROADCASTSD X3, Y3
+	VMOVUPD      64(AX), Y4
+	VMOVUPD      128(AX), Y5
+	VMOVUPD      448(AX), Y6
+	VXORPD       Y7, Y7, Y7
+	VXORPD       Y8, Y8, Y8
+	VXORPD       Y9, Y9, Y9
+	VXORPD       Y10, Y10, Y10
+	VXORPD       Y11, Y11, Y11
+	PCALIGN      $0x20
+
+loop1:
+	VMOVUPD  (CX), Y0
+	VSUBPD   (AX), Y0, Y1
+	VADDPD   Y1, Y4, Y4
+	VMULPD   Y1, Y1, Y1
+	VADDPD   Y1, Y5, Y5
+	VCMPPD   $0x00, 192(AX), Y0, Y1
+	VCMPPD   $0x09, 320(AX), Y0, Y2
+	VPSUBQ   Y1, Y7, Y7
+	VANDNPD  Y2, Y1, Y2
+	VORPD    Y2, Y11, Y11
+	VCMPPD   $0x00, 256(AX), Y0, Y1
+	VCMPPD   $0x06, 384(AX), Y0, Y2
+	VPSUBQ   Y1, Y8, Y8
+	VANDNPD  Y2, Y1, Y2
+	VORPD    Y2, Y11, Y11
+	VSUBPD   Y6, Y0, Y1
+	VMOVAPD  Y0, Y6
+	VCMPPD   $0x00, Y3, Y1, Y1
+	VPSUBQ   Y1, Y9, Y9
+	VROUNDPD $0x03, Y0, Y1
+	VXORPD   Y0, Y1, Y1
+	VORPD    Y1, Y10, Y10
+	LEAQ     (CX)(BX*8), CX
+	DECQ     DX
+	JNZ      loop1
+	VMOVUPD  Y4, 64(AX)
+	VMOVUPD  Y5, 128(AX)
+	VMOVUPD  Y6, 448(AX)
+	VMOVUPD  Y7, 512(AX)
+	VMOVUPD  Y8, 576(AX)
+	VMOVUPD  Y9, 640(AX)
+	VMOVUPD  Y10, 704(AX)
+	VMOVUPD  Y11, 768(AX)
 	VZEROUPPER
 	RET
 
@@ -4124,21 +4356,174 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func parseDecimalsAVX2(dst []float64, text string, shapes []byte, delimiter uint32, mark uint32) (count int, length int)
+// Requires: AVX, AVX2, BMI, BMI2, FMA3
+TEXT ·parseDecimalsAVX2(SB), $0-88
+	MOVQ         text_base+24(FP), AX
+	MOVL         delimiter+64(FP), CX
+	VMOVD        CX, X2
+	VPBROADCASTB X2, Y2
+	MOVL         mark+68(FP), CX
+	VMOVD        CX, X3
+	VPBROADCASTB X3, Y3
+	VPBROADCASTD constantsAVX2<>+32(SB), Y4
+	VPBROADCASTD constantsAVX2<>+36(SB), Y5
+	VPBROADCASTD constantsAVX2<>+40(SB), Y6
+	VPBROADCASTD constantsAVX2<>+44(SB), Y7
+	VPBROADCASTD constantsAVX2<>+48(SB), Y8
+	VPBROADCASTD constantsAVX2<>+52(SB), Y9
+	VPBROADCASTD constantsAVX2<>+56(SB), Y10
+	VPBROADCASTD constantsAVX2<>+60(SB), Y11
+	VPBROADCASTD constantsAVX2<>+64(SB), Y12
+	VPBROADCASTD constantsAVX2<>+68(SB), Y13
+	VCVTPS2PD    X13, X13
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+
+window1:
+	XORQ      BX, BX
+	MOVQ      text_base+24(FP), SI
+	MOVQ      text_len+32(FP), DI
+	ADDQ      DI, SI
+	SUBQ      AX, SI
+	CMPQ      SI, $0x50
+	JLT       done2
+	VPCMPEQB  (AX), Y4, Y0
+	VPMOVMSKB Y0, SI
+	VPCMPEQB  32(AX), Y4, Y0
+	VPMOVMSKB Y0, DI
+	SHLQ      $0x20, DI
+	ORQ       DI, SI
+	VPCMPEQB  (AX), Y2, Y0
+	VPMOVMSKB Y0, DI
+	VPCMPEQB  32(AX), Y2, Y0
+	VPMOVMSKB Y0, R8
+	SHLQ      $0x20, R8
+	ORQ       R8, DI
+	VPCMPEQB  (AX), Y3, Y0
+	VPMOVMSKB Y0, R8
+	VPCMPEQB  32(AX), Y3, Y0
+	VPMOVMSKB Y0, R9
+	SHLQ      $0x20, R9
+	ORQ       R9, R8
+	VPCMPEQB  (AX), Y5, Y0
+	VPMOVMSKB Y0, R9
+	VPCMPEQB  32(AX), Y5, Y0
+	VPMOVMSKB Y0, R10
+	SHLQ      $0x20, R10
+	ORQ       R10, R9
+	ORQ       R9, SI
+	ORQ       SI, DI
+	VPADDB    (AX), Y8, Y0
+	VPCMPGTB  Y0, Y9, Y0
+	VPMOVMSKB Y0, R9
+	VPADDB    32(AX), Y8, Y0
+	VPCMPGTB  Y0, Y9, Y0
+	VPMOVMSKB Y0, R10
+	SHLQ      $0x20, R10
+	ORQ       R10, R9
+	LEAQ      1(DI)(DI*1), R10
+	VPCMPEQB  (AX), Y6, Y0
+	VPMOVMSKB Y0, R11
+	VPCMPEQB  32(AX), Y6, Y0
+	VPMOVMSKB Y0, R12
+	SHLQ      $0x20, R12
+	ORQ       R12, R11
+	ANDQ      R10, R11
+	ORQ       DI, R11
+	ORQ       R8, R11
+	ORQ       R9, R11
+	NOTQ      R11
+	MOVQ      R9, R12
+	SHRQ      $0x01, R12
+	ANDQ      R10, R12
+	VPCMPEQB  (AX), Y7, Y0
+	VPMOVMSKB Y0, R10
+	VPCMPEQB  32(AX), Y7, Y0
+	VPMOVMSKB Y0, R13
+	SHLQ      $0x20, R13
+	ORQ       R13, R10
+	ANDQ      R10, R12
+	ORQ       R12, R11
+	LEAQ      (R9)(R9*1), R10
+	ANDNQ     DI, R10, R10
+	ORQ       R10, R11
+	LEAQ      (R8)(R8*1), R10
+	ADDQ      R9, R10
+	ANDQ      R8, R10
+	ORQ       R10, R11
+	ORQ       R11, SI
+	BLSMSKQ   SI, R9
+	ANDQ      R9, DI
+	ANDNQ     DI, R11, DI
+	JZ        done2
+	ORQ       DI, R8
+	MOVQ      shapes_base+40(FP), R9
+	PCALIGN   $0x20
+
+loop3:
+	TZCNTQ      DI, R10
+	MOVQ        R10, R11
+	SUBQ        BX, R11
+	CMPQ        R11, $0x0f
+	JGT         done2
+	SHRXQ       BX, R8, R12
+	TZCNTQ      R12, R12
+	SHLQ        $0x04, R11
+	ADDQ        R12, R11
+	SHLQ        $0x05, R11
+	VMOVDQU     (AX)(BX*1), X0
+	VPSHUFB     (R9)(R11*1), X0, X0
+	VPSUBUSB    X7, X0, X0
+	VPMADDUBSW  X10, X0, X0
+	VPMADDWD    X11, X0, X0
+	VPACKUSDW   X0, X0, X0
+	VPMADDWD    X12, X0, X0
+	VCVTDQ2PD   X0, X0
+	VUNPCKHPD   X0, X0, X1
+	VFMADD213SD X1, X13, X0
+	VDIVSD      16(R9)(R11*1), X0, X0
+	VPCMPEQB    (AX)(BX*1), X6, X1
+	VPSLLQ      $0x3f, X1, X1
+	VPOR        X1, X0, X0
+	VMOVSD      X0, (CX)
+	ADDQ        $0x08, CX
+	LEAQ        1(R10), BX
+	DECQ        DX
+	JZ          done2
+	BLSRQ       DI, DI
+	JNZ         loop3
+	TESTQ       SI, SI
+	JNZ         done2
+	ADDQ        BX, AX
+	JMP         window1
+
+done2:
+	MOVQ dst_len+8(FP), CX
+	SUBQ DX, CX
+	MOVQ CX, count+72(FP)
+	ADDQ AX, BX
+	MOVQ text_base+24(FP), AX
+	SUBQ AX, BX
+	MOVQ BX, length+80(FP)
+	VZEROUPPER
+	RET
+
 // func siluAndSlopeAVX2(y []float32, z []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·siluAndSlopeAVX2(SB), $128-48
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+32(SB), Y11
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VBROADCASTSS constantsAVX2<>+40(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VBROADCASTSS constantsAVX2<>+72(SB), Y11
+	VBROADCASTSS constantsAVX2<>+76(SB), Y12
+	VBROADCASTSS constantsAVX2<>+80(SB), Y13
+	VBROADCASTSS constantsAVX2<>+84(SB), Y14
+	VBROADCASTSS constantsAVX2<>+88(SB), Y15
+	VBROADCASTSS constantsAVX2<>+92(SB), Y10
 	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VBROADCASTSS constantsAVX2<>+96(SB), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y10
+	VBROADCASTSS constantsAVX2<>+100(SB), Y10
 	VMOVAPS      Y10, 64(CX)
 	MOVQ         y_base+0(FP), DX
 	MOVQ         z_base+24(FP), BX
@@ -4682,7 +5067,7 @@ done1:
 // func outputErrorLinearMAEAVX2(z []float32, target []float32) float32
 // Requires: AVX
 TEXT ·outputErrorLinearMAEAVX2(SB), $0-52
-	VBROADCASTSS constantsAVX2<>+64(SB), Y11
+	VBROADCASTSS constantsAVX2<>+104(SB), Y11
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Y10, Y10, Y10
@@ -4762,9 +5147,9 @@ done1:
 // func outputDeltaLinearMAEAVX2(z []float32, target []float32, scale float32) float32
 // Requires: AVX
 TEXT ·outputDeltaLinearMAEAVX2(SB), $0-60
-	VBROADCASTSS constantsAVX2<>+64(SB), Y11
+	VBROADCASTSS constantsAVX2<>+104(SB), Y11
 	VBROADCASTSS constantsAVX2<>+0(SB), Y12
-	VBROADCASTSS constantsAVX2<>+60(SB), Y13
+	VBROADCASTSS constantsAVX2<>+100(SB), Y13
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y14
 	MOVQ         z_base+0(FP), CX
@@ -4890,7 +5275,7 @@ done1:
 TEXT ·outputChangeLinearMAEAVX2(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Y13
-	VBROADCASTSS constantsAVX2<>+64(SB), Y14
+	VBROADCASTSS constantsAVX2<>+104(SB), Y14
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Y15
 	MOVQ         z_base+0(FP), CX
@@ -5011,13 +5396,13 @@ done1:
 // func activateSigmoidAVX2(y []float32, z []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·activateSigmoidAVX2(SB), $0-48
-	VBROADCASTSS constantsAVX2<>+32(SB), Y9
-	VBROADCASTSS constantsAVX2<>+36(SB), Y10
-	VBROADCASTSS constantsAVX2<>+40(SB), Y11
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VBROADCASTSS constantsAVX2<>+48(SB), Y13
-	VBROADCASTSS constantsAVX2<>+52(SB), Y14
-	VBROADCASTSS constantsAVX2<>+56(SB), Y15
+	VBROADCASTSS constantsAVX2<>+72(SB), Y9
+	VBROADCASTSS constantsAVX2<>+76(SB), Y10
+	VBROADCASTSS constantsAVX2<>+80(SB), Y11
+	VBROADCASTSS constantsAVX2<>+84(SB), Y12
+	VBROADCASTSS constantsAVX2<>+88(SB), Y13
+	VBROADCASTSS constantsAVX2<>+92(SB), Y14
+	VBROADCASTSS constantsAVX2<>+96(SB), Y15
 	MOVQ         y_base+0(FP), CX
 	MOVQ         z_base+24(FP), DX
 	MOVQ         y_len+8(FP), BX
@@ -5126,7 +5511,7 @@ done1:
 // func backwardSigmoidAVX2(delta []float32, at []float32)
 // Requires: AVX
 TEXT ·backwardSigmoidAVX2(SB), $0-48
-	VBROADCASTSS constantsAVX2<>+60(SB), Y13
+	VBROADCASTSS constantsAVX2<>+100(SB), Y13
 	MOVQ         delta_base+0(FP), CX
 	MOVQ         at_base+24(FP), DX
 	MOVQ         delta_len+8(FP), BX
@@ -5205,14 +5590,14 @@ done1:
 TEXT ·outputErrorSigmoidMSEAVX2(SB), $96-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+32(SB), Y11
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VBROADCASTSS constantsAVX2<>+40(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y8
+	VBROADCASTSS constantsAVX2<>+72(SB), Y11
+	VBROADCASTSS constantsAVX2<>+76(SB), Y12
+	VBROADCASTSS constantsAVX2<>+80(SB), Y13
+	VBROADCASTSS constantsAVX2<>+84(SB), Y14
+	VBROADCASTSS constantsAVX2<>+88(SB), Y15
+	VBROADCASTSS constantsAVX2<>+92(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y8
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
 	VMOVAPS      Y8, 32(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
@@ -5345,16 +5730,16 @@ done1:
 TEXT ·outputDeltaSigmoidMSEAVX2(SB), $160-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+32(SB), Y11
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VBROADCASTSS constantsAVX2<>+40(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y8
+	VBROADCASTSS constantsAVX2<>+72(SB), Y11
+	VBROADCASTSS constantsAVX2<>+76(SB), Y12
+	VBROADCASTSS constantsAVX2<>+80(SB), Y13
+	VBROADCASTSS constantsAVX2<>+84(SB), Y14
+	VBROADCASTSS constantsAVX2<>+88(SB), Y15
+	VBROADCASTSS constantsAVX2<>+92(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y8
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
 	VMOVAPS      Y8, 32(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y8
+	VBROADCASTSS constantsAVX2<>+100(SB), Y8
 	VMOVAPS      Y8, 64(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y8
@@ -5520,15 +5905,15 @@ TEXT ·outputChangeSigmoidMSEAVX2(SB), $160-56
 	ANDQ         $-32, CX
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+32(SB), Y12
-	VBROADCASTSS constantsAVX2<>+36(SB), Y13
-	VBROADCASTSS constantsAVX2<>+40(SB), Y14
-	VBROADCASTSS constantsAVX2<>+44(SB), Y15
-	VBROADCASTSS constantsAVX2<>+48(SB), Y10
+	VBROADCASTSS constantsAVX2<>+72(SB), Y12
+	VBROADCASTSS constantsAVX2<>+76(SB), Y13
+	VBROADCASTSS constantsAVX2<>+80(SB), Y14
+	VBROADCASTSS constantsAVX2<>+84(SB), Y15
+	VBROADCASTSS constantsAVX2<>+88(SB), Y10
 	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VBROADCASTSS constantsAVX2<>+92(SB), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VBROADCASTSS constantsAVX2<>+96(SB), Y10
 	VMOVAPS      Y10, 64(CX)
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Y10
@@ -5747,16 +6132,16 @@ done1:
 TEXT ·outputErrorSigmoidMAEAVX2(SB), $128-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+32(SB), Y11
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VBROADCASTSS constantsAVX2<>+40(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y8
+	VBROADCASTSS constantsAVX2<>+72(SB), Y11
+	VBROADCASTSS constantsAVX2<>+76(SB), Y12
+	VBROADCASTSS constantsAVX2<>+80(SB), Y13
+	VBROADCASTSS constantsAVX2<>+84(SB), Y14
+	VBROADCASTSS constantsAVX2<>+88(SB), Y15
+	VBROADCASTSS constantsAVX2<>+92(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y8
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
 	VMOVAPS      Y8, 32(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y8
+	VBROADCASTSS constantsAVX2<>+104(SB), Y8
 	VMOVAPS      Y8, 64(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
@@ -5889,20 +6274,20 @@ done1:
 TEXT ·outputDeltaSigmoidMAEAVX2(SB), $224-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+32(SB), Y11
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VBROADCASTSS constantsAVX2<>+40(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y8
+	VBROADCASTSS constantsAVX2<>+72(SB), Y11
+	VBROADCASTSS constantsAVX2<>+76(SB), Y12
+	VBROADCASTSS constantsAVX2<>+80(SB), Y13
+	VBROADCASTSS constantsAVX2<>+84(SB), Y14
+	VBROADCASTSS constantsAVX2<>+88(SB), Y15
+	VBROADCASTSS constantsAVX2<>+92(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y8
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
 	VMOVAPS      Y8, 32(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y8
+	VBROADCASTSS constantsAVX2<>+104(SB), Y8
 	VMOVAPS      Y8, 64(CX)
 	VBROADCASTSS constantsAVX2<>+0(SB), Y8
 	VMOVAPS      Y8, 96(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y8
+	VBROADCASTSS constantsAVX2<>+100(SB), Y8
 	VMOVAPS      Y8, 128(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y8
@@ -6088,17 +6473,17 @@ TEXT ·outputChangeSigmoidMAEAVX2(SB), $192-56
 	ANDQ         $-32, CX
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+32(SB), Y12
-	VBROADCASTSS constantsAVX2<>+36(SB), Y13
-	VBROADCASTSS constantsAVX2<>+40(SB), Y14
-	VBROADCASTSS constantsAVX2<>+44(SB), Y15
-	VBROADCASTSS constantsAVX2<>+48(SB), Y10
+	VBROADCASTSS constantsAVX2<>+72(SB), Y12
+	VBROADCASTSS constantsAVX2<>+76(SB), Y13
+	VBROADCASTSS constantsAVX2<>+80(SB), Y14
+	VBROADCASTSS constantsAVX2<>+84(SB), Y15
+	VBROADCASTSS constantsAVX2<>+88(SB), Y10
 	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VBROADCASTSS constantsAVX2<>+92(SB), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VBROADCASTSS constantsAVX2<>+96(SB), Y10
 	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y10
+	VBROADCASTSS constantsAVX2<>+104(SB), Y10
 	VMOVAPS      Y10, 96(CX)
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Y10
@@ -6317,42 +6702,42 @@ done1:
 TEXT ·outputErrorSigmoidBCEAVX2(SB), $576-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+32(SB), Y13
-	VBROADCASTSS constantsAVX2<>+36(SB), Y14
+	VBROADCASTSS constantsAVX2<>+72(SB), Y13
+	VBROADCASTSS constantsAVX2<>+76(SB), Y14
 	VBROADCASTSS constantsAVX2<>+0(SB), Y15
-	VBROADCASTSS constantsAVX2<>+40(SB), Y10
-	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+44(SB), Y10
-	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y10
-	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
-	VMOVAPS      Y10, 96(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
-	VMOVAPS      Y10, 128(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y10
-	VMOVAPS      Y10, 160(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y10
-	VMOVAPS      Y10, 192(CX)
-	VBROADCASTSS constantsAVX2<>+76(SB), Y10
-	VMOVAPS      Y10, 224(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y10
-	VMOVAPS      Y10, 256(CX)
 	VBROADCASTSS constantsAVX2<>+80(SB), Y10
-	VMOVAPS      Y10, 288(CX)
+	VMOVAPS      Y10, (CX)
 	VBROADCASTSS constantsAVX2<>+84(SB), Y10
-	VMOVAPS      Y10, 320(CX)
+	VMOVAPS      Y10, 32(CX)
 	VBROADCASTSS constantsAVX2<>+88(SB), Y10
-	VMOVAPS      Y10, 352(CX)
+	VMOVAPS      Y10, 64(CX)
 	VBROADCASTSS constantsAVX2<>+92(SB), Y10
-	VMOVAPS      Y10, 384(CX)
+	VMOVAPS      Y10, 96(CX)
 	VBROADCASTSS constantsAVX2<>+96(SB), Y10
-	VMOVAPS      Y10, 416(CX)
-	VBROADCASTSS constantsAVX2<>+100(SB), Y10
-	VMOVAPS      Y10, 448(CX)
-	VBROADCASTSS constantsAVX2<>+104(SB), Y10
-	VMOVAPS      Y10, 480(CX)
+	VMOVAPS      Y10, 128(CX)
 	VBROADCASTSS constantsAVX2<>+108(SB), Y10
+	VMOVAPS      Y10, 160(CX)
+	VBROADCASTSS constantsAVX2<>+112(SB), Y10
+	VMOVAPS      Y10, 192(CX)
+	VBROADCASTSS constantsAVX2<>+116(SB), Y10
+	VMOVAPS      Y10, 224(CX)
+	VBROADCASTSS constantsAVX2<>+100(SB), Y10
+	VMOVAPS      Y10, 256(CX)
+	VBROADCASTSS constantsAVX2<>+120(SB), Y10
+	VMOVAPS      Y10, 288(CX)
+	VBROADCASTSS constantsAVX2<>+124(SB), Y10
+	VMOVAPS      Y10, 320(CX)
+	VBROADCASTSS constantsAVX2<>+128(SB), Y10
+	VMOVAPS      Y10, 352(CX)
+	VBROADCASTSS constantsAVX2<>+132(SB), Y10
+	VMOVAPS      Y10, 384(CX)
+	VBROADCASTSS constantsAVX2<>+136(SB), Y10
+	VMOVAPS      Y10, 416(CX)
+	VBROADCASTSS constantsAVX2<>+140(SB), Y10
+	VMOVAPS      Y10, 448(CX)
+	VBROADCASTSS constantsAVX2<>+144(SB), Y10
+	VMOVAPS      Y10, 480(CX)
+	VBROADCASTSS constantsAVX2<>+148(SB), Y10
 	VMOVAPS      Y10, 512(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
@@ -6565,42 +6950,42 @@ done1:
 TEXT ·outputDeltaSigmoidBCEAVX2(SB), $608-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+32(SB), Y13
-	VBROADCASTSS constantsAVX2<>+36(SB), Y14
+	VBROADCASTSS constantsAVX2<>+72(SB), Y13
+	VBROADCASTSS constantsAVX2<>+76(SB), Y14
 	VBROADCASTSS constantsAVX2<>+0(SB), Y15
-	VBROADCASTSS constantsAVX2<>+40(SB), Y10
-	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+44(SB), Y10
-	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y10
-	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
-	VMOVAPS      Y10, 96(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
-	VMOVAPS      Y10, 128(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y10
-	VMOVAPS      Y10, 160(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y10
-	VMOVAPS      Y10, 192(CX)
-	VBROADCASTSS constantsAVX2<>+76(SB), Y10
-	VMOVAPS      Y10, 224(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y10
-	VMOVAPS      Y10, 256(CX)
 	VBROADCASTSS constantsAVX2<>+80(SB), Y10
-	VMOVAPS      Y10, 288(CX)
+	VMOVAPS      Y10, (CX)
 	VBROADCASTSS constantsAVX2<>+84(SB), Y10
-	VMOVAPS      Y10, 320(CX)
+	VMOVAPS      Y10, 32(CX)
 	VBROADCASTSS constantsAVX2<>+88(SB), Y10
-	VMOVAPS      Y10, 352(CX)
+	VMOVAPS      Y10, 64(CX)
 	VBROADCASTSS constantsAVX2<>+92(SB), Y10
-	VMOVAPS      Y10, 384(CX)
+	VMOVAPS      Y10, 96(CX)
 	VBROADCASTSS constantsAVX2<>+96(SB), Y10
-	VMOVAPS      Y10, 416(CX)
-	VBROADCASTSS constantsAVX2<>+100(SB), Y10
-	VMOVAPS      Y10, 448(CX)
-	VBROADCASTSS constantsAVX2<>+104(SB), Y10
-	VMOVAPS      Y10, 480(CX)
+	VMOVAPS      Y10, 128(CX)
 	VBROADCASTSS constantsAVX2<>+108(SB), Y10
+	VMOVAPS      Y10, 160(CX)
+	VBROADCASTSS constantsAVX2<>+112(SB), Y10
+	VMOVAPS      Y10, 192(CX)
+	VBROADCASTSS constantsAVX2<>+116(SB), Y10
+	VMOVAPS      Y10, 224(CX)
+	VBROADCASTSS constantsAVX2<>+100(SB), Y10
+	VMOVAPS      Y10, 256(CX)
+	VBROADCASTSS constantsAVX2<>+120(SB), Y10
+	VMOVAPS      Y10, 288(CX)
+	VBROADCASTSS constantsAVX2<>+124(SB), Y10
+	VMOVAPS      Y10, 320(CX)
+	VBROADCASTSS constantsAVX2<>+128(SB), Y10
+	VMOVAPS      Y10, 352(CX)
+	VBROADCASTSS constantsAVX2<>+132(SB), Y10
+	VMOVAPS      Y10, 384(CX)
+	VBROADCASTSS constantsAVX2<>+136(SB), Y10
+	VMOVAPS      Y10, 416(CX)
+	VBROADCASTSS constantsAVX2<>+140(SB), Y10
+	VMOVAPS      Y10, 448(CX)
+	VBROADCASTSS constantsAVX2<>+144(SB), Y10
+	VMOVAPS      Y10, 480(CX)
+	VBROADCASTSS constantsAVX2<>+148(SB), Y10
 	VMOVAPS      Y10, 512(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y10
@@ -6834,43 +7219,43 @@ TEXT ·outputChangeSigmoidBCEAVX2(SB), $640-56
 	ANDQ         $-32, CX
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Y13
-	VBROADCASTSS constantsAVX2<>+32(SB), Y14
-	VBROADCASTSS constantsAVX2<>+36(SB), Y15
+	VBROADCASTSS constantsAVX2<>+72(SB), Y14
+	VBROADCASTSS constantsAVX2<>+76(SB), Y15
 	VBROADCASTSS constantsAVX2<>+0(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+40(SB), Y12
-	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y12
-	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
-	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
-	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+68(SB), Y12
-	VMOVAPS      Y12, 192(CX)
-	VBROADCASTSS constantsAVX2<>+72(SB), Y12
-	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+76(SB), Y12
-	VMOVAPS      Y12, 256(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VMOVAPS      Y12, 288(CX)
 	VBROADCASTSS constantsAVX2<>+80(SB), Y12
-	VMOVAPS      Y12, 320(CX)
+	VMOVAPS      Y12, 32(CX)
 	VBROADCASTSS constantsAVX2<>+84(SB), Y12
-	VMOVAPS      Y12, 352(CX)
+	VMOVAPS      Y12, 64(CX)
 	VBROADCASTSS constantsAVX2<>+88(SB), Y12
-	VMOVAPS      Y12, 384(CX)
+	VMOVAPS      Y12, 96(CX)
 	VBROADCASTSS constantsAVX2<>+92(SB), Y12
-	VMOVAPS      Y12, 416(CX)
+	VMOVAPS      Y12, 128(CX)
 	VBROADCASTSS constantsAVX2<>+96(SB), Y12
-	VMOVAPS      Y12, 448(CX)
-	VBROADCASTSS constantsAVX2<>+100(SB), Y12
-	VMOVAPS      Y12, 480(CX)
-	VBROADCASTSS constantsAVX2<>+104(SB), Y12
-	VMOVAPS      Y12, 512(CX)
+	VMOVAPS      Y12, 160(CX)
 	VBROADCASTSS constantsAVX2<>+108(SB), Y12
+	VMOVAPS      Y12, 192(CX)
+	VBROADCASTSS constantsAVX2<>+112(SB), Y12
+	VMOVAPS      Y12, 224(CX)
+	VBROADCASTSS constantsAVX2<>+116(SB), Y12
+	VMOVAPS      Y12, 256(CX)
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
+	VMOVAPS      Y12, 288(CX)
+	VBROADCASTSS constantsAVX2<>+120(SB), Y12
+	VMOVAPS      Y12, 320(CX)
+	VBROADCASTSS constantsAVX2<>+124(SB), Y12
+	VMOVAPS      Y12, 352(CX)
+	VBROADCASTSS constantsAVX2<>+128(SB), Y12
+	VMOVAPS      Y12, 384(CX)
+	VBROADCASTSS constantsAVX2<>+132(SB), Y12
+	VMOVAPS      Y12, 416(CX)
+	VBROADCASTSS constantsAVX2<>+136(SB), Y12
+	VMOVAPS      Y12, 448(CX)
+	VBROADCASTSS constantsAVX2<>+140(SB), Y12
+	VMOVAPS      Y12, 480(CX)
+	VBROADCASTSS constantsAVX2<>+144(SB), Y12
+	VMOVAPS      Y12, 512(CX)
+	VBROADCASTSS constantsAVX2<>+148(SB), Y12
 	VMOVAPS      Y12, 544(CX)
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Y12
@@ -7265,16 +7650,16 @@ done1:
 TEXT ·activateTanhAVX2(SB), $96-48
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+112(SB), Y9
-	VBROADCASTSS constantsAVX2<>+116(SB), Y10
-	VBROADCASTSS constantsAVX2<>+120(SB), Y11
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
-	VBROADCASTSS constantsAVX2<>+48(SB), Y13
-	VBROADCASTSS constantsAVX2<>+52(SB), Y14
-	VBROADCASTSS constantsAVX2<>+56(SB), Y15
-	VBROADCASTSS constantsAVX2<>+124(SB), Y8
+	VBROADCASTSS constantsAVX2<>+152(SB), Y9
+	VBROADCASTSS constantsAVX2<>+156(SB), Y10
+	VBROADCASTSS constantsAVX2<>+160(SB), Y11
+	VBROADCASTSS constantsAVX2<>+84(SB), Y12
+	VBROADCASTSS constantsAVX2<>+88(SB), Y13
+	VBROADCASTSS constantsAVX2<>+92(SB), Y14
+	VBROADCASTSS constantsAVX2<>+96(SB), Y15
+	VBROADCASTSS constantsAVX2<>+164(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+128(SB), Y8
+	VBROADCASTSS constantsAVX2<>+168(SB), Y8
 	VMOVAPS      Y8, 32(CX)
 	MOVQ         y_base+0(FP), DX
 	MOVQ         z_base+24(FP), BX
@@ -7392,7 +7777,7 @@ done1:
 // func backwardTanhAVX2(delta []float32, at []float32)
 // Requires: AVX
 TEXT ·backwardTanhAVX2(SB), $0-48
-	VBROADCASTSS constantsAVX2<>+60(SB), Y9
+	VBROADCASTSS constantsAVX2<>+100(SB), Y9
 	MOVQ         delta_base+0(FP), CX
 	MOVQ         at_base+24(FP), DX
 	MOVQ         delta_len+8(FP), BX
@@ -7471,18 +7856,18 @@ done1:
 TEXT ·outputErrorTanhMSEAVX2(SB), $160-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+112(SB), Y11
-	VBROADCASTSS constantsAVX2<>+116(SB), Y12
-	VBROADCASTSS constantsAVX2<>+120(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y8
+	VBROADCASTSS constantsAVX2<>+152(SB), Y11
+	VBROADCASTSS constantsAVX2<>+156(SB), Y12
+	VBROADCASTSS constantsAVX2<>+160(SB), Y13
+	VBROADCASTSS constantsAVX2<>+84(SB), Y14
+	VBROADCASTSS constantsAVX2<>+88(SB), Y15
+	VBROADCASTSS constantsAVX2<>+92(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y8
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
 	VMOVAPS      Y8, 32(CX)
-	VBROADCASTSS constantsAVX2<>+124(SB), Y8
+	VBROADCASTSS constantsAVX2<>+164(SB), Y8
 	VMOVAPS      Y8, 64(CX)
-	VBROADCASTSS constantsAVX2<>+128(SB), Y8
+	VBROADCASTSS constantsAVX2<>+168(SB), Y8
 	VMOVAPS      Y8, 96(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
@@ -7623,20 +8008,20 @@ done1:
 TEXT ·outputDeltaTanhMSEAVX2(SB), $224-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+112(SB), Y11
-	VBROADCASTSS constantsAVX2<>+116(SB), Y12
-	VBROADCASTSS constantsAVX2<>+120(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y8
+	VBROADCASTSS constantsAVX2<>+152(SB), Y11
+	VBROADCASTSS constantsAVX2<>+156(SB), Y12
+	VBROADCASTSS constantsAVX2<>+160(SB), Y13
+	VBROADCASTSS constantsAVX2<>+84(SB), Y14
+	VBROADCASTSS constantsAVX2<>+88(SB), Y15
+	VBROADCASTSS constantsAVX2<>+92(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y8
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
 	VMOVAPS      Y8, 32(CX)
-	VBROADCASTSS constantsAVX2<>+124(SB), Y8
+	VBROADCASTSS constantsAVX2<>+164(SB), Y8
 	VMOVAPS      Y8, 64(CX)
-	VBROADCASTSS constantsAVX2<>+128(SB), Y8
+	VBROADCASTSS constantsAVX2<>+168(SB), Y8
 	VMOVAPS      Y8, 96(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y8
+	VBROADCASTSS constantsAVX2<>+100(SB), Y8
 	VMOVAPS      Y8, 128(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y8
@@ -7810,19 +8195,19 @@ TEXT ·outputChangeTanhMSEAVX2(SB), $224-56
 	ANDQ         $-32, CX
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+112(SB), Y12
-	VBROADCASTSS constantsAVX2<>+116(SB), Y13
-	VBROADCASTSS constantsAVX2<>+120(SB), Y14
-	VBROADCASTSS constantsAVX2<>+44(SB), Y15
-	VBROADCASTSS constantsAVX2<>+48(SB), Y10
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y13
+	VBROADCASTSS constantsAVX2<>+160(SB), Y14
+	VBROADCASTSS constantsAVX2<>+84(SB), Y15
+	VBROADCASTSS constantsAVX2<>+88(SB), Y10
 	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VBROADCASTSS constantsAVX2<>+92(SB), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VBROADCASTSS constantsAVX2<>+96(SB), Y10
 	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+124(SB), Y10
+	VBROADCASTSS constantsAVX2<>+164(SB), Y10
 	VMOVAPS      Y10, 96(CX)
-	VBROADCASTSS constantsAVX2<>+128(SB), Y10
+	VBROADCASTSS constantsAVX2<>+168(SB), Y10
 	VMOVAPS      Y10, 128(CX)
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Y10
@@ -8057,20 +8442,20 @@ done1:
 TEXT ·outputErrorTanhMAEAVX2(SB), $192-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+112(SB), Y11
-	VBROADCASTSS constantsAVX2<>+116(SB), Y12
-	VBROADCASTSS constantsAVX2<>+120(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y8
+	VBROADCASTSS constantsAVX2<>+152(SB), Y11
+	VBROADCASTSS constantsAVX2<>+156(SB), Y12
+	VBROADCASTSS constantsAVX2<>+160(SB), Y13
+	VBROADCASTSS constantsAVX2<>+84(SB), Y14
+	VBROADCASTSS constantsAVX2<>+88(SB), Y15
+	VBROADCASTSS constantsAVX2<>+92(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y8
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
 	VMOVAPS      Y8, 32(CX)
-	VBROADCASTSS constantsAVX2<>+124(SB), Y8
+	VBROADCASTSS constantsAVX2<>+164(SB), Y8
 	VMOVAPS      Y8, 64(CX)
-	VBROADCASTSS constantsAVX2<>+128(SB), Y8
+	VBROADCASTSS constantsAVX2<>+168(SB), Y8
 	VMOVAPS      Y8, 96(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y8
+	VBROADCASTSS constantsAVX2<>+104(SB), Y8
 	VMOVAPS      Y8, 128(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
@@ -8211,24 +8596,24 @@ done1:
 TEXT ·outputDeltaTanhMAEAVX2(SB), $288-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+112(SB), Y11
-	VBROADCASTSS constantsAVX2<>+116(SB), Y12
-	VBROADCASTSS constantsAVX2<>+120(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y8
+	VBROADCASTSS constantsAVX2<>+152(SB), Y11
+	VBROADCASTSS constantsAVX2<>+156(SB), Y12
+	VBROADCASTSS constantsAVX2<>+160(SB), Y13
+	VBROADCASTSS constantsAVX2<>+84(SB), Y14
+	VBROADCASTSS constantsAVX2<>+88(SB), Y15
+	VBROADCASTSS constantsAVX2<>+92(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y8
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
 	VMOVAPS      Y8, 32(CX)
-	VBROADCASTSS constantsAVX2<>+124(SB), Y8
+	VBROADCASTSS constantsAVX2<>+164(SB), Y8
 	VMOVAPS      Y8, 64(CX)
-	VBROADCASTSS constantsAVX2<>+128(SB), Y8
+	VBROADCASTSS constantsAVX2<>+168(SB), Y8
 	VMOVAPS      Y8, 96(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y8
+	VBROADCASTSS constantsAVX2<>+104(SB), Y8
 	VMOVAPS      Y8, 128(CX)
 	VBROADCASTSS constantsAVX2<>+0(SB), Y8
 	VMOVAPS      Y8, 160(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y8
+	VBROADCASTSS constantsAVX2<>+100(SB), Y8
 	VMOVAPS      Y8, 192(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y8
@@ -8422,21 +8807,21 @@ TEXT ·outputChangeTanhMAEAVX2(SB), $256-56
 	ANDQ         $-32, CX
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+112(SB), Y12
-	VBROADCASTSS constantsAVX2<>+116(SB), Y13
-	VBROADCASTSS constantsAVX2<>+120(SB), Y14
-	VBROADCASTSS constantsAVX2<>+44(SB), Y15
-	VBROADCASTSS constantsAVX2<>+48(SB), Y10
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y13
+	VBROADCASTSS constantsAVX2<>+160(SB), Y14
+	VBROADCASTSS constantsAVX2<>+84(SB), Y15
+	VBROADCASTSS constantsAVX2<>+88(SB), Y10
 	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VBROADCASTSS constantsAVX2<>+92(SB), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VBROADCASTSS constantsAVX2<>+96(SB), Y10
 	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+124(SB), Y10
+	VBROADCASTSS constantsAVX2<>+164(SB), Y10
 	VMOVAPS      Y10, 96(CX)
-	VBROADCASTSS constantsAVX2<>+128(SB), Y10
+	VBROADCASTSS constantsAVX2<>+168(SB), Y10
 	VMOVAPS      Y10, 128(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y10
+	VBROADCASTSS constantsAVX2<>+104(SB), Y10
 	VMOVAPS      Y10, 160(CX)
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Y10
@@ -9128,7 +9513,7 @@ done1:
 // Requires: AVX
 TEXT ·outputErrorReLUMAEAVX2(SB), $0-52
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
+	VBROADCASTSS constantsAVX2<>+104(SB), Y12
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Y10, Y10, Y10
@@ -9215,8 +9600,8 @@ done1:
 // Requires: AVX
 TEXT ·outputDeltaReLUMAEAVX2(SB), $0-60
 	VBROADCASTSS constantsAVX2<>+0(SB), Y12
-	VBROADCASTSS constantsAVX2<>+64(SB), Y13
-	VBROADCASTSS constantsAVX2<>+60(SB), Y14
+	VBROADCASTSS constantsAVX2<>+104(SB), Y13
+	VBROADCASTSS constantsAVX2<>+100(SB), Y14
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y15
 	MOVQ         z_base+0(FP), CX
@@ -9346,7 +9731,7 @@ TEXT ·outputChangeReLUMAEAVX2(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Y10
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
+	VBROADCASTSS constantsAVX2<>+104(SB), Y12
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Y13
 	MOVQ         z_base+0(FP), CX
@@ -9466,14 +9851,14 @@ done1:
 TEXT ·activateSiLUAVX2(SB), $96-48
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+32(SB), Y11
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
-	VBROADCASTSS constantsAVX2<>+40(SB), Y13
-	VBROADCASTSS constantsAVX2<>+44(SB), Y14
-	VBROADCASTSS constantsAVX2<>+48(SB), Y15
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VBROADCASTSS constantsAVX2<>+72(SB), Y11
+	VBROADCASTSS constantsAVX2<>+76(SB), Y12
+	VBROADCASTSS constantsAVX2<>+80(SB), Y13
+	VBROADCASTSS constantsAVX2<>+84(SB), Y14
+	VBROADCASTSS constantsAVX2<>+88(SB), Y15
+	VBROADCASTSS constantsAVX2<>+92(SB), Y10
 	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VBROADCASTSS constantsAVX2<>+96(SB), Y10
 	VMOVAPS      Y10, 32(CX)
 	MOVQ         y_base+0(FP), DX
 	MOVQ         z_base+24(FP), BX
@@ -9653,16 +10038,16 @@ done1:
 TEXT ·outputErrorSiLUMSEAVX2(SB), $160-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+32(SB), Y13
-	VBROADCASTSS constantsAVX2<>+36(SB), Y14
-	VBROADCASTSS constantsAVX2<>+40(SB), Y15
-	VBROADCASTSS constantsAVX2<>+44(SB), Y10
+	VBROADCASTSS constantsAVX2<>+72(SB), Y13
+	VBROADCASTSS constantsAVX2<>+76(SB), Y14
+	VBROADCASTSS constantsAVX2<>+80(SB), Y15
+	VBROADCASTSS constantsAVX2<>+84(SB), Y10
 	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y10
+	VBROADCASTSS constantsAVX2<>+88(SB), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VBROADCASTSS constantsAVX2<>+92(SB), Y10
 	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VBROADCASTSS constantsAVX2<>+96(SB), Y10
 	VMOVAPS      Y10, 96(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
@@ -9803,20 +10188,20 @@ done1:
 TEXT ·outputDeltaSiLUMSEAVX2(SB), $288-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+32(SB), Y15
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VBROADCASTSS constantsAVX2<>+72(SB), Y15
+	VBROADCASTSS constantsAVX2<>+76(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+40(SB), Y12
+	VBROADCASTSS constantsAVX2<>+80(SB), Y12
 	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
+	VBROADCASTSS constantsAVX2<>+84(SB), Y12
 	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y12
+	VBROADCASTSS constantsAVX2<>+88(SB), Y12
 	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
+	VBROADCASTSS constantsAVX2<>+92(SB), Y12
 	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
+	VBROADCASTSS constantsAVX2<>+96(SB), Y12
 	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
 	VMOVAPS      Y12, 192(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y12
@@ -10066,17 +10451,17 @@ TEXT ·outputChangeSiLUMSEAVX2(SB), $224-56
 	ANDQ         $-32, CX
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Y13
-	VBROADCASTSS constantsAVX2<>+32(SB), Y14
-	VBROADCASTSS constantsAVX2<>+36(SB), Y15
-	VBROADCASTSS constantsAVX2<>+40(SB), Y12
+	VBROADCASTSS constantsAVX2<>+72(SB), Y14
+	VBROADCASTSS constantsAVX2<>+76(SB), Y15
+	VBROADCASTSS constantsAVX2<>+80(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
+	VBROADCASTSS constantsAVX2<>+84(SB), Y12
 	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y12
+	VBROADCASTSS constantsAVX2<>+88(SB), Y12
 	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
+	VBROADCASTSS constantsAVX2<>+92(SB), Y12
 	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
+	VBROADCASTSS constantsAVX2<>+96(SB), Y12
 	VMOVAPS      Y12, 128(CX)
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Y12
@@ -10311,18 +10696,18 @@ done1:
 TEXT ·outputErrorSiLUMAEAVX2(SB), $192-52
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+32(SB), Y13
-	VBROADCASTSS constantsAVX2<>+36(SB), Y14
-	VBROADCASTSS constantsAVX2<>+40(SB), Y15
-	VBROADCASTSS constantsAVX2<>+44(SB), Y10
+	VBROADCASTSS constantsAVX2<>+72(SB), Y13
+	VBROADCASTSS constantsAVX2<>+76(SB), Y14
+	VBROADCASTSS constantsAVX2<>+80(SB), Y15
+	VBROADCASTSS constantsAVX2<>+84(SB), Y10
 	VMOVAPS      Y10, (CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y10
+	VBROADCASTSS constantsAVX2<>+88(SB), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y10
+	VBROADCASTSS constantsAVX2<>+92(SB), Y10
 	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y10
+	VBROADCASTSS constantsAVX2<>+96(SB), Y10
 	VMOVAPS      Y10, 96(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y10
+	VBROADCASTSS constantsAVX2<>+104(SB), Y10
 	VMOVAPS      Y10, 128(CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
@@ -10463,24 +10848,24 @@ done1:
 TEXT ·outputDeltaSiLUMAEAVX2(SB), $352-60
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
-	VBROADCASTSS constantsAVX2<>+32(SB), Y15
-	VBROADCASTSS constantsAVX2<>+36(SB), Y12
+	VBROADCASTSS constantsAVX2<>+72(SB), Y15
+	VBROADCASTSS constantsAVX2<>+76(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+40(SB), Y12
+	VBROADCASTSS constantsAVX2<>+80(SB), Y12
 	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
+	VBROADCASTSS constantsAVX2<>+84(SB), Y12
 	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y12
+	VBROADCASTSS constantsAVX2<>+88(SB), Y12
 	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
+	VBROADCASTSS constantsAVX2<>+92(SB), Y12
 	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
+	VBROADCASTSS constantsAVX2<>+96(SB), Y12
 	VMOVAPS      Y12, 160(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
+	VBROADCASTSS constantsAVX2<>+104(SB), Y12
 	VMOVAPS      Y12, 192(CX)
 	VBROADCASTSS constantsAVX2<>+0(SB), Y12
 	VMOVAPS      Y12, 224(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
 	VMOVAPS      Y12, 256(CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y12
@@ -10750,19 +11135,19 @@ TEXT ·outputChangeSiLUMAEAVX2(SB), $256-56
 	ANDQ         $-32, CX
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Y13
-	VBROADCASTSS constantsAVX2<>+32(SB), Y14
-	VBROADCASTSS constantsAVX2<>+36(SB), Y15
-	VBROADCASTSS constantsAVX2<>+40(SB), Y12
+	VBROADCASTSS constantsAVX2<>+72(SB), Y14
+	VBROADCASTSS constantsAVX2<>+76(SB), Y15
+	VBROADCASTSS constantsAVX2<>+80(SB), Y12
 	VMOVAPS      Y12, (CX)
-	VBROADCASTSS constantsAVX2<>+44(SB), Y12
+	VBROADCASTSS constantsAVX2<>+84(SB), Y12
 	VMOVAPS      Y12, 32(CX)
-	VBROADCASTSS constantsAVX2<>+48(SB), Y12
+	VBROADCASTSS constantsAVX2<>+88(SB), Y12
 	VMOVAPS      Y12, 64(CX)
-	VBROADCASTSS constantsAVX2<>+52(SB), Y12
+	VBROADCASTSS constantsAVX2<>+92(SB), Y12
 	VMOVAPS      Y12, 96(CX)
-	VBROADCASTSS constantsAVX2<>+56(SB), Y12
+	VBROADCASTSS constantsAVX2<>+96(SB), Y12
 	VMOVAPS      Y12, 128(CX)
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
+	VBROADCASTSS constantsAVX2<>+104(SB), Y12
 	VMOVAPS      Y12, 160(CX)
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Y12
@@ -10996,7 +11381,7 @@ done1:
 // Requires: AVX
 TEXT ·activateStepAVX2(SB), $0-48
 	VBROADCASTSS constantsAVX2<>+0(SB), Y5
-	VBROADCASTSS constantsAVX2<>+60(SB), Y6
+	VBROADCASTSS constantsAVX2<>+100(SB), Y6
 	MOVQ         y_base+0(FP), CX
 	MOVQ         z_base+24(FP), DX
 	MOVQ         y_len+8(FP), BX
@@ -11127,7 +11512,7 @@ done1:
 // Requires: AVX
 TEXT ·outputErrorStepMSEAVX2(SB), $0-52
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Y10, Y10, Y10
@@ -11220,7 +11605,7 @@ done1:
 // Requires: AVX
 TEXT ·outputDeltaStepMSEAVX2(SB), $0-60
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y13
 	MOVQ         z_base+0(FP), CX
@@ -11341,7 +11726,7 @@ TEXT ·outputChangeStepMSEAVX2(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Y10
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Y13
 	MOVQ         z_base+0(FP), CX
@@ -11470,8 +11855,8 @@ done1:
 // Requires: AVX
 TEXT ·outputErrorStepMAEAVX2(SB), $0-52
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VBROADCASTSS constantsAVX2<>+64(SB), Y13
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
+	VBROADCASTSS constantsAVX2<>+104(SB), Y13
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Y10, Y10, Y10
@@ -11564,8 +11949,8 @@ done1:
 // Requires: AVX
 TEXT ·outputDeltaStepMAEAVX2(SB), $0-60
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VBROADCASTSS constantsAVX2<>+64(SB), Y13
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
+	VBROADCASTSS constantsAVX2<>+104(SB), Y13
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y14
 	MOVQ         z_base+0(FP), CX
@@ -11710,8 +12095,8 @@ TEXT ·outputChangeStepMAEAVX2(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Y10
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VBROADCASTSS constantsAVX2<>+64(SB), Y13
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
+	VBROADCASTSS constantsAVX2<>+104(SB), Y13
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Y14
 	MOVQ         z_base+0(FP), CX
@@ -11840,7 +12225,7 @@ done1:
 // Requires: AVX
 TEXT ·activateClipAVX2(SB), $0-48
 	VBROADCASTSS constantsAVX2<>+0(SB), Y5
-	VBROADCASTSS constantsAVX2<>+60(SB), Y6
+	VBROADCASTSS constantsAVX2<>+100(SB), Y6
 	MOVQ         y_base+0(FP), CX
 	MOVQ         z_base+24(FP), DX
 	MOVQ         y_len+8(FP), BX
@@ -11906,7 +12291,7 @@ done1:
 // Requires: AVX
 TEXT ·backwardClipAVX2(SB), $0-48
 	VBROADCASTSS constantsAVX2<>+0(SB), Y13
-	VBROADCASTSS constantsAVX2<>+60(SB), Y14
+	VBROADCASTSS constantsAVX2<>+100(SB), Y14
 	MOVQ         delta_base+0(FP), CX
 	MOVQ         at_base+24(FP), DX
 	MOVQ         delta_len+8(FP), BX
@@ -11990,7 +12375,7 @@ done1:
 // Requires: AVX
 TEXT ·outputErrorClipMSEAVX2(SB), $0-52
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Y10, Y10, Y10
@@ -12083,7 +12468,7 @@ done1:
 // Requires: AVX
 TEXT ·outputDeltaClipMSEAVX2(SB), $0-60
 	VBROADCASTSS constantsAVX2<>+0(SB), Y12
-	VBROADCASTSS constantsAVX2<>+60(SB), Y13
+	VBROADCASTSS constantsAVX2<>+100(SB), Y13
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y14
 	MOVQ         z_base+0(FP), CX
@@ -12208,7 +12593,7 @@ TEXT ·outputChangeClipMSEAVX2(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Y10
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Y13
 	MOVQ         z_base+0(FP), CX
@@ -12337,8 +12722,8 @@ done1:
 // Requires: AVX
 TEXT ·outputErrorClipMAEAVX2(SB), $0-52
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VBROADCASTSS constantsAVX2<>+64(SB), Y13
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
+	VBROADCASTSS constantsAVX2<>+104(SB), Y13
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Y10, Y10, Y10
@@ -12431,8 +12816,8 @@ done1:
 // Requires: AVX
 TEXT ·outputDeltaClipMAEAVX2(SB), $0-60
 	VBROADCASTSS constantsAVX2<>+0(SB), Y12
-	VBROADCASTSS constantsAVX2<>+60(SB), Y13
-	VBROADCASTSS constantsAVX2<>+64(SB), Y14
+	VBROADCASTSS constantsAVX2<>+100(SB), Y13
+	VBROADCASTSS constantsAVX2<>+104(SB), Y14
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Y15
 	MOVQ         z_base+0(FP), CX
@@ -12577,8 +12962,8 @@ TEXT ·outputChangeClipMAEAVX2(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Y10
 	VBROADCASTSS constantsAVX2<>+0(SB), Y11
-	VBROADCASTSS constantsAVX2<>+60(SB), Y12
-	VBROADCASTSS constantsAVX2<>+64(SB), Y13
+	VBROADCASTSS constantsAVX2<>+100(SB), Y12
+	VBROADCASTSS constantsAVX2<>+104(SB), Y13
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Y14
 	MOVQ         z_base+0(FP), CX
@@ -13093,9 +13478,9 @@ TEXT ·lowerAVX2(SB), $0-148
 	LEAQ         first+144(FP), AX
 	VBROADCASTSS (AX), Y11
 	VBROADCASTSS constantsAVX2<>+0(SB), Y12
-	VBROADCASTSS constantsAVX2<>+60(SB), Y13
-	VBROADCASTSS constantsAVX2<>+124(SB), Y14
-	VBROADCASTSS constantsAVX2<>+132(SB), Y15
+	VBROADCASTSS constantsAVX2<>+100(SB), Y13
+	VBROADCASTSS constantsAVX2<>+164(SB), Y14
+	VBROADCASTSS constantsAVX2<>+172(SB), Y15
 	MOVQ         least_base+0(FP), CX
 	MOVQ         places_base+24(FP), DX
 	MOVQ         a_base+48(FP), BX
@@ -13323,13 +13708,13 @@ TEXT ·expAVX2(SB), $64-52
 	ANDQ         $-32, CX
 	LEAQ         a+48(FP), AX
 	VBROADCASTSS (AX), Y9
-	VBROADCASTSS constantsAVX2<>+136(SB), Y10
-	VBROADCASTSS constantsAVX2<>+140(SB), Y11
-	VBROADCASTSS constantsAVX2<>+144(SB), Y12
-	VBROADCASTSS constantsAVX2<>+44(SB), Y13
-	VBROADCASTSS constantsAVX2<>+48(SB), Y14
-	VBROADCASTSS constantsAVX2<>+52(SB), Y15
-	VBROADCASTSS constantsAVX2<>+56(SB), Y8
+	VBROADCASTSS constantsAVX2<>+176(SB), Y10
+	VBROADCASTSS constantsAVX2<>+180(SB), Y11
+	VBROADCASTSS constantsAVX2<>+184(SB), Y12
+	VBROADCASTSS constantsAVX2<>+84(SB), Y13
+	VBROADCASTSS constantsAVX2<>+88(SB), Y14
+	VBROADCASTSS constantsAVX2<>+92(SB), Y15
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
 	VMOVAPS      Y8, (CX)
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         x_base+24(FP), BX
@@ -13512,8 +13897,8 @@ done1:
 // func pairBF16AVX2(dst []float32, low []float32, high []float32)
 // Requires: AVX, AVX2
 TEXT ·pairBF16AVX2(SB), $0-72
-	VBROADCASTSS constantsAVX2<>+148(SB), Y9
-	VBROADCASTSS constantsAVX2<>+152(SB), Y10
+	VBROADCASTSS constantsAVX2<>+188(SB), Y9
+	VBROADCASTSS constantsAVX2<>+192(SB), Y10
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         low_base+24(FP), DX
 	MOVQ         high_base+48(FP), BX
@@ -13609,15 +13994,15 @@ TEXT ·uniformAVX2(SB), $64-40
 	VBROADCASTSS (AX), Y10
 	LEAQ         key1+28(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+156(SB), Y12
-	VBROADCASTSS constantsAVX2<>+160(SB), Y13
+	VBROADCASTSS constantsAVX2<>+196(SB), Y12
+	VBROADCASTSS constantsAVX2<>+200(SB), Y13
 	LEAQ         lo+32(FP), AX
 	VBROADCASTSS (AX), Y14
 	LEAQ         width+36(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+164(SB), Y8
+	VBROADCASTSS constantsAVX2<>+204(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+168(SB), Y9
+	VBROADCASTSS constantsAVX2<>+208(SB), Y9
 	VPMULLD      constantsAVX2<>+0(SB), Y9, Y9
 	VPADDD       Y10, Y9, Y9
 	MOVQ         dst_base+0(FP), DX
@@ -13743,49 +14128,49 @@ TEXT ·normalAVX2(SB), $640-32
 	VBROADCASTSS (AX), Y10
 	LEAQ         key1+28(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+156(SB), Y12
-	VBROADCASTSS constantsAVX2<>+172(SB), Y13
-	VBROADCASTSS constantsAVX2<>+176(SB), Y14
-	VBROADCASTSS constantsAVX2<>+68(SB), Y15
-	VBROADCASTSS constantsAVX2<>+72(SB), Y8
+	VBROADCASTSS constantsAVX2<>+196(SB), Y12
+	VBROADCASTSS constantsAVX2<>+212(SB), Y13
+	VBROADCASTSS constantsAVX2<>+216(SB), Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y15
+	VBROADCASTSS constantsAVX2<>+112(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+76(SB), Y8
+	VBROADCASTSS constantsAVX2<>+116(SB), Y8
 	VMOVAPS      Y8, 32(CX)
-	VBROADCASTSS constantsAVX2<>+60(SB), Y8
-	VMOVAPS      Y8, 64(CX)
-	VBROADCASTSS constantsAVX2<>+80(SB), Y8
-	VMOVAPS      Y8, 96(CX)
-	VBROADCASTSS constantsAVX2<>+84(SB), Y8
-	VMOVAPS      Y8, 128(CX)
-	VBROADCASTSS constantsAVX2<>+88(SB), Y8
-	VMOVAPS      Y8, 160(CX)
-	VBROADCASTSS constantsAVX2<>+92(SB), Y8
-	VMOVAPS      Y8, 192(CX)
-	VBROADCASTSS constantsAVX2<>+96(SB), Y8
-	VMOVAPS      Y8, 224(CX)
 	VBROADCASTSS constantsAVX2<>+100(SB), Y8
+	VMOVAPS      Y8, 64(CX)
+	VBROADCASTSS constantsAVX2<>+120(SB), Y8
+	VMOVAPS      Y8, 96(CX)
+	VBROADCASTSS constantsAVX2<>+124(SB), Y8
+	VMOVAPS      Y8, 128(CX)
+	VBROADCASTSS constantsAVX2<>+128(SB), Y8
+	VMOVAPS      Y8, 160(CX)
+	VBROADCASTSS constantsAVX2<>+132(SB), Y8
+	VMOVAPS      Y8, 192(CX)
+	VBROADCASTSS constantsAVX2<>+136(SB), Y8
+	VMOVAPS      Y8, 224(CX)
+	VBROADCASTSS constantsAVX2<>+140(SB), Y8
 	VMOVAPS      Y8, 256(CX)
-	VBROADCASTSS constantsAVX2<>+104(SB), Y8
+	VBROADCASTSS constantsAVX2<>+144(SB), Y8
 	VMOVAPS      Y8, 288(CX)
-	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VBROADCASTSS constantsAVX2<>+148(SB), Y8
 	VMOVAPS      Y8, 320(CX)
-	VBROADCASTSS constantsAVX2<>+180(SB), Y8
+	VBROADCASTSS constantsAVX2<>+220(SB), Y8
 	VMOVAPS      Y8, 352(CX)
-	VBROADCASTSS constantsAVX2<>+184(SB), Y8
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
 	VMOVAPS      Y8, 384(CX)
-	VBROADCASTSS constantsAVX2<>+188(SB), Y8
+	VBROADCASTSS constantsAVX2<>+228(SB), Y8
 	VMOVAPS      Y8, 416(CX)
-	VBROADCASTSS constantsAVX2<>+192(SB), Y8
+	VBROADCASTSS constantsAVX2<>+232(SB), Y8
 	VMOVAPS      Y8, 448(CX)
-	VBROADCASTSS constantsAVX2<>+196(SB), Y8
+	VBROADCASTSS constantsAVX2<>+236(SB), Y8
 	VMOVAPS      Y8, 480(CX)
-	VBROADCASTSS constantsAVX2<>+200(SB), Y8
+	VBROADCASTSS constantsAVX2<>+240(SB), Y8
 	VMOVAPS      Y8, 512(CX)
-	VBROADCASTSS constantsAVX2<>+204(SB), Y8
+	VBROADCASTSS constantsAVX2<>+244(SB), Y8
 	VMOVAPS      Y8, 544(CX)
-	VBROADCASTSS constantsAVX2<>+164(SB), Y8
+	VBROADCASTSS constantsAVX2<>+204(SB), Y8
 	VMOVAPS      Y8, 576(CX)
-	VBROADCASTSS constantsAVX2<>+168(SB), Y9
+	VBROADCASTSS constantsAVX2<>+208(SB), Y9
 	VPMULLD      constantsAVX2<>+0(SB), Y9, Y9
 	VPADDD       Y10, Y9, Y9
 	MOVQ         dst_base+0(FP), DX
@@ -13993,13 +14378,13 @@ TEXT ·blendAVX2(SB), $64-84
 	VBROADCASTSS (AX), Y11
 	LEAQ         key1+76(FP), AX
 	VBROADCASTSS (AX), Y12
-	VBROADCASTSS constantsAVX2<>+156(SB), Y13
-	VBROADCASTSS constantsAVX2<>+160(SB), Y14
+	VBROADCASTSS constantsAVX2<>+196(SB), Y13
+	VBROADCASTSS constantsAVX2<>+200(SB), Y14
 	LEAQ         p+80(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+164(SB), Y9
+	VBROADCASTSS constantsAVX2<>+204(SB), Y9
 	VMOVAPS      Y9, (CX)
-	VBROADCASTSS constantsAVX2<>+168(SB), Y10
+	VBROADCASTSS constantsAVX2<>+208(SB), Y10
 	VPMULLD      constantsAVX2<>+0(SB), Y10, Y10
 	VPADDD       Y11, Y10, Y10
 	MOVQ         dst_base+0(FP), DX
@@ -14139,18 +14524,18 @@ TEXT ·jitterAVX2(SB), $64-68
 	VBROADCASTSS (AX), Y8
 	LEAQ         key1+52(FP), AX
 	VBROADCASTSS (AX), Y9
-	VBROADCASTSS constantsAVX2<>+156(SB), Y10
-	VBROADCASTSS constantsAVX2<>+208(SB), Y11
-	VBROADCASTSS constantsAVX2<>+128(SB), Y12
+	VBROADCASTSS constantsAVX2<>+196(SB), Y10
+	VBROADCASTSS constantsAVX2<>+248(SB), Y11
+	VBROADCASTSS constantsAVX2<>+168(SB), Y12
 	LEAQ         reach+56(FP), AX
 	VBROADCASTSS (AX), Y13
 	LEAQ         lo+60(FP), AX
 	VBROADCASTSS (AX), Y14
 	LEAQ         hi+64(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+164(SB), Y6
+	VBROADCASTSS constantsAVX2<>+204(SB), Y6
 	VMOVAPS      Y6, (CX)
-	VBROADCASTSS constantsAVX2<>+168(SB), Y7
+	VBROADCASTSS constantsAVX2<>+208(SB), Y7
 	VPMULLD      constantsAVX2<>+0(SB), Y7, Y7
 	VPADDD       Y8, Y7, Y7
 	MOVQ         dst_base+0(FP), DX
@@ -14279,8 +14664,8 @@ TEXT ·interpolateAVX2(SB), $64-96
 	VBROADCASTSS (AX), Y8
 	LEAQ         key1+76(FP), AX
 	VBROADCASTSS (AX), Y9
-	VBROADCASTSS constantsAVX2<>+156(SB), Y10
-	VBROADCASTSS constantsAVX2<>+160(SB), Y11
+	VBROADCASTSS constantsAVX2<>+196(SB), Y10
+	VBROADCASTSS constantsAVX2<>+200(SB), Y11
 	LEAQ         from+80(FP), AX
 	VBROADCASTSS (AX), Y12
 	LEAQ         width+84(FP), AX
@@ -14289,9 +14674,9 @@ TEXT ·interpolateAVX2(SB), $64-96
 	VBROADCASTSS (AX), Y14
 	LEAQ         hi+92(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+164(SB), Y6
+	VBROADCASTSS constantsAVX2<>+204(SB), Y6
 	VMOVAPS      Y6, (CX)
-	VBROADCASTSS constantsAVX2<>+168(SB), Y7
+	VBROADCASTSS constantsAVX2<>+208(SB), Y7
 	VPMULLD      constantsAVX2<>+0(SB), Y7, Y7
 	VPADDD       Y8, Y7, Y7
 	MOVQ         dst_base+0(FP), DX
@@ -14417,7 +14802,7 @@ TEXT ·particleAVX2(SB), $320-156
 	VBROADCASTSS (AX), Y12
 	LEAQ         key1+124(FP), AX
 	VBROADCASTSS (AX), Y13
-	VBROADCASTSS constantsAVX2<>+156(SB), Y14
+	VBROADCASTSS constantsAVX2<>+196(SB), Y14
 	LEAQ         inertia+128(FP), AX
 	VBROADCASTSS (AX), Y15
 	LEAQ         c1+132(FP), AX
@@ -14426,9 +14811,9 @@ TEXT ·particleAVX2(SB), $320-156
 	LEAQ         c2+136(FP), AX
 	VBROADCASTSS (AX), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+212(SB), Y10
+	VBROADCASTSS constantsAVX2<>+252(SB), Y10
 	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+216(SB), Y10
+	VBROADCASTSS constantsAVX2<>+256(SB), Y10
 	VMOVAPS      Y10, 96(CX)
 	LEAQ         slowest+140(FP), AX
 	VBROADCASTSS (AX), Y10
@@ -14442,9 +14827,9 @@ TEXT ·particleAVX2(SB), $320-156
 	LEAQ         hi+152(FP), AX
 	VBROADCASTSS (AX), Y10
 	VMOVAPS      Y10, 224(CX)
-	VBROADCASTSS constantsAVX2<>+164(SB), Y10
+	VBROADCASTSS constantsAVX2<>+204(SB), Y10
 	VMOVAPS      Y10, 256(CX)
-	VBROADCASTSS constantsAVX2<>+168(SB), Y11
+	VBROADCASTSS constantsAVX2<>+208(SB), Y11
 	VPMULLD      constantsAVX2<>+0(SB), Y11, Y11
 	VPADDD       Y12, Y11, Y11
 	MOVQ         dst_base+0(FP), DX
@@ -14614,7 +14999,7 @@ TEXT ·descendAVX2(SB), $0-60
 	VBROADCASTSS (AX), Y10
 	LEAQ         keep+52(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+64(SB), Y12
+	VBROADCASTSS constantsAVX2<>+104(SB), Y12
 	LEAQ         floor+56(FP), AX
 	VBROADCASTSS (AX), Y13
 	MOVQ         w_base+0(FP), CX
@@ -14710,14 +15095,14 @@ TEXT ·adamAVX2(SB), $64-120
 	VBROADCASTSS (AX), Y8
 	LEAQ         beta2+104(FP), AX
 	VBROADCASTSS (AX), Y9
-	VBROADCASTSS constantsAVX2<>+60(SB), Y10
-	VBROADCASTSS constantsAVX2<>+220(SB), Y11
+	VBROADCASTSS constantsAVX2<>+100(SB), Y10
+	VBROADCASTSS constantsAVX2<>+260(SB), Y11
 	LEAQ         epsilon+108(FP), AX
 	VBROADCASTSS (AX), Y12
-	VBROADCASTSS constantsAVX2<>+216(SB), Y13
+	VBROADCASTSS constantsAVX2<>+256(SB), Y13
 	LEAQ         keep+112(FP), AX
 	VBROADCASTSS (AX), Y14
-	VBROADCASTSS constantsAVX2<>+64(SB), Y15
+	VBROADCASTSS constantsAVX2<>+104(SB), Y15
 	LEAQ         floor+116(FP), AX
 	VBROADCASTSS (AX), Y6
 	VMOVAPS      Y6, (CX)
@@ -14864,52 +15249,62 @@ DATA constantsAVX2<>+16(SB)/4, $0x00000004
 DATA constantsAVX2<>+20(SB)/4, $0x00000005
 DATA constantsAVX2<>+24(SB)/4, $0x00000006
 DATA constantsAVX2<>+28(SB)/4, $0x00000007
-DATA constantsAVX2<>+32(SB)/4, $0xc1f00000
-DATA constantsAVX2<>+36(SB)/4, $0x41f00000
-DATA constantsAVX2<>+40(SB)/4, $0xbfb8aa3b
-DATA constantsAVX2<>+44(SB)/4, $0x4b400000
-DATA constantsAVX2<>+48(SB)/4, $0x41c85017
-DATA constantsAVX2<>+52(SB)/4, $0x410ad86e
-DATA constantsAVX2<>+56(SB)/4, $0xc10ad86e
-DATA constantsAVX2<>+60(SB)/4, $0x3f800000
-DATA constantsAVX2<>+64(SB)/4, $0x7fffffff
-DATA constantsAVX2<>+68(SB)/4, $0xc0cafb0d
-DATA constantsAVX2<>+72(SB)/4, $0x007fffff
-DATA constantsAVX2<>+76(SB)/4, $0x3f3504f3
-DATA constantsAVX2<>+80(SB)/4, $0x3df23a12
-DATA constantsAVX2<>+84(SB)/4, $0xbe418e6c
-DATA constantsAVX2<>+88(SB)/4, $0x3e52fdeb
-DATA constantsAVX2<>+92(SB)/4, $0xbe7ec8f0
-DATA constantsAVX2<>+96(SB)/4, $0x3eaa834d
-DATA constantsAVX2<>+100(SB)/4, $0xbf00014a
-DATA constantsAVX2<>+104(SB)/4, $0x3f80001b
-DATA constantsAVX2<>+108(SB)/4, $0x3f317218
-DATA constantsAVX2<>+112(SB)/4, $0xc1700000
-DATA constantsAVX2<>+116(SB)/4, $0x41700000
-DATA constantsAVX2<>+120(SB)/4, $0xc038aa3b
-DATA constantsAVX2<>+124(SB)/4, $0x40000000
-DATA constantsAVX2<>+128(SB)/4, $0xbf800000
-DATA constantsAVX2<>+132(SB)/4, $0x40400000
-DATA constantsAVX2<>+136(SB)/4, $0xc2a00000
-DATA constantsAVX2<>+140(SB)/4, $0x42a00000
-DATA constantsAVX2<>+144(SB)/4, $0x3fb8aa3b
-DATA constantsAVX2<>+148(SB)/4, $0x00008000
-DATA constantsAVX2<>+152(SB)/4, $0xffff0000
-DATA constantsAVX2<>+156(SB)/4, $0x735a2d97
-DATA constantsAVX2<>+160(SB)/4, $0x33800000
-DATA constantsAVX2<>+164(SB)/4, $0xf1bbcdc8
-DATA constantsAVX2<>+168(SB)/4, $0x9e3779b9
-DATA constantsAVX2<>+172(SB)/4, $0x2f800000
-DATA constantsAVX2<>+176(SB)/4, $0x2f000000
-DATA constantsAVX2<>+180(SB)/4, $0xc0000000
-DATA constantsAVX2<>+184(SB)/4, $0x3c2936c6
-DATA constantsAVX2<>+188(SB)/4, $0x3f4d87c6
-DATA constantsAVX2<>+192(SB)/4, $0x4020fe3b
-DATA constantsAVX2<>+196(SB)/4, $0x3aab7132
-DATA constantsAVX2<>+200(SB)/4, $0x3e41cfbc
-DATA constantsAVX2<>+204(SB)/4, $0x3fb76599
-DATA constantsAVX2<>+208(SB)/4, $0x34000000
-DATA constantsAVX2<>+212(SB)/4, $0x0000ffff
-DATA constantsAVX2<>+216(SB)/4, $0x1e3ce508
-DATA constantsAVX2<>+220(SB)/4, $0x0554ad2e
-GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $224
+DATA constantsAVX2<>+32(SB)/4, $0x0a0a0a0a
+DATA constantsAVX2<>+36(SB)/4, $0x0d0d0d0d
+DATA constantsAVX2<>+40(SB)/4, $0x2d2d2d2d
+DATA constantsAVX2<>+44(SB)/4, $0x30303030
+DATA constantsAVX2<>+48(SB)/4, $0x50505050
+DATA constantsAVX2<>+52(SB)/4, $0x8a8a8a8a
+DATA constantsAVX2<>+56(SB)/4, $0x010a010a
+DATA constantsAVX2<>+60(SB)/4, $0x00010064
+DATA constantsAVX2<>+64(SB)/4, $0x00012710
+DATA constantsAVX2<>+68(SB)/4, $0x4cbebc20
+DATA constantsAVX2<>+72(SB)/4, $0xc1f00000
+DATA constantsAVX2<>+76(SB)/4, $0x41f00000
+DATA constantsAVX2<>+80(SB)/4, $0xbfb8aa3b
+DATA constantsAVX2<>+84(SB)/4, $0x4b400000
+DATA constantsAVX2<>+88(SB)/4, $0x41c85017
+DATA constantsAVX2<>+92(SB)/4, $0x410ad86e
+DATA constantsAVX2<>+96(SB)/4, $0xc10ad86e
+DATA constantsAVX2<>+100(SB)/4, $0x3f800000
+DATA constantsAVX2<>+104(SB)/4, $0x7fffffff
+DATA constantsAVX2<>+108(SB)/4, $0xc0cafb0d
+DATA constantsAVX2<>+112(SB)/4, $0x007fffff
+DATA constantsAVX2<>+116(SB)/4, $0x3f3504f3
+DATA constantsAVX2<>+120(SB)/4, $0x3df23a12
+DATA constantsAVX2<>+124(SB)/4, $0xbe418e6c
+DATA constantsAVX2<>+128(SB)/4, $0x3e52fdeb
+DATA constantsAVX2<>+132(SB)/4, $0xbe7ec8f0
+DATA constantsAVX2<>+136(SB)/4, $0x3eaa834d
+DATA constantsAVX2<>+140(SB)/4, $0xbf00014a
+DATA constantsAVX2<>+144(SB)/4, $0x3f80001b
+DATA constantsAVX2<>+148(SB)/4, $0x3f317218
+DATA constantsAVX2<>+152(SB)/4, $0xc1700000
+DATA constantsAVX2<>+156(SB)/4, $0x41700000
+DATA constantsAVX2<>+160(SB)/4, $0xc038aa3b
+DATA constantsAVX2<>+164(SB)/4, $0x40000000
+DATA constantsAVX2<>+168(SB)/4, $0xbf800000
+DATA constantsAVX2<>+172(SB)/4, $0x40400000
+DATA constantsAVX2<>+176(SB)/4, $0xc2a00000
+DATA constantsAVX2<>+180(SB)/4, $0x42a00000
+DATA constantsAVX2<>+184(SB)/4, $0x3fb8aa3b
+DATA constantsAVX2<>+188(SB)/4, $0x00008000
+DATA constantsAVX2<>+192(SB)/4, $0xffff0000
+DATA constantsAVX2<>+196(SB)/4, $0x735a2d97
+DATA constantsAVX2<>+200(SB)/4, $0x33800000
+DATA constantsAVX2<>+204(SB)/4, $0xf1bbcdc8
+DATA constantsAVX2<>+208(SB)/4, $0x9e3779b9
+DATA constantsAVX2<>+212(SB)/4, $0x2f800000
+DATA constantsAVX2<>+216(SB)/4, $0x2f000000
+DATA constantsAVX2<>+220(SB)/4, $0xc0000000
+DATA constantsAVX2<>+224(SB)/4, $0x3c2936c6
+DATA constantsAVX2<>+228(SB)/4, $0x3f4d87c6
+DATA constantsAVX2<>+232(SB)/4, $0x4020fe3b
+DATA constantsAVX2<>+236(SB)/4, $0x3aab7132
+DATA constantsAVX2<>+240(SB)/4, $0x3e41cfbc
+DATA constantsAVX2<>+244(SB)/4, $0x3fb76599
+DATA constantsAVX2<>+248(SB)/4, $0x34000000
+DATA constantsAVX2<>+252(SB)/4, $0x0000ffff
+DATA constantsAVX2<>+256(SB)/4, $0x1e3ce508
+DATA constantsAVX2<>+260(SB)/4, $0x0554ad2e
+GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $264

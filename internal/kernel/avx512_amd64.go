@@ -13,10 +13,16 @@ func newAVX512() *family {
 	f.windows = windowsAVX512
 	f.copyRows = copyRowsAVX512
 	f.transpose = transposeAVX512
+	f.scaleBytes = scaleBytesAVX512
 	f.scaleSingles = scaleSinglesAVX512
 	f.scaleDoubles = scaleDoublesAVX512
+	f.unscale = unscaleAVX512
 	f.restore = restoreAVX512
+	f.surveyBytes = surveyBytesAVX512
+	f.surveySingles = surveySinglesAVX512
+	f.surveyDoubles = surveyDoublesAVX512
 	f.spin = spinAVX512
+	f.parseDecimals = parseDecimalsAVX512
 	f.siluAndSlope = siluAndSlopeAVX512
 	f.activate[Linear] = activateLinearAVX512
 	f.backward[Linear] = backwardLinearAVX512
@@ -117,16 +123,34 @@ func copyRowsAVX512(dst, src []float32, rows, cols, dstStride, srcStride int)
 func transposeAVX512(dst, src []float32, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func scaleBytesAVX512(dst []float32, raw []uint8, offsets, scales []float64)
+
+//go:noescape
 func scaleSinglesAVX512(dst []float32, raw []float32, offsets, scales []float64)
 
 //go:noescape
 func scaleDoublesAVX512(dst []float32, raw []float64, offsets, scales []float64)
 
 //go:noescape
-func restoreAVX512(dst []float64, scaled []float32, offsets, scales, times, overs, inverses []float64)
+func unscaleAVX512(dst []float32, offsets, scales, floors []float64)
+
+//go:noescape
+func restoreAVX512(dst []float64, scaled []float32, offsets, scales, floors, times, overs, inverses []float64)
+
+//go:noescape
+func surveyBytesAVX512(state []float64, values []uint8, rows, stride int)
+
+//go:noescape
+func surveySinglesAVX512(state []float64, values []float32, rows, stride int)
+
+//go:noescape
+func surveyDoublesAVX512(state []float64, values []float64, rows, stride int)
 
 //go:noescape
 func spinAVX512(rounds int) int
+
+//go:noescape
+func parseDecimalsAVX512(dst []float64, text string, shapes []decimalShape, delimiter, mark uint32) (count, length int)
 
 //go:noescape
 func siluAndSlopeAVX512(y []float32, z []float32)

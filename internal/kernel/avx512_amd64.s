@@ -11399,8 +11399,36 @@ done2:
 	VZEROUPPER
 	RET
 
+// func scaleBytesAVX512(dst []float32, raw []uint8, offsets []float64, scales []float64)
+// Requires: AVX, AVX2, AVX512F
+TEXT ·scaleBytesAVX512(SB), $0-96
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    raw_base+24(FP), BX
+	MOVQ    offsets_base+48(FP), SI
+	MOVQ    scales_base+72(FP), DI
+	XORQ    AX, AX
+	TESTQ   CX, CX
+	JZ      done1
+	PCALIGN $0x20
+
+loop2:
+	VPMOVZXBD (BX)(AX*1), Y0
+	VCVTDQ2PD Y0, Z0
+	VSUBPD    (SI)(AX*8), Z0, Z0
+	VDIVPD    (DI)(AX*8), Z0, Z0
+	VCVTPD2PS Z0, Y0
+	VMOVUPS   Y0, (DX)(AX*4)
+	ADDQ      $0x08, AX
+	CMPQ      AX, CX
+	JLT       loop2
+
+done1:
+	VZEROUPPER
+	RET
+
 // func scaleSinglesAVX512(dst []float32, raw []float32, offsets []float64, scales []float64)
-// Requires: AVX
+// Requires: AVX, AVX512F
 TEXT ·scaleSinglesAVX512(SB), $0-96
 	MOVQ    dst_len+8(FP), CX
 	MOVQ    dst_base+0(FP), DX
@@ -11413,21 +11441,21 @@ TEXT ·scaleSinglesAVX512(SB), $0-96
 	PCALIGN $0x20
 
 loop2:
-	VCVTPS2PD  (BX)(AX*4), Y0
-	VSUBPD     (SI)(AX*8), Y0, Y0
-	VDIVPD     (DI)(AX*8), Y0, Y0
-	VCVTPD2PSY Y0, X0
-	VMOVUPS    X0, (DX)(AX*4)
-	ADDQ       $0x04, AX
-	CMPQ       AX, CX
-	JLT        loop2
+	VCVTPS2PD (BX)(AX*4), Z0
+	VSUBPD    (SI)(AX*8), Z0, Z0
+	VDIVPD    (DI)(AX*8), Z0, Z0
+	VCVTPD2PS Z0, Y0
+	VMOVUPS   Y0, (DX)(AX*4)
+	ADDQ      $0x08, AX
+	CMPQ      AX, CX
+	JLT       loop2
 
 done1:
 	VZEROUPPER
 	RET
 
 // func scaleDoublesAVX512(dst []float32, raw []float64, offsets []float64, scales []float64)
-// Requires: AVX
+// Requires: AVX, AVX512F
 TEXT ·scaleDoublesAVX512(SB), $0-96
 	MOVQ    dst_len+8(FP), CX
 	MOVQ    dst_base+0(FP), DX
@@ -11440,62 +11468,280 @@ TEXT ·scaleDoublesAVX512(SB), $0-96
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPD    (BX)(AX*8), Y0
-	VSUBPD     (SI)(AX*8), Y0, Y0
-	VDIVPD     (DI)(AX*8), Y0, Y0
-	VCVTPD2PSY Y0, X0
-	VMOVUPS    X0, (DX)(AX*4)
-	ADDQ       $0x04, AX
-	CMPQ       AX, CX
-	JLT        loop2
+	VMOVUPD   (BX)(AX*8), Z0
+	VSUBPD    (SI)(AX*8), Z0, Z0
+	VDIVPD    (DI)(AX*8), Z0, Z0
+	VCVTPD2PS Z0, Y0
+	VMOVUPS   Y0, (DX)(AX*4)
+	ADDQ      $0x08, AX
+	CMPQ      AX, CX
+	JLT       loop2
 
 done1:
 	VZEROUPPER
 	RET
 
-// func restoreAVX512(dst []float64, scaled []float32, offsets []float64, scales []float64, times []float64, overs []float64, inverses []float64)
-// Requires: AVX, AVX2
-TEXT ·restoreAVX512(SB), $0-168
+// func unscaleAVX512(dst []float32, offsets []float64, scales []float64, floors []float64)
+// Requires: AVX, AVX512F
+TEXT ·unscaleAVX512(SB), $0-96
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    offsets_base+24(FP), BX
+	MOVQ    scales_base+48(FP), SI
+	MOVQ    floors_base+72(FP), DI
+	XORQ    AX, AX
+	TESTQ   CX, CX
+	JZ      done1
+	PCALIGN $0x20
+
+loop2:
+	VCVTPS2PD (DX)(AX*4), Z0
+	VMULPD    (SI)(AX*8), Z0, Z0
+	VADDPD    (BX)(AX*8), Z0, Z0
+	VMOVUPD   (DI)(AX*8), Z1
+	VMAXPD    Z0, Z1, Z0
+	VCVTPD2PS Z0, Y0
+	VMOVUPS   Y0, (DX)(AX*4)
+	ADDQ      $0x08, AX
+	CMPQ      AX, CX
+	JLT       loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func restoreAVX512(dst []float64, scaled []float32, offsets []float64, scales []float64, floors []float64, times []float64, overs []float64, inverses []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·restoreAVX512(SB), $0-192
 	MOVQ         $0x4338000000000000, AX
-	VMOVQ        AX, X0
-	VBROADCASTSD X0, Y3
+	VMOVQ        AX, X3
+	VBROADCASTSD X3, Z3
 	MOVQ         $0x4320000000000000, AX
-	VMOVQ        AX, X0
-	VBROADCASTSD X0, Y4
+	VMOVQ        AX, X4
+	VBROADCASTSD X4, Z4
 	MOVQ         $0x7fffffffffffffff, AX
-	VMOVQ        AX, X0
-	VBROADCASTSD X0, Y5
+	VMOVQ        AX, X5
+	VBROADCASTSD X5, Z5
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         scaled_base+24(FP), BX
 	MOVQ         offsets_base+48(FP), SI
 	MOVQ         scales_base+72(FP), DI
-	MOVQ         times_base+96(FP), R8
-	MOVQ         overs_base+120(FP), R9
-	MOVQ         inverses_base+144(FP), R10
+	MOVQ         floors_base+96(FP), R8
+	MOVQ         times_base+120(FP), R9
+	MOVQ         overs_base+144(FP), R10
+	MOVQ         inverses_base+168(FP), R11
 	XORQ         AX, AX
 	TESTQ        CX, CX
 	JZ           done1
 	PCALIGN      $0x20
 
 loop2:
-	VCVTPS2PD (BX)(AX*4), Y0
-	VMULPD    (DI)(AX*8), Y0, Y0
-	VADDPD    (SI)(AX*8), Y0, Y0
-	VMULPD    (R10)(AX*8), Y0, Y1
-	VANDPD    Y5, Y1, Y2
-	VCMPPD    $0x01, Y4, Y2, Y2
-	VADDPD    Y3, Y1, Y1
-	VSUBPD    Y3, Y1, Y1
-	VMULPD    (R8)(AX*8), Y1, Y1
-	VDIVPD    (R9)(AX*8), Y1, Y1
-	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVUPD   Y0, (DX)(AX*8)
-	ADDQ      $0x04, AX
+	VCVTPS2PD (BX)(AX*4), Z0
+	VMULPD    (DI)(AX*8), Z0, Z0
+	VADDPD    (SI)(AX*8), Z0, Z0
+	VMULPD    (R11)(AX*8), Z0, Z1
+	VANDPD    Z5, Z1, Z2
+	VADDPD    Z3, Z1, Z1
+	VSUBPD    Z3, Z1, Z1
+	VMULPD    (R9)(AX*8), Z1, Z1
+	VCMPPD    $0x01, Z4, Z2, K1
+	VDIVPD    (R10)(AX*8), Z1, K1, Z0
+	VMOVUPD   (R8)(AX*8), Z1
+	VMAXPD    Z0, Z1, Z0
+	VMOVUPD   Z0, (DX)(AX*8)
+	ADDQ      $0x08, AX
 	CMPQ      AX, CX
 	JLT       loop2
 
 done1:
+	VZEROUPPER
+	RET
+
+// func surveyBytesAVX512(state []float64, values []uint8, rows int, stride int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·surveyBytesAVX512(SB), $0-64
+	MOVQ         state_base+0(FP), AX
+	MOVQ         values_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+56(FP), BX
+	MOVQ         $0x3ff0000000000000, SI
+	VMOVQ        SI, X3
+	VBROADCASTSD X3, Z3
+	VMOVUPD      64(AX), Z4
+	VMOVUPD      128(AX), Z5
+	VMOVUPD      448(AX), Z6
+	VXORPD       Z7, Z7, Z7
+	VXORPD       Z8, Z8, Z8
+	VXORPD       Z9, Z9, Z9
+	VXORPD       Z10, Z10, Z10
+	VXORPD       Z11, Z11, Z11
+	PCALIGN      $0x20
+
+loop1:
+	VPMOVZXBD   (CX), Y0
+	VCVTDQ2PD   Y0, Z0
+	VSUBPD      (AX), Z0, Z1
+	VADDPD      Z1, Z4, Z4
+	VMULPD      Z1, Z1, Z1
+	VADDPD      Z1, Z5, Z5
+	VCMPPD      $0x00, 192(AX), Z0, K1
+	VPMOVM2Q    K1, Z1
+	VCMPPD      $0x09, 320(AX), Z0, K1
+	VPMOVM2Q    K1, Z2
+	VPSUBQ      Z1, Z7, Z7
+	VANDNPD     Z2, Z1, Z2
+	VORPD       Z2, Z11, Z11
+	VCMPPD      $0x00, 256(AX), Z0, K1
+	VPMOVM2Q    K1, Z1
+	VCMPPD      $0x06, 384(AX), Z0, K1
+	VPMOVM2Q    K1, Z2
+	VPSUBQ      Z1, Z8, Z8
+	VANDNPD     Z2, Z1, Z2
+	VORPD       Z2, Z11, Z11
+	VSUBPD      Z6, Z0, Z1
+	VMOVAPD     Z0, Z6
+	VCMPPD      $0x00, Z3, Z1, K1
+	VPMOVM2Q    K1, Z1
+	VPSUBQ      Z1, Z9, Z9
+	VRNDSCALEPD $0x03, Z0, Z1
+	VXORPD      Z0, Z1, Z1
+	VORPD       Z1, Z10, Z10
+	LEAQ        (CX)(BX*1), CX
+	DECQ        DX
+	JNZ         loop1
+	VMOVUPD     Z4, 64(AX)
+	VMOVUPD     Z5, 128(AX)
+	VMOVUPD     Z6, 448(AX)
+	VMOVUPD     Z7, 512(AX)
+	VMOVUPD     Z8, 576(AX)
+	VMOVUPD     Z9, 640(AX)
+	VMOVUPD     Z10, 704(AX)
+	VMOVUPD     Z11, 768(AX)
+	VZEROUPPER
+	RET
+
+// func surveySinglesAVX512(state []float64, values []float32, rows int, stride int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·surveySinglesAVX512(SB), $0-64
+	MOVQ         state_base+0(FP), AX
+	MOVQ         values_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+56(FP), BX
+	MOVQ         $0x3ff0000000000000, SI
+	VMOVQ        SI, X3
+	VBROADCASTSD X3, Z3
+	VMOVUPD      64(AX), Z4
+	VMOVUPD      128(AX), Z5
+	VMOVUPD      448(AX), Z6
+	VXORPD       Z7, Z7, Z7
+	VXORPD       Z8, Z8, Z8
+	VXORPD       Z9, Z9, Z9
+	VXORPD       Z10, Z10, Z10
+	VXORPD       Z11, Z11, Z11
+	PCALIGN      $0x20
+
+loop1:
+	VCVTPS2PD   (CX), Z0
+	VSUBPD      (AX), Z0, Z1
+	VADDPD      Z1, Z4, Z4
+	VMULPD      Z1, Z1, Z1
+	VADDPD      Z1, Z5, Z5
+	VCMPPD      $0x00, 192(AX), Z0, K1
+	VPMOVM2Q    K1, Z1
+	VCMPPD      $0x09, 320(AX), Z0, K1
+	VPMOVM2Q    K1, Z2
+	VPSUBQ      Z1, Z7, Z7
+	VANDNPD     Z2, Z1, Z2
+	VORPD       Z2, Z11, Z11
+	VCMPPD      $0x00, 256(AX), Z0, K1
+	VPMOVM2Q    K1, Z1
+	VCMPPD      $0x06, 384(AX), Z0, K1
+	VPMOVM2Q    K1, Z2
+	VPSUBQ      Z1, Z8, Z8
+	VANDNPD     Z2, Z1, Z2
+	VORPD       Z2, Z11, Z11
+	VSUBPD      Z6, Z0, Z1
+	VMOVAPD     Z0, Z6
+	VCMPPD      $0x00, Z3, Z1, K1
+	VPMOVM2Q    K1, Z1
+	VPSUBQ      Z1, Z9, Z9
+	VRNDSCALEPD $0x03, Z0, Z1
+	VXORPD      Z0, Z1, Z1
+	VORPD       Z1, Z10, Z10
+	LEAQ        (CX)(BX*4), CX
+	DECQ        DX
+	JNZ         loop1
+	VMOVUPD     Z4, 64(AX)
+	VMOVUPD     Z5, 128(AX)
+	VMOVUPD     Z6, 448(AX)
+	VMOVUPD     Z7, 512(AX)
+	VMOVUPD     Z8, 576(AX)
+	VMOVUPD     Z9, 640(AX)
+	VMOVUPD     Z10, 704(AX)
+	VMOVUPD     Z11, 768(AX)
+	VZEROUPPER
+	RET
+
+// func surveyDoublesAVX512(state []float64, values []float64, rows int, stride int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·surveyDoublesAVX512(SB), $0-64
+	MOVQ         state_base+0(FP), AX
+	MOVQ         values_base+24(FP), CX
+	MOVQ         rows+48(FP), DX
+	MOVQ         stride+56(FP), BX
+	MOVQ         $0x3ff0000000000000, SI
+	VMOVQ        SI, X3
+	VBROADCASTSD X3, Z3
+	VMOVUPD      64(AX), Z4
+	VMOVUPD      128(AX), Z5
+	VMOVUPD      448(AX), Z6
+	VXORPD       Z7, Z7, Z7
+	VXORPD       Z8, Z8, Z8
+	VXORPD       Z9, Z9, Z9
+	VXORPD       Z10, Z10, Z10
+	VXORPD       Z11, Z11, Z11
+	PCALIGN      $0x20
+
+loop1:
+	VMOVUPD     (CX), Z0
+	VSUBPD      (AX), Z0, Z1
+	VADDPD      Z1, Z4, Z4
+	VMULPD      Z1, Z1, Z1
+	VADDPD      Z1, Z5, Z5
+	VCMPPD      $0x00, 192(AX), Z0, K1
+	VPMOVM2Q    K1, Z1
+	VCMPPD      $0x09, 320(AX), Z0, K1
+	VPMOVM2Q    K1, Z2
+	VPSUBQ      Z1, Z7, Z7
+	VANDNPD     Z2, Z1, Z2
+	VORPD       Z2, Z11, Z11
+	VCMPPD      $0x00, 256(AX), Z0, K1
+	VPMOVM2Q    K1, Z1
+	VCMPPD      $0x06, 384(AX), Z0, K1
+	VPMOVM2Q    K1, Z2
+	VPSUBQ      Z1, Z8, Z8
+	VANDNPD     Z2, Z1, Z2
+	VORPD       Z2, Z11, Z11
+	VSUBPD      Z6, Z0, Z1
+	VMOVAPD     Z0, Z6
+	VCMPPD      $0x00, Z3, Z1, K1
+	VPMOVM2Q    K1, Z1
+	VPSUBQ      Z1, Z9, Z9
+	VRNDSCALEPD $0x03, Z0, Z1
+	VXORPD      Z0, Z1, Z1
+	VORPD       Z1, Z10, Z10
+	LEAQ        (CX)(BX*8), CX
+	DECQ        DX
+	JNZ         loop1
+	VMOVUPD     Z4, 64(AX)
+	VMOVUPD     Z5, 128(AX)
+	VMOVUPD     Z6, 448(AX)
+	VMOVUPD     Z7, 512(AX)
+	VMOVUPD     Z8, 576(AX)
+	VMOVUPD     Z9, 640(AX)
+	VMOVUPD     Z10, 704(AX)
+	VMOVUPD     Z11, 768(AX)
 	VZEROUPPER
 	RET
 
@@ -11526,17 +11772,170 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func parseDecimalsAVX512(dst []float64, text string, shapes []byte, delimiter uint32, mark uint32) (count int, length int)
+// Requires: AVX, AVX2, BMI, BMI2, FMA3
+TEXT ·parseDecimalsAVX512(SB), $0-88
+	MOVQ         text_base+24(FP), AX
+	MOVL         delimiter+64(FP), CX
+	VMOVD        CX, X2
+	VPBROADCASTB X2, Y2
+	MOVL         mark+68(FP), CX
+	VMOVD        CX, X3
+	VPBROADCASTB X3, Y3
+	VPBROADCASTD constantsAVX512<>+64(SB), Y4
+	VPBROADCASTD constantsAVX512<>+68(SB), Y5
+	VPBROADCASTD constantsAVX512<>+72(SB), Y6
+	VPBROADCASTD constantsAVX512<>+76(SB), Y7
+	VPBROADCASTD constantsAVX512<>+80(SB), Y8
+	VPBROADCASTD constantsAVX512<>+84(SB), Y9
+	VPBROADCASTD constantsAVX512<>+88(SB), Y10
+	VPBROADCASTD constantsAVX512<>+92(SB), Y11
+	VPBROADCASTD constantsAVX512<>+96(SB), Y12
+	VPBROADCASTD constantsAVX512<>+100(SB), Y13
+	VCVTPS2PD    X13, X13
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+
+window1:
+	XORQ      BX, BX
+	MOVQ      text_base+24(FP), SI
+	MOVQ      text_len+32(FP), DI
+	ADDQ      DI, SI
+	SUBQ      AX, SI
+	CMPQ      SI, $0x50
+	JLT       done2
+	VPCMPEQB  (AX), Y4, Y0
+	VPMOVMSKB Y0, SI
+	VPCMPEQB  32(AX), Y4, Y0
+	VPMOVMSKB Y0, DI
+	SHLQ      $0x20, DI
+	ORQ       DI, SI
+	VPCMPEQB  (AX), Y2, Y0
+	VPMOVMSKB Y0, DI
+	VPCMPEQB  32(AX), Y2, Y0
+	VPMOVMSKB Y0, R8
+	SHLQ      $0x20, R8
+	ORQ       R8, DI
+	VPCMPEQB  (AX), Y3, Y0
+	VPMOVMSKB Y0, R8
+	VPCMPEQB  32(AX), Y3, Y0
+	VPMOVMSKB Y0, R9
+	SHLQ      $0x20, R9
+	ORQ       R9, R8
+	VPCMPEQB  (AX), Y5, Y0
+	VPMOVMSKB Y0, R9
+	VPCMPEQB  32(AX), Y5, Y0
+	VPMOVMSKB Y0, R10
+	SHLQ      $0x20, R10
+	ORQ       R10, R9
+	ORQ       R9, SI
+	ORQ       SI, DI
+	VPADDB    (AX), Y8, Y0
+	VPCMPGTB  Y0, Y9, Y0
+	VPMOVMSKB Y0, R9
+	VPADDB    32(AX), Y8, Y0
+	VPCMPGTB  Y0, Y9, Y0
+	VPMOVMSKB Y0, R10
+	SHLQ      $0x20, R10
+	ORQ       R10, R9
+	LEAQ      1(DI)(DI*1), R10
+	VPCMPEQB  (AX), Y6, Y0
+	VPMOVMSKB Y0, R11
+	VPCMPEQB  32(AX), Y6, Y0
+	VPMOVMSKB Y0, R12
+	SHLQ      $0x20, R12
+	ORQ       R12, R11
+	ANDQ      R10, R11
+	ORQ       DI, R11
+	ORQ       R8, R11
+	ORQ       R9, R11
+	NOTQ      R11
+	MOVQ      R9, R12
+	SHRQ      $0x01, R12
+	ANDQ      R10, R12
+	VPCMPEQB  (AX), Y7, Y0
+	VPMOVMSKB Y0, R10
+	VPCMPEQB  32(AX), Y7, Y0
+	VPMOVMSKB Y0, R13
+	SHLQ      $0x20, R13
+	ORQ       R13, R10
+	ANDQ      R10, R12
+	ORQ       R12, R11
+	LEAQ      (R9)(R9*1), R10
+	ANDNQ     DI, R10, R10
+	ORQ       R10, R11
+	LEAQ      (R8)(R8*1), R10
+	ADDQ      R9, R10
+	ANDQ      R8, R10
+	ORQ       R10, R11
+	ORQ       R11, SI
+	BLSMSKQ   SI, R9
+	ANDQ      R9, DI
+	ANDNQ     DI, R11, DI
+	JZ        done2
+	ORQ       DI, R8
+	MOVQ      shapes_base+40(FP), R9
+	PCALIGN   $0x20
+
+loop3:
+	TZCNTQ      DI, R10
+	MOVQ        R10, R11
+	SUBQ        BX, R11
+	CMPQ        R11, $0x0f
+	JGT         done2
+	SHRXQ       BX, R8, R12
+	TZCNTQ      R12, R12
+	SHLQ        $0x04, R11
+	ADDQ        R12, R11
+	SHLQ        $0x05, R11
+	VMOVDQU     (AX)(BX*1), X0
+	VPSHUFB     (R9)(R11*1), X0, X0
+	VPSUBUSB    X7, X0, X0
+	VPMADDUBSW  X10, X0, X0
+	VPMADDWD    X11, X0, X0
+	VPACKUSDW   X0, X0, X0
+	VPMADDWD    X12, X0, X0
+	VCVTDQ2PD   X0, X0
+	VUNPCKHPD   X0, X0, X1
+	VFMADD213SD X1, X13, X0
+	VDIVSD      16(R9)(R11*1), X0, X0
+	VPCMPEQB    (AX)(BX*1), X6, X1
+	VPSLLQ      $0x3f, X1, X1
+	VPOR        X1, X0, X0
+	VMOVSD      X0, (CX)
+	ADDQ        $0x08, CX
+	LEAQ        1(R10), BX
+	DECQ        DX
+	JZ          done2
+	BLSRQ       DI, DI
+	JNZ         loop3
+	TESTQ       SI, SI
+	JNZ         done2
+	ADDQ        BX, AX
+	JMP         window1
+
+done2:
+	MOVQ dst_len+8(FP), CX
+	SUBQ DX, CX
+	MOVQ CX, count+72(FP)
+	ADDQ AX, BX
+	MOVQ text_base+24(FP), AX
+	SUBQ AX, BX
+	MOVQ BX, length+80(FP)
+	VZEROUPPER
+	RET
+
 // func siluAndSlopeAVX512(y []float32, z []float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·siluAndSlopeAVX512(SB), $0-48
-	VBROADCASTSS constantsAVX512<>+64(SB), Z21
-	VBROADCASTSS constantsAVX512<>+68(SB), Z22
-	VBROADCASTSS constantsAVX512<>+72(SB), Z23
-	VBROADCASTSS constantsAVX512<>+76(SB), Z24
-	VBROADCASTSS constantsAVX512<>+80(SB), Z25
-	VBROADCASTSS constantsAVX512<>+84(SB), Z26
-	VBROADCASTSS constantsAVX512<>+88(SB), Z27
-	VBROADCASTSS constantsAVX512<>+92(SB), Z28
+	VBROADCASTSS constantsAVX512<>+104(SB), Z21
+	VBROADCASTSS constantsAVX512<>+108(SB), Z22
+	VBROADCASTSS constantsAVX512<>+112(SB), Z23
+	VBROADCASTSS constantsAVX512<>+116(SB), Z24
+	VBROADCASTSS constantsAVX512<>+120(SB), Z25
+	VBROADCASTSS constantsAVX512<>+124(SB), Z26
+	VBROADCASTSS constantsAVX512<>+128(SB), Z27
+	VBROADCASTSS constantsAVX512<>+132(SB), Z28
 	MOVQ         y_base+0(FP), CX
 	MOVQ         z_base+24(FP), DX
 	MOVQ         y_len+8(FP), BX
@@ -12115,7 +12514,7 @@ done1:
 // func outputErrorLinearMAEAVX512(z []float32, target []float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputErrorLinearMAEAVX512(SB), $0-52
-	VBROADCASTSS constantsAVX512<>+96(SB), Z11
+	VBROADCASTSS constantsAVX512<>+136(SB), Z11
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Z10, Z10, Z10
@@ -12195,9 +12594,9 @@ done1:
 // func outputDeltaLinearMAEAVX512(z []float32, target []float32, scale float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputDeltaLinearMAEAVX512(SB), $0-60
-	VBROADCASTSS constantsAVX512<>+96(SB), Z11
+	VBROADCASTSS constantsAVX512<>+136(SB), Z11
 	VBROADCASTSS constantsAVX512<>+0(SB), Z12
-	VBROADCASTSS constantsAVX512<>+92(SB), Z13
+	VBROADCASTSS constantsAVX512<>+132(SB), Z13
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Z14
 	MOVQ         z_base+0(FP), CX
@@ -12335,7 +12734,7 @@ done1:
 TEXT ·outputChangeLinearMAEAVX512(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Z13
-	VBROADCASTSS constantsAVX512<>+96(SB), Z14
+	VBROADCASTSS constantsAVX512<>+136(SB), Z14
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Z15
 	MOVQ         z_base+0(FP), CX
@@ -12455,13 +12854,13 @@ done1:
 // func activateSigmoidAVX512(y []float32, z []float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·activateSigmoidAVX512(SB), $0-48
-	VBROADCASTSS constantsAVX512<>+64(SB), Z17
-	VBROADCASTSS constantsAVX512<>+68(SB), Z18
-	VBROADCASTSS constantsAVX512<>+72(SB), Z19
-	VBROADCASTSS constantsAVX512<>+76(SB), Z20
-	VBROADCASTSS constantsAVX512<>+80(SB), Z21
-	VBROADCASTSS constantsAVX512<>+84(SB), Z22
-	VBROADCASTSS constantsAVX512<>+88(SB), Z23
+	VBROADCASTSS constantsAVX512<>+104(SB), Z17
+	VBROADCASTSS constantsAVX512<>+108(SB), Z18
+	VBROADCASTSS constantsAVX512<>+112(SB), Z19
+	VBROADCASTSS constantsAVX512<>+116(SB), Z20
+	VBROADCASTSS constantsAVX512<>+120(SB), Z21
+	VBROADCASTSS constantsAVX512<>+124(SB), Z22
+	VBROADCASTSS constantsAVX512<>+128(SB), Z23
 	MOVQ         y_base+0(FP), CX
 	MOVQ         z_base+24(FP), DX
 	MOVQ         y_len+8(FP), BX
@@ -12603,7 +13002,7 @@ done1:
 // func backwardSigmoidAVX512(delta []float32, at []float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·backwardSigmoidAVX512(SB), $0-48
-	VBROADCASTSS constantsAVX512<>+92(SB), Z13
+	VBROADCASTSS constantsAVX512<>+132(SB), Z13
 	MOVQ         delta_base+0(FP), CX
 	MOVQ         at_base+24(FP), DX
 	MOVQ         delta_len+8(FP), BX
@@ -12679,13 +13078,13 @@ done1:
 // func outputErrorSigmoidMSEAVX512(z []float32, target []float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputErrorSigmoidMSEAVX512(SB), $0-52
-	VBROADCASTSS constantsAVX512<>+64(SB), Z19
-	VBROADCASTSS constantsAVX512<>+68(SB), Z20
-	VBROADCASTSS constantsAVX512<>+72(SB), Z21
-	VBROADCASTSS constantsAVX512<>+76(SB), Z22
-	VBROADCASTSS constantsAVX512<>+80(SB), Z23
-	VBROADCASTSS constantsAVX512<>+84(SB), Z24
-	VBROADCASTSS constantsAVX512<>+88(SB), Z25
+	VBROADCASTSS constantsAVX512<>+104(SB), Z19
+	VBROADCASTSS constantsAVX512<>+108(SB), Z20
+	VBROADCASTSS constantsAVX512<>+112(SB), Z21
+	VBROADCASTSS constantsAVX512<>+116(SB), Z22
+	VBROADCASTSS constantsAVX512<>+120(SB), Z23
+	VBROADCASTSS constantsAVX512<>+124(SB), Z24
+	VBROADCASTSS constantsAVX512<>+128(SB), Z25
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Z18, Z18, Z18
@@ -12855,14 +13254,14 @@ done1:
 // func outputDeltaSigmoidMSEAVX512(z []float32, target []float32, scale float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputDeltaSigmoidMSEAVX512(SB), $0-60
-	VBROADCASTSS constantsAVX512<>+64(SB), Z19
-	VBROADCASTSS constantsAVX512<>+68(SB), Z20
-	VBROADCASTSS constantsAVX512<>+72(SB), Z21
-	VBROADCASTSS constantsAVX512<>+76(SB), Z22
-	VBROADCASTSS constantsAVX512<>+80(SB), Z23
-	VBROADCASTSS constantsAVX512<>+84(SB), Z24
-	VBROADCASTSS constantsAVX512<>+88(SB), Z25
-	VBROADCASTSS constantsAVX512<>+92(SB), Z26
+	VBROADCASTSS constantsAVX512<>+104(SB), Z19
+	VBROADCASTSS constantsAVX512<>+108(SB), Z20
+	VBROADCASTSS constantsAVX512<>+112(SB), Z21
+	VBROADCASTSS constantsAVX512<>+116(SB), Z22
+	VBROADCASTSS constantsAVX512<>+120(SB), Z23
+	VBROADCASTSS constantsAVX512<>+124(SB), Z24
+	VBROADCASTSS constantsAVX512<>+128(SB), Z25
+	VBROADCASTSS constantsAVX512<>+132(SB), Z26
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Z27
 	MOVQ         z_base+0(FP), CX
@@ -13072,13 +13471,13 @@ done1:
 TEXT ·outputChangeSigmoidMSEAVX512(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Z21
-	VBROADCASTSS constantsAVX512<>+64(SB), Z22
-	VBROADCASTSS constantsAVX512<>+68(SB), Z23
-	VBROADCASTSS constantsAVX512<>+72(SB), Z24
-	VBROADCASTSS constantsAVX512<>+76(SB), Z25
-	VBROADCASTSS constantsAVX512<>+80(SB), Z26
-	VBROADCASTSS constantsAVX512<>+84(SB), Z27
-	VBROADCASTSS constantsAVX512<>+88(SB), Z28
+	VBROADCASTSS constantsAVX512<>+104(SB), Z22
+	VBROADCASTSS constantsAVX512<>+108(SB), Z23
+	VBROADCASTSS constantsAVX512<>+112(SB), Z24
+	VBROADCASTSS constantsAVX512<>+116(SB), Z25
+	VBROADCASTSS constantsAVX512<>+120(SB), Z26
+	VBROADCASTSS constantsAVX512<>+124(SB), Z27
+	VBROADCASTSS constantsAVX512<>+128(SB), Z28
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Z29
 	MOVQ         z_base+0(FP), CX
@@ -13378,14 +13777,14 @@ done1:
 // func outputErrorSigmoidMAEAVX512(z []float32, target []float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputErrorSigmoidMAEAVX512(SB), $0-52
-	VBROADCASTSS constantsAVX512<>+64(SB), Z19
-	VBROADCASTSS constantsAVX512<>+68(SB), Z20
-	VBROADCASTSS constantsAVX512<>+72(SB), Z21
-	VBROADCASTSS constantsAVX512<>+76(SB), Z22
-	VBROADCASTSS constantsAVX512<>+80(SB), Z23
-	VBROADCASTSS constantsAVX512<>+84(SB), Z24
-	VBROADCASTSS constantsAVX512<>+88(SB), Z25
-	VBROADCASTSS constantsAVX512<>+96(SB), Z26
+	VBROADCASTSS constantsAVX512<>+104(SB), Z19
+	VBROADCASTSS constantsAVX512<>+108(SB), Z20
+	VBROADCASTSS constantsAVX512<>+112(SB), Z21
+	VBROADCASTSS constantsAVX512<>+116(SB), Z22
+	VBROADCASTSS constantsAVX512<>+120(SB), Z23
+	VBROADCASTSS constantsAVX512<>+124(SB), Z24
+	VBROADCASTSS constantsAVX512<>+128(SB), Z25
+	VBROADCASTSS constantsAVX512<>+136(SB), Z26
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Z18, Z18, Z18
@@ -13555,16 +13954,16 @@ done1:
 // func outputDeltaSigmoidMAEAVX512(z []float32, target []float32, scale float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputDeltaSigmoidMAEAVX512(SB), $0-60
-	VBROADCASTSS constantsAVX512<>+64(SB), Z19
-	VBROADCASTSS constantsAVX512<>+68(SB), Z20
-	VBROADCASTSS constantsAVX512<>+72(SB), Z21
-	VBROADCASTSS constantsAVX512<>+76(SB), Z22
-	VBROADCASTSS constantsAVX512<>+80(SB), Z23
-	VBROADCASTSS constantsAVX512<>+84(SB), Z24
-	VBROADCASTSS constantsAVX512<>+88(SB), Z25
-	VBROADCASTSS constantsAVX512<>+96(SB), Z26
+	VBROADCASTSS constantsAVX512<>+104(SB), Z19
+	VBROADCASTSS constantsAVX512<>+108(SB), Z20
+	VBROADCASTSS constantsAVX512<>+112(SB), Z21
+	VBROADCASTSS constantsAVX512<>+116(SB), Z22
+	VBROADCASTSS constantsAVX512<>+120(SB), Z23
+	VBROADCASTSS constantsAVX512<>+124(SB), Z24
+	VBROADCASTSS constantsAVX512<>+128(SB), Z25
+	VBROADCASTSS constantsAVX512<>+136(SB), Z26
 	VBROADCASTSS constantsAVX512<>+0(SB), Z27
-	VBROADCASTSS constantsAVX512<>+92(SB), Z28
+	VBROADCASTSS constantsAVX512<>+132(SB), Z28
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Z29
 	MOVQ         z_base+0(FP), CX
@@ -13810,14 +14209,14 @@ done1:
 TEXT ·outputChangeSigmoidMAEAVX512(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Z21
-	VBROADCASTSS constantsAVX512<>+64(SB), Z22
-	VBROADCASTSS constantsAVX512<>+68(SB), Z23
-	VBROADCASTSS constantsAVX512<>+72(SB), Z24
-	VBROADCASTSS constantsAVX512<>+76(SB), Z25
-	VBROADCASTSS constantsAVX512<>+80(SB), Z26
-	VBROADCASTSS constantsAVX512<>+84(SB), Z27
-	VBROADCASTSS constantsAVX512<>+88(SB), Z28
-	VBROADCASTSS constantsAVX512<>+96(SB), Z29
+	VBROADCASTSS constantsAVX512<>+104(SB), Z22
+	VBROADCASTSS constantsAVX512<>+108(SB), Z23
+	VBROADCASTSS constantsAVX512<>+112(SB), Z24
+	VBROADCASTSS constantsAVX512<>+116(SB), Z25
+	VBROADCASTSS constantsAVX512<>+120(SB), Z26
+	VBROADCASTSS constantsAVX512<>+124(SB), Z27
+	VBROADCASTSS constantsAVX512<>+128(SB), Z28
+	VBROADCASTSS constantsAVX512<>+136(SB), Z29
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Z30
 	MOVQ         z_base+0(FP), CX
@@ -14119,26 +14518,26 @@ done1:
 TEXT ·outputErrorSigmoidBCEAVX512(SB), $128-52
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
-	VBROADCASTSS constantsAVX512<>+64(SB), Z13
-	VBROADCASTSS constantsAVX512<>+68(SB), Z14
+	VBROADCASTSS constantsAVX512<>+104(SB), Z13
+	VBROADCASTSS constantsAVX512<>+108(SB), Z14
 	VBROADCASTSS constantsAVX512<>+0(SB), Z15
-	VBROADCASTSS constantsAVX512<>+72(SB), Z16
-	VBROADCASTSS constantsAVX512<>+76(SB), Z17
-	VBROADCASTSS constantsAVX512<>+80(SB), Z18
-	VBROADCASTSS constantsAVX512<>+84(SB), Z19
-	VBROADCASTSS constantsAVX512<>+88(SB), Z20
-	VBROADCASTSS constantsAVX512<>+100(SB), Z21
-	VBROADCASTSS constantsAVX512<>+104(SB), Z22
-	VBROADCASTSS constantsAVX512<>+108(SB), Z23
-	VBROADCASTSS constantsAVX512<>+92(SB), Z24
-	VBROADCASTSS constantsAVX512<>+112(SB), Z25
-	VBROADCASTSS constantsAVX512<>+116(SB), Z26
-	VBROADCASTSS constantsAVX512<>+120(SB), Z27
-	VBROADCASTSS constantsAVX512<>+124(SB), Z28
-	VBROADCASTSS constantsAVX512<>+128(SB), Z29
-	VBROADCASTSS constantsAVX512<>+132(SB), Z30
-	VBROADCASTSS constantsAVX512<>+136(SB), Z31
-	VBROADCASTSS constantsAVX512<>+140(SB), Z10
+	VBROADCASTSS constantsAVX512<>+112(SB), Z16
+	VBROADCASTSS constantsAVX512<>+116(SB), Z17
+	VBROADCASTSS constantsAVX512<>+120(SB), Z18
+	VBROADCASTSS constantsAVX512<>+124(SB), Z19
+	VBROADCASTSS constantsAVX512<>+128(SB), Z20
+	VBROADCASTSS constantsAVX512<>+140(SB), Z21
+	VBROADCASTSS constantsAVX512<>+144(SB), Z22
+	VBROADCASTSS constantsAVX512<>+148(SB), Z23
+	VBROADCASTSS constantsAVX512<>+132(SB), Z24
+	VBROADCASTSS constantsAVX512<>+152(SB), Z25
+	VBROADCASTSS constantsAVX512<>+156(SB), Z26
+	VBROADCASTSS constantsAVX512<>+160(SB), Z27
+	VBROADCASTSS constantsAVX512<>+164(SB), Z28
+	VBROADCASTSS constantsAVX512<>+168(SB), Z29
+	VBROADCASTSS constantsAVX512<>+172(SB), Z30
+	VBROADCASTSS constantsAVX512<>+176(SB), Z31
+	VBROADCASTSS constantsAVX512<>+180(SB), Z10
 	VMOVAPS      Z10, (CX)
 	MOVQ         z_base+0(FP), DX
 	MOVQ         target_base+24(FP), BX
@@ -14347,26 +14746,26 @@ done1:
 TEXT ·outputDeltaSigmoidBCEAVX512(SB), $192-60
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
-	VBROADCASTSS constantsAVX512<>+64(SB), Z13
-	VBROADCASTSS constantsAVX512<>+68(SB), Z14
+	VBROADCASTSS constantsAVX512<>+104(SB), Z13
+	VBROADCASTSS constantsAVX512<>+108(SB), Z14
 	VBROADCASTSS constantsAVX512<>+0(SB), Z15
-	VBROADCASTSS constantsAVX512<>+72(SB), Z16
-	VBROADCASTSS constantsAVX512<>+76(SB), Z17
-	VBROADCASTSS constantsAVX512<>+80(SB), Z18
-	VBROADCASTSS constantsAVX512<>+84(SB), Z19
-	VBROADCASTSS constantsAVX512<>+88(SB), Z20
-	VBROADCASTSS constantsAVX512<>+100(SB), Z21
-	VBROADCASTSS constantsAVX512<>+104(SB), Z22
-	VBROADCASTSS constantsAVX512<>+108(SB), Z23
-	VBROADCASTSS constantsAVX512<>+92(SB), Z24
-	VBROADCASTSS constantsAVX512<>+112(SB), Z25
-	VBROADCASTSS constantsAVX512<>+116(SB), Z26
-	VBROADCASTSS constantsAVX512<>+120(SB), Z27
-	VBROADCASTSS constantsAVX512<>+124(SB), Z28
-	VBROADCASTSS constantsAVX512<>+128(SB), Z29
-	VBROADCASTSS constantsAVX512<>+132(SB), Z30
-	VBROADCASTSS constantsAVX512<>+136(SB), Z31
-	VBROADCASTSS constantsAVX512<>+140(SB), Z10
+	VBROADCASTSS constantsAVX512<>+112(SB), Z16
+	VBROADCASTSS constantsAVX512<>+116(SB), Z17
+	VBROADCASTSS constantsAVX512<>+120(SB), Z18
+	VBROADCASTSS constantsAVX512<>+124(SB), Z19
+	VBROADCASTSS constantsAVX512<>+128(SB), Z20
+	VBROADCASTSS constantsAVX512<>+140(SB), Z21
+	VBROADCASTSS constantsAVX512<>+144(SB), Z22
+	VBROADCASTSS constantsAVX512<>+148(SB), Z23
+	VBROADCASTSS constantsAVX512<>+132(SB), Z24
+	VBROADCASTSS constantsAVX512<>+152(SB), Z25
+	VBROADCASTSS constantsAVX512<>+156(SB), Z26
+	VBROADCASTSS constantsAVX512<>+160(SB), Z27
+	VBROADCASTSS constantsAVX512<>+164(SB), Z28
+	VBROADCASTSS constantsAVX512<>+168(SB), Z29
+	VBROADCASTSS constantsAVX512<>+172(SB), Z30
+	VBROADCASTSS constantsAVX512<>+176(SB), Z31
+	VBROADCASTSS constantsAVX512<>+180(SB), Z10
 	VMOVAPS      Z10, (CX)
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Z10
@@ -14596,27 +14995,27 @@ TEXT ·outputChangeSigmoidBCEAVX512(SB), $256-56
 	ANDQ         $-64, CX
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Z13
-	VBROADCASTSS constantsAVX512<>+64(SB), Z14
-	VBROADCASTSS constantsAVX512<>+68(SB), Z15
+	VBROADCASTSS constantsAVX512<>+104(SB), Z14
+	VBROADCASTSS constantsAVX512<>+108(SB), Z15
 	VBROADCASTSS constantsAVX512<>+0(SB), Z16
-	VBROADCASTSS constantsAVX512<>+72(SB), Z17
-	VBROADCASTSS constantsAVX512<>+76(SB), Z18
-	VBROADCASTSS constantsAVX512<>+80(SB), Z19
-	VBROADCASTSS constantsAVX512<>+84(SB), Z20
-	VBROADCASTSS constantsAVX512<>+88(SB), Z21
-	VBROADCASTSS constantsAVX512<>+100(SB), Z22
-	VBROADCASTSS constantsAVX512<>+104(SB), Z23
-	VBROADCASTSS constantsAVX512<>+108(SB), Z24
-	VBROADCASTSS constantsAVX512<>+92(SB), Z25
-	VBROADCASTSS constantsAVX512<>+112(SB), Z26
-	VBROADCASTSS constantsAVX512<>+116(SB), Z27
-	VBROADCASTSS constantsAVX512<>+120(SB), Z28
-	VBROADCASTSS constantsAVX512<>+124(SB), Z29
-	VBROADCASTSS constantsAVX512<>+128(SB), Z30
-	VBROADCASTSS constantsAVX512<>+132(SB), Z31
-	VBROADCASTSS constantsAVX512<>+136(SB), Z12
+	VBROADCASTSS constantsAVX512<>+112(SB), Z17
+	VBROADCASTSS constantsAVX512<>+116(SB), Z18
+	VBROADCASTSS constantsAVX512<>+120(SB), Z19
+	VBROADCASTSS constantsAVX512<>+124(SB), Z20
+	VBROADCASTSS constantsAVX512<>+128(SB), Z21
+	VBROADCASTSS constantsAVX512<>+140(SB), Z22
+	VBROADCASTSS constantsAVX512<>+144(SB), Z23
+	VBROADCASTSS constantsAVX512<>+148(SB), Z24
+	VBROADCASTSS constantsAVX512<>+132(SB), Z25
+	VBROADCASTSS constantsAVX512<>+152(SB), Z26
+	VBROADCASTSS constantsAVX512<>+156(SB), Z27
+	VBROADCASTSS constantsAVX512<>+160(SB), Z28
+	VBROADCASTSS constantsAVX512<>+164(SB), Z29
+	VBROADCASTSS constantsAVX512<>+168(SB), Z30
+	VBROADCASTSS constantsAVX512<>+172(SB), Z31
+	VBROADCASTSS constantsAVX512<>+176(SB), Z12
 	VMOVAPS      Z12, (CX)
-	VBROADCASTSS constantsAVX512<>+140(SB), Z12
+	VBROADCASTSS constantsAVX512<>+180(SB), Z12
 	VMOVAPS      Z12, 64(CX)
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Z12
@@ -14984,15 +15383,15 @@ done1:
 // func activateTanhAVX512(y []float32, z []float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·activateTanhAVX512(SB), $0-48
-	VBROADCASTSS constantsAVX512<>+144(SB), Z17
-	VBROADCASTSS constantsAVX512<>+148(SB), Z18
-	VBROADCASTSS constantsAVX512<>+152(SB), Z19
-	VBROADCASTSS constantsAVX512<>+76(SB), Z20
-	VBROADCASTSS constantsAVX512<>+80(SB), Z21
-	VBROADCASTSS constantsAVX512<>+84(SB), Z22
-	VBROADCASTSS constantsAVX512<>+88(SB), Z23
-	VBROADCASTSS constantsAVX512<>+156(SB), Z24
-	VBROADCASTSS constantsAVX512<>+160(SB), Z25
+	VBROADCASTSS constantsAVX512<>+184(SB), Z17
+	VBROADCASTSS constantsAVX512<>+188(SB), Z18
+	VBROADCASTSS constantsAVX512<>+192(SB), Z19
+	VBROADCASTSS constantsAVX512<>+116(SB), Z20
+	VBROADCASTSS constantsAVX512<>+120(SB), Z21
+	VBROADCASTSS constantsAVX512<>+124(SB), Z22
+	VBROADCASTSS constantsAVX512<>+128(SB), Z23
+	VBROADCASTSS constantsAVX512<>+196(SB), Z24
+	VBROADCASTSS constantsAVX512<>+200(SB), Z25
 	MOVQ         y_base+0(FP), CX
 	MOVQ         z_base+24(FP), DX
 	MOVQ         y_len+8(FP), BX
@@ -15140,7 +15539,7 @@ done1:
 // func backwardTanhAVX512(delta []float32, at []float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·backwardTanhAVX512(SB), $0-48
-	VBROADCASTSS constantsAVX512<>+92(SB), Z9
+	VBROADCASTSS constantsAVX512<>+132(SB), Z9
 	MOVQ         delta_base+0(FP), CX
 	MOVQ         at_base+24(FP), DX
 	MOVQ         delta_len+8(FP), BX
@@ -15216,15 +15615,15 @@ done1:
 // func outputErrorTanhMSEAVX512(z []float32, target []float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputErrorTanhMSEAVX512(SB), $0-52
-	VBROADCASTSS constantsAVX512<>+144(SB), Z19
-	VBROADCASTSS constantsAVX512<>+148(SB), Z20
-	VBROADCASTSS constantsAVX512<>+152(SB), Z21
-	VBROADCASTSS constantsAVX512<>+76(SB), Z22
-	VBROADCASTSS constantsAVX512<>+80(SB), Z23
-	VBROADCASTSS constantsAVX512<>+84(SB), Z24
-	VBROADCASTSS constantsAVX512<>+88(SB), Z25
-	VBROADCASTSS constantsAVX512<>+156(SB), Z26
-	VBROADCASTSS constantsAVX512<>+160(SB), Z27
+	VBROADCASTSS constantsAVX512<>+184(SB), Z19
+	VBROADCASTSS constantsAVX512<>+188(SB), Z20
+	VBROADCASTSS constantsAVX512<>+192(SB), Z21
+	VBROADCASTSS constantsAVX512<>+116(SB), Z22
+	VBROADCASTSS constantsAVX512<>+120(SB), Z23
+	VBROADCASTSS constantsAVX512<>+124(SB), Z24
+	VBROADCASTSS constantsAVX512<>+128(SB), Z25
+	VBROADCASTSS constantsAVX512<>+196(SB), Z26
+	VBROADCASTSS constantsAVX512<>+200(SB), Z27
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Z18, Z18, Z18
@@ -15400,16 +15799,16 @@ done1:
 // func outputDeltaTanhMSEAVX512(z []float32, target []float32, scale float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputDeltaTanhMSEAVX512(SB), $0-60
-	VBROADCASTSS constantsAVX512<>+144(SB), Z19
-	VBROADCASTSS constantsAVX512<>+148(SB), Z20
-	VBROADCASTSS constantsAVX512<>+152(SB), Z21
-	VBROADCASTSS constantsAVX512<>+76(SB), Z22
-	VBROADCASTSS constantsAVX512<>+80(SB), Z23
-	VBROADCASTSS constantsAVX512<>+84(SB), Z24
-	VBROADCASTSS constantsAVX512<>+88(SB), Z25
-	VBROADCASTSS constantsAVX512<>+156(SB), Z26
-	VBROADCASTSS constantsAVX512<>+160(SB), Z27
-	VBROADCASTSS constantsAVX512<>+92(SB), Z28
+	VBROADCASTSS constantsAVX512<>+184(SB), Z19
+	VBROADCASTSS constantsAVX512<>+188(SB), Z20
+	VBROADCASTSS constantsAVX512<>+192(SB), Z21
+	VBROADCASTSS constantsAVX512<>+116(SB), Z22
+	VBROADCASTSS constantsAVX512<>+120(SB), Z23
+	VBROADCASTSS constantsAVX512<>+124(SB), Z24
+	VBROADCASTSS constantsAVX512<>+128(SB), Z25
+	VBROADCASTSS constantsAVX512<>+196(SB), Z26
+	VBROADCASTSS constantsAVX512<>+200(SB), Z27
+	VBROADCASTSS constantsAVX512<>+132(SB), Z28
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Z29
 	MOVQ         z_base+0(FP), CX
@@ -15625,15 +16024,15 @@ done1:
 TEXT ·outputChangeTanhMSEAVX512(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Z21
-	VBROADCASTSS constantsAVX512<>+144(SB), Z22
-	VBROADCASTSS constantsAVX512<>+148(SB), Z23
-	VBROADCASTSS constantsAVX512<>+152(SB), Z24
-	VBROADCASTSS constantsAVX512<>+76(SB), Z25
-	VBROADCASTSS constantsAVX512<>+80(SB), Z26
-	VBROADCASTSS constantsAVX512<>+84(SB), Z27
-	VBROADCASTSS constantsAVX512<>+88(SB), Z28
-	VBROADCASTSS constantsAVX512<>+156(SB), Z29
-	VBROADCASTSS constantsAVX512<>+160(SB), Z30
+	VBROADCASTSS constantsAVX512<>+184(SB), Z22
+	VBROADCASTSS constantsAVX512<>+188(SB), Z23
+	VBROADCASTSS constantsAVX512<>+192(SB), Z24
+	VBROADCASTSS constantsAVX512<>+116(SB), Z25
+	VBROADCASTSS constantsAVX512<>+120(SB), Z26
+	VBROADCASTSS constantsAVX512<>+124(SB), Z27
+	VBROADCASTSS constantsAVX512<>+128(SB), Z28
+	VBROADCASTSS constantsAVX512<>+196(SB), Z29
+	VBROADCASTSS constantsAVX512<>+200(SB), Z30
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Z31
 	MOVQ         z_base+0(FP), CX
@@ -15945,16 +16344,16 @@ done1:
 // func outputErrorTanhMAEAVX512(z []float32, target []float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputErrorTanhMAEAVX512(SB), $0-52
-	VBROADCASTSS constantsAVX512<>+144(SB), Z19
-	VBROADCASTSS constantsAVX512<>+148(SB), Z20
-	VBROADCASTSS constantsAVX512<>+152(SB), Z21
-	VBROADCASTSS constantsAVX512<>+76(SB), Z22
-	VBROADCASTSS constantsAVX512<>+80(SB), Z23
-	VBROADCASTSS constantsAVX512<>+84(SB), Z24
-	VBROADCASTSS constantsAVX512<>+88(SB), Z25
-	VBROADCASTSS constantsAVX512<>+156(SB), Z26
-	VBROADCASTSS constantsAVX512<>+160(SB), Z27
-	VBROADCASTSS constantsAVX512<>+96(SB), Z28
+	VBROADCASTSS constantsAVX512<>+184(SB), Z19
+	VBROADCASTSS constantsAVX512<>+188(SB), Z20
+	VBROADCASTSS constantsAVX512<>+192(SB), Z21
+	VBROADCASTSS constantsAVX512<>+116(SB), Z22
+	VBROADCASTSS constantsAVX512<>+120(SB), Z23
+	VBROADCASTSS constantsAVX512<>+124(SB), Z24
+	VBROADCASTSS constantsAVX512<>+128(SB), Z25
+	VBROADCASTSS constantsAVX512<>+196(SB), Z26
+	VBROADCASTSS constantsAVX512<>+200(SB), Z27
+	VBROADCASTSS constantsAVX512<>+136(SB), Z28
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Z18, Z18, Z18
@@ -16130,18 +16529,18 @@ done1:
 // func outputDeltaTanhMAEAVX512(z []float32, target []float32, scale float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputDeltaTanhMAEAVX512(SB), $0-60
-	VBROADCASTSS constantsAVX512<>+144(SB), Z19
-	VBROADCASTSS constantsAVX512<>+148(SB), Z20
-	VBROADCASTSS constantsAVX512<>+152(SB), Z21
-	VBROADCASTSS constantsAVX512<>+76(SB), Z22
-	VBROADCASTSS constantsAVX512<>+80(SB), Z23
-	VBROADCASTSS constantsAVX512<>+84(SB), Z24
-	VBROADCASTSS constantsAVX512<>+88(SB), Z25
-	VBROADCASTSS constantsAVX512<>+156(SB), Z26
-	VBROADCASTSS constantsAVX512<>+160(SB), Z27
-	VBROADCASTSS constantsAVX512<>+96(SB), Z28
+	VBROADCASTSS constantsAVX512<>+184(SB), Z19
+	VBROADCASTSS constantsAVX512<>+188(SB), Z20
+	VBROADCASTSS constantsAVX512<>+192(SB), Z21
+	VBROADCASTSS constantsAVX512<>+116(SB), Z22
+	VBROADCASTSS constantsAVX512<>+120(SB), Z23
+	VBROADCASTSS constantsAVX512<>+124(SB), Z24
+	VBROADCASTSS constantsAVX512<>+128(SB), Z25
+	VBROADCASTSS constantsAVX512<>+196(SB), Z26
+	VBROADCASTSS constantsAVX512<>+200(SB), Z27
+	VBROADCASTSS constantsAVX512<>+136(SB), Z28
 	VBROADCASTSS constantsAVX512<>+0(SB), Z29
-	VBROADCASTSS constantsAVX512<>+92(SB), Z30
+	VBROADCASTSS constantsAVX512<>+132(SB), Z30
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Z31
 	MOVQ         z_base+0(FP), CX
@@ -16393,16 +16792,16 @@ done1:
 TEXT ·outputChangeTanhMAEAVX512(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Z16
-	VBROADCASTSS constantsAVX512<>+144(SB), Z17
-	VBROADCASTSS constantsAVX512<>+148(SB), Z18
-	VBROADCASTSS constantsAVX512<>+152(SB), Z19
-	VBROADCASTSS constantsAVX512<>+76(SB), Z20
-	VBROADCASTSS constantsAVX512<>+80(SB), Z21
-	VBROADCASTSS constantsAVX512<>+84(SB), Z22
-	VBROADCASTSS constantsAVX512<>+88(SB), Z23
-	VBROADCASTSS constantsAVX512<>+156(SB), Z24
-	VBROADCASTSS constantsAVX512<>+160(SB), Z25
-	VBROADCASTSS constantsAVX512<>+96(SB), Z26
+	VBROADCASTSS constantsAVX512<>+184(SB), Z17
+	VBROADCASTSS constantsAVX512<>+188(SB), Z18
+	VBROADCASTSS constantsAVX512<>+192(SB), Z19
+	VBROADCASTSS constantsAVX512<>+116(SB), Z20
+	VBROADCASTSS constantsAVX512<>+120(SB), Z21
+	VBROADCASTSS constantsAVX512<>+124(SB), Z22
+	VBROADCASTSS constantsAVX512<>+128(SB), Z23
+	VBROADCASTSS constantsAVX512<>+196(SB), Z24
+	VBROADCASTSS constantsAVX512<>+200(SB), Z25
+	VBROADCASTSS constantsAVX512<>+136(SB), Z26
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Z27
 	MOVQ         z_base+0(FP), CX
@@ -17148,7 +17547,7 @@ done1:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputErrorReLUMAEAVX512(SB), $0-52
 	VBROADCASTSS constantsAVX512<>+0(SB), Z11
-	VBROADCASTSS constantsAVX512<>+96(SB), Z12
+	VBROADCASTSS constantsAVX512<>+136(SB), Z12
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Z10, Z10, Z10
@@ -17235,8 +17634,8 @@ done1:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputDeltaReLUMAEAVX512(SB), $0-60
 	VBROADCASTSS constantsAVX512<>+0(SB), Z15
-	VBROADCASTSS constantsAVX512<>+96(SB), Z16
-	VBROADCASTSS constantsAVX512<>+92(SB), Z17
+	VBROADCASTSS constantsAVX512<>+136(SB), Z16
+	VBROADCASTSS constantsAVX512<>+132(SB), Z17
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Z18
 	MOVQ         z_base+0(FP), CX
@@ -17399,7 +17798,7 @@ TEXT ·outputChangeReLUMAEAVX512(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Z13
 	VBROADCASTSS constantsAVX512<>+0(SB), Z14
-	VBROADCASTSS constantsAVX512<>+96(SB), Z15
+	VBROADCASTSS constantsAVX512<>+136(SB), Z15
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Z16
 	MOVQ         z_base+0(FP), CX
@@ -17531,13 +17930,13 @@ done1:
 // func activateSiLUAVX512(y []float32, z []float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·activateSiLUAVX512(SB), $0-48
-	VBROADCASTSS constantsAVX512<>+64(SB), Z21
-	VBROADCASTSS constantsAVX512<>+68(SB), Z22
-	VBROADCASTSS constantsAVX512<>+72(SB), Z23
-	VBROADCASTSS constantsAVX512<>+76(SB), Z24
-	VBROADCASTSS constantsAVX512<>+80(SB), Z25
-	VBROADCASTSS constantsAVX512<>+84(SB), Z26
-	VBROADCASTSS constantsAVX512<>+88(SB), Z27
+	VBROADCASTSS constantsAVX512<>+104(SB), Z21
+	VBROADCASTSS constantsAVX512<>+108(SB), Z22
+	VBROADCASTSS constantsAVX512<>+112(SB), Z23
+	VBROADCASTSS constantsAVX512<>+116(SB), Z24
+	VBROADCASTSS constantsAVX512<>+120(SB), Z25
+	VBROADCASTSS constantsAVX512<>+124(SB), Z26
+	VBROADCASTSS constantsAVX512<>+128(SB), Z27
 	MOVQ         y_base+0(FP), CX
 	MOVQ         z_base+24(FP), DX
 	MOVQ         y_len+8(FP), BX
@@ -17748,13 +18147,13 @@ done1:
 // func outputErrorSiLUMSEAVX512(z []float32, target []float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputErrorSiLUMSEAVX512(SB), $0-52
-	VBROADCASTSS constantsAVX512<>+64(SB), Z23
-	VBROADCASTSS constantsAVX512<>+68(SB), Z24
-	VBROADCASTSS constantsAVX512<>+72(SB), Z25
-	VBROADCASTSS constantsAVX512<>+76(SB), Z26
-	VBROADCASTSS constantsAVX512<>+80(SB), Z27
-	VBROADCASTSS constantsAVX512<>+84(SB), Z28
-	VBROADCASTSS constantsAVX512<>+88(SB), Z29
+	VBROADCASTSS constantsAVX512<>+104(SB), Z23
+	VBROADCASTSS constantsAVX512<>+108(SB), Z24
+	VBROADCASTSS constantsAVX512<>+112(SB), Z25
+	VBROADCASTSS constantsAVX512<>+116(SB), Z26
+	VBROADCASTSS constantsAVX512<>+120(SB), Z27
+	VBROADCASTSS constantsAVX512<>+124(SB), Z28
+	VBROADCASTSS constantsAVX512<>+128(SB), Z29
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Z22, Z22, Z22
@@ -17930,14 +18329,14 @@ done1:
 // func outputDeltaSiLUMSEAVX512(z []float32, target []float32, scale float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputDeltaSiLUMSEAVX512(SB), $0-60
-	VBROADCASTSS constantsAVX512<>+64(SB), Z21
-	VBROADCASTSS constantsAVX512<>+68(SB), Z22
-	VBROADCASTSS constantsAVX512<>+72(SB), Z23
-	VBROADCASTSS constantsAVX512<>+76(SB), Z24
-	VBROADCASTSS constantsAVX512<>+80(SB), Z25
-	VBROADCASTSS constantsAVX512<>+84(SB), Z26
-	VBROADCASTSS constantsAVX512<>+88(SB), Z27
-	VBROADCASTSS constantsAVX512<>+92(SB), Z28
+	VBROADCASTSS constantsAVX512<>+104(SB), Z21
+	VBROADCASTSS constantsAVX512<>+108(SB), Z22
+	VBROADCASTSS constantsAVX512<>+112(SB), Z23
+	VBROADCASTSS constantsAVX512<>+116(SB), Z24
+	VBROADCASTSS constantsAVX512<>+120(SB), Z25
+	VBROADCASTSS constantsAVX512<>+124(SB), Z26
+	VBROADCASTSS constantsAVX512<>+128(SB), Z27
+	VBROADCASTSS constantsAVX512<>+132(SB), Z28
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Z29
 	MOVQ         z_base+0(FP), CX
@@ -18206,13 +18605,13 @@ done1:
 TEXT ·outputChangeSiLUMSEAVX512(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Z19
-	VBROADCASTSS constantsAVX512<>+64(SB), Z20
-	VBROADCASTSS constantsAVX512<>+68(SB), Z21
-	VBROADCASTSS constantsAVX512<>+72(SB), Z22
-	VBROADCASTSS constantsAVX512<>+76(SB), Z23
-	VBROADCASTSS constantsAVX512<>+80(SB), Z24
-	VBROADCASTSS constantsAVX512<>+84(SB), Z25
-	VBROADCASTSS constantsAVX512<>+88(SB), Z26
+	VBROADCASTSS constantsAVX512<>+104(SB), Z20
+	VBROADCASTSS constantsAVX512<>+108(SB), Z21
+	VBROADCASTSS constantsAVX512<>+112(SB), Z22
+	VBROADCASTSS constantsAVX512<>+116(SB), Z23
+	VBROADCASTSS constantsAVX512<>+120(SB), Z24
+	VBROADCASTSS constantsAVX512<>+124(SB), Z25
+	VBROADCASTSS constantsAVX512<>+128(SB), Z26
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Z27
 	MOVQ         z_base+0(FP), CX
@@ -18479,14 +18878,14 @@ done1:
 // func outputErrorSiLUMAEAVX512(z []float32, target []float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputErrorSiLUMAEAVX512(SB), $0-52
-	VBROADCASTSS constantsAVX512<>+64(SB), Z23
-	VBROADCASTSS constantsAVX512<>+68(SB), Z24
-	VBROADCASTSS constantsAVX512<>+72(SB), Z25
-	VBROADCASTSS constantsAVX512<>+76(SB), Z26
-	VBROADCASTSS constantsAVX512<>+80(SB), Z27
-	VBROADCASTSS constantsAVX512<>+84(SB), Z28
-	VBROADCASTSS constantsAVX512<>+88(SB), Z29
-	VBROADCASTSS constantsAVX512<>+96(SB), Z30
+	VBROADCASTSS constantsAVX512<>+104(SB), Z23
+	VBROADCASTSS constantsAVX512<>+108(SB), Z24
+	VBROADCASTSS constantsAVX512<>+112(SB), Z25
+	VBROADCASTSS constantsAVX512<>+116(SB), Z26
+	VBROADCASTSS constantsAVX512<>+120(SB), Z27
+	VBROADCASTSS constantsAVX512<>+124(SB), Z28
+	VBROADCASTSS constantsAVX512<>+128(SB), Z29
+	VBROADCASTSS constantsAVX512<>+136(SB), Z30
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Z22, Z22, Z22
@@ -18662,16 +19061,16 @@ done1:
 // func outputDeltaSiLUMAEAVX512(z []float32, target []float32, scale float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputDeltaSiLUMAEAVX512(SB), $0-60
-	VBROADCASTSS constantsAVX512<>+64(SB), Z21
-	VBROADCASTSS constantsAVX512<>+68(SB), Z22
-	VBROADCASTSS constantsAVX512<>+72(SB), Z23
-	VBROADCASTSS constantsAVX512<>+76(SB), Z24
-	VBROADCASTSS constantsAVX512<>+80(SB), Z25
-	VBROADCASTSS constantsAVX512<>+84(SB), Z26
-	VBROADCASTSS constantsAVX512<>+88(SB), Z27
-	VBROADCASTSS constantsAVX512<>+96(SB), Z28
+	VBROADCASTSS constantsAVX512<>+104(SB), Z21
+	VBROADCASTSS constantsAVX512<>+108(SB), Z22
+	VBROADCASTSS constantsAVX512<>+112(SB), Z23
+	VBROADCASTSS constantsAVX512<>+116(SB), Z24
+	VBROADCASTSS constantsAVX512<>+120(SB), Z25
+	VBROADCASTSS constantsAVX512<>+124(SB), Z26
+	VBROADCASTSS constantsAVX512<>+128(SB), Z27
+	VBROADCASTSS constantsAVX512<>+136(SB), Z28
 	VBROADCASTSS constantsAVX512<>+0(SB), Z29
-	VBROADCASTSS constantsAVX512<>+92(SB), Z30
+	VBROADCASTSS constantsAVX512<>+132(SB), Z30
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Z31
 	MOVQ         z_base+0(FP), CX
@@ -18970,14 +19369,14 @@ done1:
 TEXT ·outputChangeSiLUMAEAVX512(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Z19
-	VBROADCASTSS constantsAVX512<>+64(SB), Z20
-	VBROADCASTSS constantsAVX512<>+68(SB), Z21
-	VBROADCASTSS constantsAVX512<>+72(SB), Z22
-	VBROADCASTSS constantsAVX512<>+76(SB), Z23
-	VBROADCASTSS constantsAVX512<>+80(SB), Z24
-	VBROADCASTSS constantsAVX512<>+84(SB), Z25
-	VBROADCASTSS constantsAVX512<>+88(SB), Z26
-	VBROADCASTSS constantsAVX512<>+96(SB), Z27
+	VBROADCASTSS constantsAVX512<>+104(SB), Z20
+	VBROADCASTSS constantsAVX512<>+108(SB), Z21
+	VBROADCASTSS constantsAVX512<>+112(SB), Z22
+	VBROADCASTSS constantsAVX512<>+116(SB), Z23
+	VBROADCASTSS constantsAVX512<>+120(SB), Z24
+	VBROADCASTSS constantsAVX512<>+124(SB), Z25
+	VBROADCASTSS constantsAVX512<>+128(SB), Z26
+	VBROADCASTSS constantsAVX512<>+136(SB), Z27
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Z28
 	MOVQ         z_base+0(FP), CX
@@ -19245,7 +19644,7 @@ done1:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·activateStepAVX512(SB), $0-48
 	VBROADCASTSS constantsAVX512<>+0(SB), Z5
-	VBROADCASTSS constantsAVX512<>+92(SB), Z6
+	VBROADCASTSS constantsAVX512<>+132(SB), Z6
 	MOVQ         y_base+0(FP), CX
 	MOVQ         z_base+24(FP), DX
 	MOVQ         y_len+8(FP), BX
@@ -19380,7 +19779,7 @@ done1:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputErrorStepMSEAVX512(SB), $0-52
 	VBROADCASTSS constantsAVX512<>+0(SB), Z11
-	VBROADCASTSS constantsAVX512<>+92(SB), Z12
+	VBROADCASTSS constantsAVX512<>+132(SB), Z12
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Z10, Z10, Z10
@@ -19479,7 +19878,7 @@ done1:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputDeltaStepMSEAVX512(SB), $0-60
 	VBROADCASTSS constantsAVX512<>+0(SB), Z11
-	VBROADCASTSS constantsAVX512<>+92(SB), Z12
+	VBROADCASTSS constantsAVX512<>+132(SB), Z12
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Z13
 	MOVQ         z_base+0(FP), CX
@@ -19606,7 +20005,7 @@ TEXT ·outputChangeStepMSEAVX512(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Z13
 	VBROADCASTSS constantsAVX512<>+0(SB), Z14
-	VBROADCASTSS constantsAVX512<>+92(SB), Z15
+	VBROADCASTSS constantsAVX512<>+132(SB), Z15
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Z16
 	MOVQ         z_base+0(FP), CX
@@ -19763,8 +20162,8 @@ done1:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputErrorStepMAEAVX512(SB), $0-52
 	VBROADCASTSS constantsAVX512<>+0(SB), Z11
-	VBROADCASTSS constantsAVX512<>+92(SB), Z12
-	VBROADCASTSS constantsAVX512<>+96(SB), Z13
+	VBROADCASTSS constantsAVX512<>+132(SB), Z12
+	VBROADCASTSS constantsAVX512<>+136(SB), Z13
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Z10, Z10, Z10
@@ -19863,8 +20262,8 @@ done1:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputDeltaStepMAEAVX512(SB), $0-60
 	VBROADCASTSS constantsAVX512<>+0(SB), Z11
-	VBROADCASTSS constantsAVX512<>+92(SB), Z12
-	VBROADCASTSS constantsAVX512<>+96(SB), Z13
+	VBROADCASTSS constantsAVX512<>+132(SB), Z12
+	VBROADCASTSS constantsAVX512<>+136(SB), Z13
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Z14
 	MOVQ         z_base+0(FP), CX
@@ -20027,8 +20426,8 @@ TEXT ·outputChangeStepMAEAVX512(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Z13
 	VBROADCASTSS constantsAVX512<>+0(SB), Z14
-	VBROADCASTSS constantsAVX512<>+92(SB), Z15
-	VBROADCASTSS constantsAVX512<>+96(SB), Z16
+	VBROADCASTSS constantsAVX512<>+132(SB), Z15
+	VBROADCASTSS constantsAVX512<>+136(SB), Z16
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Z17
 	MOVQ         z_base+0(FP), CX
@@ -20185,7 +20584,7 @@ done1:
 // Requires: AVX, AVX512F, BMI2
 TEXT ·activateClipAVX512(SB), $0-48
 	VBROADCASTSS constantsAVX512<>+0(SB), Z5
-	VBROADCASTSS constantsAVX512<>+92(SB), Z6
+	VBROADCASTSS constantsAVX512<>+132(SB), Z6
 	MOVQ         y_base+0(FP), CX
 	MOVQ         z_base+24(FP), DX
 	MOVQ         y_len+8(FP), BX
@@ -20250,7 +20649,7 @@ done1:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·backwardClipAVX512(SB), $0-48
 	VBROADCASTSS constantsAVX512<>+0(SB), Z13
-	VBROADCASTSS constantsAVX512<>+92(SB), Z14
+	VBROADCASTSS constantsAVX512<>+132(SB), Z14
 	MOVQ         delta_base+0(FP), CX
 	MOVQ         at_base+24(FP), DX
 	MOVQ         delta_len+8(FP), BX
@@ -20345,7 +20744,7 @@ done1:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputErrorClipMSEAVX512(SB), $0-52
 	VBROADCASTSS constantsAVX512<>+0(SB), Z11
-	VBROADCASTSS constantsAVX512<>+92(SB), Z12
+	VBROADCASTSS constantsAVX512<>+132(SB), Z12
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Z10, Z10, Z10
@@ -20438,7 +20837,7 @@ done1:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputDeltaClipMSEAVX512(SB), $0-60
 	VBROADCASTSS constantsAVX512<>+0(SB), Z15
-	VBROADCASTSS constantsAVX512<>+92(SB), Z16
+	VBROADCASTSS constantsAVX512<>+132(SB), Z16
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Z17
 	MOVQ         z_base+0(FP), CX
@@ -20589,7 +20988,7 @@ TEXT ·outputChangeClipMSEAVX512(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Z13
 	VBROADCASTSS constantsAVX512<>+0(SB), Z14
-	VBROADCASTSS constantsAVX512<>+92(SB), Z15
+	VBROADCASTSS constantsAVX512<>+132(SB), Z15
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Z16
 	MOVQ         z_base+0(FP), CX
@@ -20734,8 +21133,8 @@ done1:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputErrorClipMAEAVX512(SB), $0-52
 	VBROADCASTSS constantsAVX512<>+0(SB), Z11
-	VBROADCASTSS constantsAVX512<>+92(SB), Z12
-	VBROADCASTSS constantsAVX512<>+96(SB), Z13
+	VBROADCASTSS constantsAVX512<>+132(SB), Z12
+	VBROADCASTSS constantsAVX512<>+136(SB), Z13
 	MOVQ         z_base+0(FP), CX
 	MOVQ         target_base+24(FP), DX
 	VXORPS       Z10, Z10, Z10
@@ -20828,8 +21227,8 @@ done1:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·outputDeltaClipMAEAVX512(SB), $0-60
 	VBROADCASTSS constantsAVX512<>+0(SB), Z15
-	VBROADCASTSS constantsAVX512<>+92(SB), Z16
-	VBROADCASTSS constantsAVX512<>+96(SB), Z17
+	VBROADCASTSS constantsAVX512<>+132(SB), Z16
+	VBROADCASTSS constantsAVX512<>+136(SB), Z17
 	LEAQ         scale+48(FP), AX
 	VBROADCASTSS (AX), Z18
 	MOVQ         z_base+0(FP), CX
@@ -21016,8 +21415,8 @@ TEXT ·outputChangeClipMAEAVX512(SB), $0-56
 	LEAQ         step+48(FP), AX
 	VBROADCASTSS (AX), Z13
 	VBROADCASTSS constantsAVX512<>+0(SB), Z14
-	VBROADCASTSS constantsAVX512<>+92(SB), Z15
-	VBROADCASTSS constantsAVX512<>+96(SB), Z16
+	VBROADCASTSS constantsAVX512<>+132(SB), Z15
+	VBROADCASTSS constantsAVX512<>+136(SB), Z16
 	LEAQ         scale+52(FP), AX
 	VBROADCASTSS (AX), Z17
 	MOVQ         z_base+0(FP), CX
@@ -21543,9 +21942,9 @@ TEXT ·lowerAVX512(SB), $0-148
 	LEAQ         first+144(FP), AX
 	VBROADCASTSS (AX), Z21
 	VBROADCASTSS constantsAVX512<>+0(SB), Z22
-	VBROADCASTSS constantsAVX512<>+92(SB), Z23
-	VBROADCASTSS constantsAVX512<>+156(SB), Z24
-	VBROADCASTSS constantsAVX512<>+164(SB), Z25
+	VBROADCASTSS constantsAVX512<>+132(SB), Z23
+	VBROADCASTSS constantsAVX512<>+196(SB), Z24
+	VBROADCASTSS constantsAVX512<>+204(SB), Z25
 	MOVQ         least_base+0(FP), CX
 	MOVQ         places_base+24(FP), DX
 	MOVQ         a_base+48(FP), BX
@@ -21849,13 +22248,13 @@ done1:
 TEXT ·expAVX512(SB), $0-52
 	LEAQ         a+48(FP), AX
 	VBROADCASTSS (AX), Z17
-	VBROADCASTSS constantsAVX512<>+168(SB), Z18
-	VBROADCASTSS constantsAVX512<>+172(SB), Z19
-	VBROADCASTSS constantsAVX512<>+176(SB), Z20
-	VBROADCASTSS constantsAVX512<>+76(SB), Z21
-	VBROADCASTSS constantsAVX512<>+80(SB), Z22
-	VBROADCASTSS constantsAVX512<>+84(SB), Z23
-	VBROADCASTSS constantsAVX512<>+88(SB), Z24
+	VBROADCASTSS constantsAVX512<>+208(SB), Z18
+	VBROADCASTSS constantsAVX512<>+212(SB), Z19
+	VBROADCASTSS constantsAVX512<>+216(SB), Z20
+	VBROADCASTSS constantsAVX512<>+116(SB), Z21
+	VBROADCASTSS constantsAVX512<>+120(SB), Z22
+	VBROADCASTSS constantsAVX512<>+124(SB), Z23
+	VBROADCASTSS constantsAVX512<>+128(SB), Z24
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_base+24(FP), DX
 	MOVQ         dst_len+8(FP), BX
@@ -22070,8 +22469,8 @@ done1:
 // func pairBF16AVX512(dst []float32, low []float32, high []float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·pairBF16AVX512(SB), $0-72
-	VBROADCASTSS constantsAVX512<>+180(SB), Z9
-	VBROADCASTSS constantsAVX512<>+184(SB), Z10
+	VBROADCASTSS constantsAVX512<>+220(SB), Z9
+	VBROADCASTSS constantsAVX512<>+224(SB), Z10
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         low_base+24(FP), DX
 	MOVQ         high_base+48(FP), BX
@@ -22164,14 +22563,14 @@ TEXT ·uniformAVX512(SB), $0-40
 	VBROADCASTSS (AX), Z10
 	LEAQ         key1+28(FP), AX
 	VBROADCASTSS (AX), Z11
-	VBROADCASTSS constantsAVX512<>+188(SB), Z12
-	VBROADCASTSS constantsAVX512<>+192(SB), Z13
+	VBROADCASTSS constantsAVX512<>+228(SB), Z12
+	VBROADCASTSS constantsAVX512<>+232(SB), Z13
 	LEAQ         lo+32(FP), AX
 	VBROADCASTSS (AX), Z14
 	LEAQ         width+36(FP), AX
 	VBROADCASTSS (AX), Z15
-	VBROADCASTSS constantsAVX512<>+196(SB), Z16
-	VBROADCASTSS constantsAVX512<>+200(SB), Z9
+	VBROADCASTSS constantsAVX512<>+236(SB), Z16
+	VBROADCASTSS constantsAVX512<>+240(SB), Z9
 	VPMULLD      constantsAVX512<>+0(SB), Z9, Z9
 	VPADDD       Z10, Z9, Z9
 	MOVQ         dst_base+0(FP), CX
@@ -22296,33 +22695,33 @@ TEXT ·normalAVX512(SB), $256-32
 	VBROADCASTSS (AX), Z10
 	LEAQ         key1+28(FP), AX
 	VBROADCASTSS (AX), Z11
-	VBROADCASTSS constantsAVX512<>+188(SB), Z12
-	VBROADCASTSS constantsAVX512<>+204(SB), Z13
-	VBROADCASTSS constantsAVX512<>+208(SB), Z14
-	VBROADCASTSS constantsAVX512<>+100(SB), Z15
-	VBROADCASTSS constantsAVX512<>+104(SB), Z16
-	VBROADCASTSS constantsAVX512<>+108(SB), Z17
-	VBROADCASTSS constantsAVX512<>+92(SB), Z18
-	VBROADCASTSS constantsAVX512<>+112(SB), Z19
-	VBROADCASTSS constantsAVX512<>+116(SB), Z20
-	VBROADCASTSS constantsAVX512<>+120(SB), Z21
-	VBROADCASTSS constantsAVX512<>+124(SB), Z22
-	VBROADCASTSS constantsAVX512<>+128(SB), Z23
-	VBROADCASTSS constantsAVX512<>+132(SB), Z24
-	VBROADCASTSS constantsAVX512<>+136(SB), Z25
-	VBROADCASTSS constantsAVX512<>+140(SB), Z26
-	VBROADCASTSS constantsAVX512<>+212(SB), Z27
-	VBROADCASTSS constantsAVX512<>+216(SB), Z28
-	VBROADCASTSS constantsAVX512<>+220(SB), Z29
-	VBROADCASTSS constantsAVX512<>+224(SB), Z30
-	VBROADCASTSS constantsAVX512<>+228(SB), Z31
-	VBROADCASTSS constantsAVX512<>+232(SB), Z8
+	VBROADCASTSS constantsAVX512<>+228(SB), Z12
+	VBROADCASTSS constantsAVX512<>+244(SB), Z13
+	VBROADCASTSS constantsAVX512<>+248(SB), Z14
+	VBROADCASTSS constantsAVX512<>+140(SB), Z15
+	VBROADCASTSS constantsAVX512<>+144(SB), Z16
+	VBROADCASTSS constantsAVX512<>+148(SB), Z17
+	VBROADCASTSS constantsAVX512<>+132(SB), Z18
+	VBROADCASTSS constantsAVX512<>+152(SB), Z19
+	VBROADCASTSS constantsAVX512<>+156(SB), Z20
+	VBROADCASTSS constantsAVX512<>+160(SB), Z21
+	VBROADCASTSS constantsAVX512<>+164(SB), Z22
+	VBROADCASTSS constantsAVX512<>+168(SB), Z23
+	VBROADCASTSS constantsAVX512<>+172(SB), Z24
+	VBROADCASTSS constantsAVX512<>+176(SB), Z25
+	VBROADCASTSS constantsAVX512<>+180(SB), Z26
+	VBROADCASTSS constantsAVX512<>+252(SB), Z27
+	VBROADCASTSS constantsAVX512<>+256(SB), Z28
+	VBROADCASTSS constantsAVX512<>+260(SB), Z29
+	VBROADCASTSS constantsAVX512<>+264(SB), Z30
+	VBROADCASTSS constantsAVX512<>+268(SB), Z31
+	VBROADCASTSS constantsAVX512<>+272(SB), Z8
 	VMOVAPS      Z8, (CX)
-	VBROADCASTSS constantsAVX512<>+236(SB), Z8
+	VBROADCASTSS constantsAVX512<>+276(SB), Z8
 	VMOVAPS      Z8, 64(CX)
-	VBROADCASTSS constantsAVX512<>+196(SB), Z8
+	VBROADCASTSS constantsAVX512<>+236(SB), Z8
 	VMOVAPS      Z8, 128(CX)
-	VBROADCASTSS constantsAVX512<>+200(SB), Z9
+	VBROADCASTSS constantsAVX512<>+240(SB), Z9
 	VPMULLD      constantsAVX512<>+0(SB), Z9, Z9
 	VPADDD       Z10, Z9, Z9
 	MOVQ         dst_base+0(FP), DX
@@ -22527,12 +22926,12 @@ TEXT ·blendAVX512(SB), $0-84
 	VBROADCASTSS (AX), Z14
 	LEAQ         key1+76(FP), AX
 	VBROADCASTSS (AX), Z15
-	VBROADCASTSS constantsAVX512<>+188(SB), Z16
-	VBROADCASTSS constantsAVX512<>+192(SB), Z17
+	VBROADCASTSS constantsAVX512<>+228(SB), Z16
+	VBROADCASTSS constantsAVX512<>+232(SB), Z17
 	LEAQ         p+80(FP), AX
 	VBROADCASTSS (AX), Z18
-	VBROADCASTSS constantsAVX512<>+196(SB), Z19
-	VBROADCASTSS constantsAVX512<>+200(SB), Z13
+	VBROADCASTSS constantsAVX512<>+236(SB), Z19
+	VBROADCASTSS constantsAVX512<>+240(SB), Z13
 	VPMULLD      constantsAVX512<>+0(SB), Z13, Z13
 	VPADDD       Z14, Z13, Z13
 	MOVQ         dst_base+0(FP), CX
@@ -22693,17 +23092,17 @@ TEXT ·jitterAVX512(SB), $0-68
 	VBROADCASTSS (AX), Z10
 	LEAQ         key1+52(FP), AX
 	VBROADCASTSS (AX), Z11
-	VBROADCASTSS constantsAVX512<>+188(SB), Z12
-	VBROADCASTSS constantsAVX512<>+240(SB), Z13
-	VBROADCASTSS constantsAVX512<>+160(SB), Z14
+	VBROADCASTSS constantsAVX512<>+228(SB), Z12
+	VBROADCASTSS constantsAVX512<>+280(SB), Z13
+	VBROADCASTSS constantsAVX512<>+200(SB), Z14
 	LEAQ         reach+56(FP), AX
 	VBROADCASTSS (AX), Z15
 	LEAQ         lo+60(FP), AX
 	VBROADCASTSS (AX), Z16
 	LEAQ         hi+64(FP), AX
 	VBROADCASTSS (AX), Z17
-	VBROADCASTSS constantsAVX512<>+196(SB), Z18
-	VBROADCASTSS constantsAVX512<>+200(SB), Z9
+	VBROADCASTSS constantsAVX512<>+236(SB), Z18
+	VBROADCASTSS constantsAVX512<>+240(SB), Z9
 	VPMULLD      constantsAVX512<>+0(SB), Z9, Z9
 	VPADDD       Z10, Z9, Z9
 	MOVQ         dst_base+0(FP), CX
@@ -22845,8 +23244,8 @@ TEXT ·interpolateAVX512(SB), $0-96
 	VBROADCASTSS (AX), Z14
 	LEAQ         key1+76(FP), AX
 	VBROADCASTSS (AX), Z15
-	VBROADCASTSS constantsAVX512<>+188(SB), Z16
-	VBROADCASTSS constantsAVX512<>+192(SB), Z17
+	VBROADCASTSS constantsAVX512<>+228(SB), Z16
+	VBROADCASTSS constantsAVX512<>+232(SB), Z17
 	LEAQ         from+80(FP), AX
 	VBROADCASTSS (AX), Z18
 	LEAQ         width+84(FP), AX
@@ -22855,8 +23254,8 @@ TEXT ·interpolateAVX512(SB), $0-96
 	VBROADCASTSS (AX), Z20
 	LEAQ         hi+92(FP), AX
 	VBROADCASTSS (AX), Z21
-	VBROADCASTSS constantsAVX512<>+196(SB), Z22
-	VBROADCASTSS constantsAVX512<>+200(SB), Z13
+	VBROADCASTSS constantsAVX512<>+236(SB), Z22
+	VBROADCASTSS constantsAVX512<>+240(SB), Z13
 	VPMULLD      constantsAVX512<>+0(SB), Z13, Z13
 	VPADDD       Z14, Z13, Z13
 	MOVQ         dst_base+0(FP), CX
@@ -23017,15 +23416,15 @@ TEXT ·particleAVX512(SB), $0-156
 	VBROADCASTSS (AX), Z17
 	LEAQ         key1+124(FP), AX
 	VBROADCASTSS (AX), Z18
-	VBROADCASTSS constantsAVX512<>+188(SB), Z19
+	VBROADCASTSS constantsAVX512<>+228(SB), Z19
 	LEAQ         inertia+128(FP), AX
 	VBROADCASTSS (AX), Z20
 	LEAQ         c1+132(FP), AX
 	VBROADCASTSS (AX), Z21
 	LEAQ         c2+136(FP), AX
 	VBROADCASTSS (AX), Z22
-	VBROADCASTSS constantsAVX512<>+244(SB), Z23
-	VBROADCASTSS constantsAVX512<>+248(SB), Z24
+	VBROADCASTSS constantsAVX512<>+284(SB), Z23
+	VBROADCASTSS constantsAVX512<>+288(SB), Z24
 	LEAQ         slowest+140(FP), AX
 	VBROADCASTSS (AX), Z25
 	LEAQ         fastest+144(FP), AX
@@ -23034,8 +23433,8 @@ TEXT ·particleAVX512(SB), $0-156
 	VBROADCASTSS (AX), Z27
 	LEAQ         hi+152(FP), AX
 	VBROADCASTSS (AX), Z28
-	VBROADCASTSS constantsAVX512<>+196(SB), Z29
-	VBROADCASTSS constantsAVX512<>+200(SB), Z16
+	VBROADCASTSS constantsAVX512<>+236(SB), Z29
+	VBROADCASTSS constantsAVX512<>+240(SB), Z16
 	VPMULLD      constantsAVX512<>+0(SB), Z16, Z16
 	VPADDD       Z17, Z16, Z16
 	MOVQ         dst_base+0(FP), CX
@@ -23234,7 +23633,7 @@ TEXT ·descendAVX512(SB), $0-60
 	VBROADCASTSS (AX), Z13
 	LEAQ         keep+52(FP), AX
 	VBROADCASTSS (AX), Z14
-	VBROADCASTSS constantsAVX512<>+96(SB), Z15
+	VBROADCASTSS constantsAVX512<>+136(SB), Z15
 	LEAQ         floor+56(FP), AX
 	VBROADCASTSS (AX), Z16
 	MOVQ         w_base+0(FP), CX
@@ -23342,14 +23741,14 @@ TEXT ·adamAVX512(SB), $0-120
 	VBROADCASTSS (AX), Z14
 	LEAQ         beta2+104(FP), AX
 	VBROADCASTSS (AX), Z15
-	VBROADCASTSS constantsAVX512<>+92(SB), Z16
-	VBROADCASTSS constantsAVX512<>+252(SB), Z17
+	VBROADCASTSS constantsAVX512<>+132(SB), Z16
+	VBROADCASTSS constantsAVX512<>+292(SB), Z17
 	LEAQ         epsilon+108(FP), AX
 	VBROADCASTSS (AX), Z18
-	VBROADCASTSS constantsAVX512<>+248(SB), Z19
+	VBROADCASTSS constantsAVX512<>+288(SB), Z19
 	LEAQ         keep+112(FP), AX
 	VBROADCASTSS (AX), Z20
-	VBROADCASTSS constantsAVX512<>+96(SB), Z21
+	VBROADCASTSS constantsAVX512<>+136(SB), Z21
 	LEAQ         floor+116(FP), AX
 	VBROADCASTSS (AX), Z22
 	MOVQ         w_base+0(FP), CX
@@ -23556,52 +23955,62 @@ DATA constantsAVX512<>+48(SB)/4, $0x0000000c
 DATA constantsAVX512<>+52(SB)/4, $0x0000000d
 DATA constantsAVX512<>+56(SB)/4, $0x0000000e
 DATA constantsAVX512<>+60(SB)/4, $0x0000000f
-DATA constantsAVX512<>+64(SB)/4, $0xc1f00000
-DATA constantsAVX512<>+68(SB)/4, $0x41f00000
-DATA constantsAVX512<>+72(SB)/4, $0xbfb8aa3b
-DATA constantsAVX512<>+76(SB)/4, $0x4b400000
-DATA constantsAVX512<>+80(SB)/4, $0x41c85017
-DATA constantsAVX512<>+84(SB)/4, $0x410ad86e
-DATA constantsAVX512<>+88(SB)/4, $0xc10ad86e
-DATA constantsAVX512<>+92(SB)/4, $0x3f800000
-DATA constantsAVX512<>+96(SB)/4, $0x7fffffff
-DATA constantsAVX512<>+100(SB)/4, $0xc0cafb0d
-DATA constantsAVX512<>+104(SB)/4, $0x007fffff
-DATA constantsAVX512<>+108(SB)/4, $0x3f3504f3
-DATA constantsAVX512<>+112(SB)/4, $0x3df23a12
-DATA constantsAVX512<>+116(SB)/4, $0xbe418e6c
-DATA constantsAVX512<>+120(SB)/4, $0x3e52fdeb
-DATA constantsAVX512<>+124(SB)/4, $0xbe7ec8f0
-DATA constantsAVX512<>+128(SB)/4, $0x3eaa834d
-DATA constantsAVX512<>+132(SB)/4, $0xbf00014a
-DATA constantsAVX512<>+136(SB)/4, $0x3f80001b
-DATA constantsAVX512<>+140(SB)/4, $0x3f317218
-DATA constantsAVX512<>+144(SB)/4, $0xc1700000
-DATA constantsAVX512<>+148(SB)/4, $0x41700000
-DATA constantsAVX512<>+152(SB)/4, $0xc038aa3b
-DATA constantsAVX512<>+156(SB)/4, $0x40000000
-DATA constantsAVX512<>+160(SB)/4, $0xbf800000
-DATA constantsAVX512<>+164(SB)/4, $0x40400000
-DATA constantsAVX512<>+168(SB)/4, $0xc2a00000
-DATA constantsAVX512<>+172(SB)/4, $0x42a00000
-DATA constantsAVX512<>+176(SB)/4, $0x3fb8aa3b
-DATA constantsAVX512<>+180(SB)/4, $0x00008000
-DATA constantsAVX512<>+184(SB)/4, $0xffff0000
-DATA constantsAVX512<>+188(SB)/4, $0x735a2d97
-DATA constantsAVX512<>+192(SB)/4, $0x33800000
-DATA constantsAVX512<>+196(SB)/4, $0xe3779b90
-DATA constantsAVX512<>+200(SB)/4, $0x9e3779b9
-DATA constantsAVX512<>+204(SB)/4, $0x2f800000
-DATA constantsAVX512<>+208(SB)/4, $0x2f000000
-DATA constantsAVX512<>+212(SB)/4, $0xc0000000
-DATA constantsAVX512<>+216(SB)/4, $0x3c2936c6
-DATA constantsAVX512<>+220(SB)/4, $0x3f4d87c6
-DATA constantsAVX512<>+224(SB)/4, $0x4020fe3b
-DATA constantsAVX512<>+228(SB)/4, $0x3aab7132
-DATA constantsAVX512<>+232(SB)/4, $0x3e41cfbc
-DATA constantsAVX512<>+236(SB)/4, $0x3fb76599
-DATA constantsAVX512<>+240(SB)/4, $0x34000000
-DATA constantsAVX512<>+244(SB)/4, $0x0000ffff
-DATA constantsAVX512<>+248(SB)/4, $0x1e3ce508
-DATA constantsAVX512<>+252(SB)/4, $0x0554ad2e
-GLOBL constantsAVX512<>(SB), RODATA|NOPTR, $256
+DATA constantsAVX512<>+64(SB)/4, $0x0a0a0a0a
+DATA constantsAVX512<>+68(SB)/4, $0x0d0d0d0d
+DATA constantsAVX512<>+72(SB)/4, $0x2d2d2d2d
+DATA constantsAVX512<>+76(SB)/4, $0x30303030
+DATA constantsAVX512<>+80(SB)/4, $0x50505050
+DATA constantsAVX512<>+84(SB)/4, $0x8a8a8a8a
+DATA constantsAVX512<>+88(SB)/4, $0x010a010a
+DATA constantsAVX512<>+92(SB)/4, $0x00010064
+DATA constantsAVX512<>+96(SB)/4, $0x00012710
+DATA constantsAVX512<>+100(SB)/4, $0x4cbebc20
+DATA constantsAVX512<>+104(SB)/4, $0xc1f00000
+DATA constantsAVX512<>+108(SB)/4, $0x41f00000
+DATA constantsAVX512<>+112(SB)/4, $0xbfb8aa3b
+DATA constantsAVX512<>+116(SB)/4, $0x4b400000
+DATA constantsAVX512<>+120(SB)/4, $0x41c85017
+DATA constantsAVX512<>+124(SB)/4, $0x410ad86e
+DATA constantsAVX512<>+128(SB)/4, $0xc10ad86e
+DATA constantsAVX512<>+132(SB)/4, $0x3f800000
+DATA constantsAVX512<>+136(SB)/4, $0x7fffffff
+DATA constantsAVX512<>+140(SB)/4, $0xc0cafb0d
+DATA constantsAVX512<>+144(SB)/4, $0x007fffff
+DATA constantsAVX512<>+148(SB)/4, $0x3f3504f3
+DATA constantsAVX512<>+152(SB)/4, $0x3df23a12
+DATA constantsAVX512<>+156(SB)/4, $0xbe418e6c
+DATA constantsAVX512<>+160(SB)/4, $0x3e52fdeb
+DATA constantsAVX512<>+164(SB)/4, $0xbe7ec8f0
+DATA constantsAVX512<>+168(SB)/4, $0x3eaa834d
+DATA constantsAVX512<>+172(SB)/4, $0xbf00014a
+DATA constantsAVX512<>+176(SB)/4, $0x3f80001b
+DATA constantsAVX512<>+180(SB)/4, $0x3f317218
+DATA constantsAVX512<>+184(SB)/4, $0xc1700000
+DATA constantsAVX512<>+188(SB)/4, $0x41700000
+DATA constantsAVX512<>+192(SB)/4, $0xc038aa3b
+DATA constantsAVX512<>+196(SB)/4, $0x40000000
+DATA constantsAVX512<>+200(SB)/4, $0xbf800000
+DATA constantsAVX512<>+204(SB)/4, $0x40400000
+DATA constantsAVX512<>+208(SB)/4, $0xc2a00000
+DATA constantsAVX512<>+212(SB)/4, $0x42a00000
+DATA constantsAVX512<>+216(SB)/4, $0x3fb8aa3b
+DATA constantsAVX512<>+220(SB)/4, $0x00008000
+DATA constantsAVX512<>+224(SB)/4, $0xffff0000
+DATA constantsAVX512<>+228(SB)/4, $0x735a2d97
+DATA constantsAVX512<>+232(SB)/4, $0x33800000
+DATA constantsAVX512<>+236(SB)/4, $0xe3779b90
+DATA constantsAVX512<>+240(SB)/4, $0x9e3779b9
+DATA constantsAVX512<>+244(SB)/4, $0x2f800000
+DATA constantsAVX512<>+248(SB)/4, $0x2f000000
+DATA constantsAVX512<>+252(SB)/4, $0xc0000000
+DATA constantsAVX512<>+256(SB)/4, $0x3c2936c6
+DATA constantsAVX512<>+260(SB)/4, $0x3f4d87c6
+DATA constantsAVX512<>+264(SB)/4, $0x4020fe3b
+DATA constantsAVX512<>+268(SB)/4, $0x3aab7132
+DATA constantsAVX512<>+272(SB)/4, $0x3e41cfbc
+DATA constantsAVX512<>+276(SB)/4, $0x3fb76599
+DATA constantsAVX512<>+280(SB)/4, $0x34000000
+DATA constantsAVX512<>+284(SB)/4, $0x0000ffff
+DATA constantsAVX512<>+288(SB)/4, $0x1e3ce508
+DATA constantsAVX512<>+292(SB)/4, $0x0554ad2e
+GLOBL constantsAVX512<>(SB), RODATA|NOPTR, $296

@@ -20,9 +20,17 @@ type family struct {
 	transpose        func(dst, src []float32, rows, cols, dstStride, srcStride int)
 	spin             func(rounds int) (flops int)
 
+	scaleBytes   func(dst []float32, raw []uint8, offsets, scales []float64)
 	scaleSingles func(dst, raw []float32, offsets, scales []float64)
 	scaleDoubles func(dst []float32, raw, offsets, scales []float64)
-	restore      func(dst []float64, scaled []float32, offsets, scales, times, overs, inverses []float64)
+	unscale      func(dst []float32, offsets, scales, floors []float64)
+	restore      func(dst []float64, scaled []float32, offsets, scales, floors, times, overs, inverses []float64)
+
+	// These are short cuts for the usual values, and nil where plain Go would gain nothing by them.
+	parseDecimals func(dst []float64, text string, shapes []decimalShape, delimiter, mark uint32) (count, length int)
+	surveyBytes   func(state []float64, values []uint8, rows, stride int)
+	surveySingles func(state []float64, values []float32, rows, stride int)
+	surveyDoubles func(state, values []float64, rows, stride int)
 
 	vectorKernels
 }

@@ -6,7 +6,7 @@ import "golang.org/x/sys/cpu"
 
 func simdFamilies() (found []*family) {
 	x86 := &cpu.X86
-	if x86.HasAVX2 && x86.HasFMA {
+	if x86.HasAVX2 && x86.HasFMA && x86.HasBMI1 && x86.HasBMI2 {
 		found = append(found, newAVX2())
 	}
 	if x86.HasAVX512F && x86.HasAVX512DQ && x86.HasAVX512VL && x86.HasBMI2 {

@@ -4,7 +4,7 @@ var portable = family{
 	name: "portable", lanes: portableLanes, window: 256, panelWidth: portableWidth,
 	panel: panelGo, sparsePanel: sparsePanelGo, windows: windowsGo,
 	copyRows: copyRowsGo, transpose: transposeGo, spin: spinGo,
-	scaleSingles: scaleGo[float32], scaleDoubles: scaleGo[float64], restore: restoreGo,
+	scaleBytes: scaleGo[uint8], scaleSingles: scaleGo[float32], scaleDoubles: scaleGo[float64], unscale: unscaleGo, restore: restoreGo,
 	vectorKernels: portableVectors(),
 }
 

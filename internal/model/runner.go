@@ -81,10 +81,14 @@ func (r *Runner) First() *network.Predictor { return r.members[0] }
 func (r *Runner) HasCategories() bool { return r.categories }
 
 // BlockRows is the number of rows that a block should hold at most: enough to
-// repay a product's set-up, and few enough to stay in the cache.
+// repay a product's set-up, and few enough to stay in the cache and to give all cores some.
 func (r *Runner) BlockRows() int {
-	width := r.model.Schema.Width()
-	return max(1, min(256, (1<<20)/width))
+	const mostRows, mostValues, mostWork = 256, 1 << 20, 1 << 28
+	net, rows := r.nets[0], min(mostRows, mostValues/r.model.Schema.Width())
+	if net.Work > net.Size { // Convolutions fill their products with one row.
+		rows = min(rows, mostWork/net.Work)
+	}
+	return max(1, rows)
 }
 
 // Block lends an empty block.
@@ -99,29 +103,34 @@ func (r *Runner) Block() *Block {
 // each block and the index of its first row, a multiple of BlockRows. It
 // returns the error of the earliest row.
 func (r *Runner) EachBlock(t *feature.Table, visit func(b *Block, first int)) error {
-	if err := r.model.Schema.CheckPixels(t); err != nil {
+	scale, err := r.model.Schema.Ranges(t)
+	if err != nil {
 		return err
 	}
-	errs := make([]error, t.Len()/r.BlockRows()+1)
-	r.EachRange(t.Len(), func(from, to int) {
-		b := r.Block()
-		defer b.Release()
-		if err := r.model.Schema.TransformInto(&b.Matrix, t.Slice(from, to)); err != nil {
-			errs[from/r.BlockRows()] = err
-		} else if b.Rows > 0 {
-			b.estimateGaps()
-			visit(b, from)
+	return r.EachRange(t.Len(), func(b *Block, from, to int) error {
+		if err := scale(&b.Matrix, from, to); err != nil {
+			return err
 		}
+		b.estimateGaps()
+		visit(b, from)
+		return nil
 	})
-	return cmp.Or(errs...)
 }
 
-// EachRange divides rows among all cores, a block at a time. No rows make one
-// empty range, so that an empty table's columns are still checked.
-func (r *Runner) EachRange(rows int, visit func(from, to int)) {
+// EachRange divides rows among all cores, a block at a time, and lends an empty
+// block for each range. It returns the error of the earliest.
+func (r *Runner) EachRange(rows int, visit func(b *Block, from, to int) error) error {
 	size := r.BlockRows()
-	blocks := max(1, kernel.CeilDiv(rows, size))
-	pool := parallel.NewPool(min(blocks, runtime.GOMAXPROCS(0)))
-	defer pool.Close()
-	pool.Run(blocks, func(_, i int) { visit(i*size, min((i+1)*size, rows)) })
+	errs := make([]error, kernel.CeilDiv(rows, size))
+	var pool *parallel.Pool
+	if len(errs) > 1 {
+		pool = parallel.NewPool(min(len(errs), runtime.GOMAXPROCS(0)))
+		defer pool.Close()
+	}
+	pool.Run(len(errs), func(_, i int) {
+		b := r.Block()
+		defer b.Release()
+		errs[i] = visit(b, i*size, min((i+1)*size, rows))
+	})
+	return cmp.Or(errs...)
 }

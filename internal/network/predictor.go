@@ -10,7 +10,7 @@ import (
 // allocates nothing once warm, and works on its caller's goroutine. A row's
 // result does not depend on the other rows.
 //
-// Its methods take row-major rows without gaps, one or many, and fill dst with as many.
+// Its methods take row-major rows without gaps, one or many, and fill dst, which lies apart from them, with as many.
 type Predictor struct {
 	net                                   *Network
 	params                                []float32
@@ -122,11 +122,15 @@ func (p *Predictor) apply(dst, src []float32, path *path) {
 			rows = kernel.PrunedRows(rows)
 		}
 		w.shape(rows, path.pruned && rows > 1)
-		own := *w.at(path.from)
+		ownInput, ownOutput, output := *w.at(path.from), w.at(path.to).Matrix, outputs.RowRange(lo, lo+rows)
 		w.take(path.from, inputs.RowRange(lo, lo+rows))
-		w.run(path.route, p.params)
-		kernel.Copy(outputs.RowRange(lo, lo+rows), w.at(path.to).Matrix)
-		*w.at(path.from) = own
+		if !w.byColumn {
+			w.at(path.to).Matrix = output
+		}
+		if w.run(path.route, p.params); w.byColumn {
+			kernel.Copy(output, ownOutput)
+		}
+		*w.at(path.from), w.at(path.to).Matrix = ownInput, ownOutput
 		lo += rows
 	}
 }

@@ -74,6 +74,7 @@ func findTable(b *format.Text, request *format.Request) (*reader, error) {
 		r.lineEnd = '\r'
 	}
 	r.builder = l.NewBuilder(&r.Table, layout.AskedMarks(request))
+	r.runs = numberRuns(r.builder.Spellings, r.delimiter)
 	s := scanner{text: text, delimiter: r.delimiter, lines: b.Line}
 	passTop(&s, l, sample, request)
 	b.Drop(s.at, s.lines-b.Line)

@@ -1,16 +1,19 @@
 package delimited
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/evoae/evoae/dataset/internal/format"
 	"github.com/evoae/evoae/dataset/internal/layout"
+	"github.com/evoae/evoae/internal/kernel"
 )
 
 // A parser turns one piece of text into a block.
 type parser struct {
 	layout.Builder
 	scanner
+	runs    []int // see numberRuns
 	labels  bool
 	failure *layout.RowError
 
@@ -57,11 +60,14 @@ func (p *parser) parseRow() *layout.RowError {
 // parseNumbers is the fast path: it takes plain numbers for as long as they
 // come, and returns the next column and whether the row has ended.
 func (p *parser) parseNumbers(column int) (next int, last bool) {
-	text, at, row := p.text, p.at, p.Block.Doubles
 	delimiter, mark := p.delimiter, p.Marks.Usual()
 	if mark == delimiter {
 		return column, false
 	}
+	if column, last = p.parseRun(column); last {
+		return column, true
+	}
+	text, at, row := p.text, p.at, p.Block.Doubles
 	for ; column < len(p.Spellings) && p.Spellings[column] == format.ValueOnly; column++ {
 		for text[at] == ' ' {
 			at++
@@ -84,4 +90,34 @@ func (p *parser) parseNumbers(column int) (next int, last bool) {
 	}
 	p.at, p.Block.Doubles = at, row
 	return column, last
+}
+
+// parseRun is parseNumbers for the short numbers that a kernel reads, several times as fast.
+func (p *parser) parseRun(column int) (next int, last bool) {
+	if column >= len(p.runs) || p.Spellings[column] != format.ValueOnly {
+		return column, false
+	}
+	row := slices.Grow(p.Block.Doubles, p.runs[column])
+	count, length := kernel.ParseDecimals(row[len(row):][:p.runs[column]], p.text[p.at:], p.delimiter, p.Marks.Usual())
+	if count == 0 {
+		return column, false
+	}
+	p.Block.Doubles, p.at = row[:len(row)+count], p.at+length-1
+	return column + count, p.endField()
+}
+
+// numberRuns counts, for each column, those from it on whose spelling does not matter.
+// It returns nil for a delimiter that the kernel cannot take.
+func numberRuns(spellings []format.Spelling, delimiter byte) []int {
+	if strings.IndexByte(",;\t|", delimiter) < 0 {
+		return nil
+	}
+	runs, run := make([]int, len(spellings)), 0
+	for column, spelling := range slices.Backward(spellings) {
+		if run++; spelling != format.ValueOnly {
+			run = 0
+		}
+		runs[column] = run
+	}
+	return runs
 }

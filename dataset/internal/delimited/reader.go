@@ -25,6 +25,7 @@ type reader struct {
 
 	delimiter, lineEnd byte
 	builder            layout.Builder // each piece gets a copy
+	runs               []int          // see numberRuns
 	joiner             layout.Joiner
 	parsed             []*cells.Block
 	failure            error // to report after the rows before it
@@ -84,7 +85,10 @@ func (r *reader) parseWindow() error {
 func (r *reader) parse(pieces []string) (lines int, err error) {
 	parsers := make([]parser, len(pieces))
 	_ = format.InParallel(r.request.Threads, len(pieces), func(i int) error {
-		parsers[i] = parser{Builder: r.builder, scanner: scanner{text: pieces[i], delimiter: r.delimiter}, labels: r.request.Labels, keepBadRows: r.request.KeepBadRows}
+		parsers[i] = parser{
+			Builder: r.builder, scanner: scanner{text: pieces[i], delimiter: r.delimiter},
+			runs: r.runs, labels: r.request.Labels, keepBadRows: r.request.KeepBadRows,
+		}
 		parsers[i].parse(r.lineEnd)
 		return nil
 	})

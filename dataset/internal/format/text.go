@@ -31,11 +31,13 @@ func NewText(in *Input, request *Request) *Text {
 	if request.Streaming {
 		in.AllowAnyRatio()
 	}
-	var decoder transform.Transformer = transform.Nop
+	t := &Text{In: in, Line: 1, Live: request.Streaming && in.Live, decoded: in}
 	if request.Encoding != nil {
-		decoder = request.Encoding.NewDecoder()
+		t.decoded = transform.NewReader(in, unicode.BOMOverride(request.Encoding.NewDecoder()))
+	} else if slices.ContainsFunc([]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}, in.StartsWith) { // plain text is spared two copies
+		t.decoded = transform.NewReader(in, unicode.BOMOverride(transform.Nop))
 	}
-	return &Text{In: in, Line: 1, Live: request.Streaming && in.Live, decoded: transform.NewReader(in, unicode.BOMOverride(decoder))}
+	return t
 }
 
 // IsLineEnd reports whether c is a line feed or a carriage return.

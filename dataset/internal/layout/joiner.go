@@ -63,15 +63,29 @@ func withGaps(b *cells.Block, lines []int, width int) *cells.Block {
 
 var totalWords = []string{"total", "totals", "grand total", "sum", "all", "summe", "gesamt", "totale", "totaal", "итого", "合計", "合计", "总计"}
 
-// columnSums adds up each column's numbers.
+// columnSums adds up each column's numbers, four rows at a time where none has a word or a gap.
 func columnSums(values []float64, width int) []float64 {
 	sums := make([]float64, width)
-	for ; len(values) >= width; values = values[width:] {
-		for i, v := range values[:width] {
-			if !math.IsNaN(v) {
-				sums[i] += v
+	addFrom := func(rows []float64, first int) (sum float64) {
+		for i := first; i < len(rows); i += width {
+			if !math.IsNaN(rows[i]) {
+				sum += rows[i]
 			}
 		}
+		return sum
+	}
+	for ; len(values) >= 4*width; values = values[4*width:] {
+		a, b, c, d := values[:width], values[width:][:width], values[2*width:][:width], values[3*width:][:width]
+		for i := range sums {
+			sum := (a[i] + b[i]) + (c[i] + d[i])
+			if math.IsNaN(sum) {
+				sum = addFrom(values[:4*width], i)
+			}
+			sums[i] += sum
+		}
+	}
+	for i := range sums {
+		sums[i] += addFrom(values, i)
 	}
 	return sums
 }

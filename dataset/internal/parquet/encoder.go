@@ -116,7 +116,7 @@ func (e *encoder) write(c *format.Chunk) error {
 func (e *encoder) listValues(values []parquet.Value, part *cells.Grid, index, column int) error {
 	kind := e.kinds[column]
 	for row := 0; row < len(values); {
-		b, first, count := part.Run(row)
+		b, first, count := part.Run(row, len(values))
 		for i := range values[row:][:count] {
 			v, cell, level, fits := &values[row+i], b.Cell((first+i)*len(part.Header)+index), 1, true
 			switch isNumber := !math.IsNaN(cell); {

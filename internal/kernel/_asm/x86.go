@@ -37,11 +37,13 @@ func generateX86(f family) (family, []byte, error) {
 	x.windows()
 	x.copyRows()
 	x.transpose()
-	x.scale("scaleSingles", "float32", 4, x.VCVTPS2PD)
-	x.scale("scaleDoubles", "float64", 8, x.VMOVUPD)
-	x.restore()
+	x.units()
+	for _, raw := range x.rawTypes() {
+		x.survey(raw)
+	}
 	x.spin()
 	constants := newConstants(x)
+	x.parseDecimals(constants)
 	for _, f := range formulas() {
 		x.vectorLoop(f, constants)
 	}
@@ -62,7 +64,7 @@ func (x *x86) wide() bool { return x.lanes == 16 }
 // function starts a kernel.
 func (x *x86) function(field, name, signature string) {
 	x.Function(x.declare(field, name, signature))
-	x.SignatureExpr("func" + strings.NewReplacer("*tile", "*byte", "[]entry", "[]byte").Replace(signature))
+	x.SignatureExpr("func" + strings.NewReplacer("*tile", "*byte", "[]entry", "[]byte", "[]decimalShape", "[]byte").Replace(signature))
 	x.labels = 0
 }
 

@@ -124,11 +124,12 @@ func (p *Predictor) apply(dst, src []float32, path *path) {
 		w.shape(rows, path.pruned && rows > 1)
 		ownInput, ownOutput, output := *w.at(path.from), w.at(path.to).Matrix, outputs.RowRange(lo, lo+rows)
 		w.take(path.from, inputs.RowRange(lo, lo+rows))
-		if !w.byColumn {
+		inPlace := !w.byColumn && path.from != path.to
+		if inPlace {
 			w.at(path.to).Matrix = output
 		}
-		if w.run(path.route, p.params); w.byColumn {
-			kernel.Copy(output, ownOutput)
+		if w.run(path.route, p.params); !inPlace {
+			kernel.Copy(output, w.at(path.to).Matrix)
 		}
 		*w.at(path.from), w.at(path.to).Matrix = ownInput, ownOutput
 		lo += rows

@@ -35,15 +35,15 @@ func DE() Method {
 
 type de struct {
 	run
-	weight, crossover, greed float32
-	members, trials          [][]float32
-	losses                   []float64
-	best                     int64
+	rule            kernel.Differential
+	members, trials [][]float32
+	losses          []float64
+	best            int64
 }
 
 func newDE(p Problem) (Optimizer, error) {
 	o := &de{run: newRun(p), losses: unscored(p.Population)}
-	o.weight, o.crossover, o.greed = o.setting("weight"), o.setting("crossover"), o.setting("greed")
+	o.rule = kernel.Differential{Weight: o.setting("weight"), Greed: o.setting("greed"), Crossover: o.setting("crossover"), Lo: p.Lower, Hi: p.Upper}
 	o.members, o.trials = o.vectors(p.Population), o.vectors(p.Population)
 	return o, nil
 }
@@ -61,20 +61,12 @@ func (o *de) Ask(i int) []float32 {
 			picked = append(picked, j)
 		}
 	}
-	a, b, c := o.members[picked[1]], o.members[picked[2]], o.members[picked[3]]
+	x, a, b, c, best := o.members[i], o.members[picked[1]], o.members[picked[2]], o.members[picked[3]], o.members[o.best]
+	kernel.DifferentialTrial(trial, x, a, b, c, best, key.With(0), o.rule)
 
-	kernel.Combine(trial, o.weight, b, -o.weight, c)
-	if o.greed < 1 {
-		kernel.Axpy(trial, 1-o.greed, a)
-	}
-	if o.greed > 0 {
-		kernel.Axpy(trial, o.greed, o.members[o.best])
-	}
-	sure := choice.IntN(o.Dimension)
-	mutant := trial[sure]
-	kernel.Blend(trial, o.members[i], trial, key.With(0), o.crossover)
-	trial[sure] = mutant
-	o.clamp(trial)
+	sure, j := o.rule, choice.IntN(o.Dimension)
+	sure.Crossover = 1
+	kernel.DifferentialTrial(trial[j:j+1], x[j:j+1], a[j:j+1], b[j:j+1], c[j:j+1], best[j:j+1], key, sure)
 	return trial
 }
 

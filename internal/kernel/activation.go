@@ -70,6 +70,14 @@ func (a Activation) Apply(y, z []float32) {
 	active.activate[a](y, z)
 }
 
+// Bound returns a magnitude that the activation's outputs y do not exceed.
+func (a Activation) Bound(y []float32) float32 {
+	if a == Linear || a == ReLU || a == SiLU {
+		return Largest(y)
+	}
+	return 1
+}
+
 // KeepsSlopes reports whether the activation's slopes need room of their own. The
 // others follow from the output, so that Forward can work in place.
 func (a Activation) KeepsSlopes() bool { return a == SiLU }

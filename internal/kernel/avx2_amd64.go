@@ -8,6 +8,7 @@ func newAVX2() *family {
 	f := portable // for the kernels not listed here
 	f.name, f.lanes, f.window, f.panelWidth = "avx2", 8, 8, 16
 	f.panel = panelAVX2
+	f.panelFixed = panelFixedAVX2
 	f.sparsePanel = sparsePanelAVX2
 	f.windows = windowsAVX2
 	f.copyRows = copyRowsAVX2
@@ -91,12 +92,15 @@ func newAVX2() *family {
 	f.clamp = clampAVX2
 	f.exp = expAVX2
 	f.dot = dotAVX2
+	f.largest = largestAVX2
 	f.pairBF16 = pairBF16AVX2
+	f.pairFixed = pairFixedAVX2
 	f.uniform = uniformAVX2
 	f.normal = normalAVX2
 	f.blend = blendAVX2
 	f.jitter = jitterAVX2
 	f.interpolate = interpolateAVX2
+	f.differential = differentialAVX2
 	f.particle = particleAVX2
 	f.descend = descendAVX2
 	f.adam = adamAVX2
@@ -105,6 +109,9 @@ func newAVX2() *family {
 
 //go:noescape
 func panelAVX2(t *tile)
+
+//go:noescape
+func panelFixedAVX2(t *tile, unit float32)
 
 //go:noescape
 func sparsePanelAVX2(t *tile, starts []int32, entries []entry)
@@ -356,7 +363,13 @@ func expAVX2(dst []float32, x []float32, a float32)
 func dotAVX2(x []float32, y []float32) float32
 
 //go:noescape
+func largestAVX2(x []float32) float32
+
+//go:noescape
 func pairBF16AVX2(dst []float32, low []float32, high []float32)
+
+//go:noescape
+func pairFixedAVX2(dst []float32, low []float32, high []float32, scale float32)
 
 //go:noescape
 func uniformAVX2(dst []float32, key0 uint32, key1 uint32, lo float32, width float32)
@@ -372,6 +385,9 @@ func jitterAVX2(dst []float32, x []float32, key0 uint32, key1 uint32, reach floa
 
 //go:noescape
 func interpolateAVX2(dst []float32, x []float32, y []float32, key0 uint32, key1 uint32, from float32, width float32, lo float32, hi float32)
+
+//go:noescape
+func differentialAVX2(dst []float32, x []float32, a []float32, b []float32, c []float32, best []float32, key0 uint32, key1 uint32, p float32, ofB float32, ofC float32, ofA float32, ofBest float32, lo float32, hi float32)
 
 //go:noescape
 func particleAVX2(dst []float32, x []float32, v []float32, own []float32, best []float32, key0 uint32, key1 uint32, inertia float32, c1 float32, c2 float32, slowest float32, fastest float32, lo float32, hi float32)

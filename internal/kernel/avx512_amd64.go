@@ -9,6 +9,7 @@ func newAVX512() *family {
 	f.name, f.lanes, f.window, f.panelWidth = "avx512", 16, 16, 64
 	f.panel = panelAVX512
 	f.panelBF16 = panelBF16AVX512
+	f.panelFixed = panelFixedAVX512
 	f.sparsePanel = sparsePanelAVX512
 	f.windows = windowsAVX512
 	f.copyRows = copyRowsAVX512
@@ -92,12 +93,15 @@ func newAVX512() *family {
 	f.clamp = clampAVX512
 	f.exp = expAVX512
 	f.dot = dotAVX512
+	f.largest = largestAVX512
 	f.pairBF16 = pairBF16AVX512
+	f.pairFixed = pairFixedAVX512
 	f.uniform = uniformAVX512
 	f.normal = normalAVX512
 	f.blend = blendAVX512
 	f.jitter = jitterAVX512
 	f.interpolate = interpolateAVX512
+	f.differential = differentialAVX512
 	f.particle = particleAVX512
 	f.descend = descendAVX512
 	f.adam = adamAVX512
@@ -109,6 +113,9 @@ func panelAVX512(t *tile)
 
 //go:noescape
 func panelBF16AVX512(t *tile)
+
+//go:noescape
+func panelFixedAVX512(t *tile, unit float32)
 
 //go:noescape
 func sparsePanelAVX512(t *tile, starts []int32, entries []entry)
@@ -360,7 +367,13 @@ func expAVX512(dst []float32, x []float32, a float32)
 func dotAVX512(x []float32, y []float32) float32
 
 //go:noescape
+func largestAVX512(x []float32) float32
+
+//go:noescape
 func pairBF16AVX512(dst []float32, low []float32, high []float32)
+
+//go:noescape
+func pairFixedAVX512(dst []float32, low []float32, high []float32, scale float32)
 
 //go:noescape
 func uniformAVX512(dst []float32, key0 uint32, key1 uint32, lo float32, width float32)
@@ -376,6 +389,9 @@ func jitterAVX512(dst []float32, x []float32, key0 uint32, key1 uint32, reach fl
 
 //go:noescape
 func interpolateAVX512(dst []float32, x []float32, y []float32, key0 uint32, key1 uint32, from float32, width float32, lo float32, hi float32)
+
+//go:noescape
+func differentialAVX512(dst []float32, x []float32, a []float32, b []float32, c []float32, best []float32, key0 uint32, key1 uint32, p float32, ofB float32, ofC float32, ofA float32, ofBest float32, lo float32, hi float32)
 
 //go:noescape
 func particleAVX512(dst []float32, x []float32, v []float32, own []float32, best []float32, key0 uint32, key1 uint32, inertia float32, c1 float32, c2 float32, slowest float32, fastest float32, lo float32, hi float32)

@@ -41,6 +41,17 @@ func Interpolate(dst, x, y []float32, key random.Key, alpha, lo, hi float32) {
 	active.interpolate(dst, x, y, key0, key1, -alpha, 1+2*alpha, lo, hi)
 }
 
+// Differential holds the constants of DifferentialTrial.
+type Differential struct{ Weight, Greed, Crossover, Lo, Hi float32 }
+
+// DifferentialTrial takes each element of dst from a + Greed·(best−a) + Weight·(b−c)
+// with probability Crossover, and otherwise from x. It clamps them to [Lo, Hi].
+func DifferentialTrial(dst, x, a, b, c, best []float32, key random.Key, d Differential) {
+	sameLength(dst, x, a, b, c, best)
+	key0, key1 := halves(key)
+	active.differential(dst, x, a, b, c, best, key0, key1, d.Crossover, d.Weight, -d.Weight, 1-d.Greed, d.Greed, d.Lo, d.Hi)
+}
+
 // Swarm holds the constants of ParticleStep.
 type Swarm struct {
 	Inertia, Cognitive, Social float32

@@ -71,6 +71,24 @@ func TestParticleStepObeysItsLimits(t *testing.T) {
 	})
 }
 
+func TestDifferentialTrialCrossesLikeBlend(t *testing.T) {
+	kerneltest.EachFamily(t, func(t *testing.T) {
+		r := newRand()
+		for _, n := range lengths {
+			x, a, b, c, best := draws(t, r, n, -2, 2), draws(t, r, n, -2, 2), draws(t, r, n, -2, 2), draws(t, r, n, -2, 2), draws(t, r, n, -2, 2)
+			got, want := fenced(t, n), make([]float32, n)
+			kernel.DifferentialTrial(got, x, a, b, c, best, 1, kernel.Differential{Weight: 0.7, Greed: 0.2, Crossover: 0.6, Lo: -1, Hi: 1.5})
+			for i := range want {
+				want[i] = a[i] + 0.2*(best[i]-a[i]) + 0.7*(b[i]-c[i])
+			}
+			kernel.Blend(want, x, want, 1, 0.6)
+			for i := range want {
+				near(t, "trial", got[i], float64(min(max(want[i], -1), 1.5)), 1e-6)
+			}
+		}
+	})
+}
+
 func TestFamiliesDrawAlike(t *testing.T) {
 	key := random.NewKey(7)
 	kernels := map[string]func(dst, x, y []float32){

@@ -13,7 +13,8 @@ type family struct {
 	window     int // inputs that one slot of windows can pick from
 	panelWidth int // columns in a panel
 
-	panel, panelBF16 func(t *tile) // panelBF16 is nil without the instruction
+	panel, panelBF16 func(t *tile)               // panelBF16 is nil without the instruction
+	panelFixed       func(t *tile, unit float32) // likewise
 	sparsePanel      func(t *tile, starts []int32, entries []entry)
 	windows          func(sums, x []float32, steps, offsets []int32, picks []uint8, weights []float32)
 	copyRows         func(dst, src []float32, rows, cols, dstStride, srcStride int)
@@ -44,23 +45,27 @@ type vectorKernels struct {
 	outputDelta  [activations][losses]func(z, target []float32, scale float32) float32
 	outputChange [activations][losses]func(z, target []float32, step, scale float32)
 
-	combine  func(dst, x, y []float32, a, b float32)
-	mulAdd   func(dst, base, x, y []float32, a float32)
-	mul      func(dst, x, y []float32, a float32)
-	div      func(dst, x, y []float32)
-	moments  func(first, second, x []float32, a float32)
-	lower    func(least, places, a, b, c, d []float32, first float32)
-	clamp    func(x []float32, lo, hi float32)
-	exp      func(dst, x []float32, a float32)
-	dot      func(x, y []float32) float32
-	pairBF16 func(dst, low, high []float32)
+	combine func(dst, x, y []float32, a, b float32)
+	mulAdd  func(dst, base, x, y []float32, a float32)
+	mul     func(dst, x, y []float32, a float32)
+	div     func(dst, x, y []float32)
+	moments func(first, second, x []float32, a float32)
+	lower   func(least, places, a, b, c, d []float32, first float32)
+	clamp   func(x []float32, lo, hi float32)
+	exp     func(dst, x []float32, a float32)
+	dot     func(x, y []float32) float32
+	largest func(x []float32) float32
 
-	uniform     func(dst []float32, key0, key1 uint32, lo, width float32)
-	normal      func(dst []float32, key0, key1 uint32)
-	blend       func(dst, x, y []float32, key0, key1 uint32, p float32)
-	jitter      func(dst, x []float32, key0, key1 uint32, reach, lo, hi float32)
-	interpolate func(dst, x, y []float32, key0, key1 uint32, from, width, lo, hi float32)
-	particle    func(dst, x, v, own, best []float32, key0, key1 uint32, inertia, c1, c2, slowest, fastest, lo, hi float32)
+	pairBF16  func(dst, low, high []float32)
+	pairFixed func(dst, low, high []float32, scale float32)
+
+	uniform      func(dst []float32, key0, key1 uint32, lo, width float32)
+	normal       func(dst []float32, key0, key1 uint32)
+	blend        func(dst, x, y []float32, key0, key1 uint32, p float32)
+	jitter       func(dst, x []float32, key0, key1 uint32, reach, lo, hi float32)
+	interpolate  func(dst, x, y []float32, key0, key1 uint32, from, width, lo, hi float32)
+	differential func(dst, x, a, b, c, best []float32, key0, key1 uint32, p, ofB, ofC, ofA, ofBest, lo, hi float32)
+	particle     func(dst, x, v, own, best []float32, key0, key1 uint32, inertia, c1, c2, slowest, fastest, lo, hi float32)
 
 	descend func(w, g []float32, rate, keep, floor float32)
 	adam    func(w, g, m, v []float32, rate, beta1, beta2, epsilon, keep, floor float32)

@@ -14,6 +14,9 @@ func simdFamilies() (found []*family) {
 		if !x86.HasAVX512BF16 {
 			avx512.panelBF16 = nil
 		}
+		if !x86.HasAVX512VNNI {
+			avx512.panelFixed = nil
+		}
 		found = append(found, avx512)
 	}
 	return found

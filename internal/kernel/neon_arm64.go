@@ -80,12 +80,15 @@ func newNEON() *family {
 	f.clamp = clampNEON
 	f.exp = expNEON
 	f.dot = dotNEON
+	f.largest = largestNEON
 	f.pairBF16 = pairBF16NEON
+	f.pairFixed = pairFixedNEON
 	f.uniform = uniformNEON
 	f.normal = normalNEON
 	f.blend = blendNEON
 	f.jitter = jitterNEON
 	f.interpolate = interpolateNEON
+	f.differential = differentialNEON
 	f.particle = particleNEON
 	f.descend = descendNEON
 	f.adam = adamNEON
@@ -312,7 +315,13 @@ func expNEON(dst []float32, x []float32, a float32)
 func dotNEON(x []float32, y []float32) float32
 
 //go:noescape
+func largestNEON(x []float32) float32
+
+//go:noescape
 func pairBF16NEON(dst []float32, low []float32, high []float32)
+
+//go:noescape
+func pairFixedNEON(dst []float32, low []float32, high []float32, scale float32)
 
 //go:noescape
 func uniformNEON(dst []float32, key0 uint32, key1 uint32, lo float32, width float32)
@@ -328,6 +337,9 @@ func jitterNEON(dst []float32, x []float32, key0 uint32, key1 uint32, reach floa
 
 //go:noescape
 func interpolateNEON(dst []float32, x []float32, y []float32, key0 uint32, key1 uint32, from float32, width float32, lo float32, hi float32)
+
+//go:noescape
+func differentialNEON(dst []float32, x []float32, a []float32, b []float32, c []float32, best []float32, key0 uint32, key1 uint32, p float32, ofB float32, ofC float32, ofA float32, ofBest float32, lo float32, hi float32)
 
 //go:noescape
 func particleNEON(dst []float32, x []float32, v []float32, own []float32, best []float32, key0 uint32, key1 uint32, inertia float32, c1 float32, c2 float32, slowest float32, fastest float32, lo float32, hi float32)

@@ -12209,6 +12209,52 @@ fewer6:
 	FMOVS F10, ret+48(FP)
 	RET
 
+TEXT ·largestNEON(SB), $0-28
+	MOVD $2147483647, R1
+	VDUP R1, V7.S4
+	MOVD x_base+0(FP), R2
+	MOVD x_len+8(FP), R0
+	WORD $0x6e261cc6 // eor v6, v6, v6
+	WORD $0x6e251ca5 // eor v5, v5, v5
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	WORD $0x4e271c00 // and v0, v0, v7
+	WORD $0x4e271c21 // and v1, v1, v7
+	WORD $0x4e271c42 // and v2, v2, v7
+	WORD $0x4e271c63 // and v3, v3, v7
+	WORD $0x4e20f4c6 // fmax v6, v6, v0
+	WORD $0x4e21f4a5 // fmax v5, v5, v1
+	WORD $0x4e22f4c6 // fmax v6, v6, v2
+	WORD $0x4e23f4a5 // fmax v5, v5, v3
+	ADD $64, R2
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e271c00 // and v0, v0, v7
+	WORD $0x4e20f4c6 // fmax v6, v6, v0
+	ADD $16, R2
+	SUB $4, R0; B loop3
+fewer4:
+	WORD $0x4e25f4c6 // fmax v6, v6, v5
+	WORD $0x6e26f4c6 // fmaxp v6, v6, v6
+	WORD $0x6e26f4c6 // fmaxp v6, v6, v6
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e271c00 // and v0, v0, v7
+	WORD $0x4e20f4c6 // fmax v6, v6, v0
+	ADD $4, R2
+	SUB $1, R0; B loop5
+fewer6:
+	FMOVS F6, ret+24(FP)
+	RET
+
 TEXT ·pairBF16NEON(SB), $0-72
 	MOVD $32768, R1
 	VDUP R1, V9.S4
@@ -12280,6 +12326,112 @@ loop5:
 	FMOVS 0(R4), F1
 	WORD $0x4ea98421 // add v1, v1, v9
 	WORD $0x4e2a1c21 // and v1, v1, v10
+	WORD $0x4ea11c01 // orr v1, v0, v1
+	FMOVS F1, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
+TEXT ·pairFixedNEON(SB), $0-76
+	MOVWU scale+72(FP), R1
+	VDUP R1, V9.S4
+	MOVD $1262485504, R1
+	VDUP R1, V10.S4
+	MOVD $65535, R1
+	VDUP R1, V11.S4
+	MOVD dst_base+0(FP), R2
+	MOVD low_base+24(FP), R3
+	MOVD high_base+48(FP), R4
+	MOVD dst_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F2
+	FMOVQ 32(R3), F4
+	FMOVQ 48(R3), F6
+	VMOV V10.B16, V8.B16
+	WORD $0x4e29cc08 // fmla v8, v0, v9
+	VMOV V8.B16, V0.B16
+	VMOV V10.B16, V8.B16
+	WORD $0x4e29cc48 // fmla v8, v2, v9
+	VMOV V8.B16, V2.B16
+	VMOV V10.B16, V8.B16
+	WORD $0x4e29cc88 // fmla v8, v4, v9
+	VMOV V8.B16, V4.B16
+	VMOV V10.B16, V8.B16
+	WORD $0x4e29ccc8 // fmla v8, v6, v9
+	VMOV V8.B16, V6.B16
+	WORD $0x4e2b1c00 // and v0, v0, v11
+	WORD $0x4e2b1c42 // and v2, v2, v11
+	WORD $0x4e2b1c84 // and v4, v4, v11
+	WORD $0x4e2b1cc6 // and v6, v6, v11
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F3
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	VMOV V10.B16, V8.B16
+	WORD $0x4e29cc28 // fmla v8, v1, v9
+	VMOV V8.B16, V1.B16
+	VMOV V10.B16, V8.B16
+	WORD $0x4e29cc68 // fmla v8, v3, v9
+	VMOV V8.B16, V3.B16
+	VMOV V10.B16, V8.B16
+	WORD $0x4e29cca8 // fmla v8, v5, v9
+	VMOV V8.B16, V5.B16
+	VMOV V10.B16, V8.B16
+	WORD $0x4e29cce8 // fmla v8, v7, v9
+	VMOV V8.B16, V7.B16
+	WORD $0x4f305421 // shl (by 16) v1, v1
+	WORD $0x4f305463 // shl (by 16) v3, v3
+	WORD $0x4f3054a5 // shl (by 16) v5, v5
+	WORD $0x4f3054e7 // shl (by 16) v7, v7
+	WORD $0x4ea11c01 // orr v1, v0, v1
+	WORD $0x4ea31c43 // orr v3, v2, v3
+	WORD $0x4ea51c85 // orr v5, v4, v5
+	WORD $0x4ea71cc7 // orr v7, v6, v7
+	FMOVQ F1, 0(R2)
+	FMOVQ F3, 16(R2)
+	FMOVQ F5, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R3), F0
+	VMOV V10.B16, V8.B16
+	WORD $0x4e29cc08 // fmla v8, v0, v9
+	VMOV V8.B16, V0.B16
+	WORD $0x4e2b1c00 // and v0, v0, v11
+	FMOVQ 0(R4), F1
+	VMOV V10.B16, V8.B16
+	WORD $0x4e29cc28 // fmla v8, v1, v9
+	VMOV V8.B16, V1.B16
+	WORD $0x4f305421 // shl (by 16) v1, v1
+	WORD $0x4ea11c01 // orr v1, v0, v1
+	FMOVQ F1, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R3), F0
+	VMOV V10.B16, V8.B16
+	WORD $0x4e29cc08 // fmla v8, v0, v9
+	VMOV V8.B16, V0.B16
+	WORD $0x4e2b1c00 // and v0, v0, v11
+	FMOVS 0(R4), F1
+	VMOV V10.B16, V8.B16
+	WORD $0x4e29cc28 // fmla v8, v1, v9
+	VMOV V8.B16, V1.B16
+	WORD $0x4f305421 // shl (by 16) v1, v1
 	WORD $0x4ea11c01 // orr v1, v0, v1
 	FMOVS F1, 0(R2)
 	ADD $4, R2
@@ -12745,30 +12897,30 @@ loop1:
 	WORD $0x6ea3e643 // fcmgt v3, v18, v3
 	WORD $0x6ea6e646 // fcmgt v6, v18, v6
 	WORD $0x6ea9e649 // fcmgt v9, v18, v9
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F4
-	FMOVQ 32(R3), F7
-	FMOVQ 48(R3), F10
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F11
-	WORD $0x6e211c42 // eor v2, v2, v1
-	WORD $0x6e241ca5 // eor v5, v5, v4
-	WORD $0x6e271d08 // eor v8, v8, v7
-	WORD $0x6e2a1d6b // eor v11, v11, v10
-	WORD $0x4e201c40 // and v0, v2, v0
-	WORD $0x4e231ca3 // and v3, v5, v3
-	WORD $0x4e261d06 // and v6, v8, v6
-	WORD $0x4e291d69 // and v9, v11, v9
-	WORD $0x6e211c01 // eor v1, v0, v1
-	WORD $0x6e241c64 // eor v4, v3, v4
-	WORD $0x6e271cc7 // eor v7, v6, v7
-	WORD $0x6e2a1d2a // eor v10, v9, v10
-	FMOVQ F1, 0(R2)
-	FMOVQ F4, 16(R2)
-	FMOVQ F7, 32(R2)
-	FMOVQ F10, 48(R2)
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F10
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x6e221c21 // eor v1, v1, v2
+	WORD $0x6e251c84 // eor v4, v4, v5
+	WORD $0x6e281ce7 // eor v7, v7, v8
+	WORD $0x6e2b1d4a // eor v10, v10, v11
+	WORD $0x4e201c20 // and v0, v1, v0
+	WORD $0x4e231c83 // and v3, v4, v3
+	WORD $0x4e261ce6 // and v6, v7, v6
+	WORD $0x4e291d49 // and v9, v10, v9
+	WORD $0x6e221c02 // eor v2, v0, v2
+	WORD $0x6e251c65 // eor v5, v3, v5
+	WORD $0x6e281cc8 // eor v8, v6, v8
+	WORD $0x6e2b1d2b // eor v11, v9, v11
+	FMOVQ F2, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F8, 32(R2)
+	FMOVQ F11, 48(R2)
 	ADD $64, R2
 	ADD $64, R3
 	ADD $64, R4
@@ -12788,12 +12940,12 @@ loop3:
 	WORD $0x4e21d800 // scvtf v0, v0
 	WORD $0x6e31dc00 // fmul v0, v0, v17
 	WORD $0x6ea0e640 // fcmgt v0, v18, v0
-	FMOVQ 0(R3), F1
-	FMOVQ 0(R4), F2
-	WORD $0x6e211c42 // eor v2, v2, v1
-	WORD $0x4e201c40 // and v0, v2, v0
-	WORD $0x6e211c01 // eor v1, v0, v1
-	FMOVQ F1, 0(R2)
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R3), F2
+	WORD $0x6e221c21 // eor v1, v1, v2
+	WORD $0x4e201c20 // and v0, v1, v0
+	WORD $0x6e221c02 // eor v2, v0, v2
+	FMOVQ F2, 0(R2)
 	ADD $16, R2
 	ADD $16, R3
 	ADD $16, R4
@@ -12813,12 +12965,12 @@ loop5:
 	WORD $0x4e21d800 // scvtf v0, v0
 	WORD $0x6e31dc00 // fmul v0, v0, v17
 	WORD $0x6ea0e640 // fcmgt v0, v18, v0
-	FMOVS 0(R3), F1
-	FMOVS 0(R4), F2
-	WORD $0x6e211c42 // eor v2, v2, v1
-	WORD $0x4e201c40 // and v0, v2, v0
-	WORD $0x6e211c01 // eor v1, v0, v1
-	FMOVS F1, 0(R2)
+	FMOVS 0(R4), F1
+	FMOVS 0(R3), F2
+	WORD $0x6e221c21 // eor v1, v1, v2
+	WORD $0x4e201c20 // and v0, v1, v0
+	WORD $0x6e221c02 // eor v2, v0, v2
+	FMOVS F2, 0(R2)
 	ADD $4, R2
 	ADD $4, R3
 	ADD $4, R4
@@ -13158,6 +13310,239 @@ loop5:
 	ADD $4, R2
 	ADD $4, R3
 	ADD $4, R4
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
+TEXT ·differentialNEON(SB), $0-180
+	MOVWU key0+144(FP), R1
+	VDUP R1, V14.S4
+	MOVWU key1+148(FP), R1
+	VDUP R1, V15.S4
+	MOVD $1935289751, R1
+	VDUP R1, V16.S4
+	MOVD $864026624, R1
+	VDUP R1, V17.S4
+	MOVWU p+152(FP), R1
+	VDUP R1, V18.S4
+	MOVWU ofB+156(FP), R1
+	VDUP R1, V19.S4
+	MOVWU ofC+160(FP), R1
+	VDUP R1, V20.S4
+	MOVWU ofA+164(FP), R1
+	VDUP R1, V21.S4
+	MOVWU ofBest+168(FP), R1
+	VDUP R1, V22.S4
+	MOVWU lo+172(FP), R1
+	VDUP R1, V23.S4
+	MOVWU hi+176(FP), R1
+	VDUP R1, V24.S4
+	MOVD $2654435769, R1
+	VDUP R1, V25.S4
+	MOVD $2027808484, R1
+	VDUP R1, V26.S4
+	MOVD dst_base+0(FP), R2
+	MOVD x_base+24(FP), R3
+	MOVD a_base+48(FP), R4
+	MOVD b_base+72(FP), R5
+	MOVD c_base+96(FP), R6
+	MOVD best_base+120(FP), R7
+	MOVD dst_len+8(FP), R0
+	MOVD $0, R1; VMOV R1, V13.S[0]
+	MOVD $2654435769, R1; VMOV R1, V13.S[1]
+	MOVD $1013904242, R1; VMOV R1, V13.S[2]
+	MOVD $3668340011, R1; VMOV R1, V13.S[3]
+	WORD $0x4eae85ad // add v13, v13, v14
+loop1:
+	CMP $16, R0; BLT fewer2
+	VMOV V13.B16, V0.B16
+	WORD $0x4eba840d // add v13, v0, v26
+	VMOV V13.B16, V3.B16
+	WORD $0x4eba846d // add v13, v3, v26
+	VMOV V13.B16, V6.B16
+	WORD $0x4eba84cd // add v13, v6, v26
+	VMOV V13.B16, V9.B16
+	WORD $0x4eba852d // add v13, v9, v26
+	WORD $0x6f310401 // ushr (by 15) v1, v0
+	WORD $0x6f310464 // ushr (by 15) v4, v3
+	WORD $0x6f3104c7 // ushr (by 15) v7, v6
+	WORD $0x6f31052a // ushr (by 15) v10, v9
+	WORD $0x6e211c01 // eor v1, v0, v1
+	WORD $0x6e241c64 // eor v4, v3, v4
+	WORD $0x6e271cc7 // eor v7, v6, v7
+	WORD $0x6e2a1d2a // eor v10, v9, v10
+	WORD $0x6e2f1c21 // eor v1, v1, v15
+	WORD $0x6e2f1c84 // eor v4, v4, v15
+	WORD $0x6e2f1ce7 // eor v7, v7, v15
+	WORD $0x6e2f1d4a // eor v10, v10, v15
+	WORD $0x4eb09c21 // mul v1, v1, v16
+	WORD $0x4eb09c84 // mul v4, v4, v16
+	WORD $0x4eb09ce7 // mul v7, v7, v16
+	WORD $0x4eb09d4a // mul v10, v10, v16
+	WORD $0x6f310420 // ushr (by 15) v0, v1
+	WORD $0x6f310483 // ushr (by 15) v3, v4
+	WORD $0x6f3104e6 // ushr (by 15) v6, v7
+	WORD $0x6f310549 // ushr (by 15) v9, v10
+	WORD $0x6e201c20 // eor v0, v1, v0
+	WORD $0x6e231c83 // eor v3, v4, v3
+	WORD $0x6e261ce6 // eor v6, v7, v6
+	WORD $0x6e291d49 // eor v9, v10, v9
+	WORD $0x6f380400 // ushr (by 8) v0, v0
+	WORD $0x6f380463 // ushr (by 8) v3, v3
+	WORD $0x6f3804c6 // ushr (by 8) v6, v6
+	WORD $0x6f380529 // ushr (by 8) v9, v9
+	WORD $0x4e21d800 // scvtf v0, v0
+	WORD $0x4e21d863 // scvtf v3, v3
+	WORD $0x4e21d8c6 // scvtf v6, v6
+	WORD $0x4e21d929 // scvtf v9, v9
+	WORD $0x6e31dc00 // fmul v0, v0, v17
+	WORD $0x6e31dc63 // fmul v3, v3, v17
+	WORD $0x6e31dcc6 // fmul v6, v6, v17
+	WORD $0x6e31dd29 // fmul v9, v9, v17
+	WORD $0x6ea0e640 // fcmgt v0, v18, v0
+	WORD $0x6ea3e643 // fcmgt v3, v18, v3
+	WORD $0x6ea6e646 // fcmgt v6, v18, v6
+	WORD $0x6ea9e649 // fcmgt v9, v18, v9
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F4
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F10
+	WORD $0x6e34dc21 // fmul v1, v1, v20
+	WORD $0x6e34dc84 // fmul v4, v4, v20
+	WORD $0x6e34dce7 // fmul v7, v7, v20
+	WORD $0x6e34dd4a // fmul v10, v10, v20
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F11
+	WORD $0x4e33cc41 // fmla v1, v2, v19
+	WORD $0x4e33cca4 // fmla v4, v5, v19
+	WORD $0x4e33cd07 // fmla v7, v8, v19
+	WORD $0x4e33cd6a // fmla v10, v11, v19
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F11
+	WORD $0x4e35cc41 // fmla v1, v2, v21
+	WORD $0x4e35cca4 // fmla v4, v5, v21
+	WORD $0x4e35cd07 // fmla v7, v8, v21
+	WORD $0x4e35cd6a // fmla v10, v11, v21
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F5
+	FMOVQ 32(R7), F8
+	FMOVQ 48(R7), F11
+	WORD $0x4e36cc41 // fmla v1, v2, v22
+	WORD $0x4e36cca4 // fmla v4, v5, v22
+	WORD $0x4e36cd07 // fmla v7, v8, v22
+	WORD $0x4e36cd6a // fmla v10, v11, v22
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F11
+	WORD $0x6e221c21 // eor v1, v1, v2
+	WORD $0x6e251c84 // eor v4, v4, v5
+	WORD $0x6e281ce7 // eor v7, v7, v8
+	WORD $0x6e2b1d4a // eor v10, v10, v11
+	WORD $0x4e201c20 // and v0, v1, v0
+	WORD $0x4e231c83 // and v3, v4, v3
+	WORD $0x4e261ce6 // and v6, v7, v6
+	WORD $0x4e291d49 // and v9, v10, v9
+	WORD $0x6e221c02 // eor v2, v0, v2
+	WORD $0x6e251c65 // eor v5, v3, v5
+	WORD $0x6e281cc8 // eor v8, v6, v8
+	WORD $0x6e2b1d2b // eor v11, v9, v11
+	WORD $0x4e37c442 // fmaxnm v2, v2, v23
+	WORD $0x4e37c4a5 // fmaxnm v5, v5, v23
+	WORD $0x4e37c508 // fmaxnm v8, v8, v23
+	WORD $0x4e37c56b // fmaxnm v11, v11, v23
+	WORD $0x4eb8c442 // fminnm v2, v2, v24
+	WORD $0x4eb8c4a5 // fminnm v5, v5, v24
+	WORD $0x4eb8c508 // fminnm v8, v8, v24
+	WORD $0x4eb8c56b // fminnm v11, v11, v24
+	FMOVQ F2, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F8, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	VMOV V13.B16, V0.B16
+	WORD $0x4eba840d // add v13, v0, v26
+	WORD $0x6f310401 // ushr (by 15) v1, v0
+	WORD $0x6e211c01 // eor v1, v0, v1
+	WORD $0x6e2f1c21 // eor v1, v1, v15
+	WORD $0x4eb09c21 // mul v1, v1, v16
+	WORD $0x6f310420 // ushr (by 15) v0, v1
+	WORD $0x6e201c20 // eor v0, v1, v0
+	WORD $0x6f380400 // ushr (by 8) v0, v0
+	WORD $0x4e21d800 // scvtf v0, v0
+	WORD $0x6e31dc00 // fmul v0, v0, v17
+	WORD $0x6ea0e640 // fcmgt v0, v18, v0
+	FMOVQ 0(R6), F1
+	WORD $0x6e34dc21 // fmul v1, v1, v20
+	FMOVQ 0(R5), F2
+	WORD $0x4e33cc41 // fmla v1, v2, v19
+	FMOVQ 0(R4), F2
+	WORD $0x4e35cc41 // fmla v1, v2, v21
+	FMOVQ 0(R7), F2
+	WORD $0x4e36cc41 // fmla v1, v2, v22
+	FMOVQ 0(R3), F2
+	WORD $0x6e221c21 // eor v1, v1, v2
+	WORD $0x4e201c20 // and v0, v1, v0
+	WORD $0x6e221c02 // eor v2, v0, v2
+	WORD $0x4e37c442 // fmaxnm v2, v2, v23
+	WORD $0x4eb8c442 // fminnm v2, v2, v24
+	FMOVQ F2, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	VMOV V13.B16, V0.B16
+	WORD $0x4eb9840d // add v13, v0, v25
+	WORD $0x6f310401 // ushr (by 15) v1, v0
+	WORD $0x6e211c01 // eor v1, v0, v1
+	WORD $0x6e2f1c21 // eor v1, v1, v15
+	WORD $0x4eb09c21 // mul v1, v1, v16
+	WORD $0x6f310420 // ushr (by 15) v0, v1
+	WORD $0x6e201c20 // eor v0, v1, v0
+	WORD $0x6f380400 // ushr (by 8) v0, v0
+	WORD $0x4e21d800 // scvtf v0, v0
+	WORD $0x6e31dc00 // fmul v0, v0, v17
+	WORD $0x6ea0e640 // fcmgt v0, v18, v0
+	FMOVS 0(R6), F1
+	WORD $0x6e34dc21 // fmul v1, v1, v20
+	FMOVS 0(R5), F2
+	WORD $0x4e33cc41 // fmla v1, v2, v19
+	FMOVS 0(R4), F2
+	WORD $0x4e35cc41 // fmla v1, v2, v21
+	FMOVS 0(R7), F2
+	WORD $0x4e36cc41 // fmla v1, v2, v22
+	FMOVS 0(R3), F2
+	WORD $0x6e221c21 // eor v1, v1, v2
+	WORD $0x4e201c20 // and v0, v1, v0
+	WORD $0x6e221c02 // eor v2, v0, v2
+	WORD $0x4e37c442 // fmaxnm v2, v2, v23
+	WORD $0x4eb8c442 // fminnm v2, v2, v24
+	FMOVS F2, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
 	SUB $1, R0; B loop5
 fewer6:
 	RET

@@ -25,6 +25,9 @@ var portable = family{
 //
 // For panelBF16, each element of a and b holds two bfloat16 values, and a term
 // is the sum of the low halves' product and the high halves'.
+//
+// For panelFixed the halves are 16-bit integers. Their sum is exact, and is multiplied
+// by unit before it meets the start value. startCol is 0, and b is read in whole vectors.
 type tile struct {
 	c, start, a, b                                     []float32
 	m, n, k                                            int

@@ -53,6 +53,15 @@ func interpolateGo(dst, x, y []float32, key0, key1 uint32, from, width, lo, hi f
 	}
 }
 
+func differentialGo(dst, x, a, b, c, best []float32, key0, key1 uint32, p, ofB, ofC, ofA, ofBest, lo, hi float32) {
+	for i, value := range x {
+		if unit(i, key0, key1) < p {
+			value = ofB*b[i] + ofC*c[i] + ofA*a[i] + ofBest*best[i]
+		}
+		dst[i] = limit(value, lo, hi)
+	}
+}
+
 // particleGo takes r1 and r2 from the two halves of one hash; c1 and c2 come divided by 2¹⁶.
 func particleGo(dst, x, v, own, best []float32, key0, key1 uint32, inertia, c1, c2, slowest, fastest, lo, hi float32) {
 	for i := range x {

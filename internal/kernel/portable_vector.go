@@ -14,9 +14,9 @@ const (
 func portableVectors() vectorKernels {
 	k := vectorKernels{
 		combine: combineGo, mulAdd: mulAddGo, mul: mulGo, div: divGo, moments: momentsGo, lower: lowerGo, clamp: clampGo,
-		exp: expGo, dot: dotGo, pairBF16: pairBF16Go,
+		exp: expGo, dot: dotGo, largest: largestGo, pairBF16: pairBF16Go, pairFixed: pairFixedGo,
 		uniform: uniformGo, normal: normalGo, blend: blendGo, jitter: jitterGo, interpolate: interpolateGo,
-		particle: particleGo, descend: descendGo, adam: adamGo, siluAndSlope: siluAndSlopeGo,
+		differential: differentialGo, particle: particleGo, descend: descendGo, adam: adamGo, siluAndSlope: siluAndSlopeGo,
 	}
 	for a := range activations {
 		k.activate[a] = func(y, z []float32) {
@@ -215,6 +215,21 @@ func dotGo(x, y []float32) float32 {
 		sum += float64(x[i] * y[i])
 	}
 	return float32(sum)
+}
+
+func largestGo(x []float32) (largest float32) {
+	for _, value := range x {
+		largest = max(largest, value, -value)
+	}
+	return largest
+}
+
+// pairFixedGo rounds two floats, times scale, to 16-bit integers and stores them in the bits of one.
+func pairFixedGo(dst, low, high []float32, scale float32) {
+	round := func(x float32) uint32 { return uint32(uint16(int16(math.RoundToEven(float64(x) * float64(scale))))) }
+	for i := range dst {
+		dst[i] = math.Float32frombits(round(low[i]) | round(high[i])<<16)
+	}
 }
 
 // pairBF16Go rounds two floats to bfloat16 and stores them in the bits of one.

@@ -44,6 +44,9 @@ func Exp(dst []float32, a float32, x []float32) {
 	active.exp(dst, x, a)
 }
 
+// Largest returns the greatest magnitude in x, which must hold no NaN.
+func Largest(x []float32) float32 { return active.largest(x) }
+
 // Dot returns the sum of x·y.
 func Dot(x, y []float32) (sum float64) {
 	sameLength(x, y)

@@ -7,6 +7,7 @@ import (
 // Scorer gives the loss of many parameter vectors on the same rows. It lays the
 // rows out once, in blocks that go through all layers while they are in cache.
 type Scorer struct {
+	net     *Network
 	loss    Loss
 	hidden  []int // the layers before the output
 	values  float64
@@ -32,7 +33,7 @@ const largeBlockRows = 256
 // once. known is as in [Rows].
 func NewScorer(net *Network, rows kernel.Matrix, known []float32, loss Loss, workers int) *Scorer {
 	route, all := net.Route(Input, net.OutputLayer), Rows{Input: rows, Target: rows, Known: known}
-	s := &Scorer{loss: loss, hidden: route[:len(route)-1], values: all.Values()}
+	s := &Scorer{net: net, loss: loss, hidden: route[:len(route)-1], values: all.Values()}
 	for range workers {
 		engine := kernel.NewEngine(nil, kernel.Float32)
 		s.workers = append(s.workers, &scorerWorker{newWorkspace(net, engine), newWorkspace(net, engine), newWorkspace(net, engine)})
@@ -110,14 +111,30 @@ func rowsBetterByRow(n *Network, rows int) int {
 func (s *Scorer) Loss(worker int, params []float32) float64 {
 	var sum float64
 	for i := range s.blocks {
-		b := &s.blocks[i]
-		w := &s.workers[worker][min(len(s.blocks)-1-i, len(scorerWorker{})-1)]
-		w.shape(b.rows.Rows, b.byColumn)
-		input := w.at(Input)
-		input.Matrix, input.sparse = b.rows, b.sparse
-		w.run(s.hidden, params)
-		z := w.forward(w.net.OutputLayer, params)
-		sum += s.loss.Sum(w.net.Output().Activation, z, w.maskedTarget(b.rows.Data, b.known))
+		w := s.load(worker, i)
+		s.forward(w, params)
+		sum += s.sum(w, i)
 	}
 	return sum / s.values
+}
+
+// load returns a worker's workspace with block i as its input.
+func (s *Scorer) load(worker, i int) *workspace {
+	b := &s.blocks[i]
+	w := &s.workers[worker][min(len(s.blocks)-1-i, len(scorerWorker{})-1)]
+	w.shape(b.rows.Rows, b.byColumn)
+	input := w.at(Input)
+	input.Matrix, input.sparse = b.rows, b.sparse
+	return w
+}
+
+// forward leaves the output's activation to sum.
+func (s *Scorer) forward(w *workspace, params []float32) {
+	w.run(s.hidden, params)
+	w.forward(w.net.OutputLayer, params)
+}
+
+func (s *Scorer) sum(w *workspace, i int) float64 {
+	b := &s.blocks[i]
+	return s.loss.Sum(w.net.Output().Activation, w.at(w.net.OutputLayer).Data, w.maskedTarget(b.rows.Data, b.known))
 }

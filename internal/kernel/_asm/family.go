@@ -15,6 +15,7 @@ const (
 	bundleVectors  = 4
 
 	panelSignature   = "(t *tile)"
+	fixedSignature   = "(t *tile, unit float32)"
 	sparseSignature  = "(t *tile, starts []int32, entries []entry)"
 	windowsSignature = "(sums, x []float32, steps, offsets []int32, picks []uint8, weights []float32)"
 	copySignature    = "(dst, src []float32, rows, cols, dstStride, srcStride int)"

@@ -14,7 +14,8 @@ type formula struct {
 	slices   []string // the first sets the length
 	steps    []*value
 	uniforms []*value // constants and scalar parameters
-	sums     bool     // it returns a sum
+	sums     bool     // it returns a total
+	join     op       // of a total's terms: opAdd or opMax
 	counter  *value   // the step that counts the elements, if there is one
 }
 
@@ -125,7 +126,10 @@ func (f *formula) count(first *value, stride uint32) *value {
 	return f.counter
 }
 
-func (f *formula) sum(v *value) { f.sums = true; f.step(opSum, v) }
+func (f *formula) sum(v *value) { f.total(opAdd, v) }
+
+// total joins all values of v, starting from zero.
+func (f *formula) total(join op, v *value) { f.sums, f.join = true, join; f.step(opSum, v) }
 
 func (v *value) mulAdd(m, a any) *value { return v.f.step(opMulAdd, v, m, a) }
 func (v *value) add(x any) *value       { return v.f.step(opAdd, v, x) }

@@ -7,13 +7,14 @@ const (
 	tiny         = 1e-20
 	sigmoidLimit = 30
 	expLimit     = 80
+	// Adding rounder leaves the nearest integer in the lowest bits.
+	rounder = 1.5 * (1 << 23)
 )
 
 // exponential returns e^(scale·x) as a fraction, within 5e-7. A sigmoid must
 // divide anyway, and then a Padé approximant takes fewer steps than a polynomial.
 func exponential(x *value, scale float64) (numerator, denominator *value) {
-	// Adding rounder leaves the nearest integer in the lowest bits.
-	const rounder, even, odd = 1.5 * (1 << 23), 25.0391067, 8.67783884
+	const even, odd = 25.0391067, 8.67783884
 	rounded := x.mulAdd(scale*math.Log2E, rounder)
 	rest := x.mulAdd(scale*math.Log2E, rounded.from(rounder))
 	shared := rest.mulAdd(rest, even)

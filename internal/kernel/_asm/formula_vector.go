@@ -12,9 +12,10 @@ func formulas() []*formula {
 	return append(networkFormulas(),
 		define("combine", combine), define("mulAdd", mulAdd), define("mul", mul), define("div", div),
 		define("moments", moments), define("lower", lower),
-		define("clamp", clamp), define("exp", exp), define("dot", dot), define("pairBF16", pairBF16),
+		define("clamp", clamp), define("exp", exp), define("dot", dot), define("largest", largest),
+		define("pairBF16", pairBF16), define("pairFixed", pairFixed),
 		define("uniform", uniform), define("normal", normal), define("blend", blend), define("jitter", jitter),
-		define("interpolate", interpolate), define("particle", particle),
+		define("interpolate", interpolate), define("differential", differential), define("particle", particle),
 		define("descend", descend), define("adam", adam))
 }
 
@@ -71,6 +72,13 @@ func exp(f *formula) {
 
 func dot(f *formula) { f.sum(f.slice("x").load().mul(f.slice("y").load())) }
 
+func largest(f *formula) { f.total(opMax, f.slice("x").load().abs()) }
+
+func pairFixed(f *formula) {
+	dst, low, high, scale := f.slice("dst"), f.slice("low"), f.slice("high"), f.float("scale")
+	dst.store(low.load().mulAdd(scale, rounder).and(uint32(0xffff)).or(high.load().mulAdd(scale, rounder).left(16)))
+}
+
 func pairBF16(f *formula) {
 	const half = uint32(0x8000)
 	dst, low, high := f.slice("dst"), f.slice("low"), f.slice("high")
@@ -91,8 +99,21 @@ func normal(f *formula) {
 
 func blend(f *formula) {
 	dst, x, y := f.slice("dst"), f.slice("x"), f.slice("y")
-	chosen, first := unit(f).below(f.float("p")), x.load()
-	dst.store(y.load().xor(first).and(chosen).xor(first))
+	dst.store(choose(unit(f).below(f.float("p")), y.load(), x.load()))
+}
+
+func choose(where, then, otherwise *value) *value {
+	return then.xor(otherwise).and(where).xor(otherwise)
+}
+
+func differential(f *formula) {
+	dst, x, a, b, c, best := f.slice("dst"), f.slice("x"), f.slice("a"), f.slice("b"), f.slice("c"), f.slice("best")
+	chosen, ofB := unit(f).below(f.float("p")), f.float("ofB")
+	mutant := c.load().mul(f.float("ofC"))
+	mutant = b.load().mulAdd(ofB, mutant)
+	mutant = a.load().mulAdd(f.float("ofA"), mutant)
+	mutant = best.load().mulAdd(f.float("ofBest"), mutant)
+	dst.store(choose(chosen, mutant, x.load()).clamp(f.float("lo"), f.float("hi")))
 }
 
 func jitter(f *formula) {

@@ -97,7 +97,7 @@ type neonInstruction struct {
 var (
 	neonMultiplyAdd     = neonInstruction{"fmla", 0x4e20cc00}
 	neonMultiplyAddLane = neonInstruction{"fmla (by lane 0)", 0x4f801000}
-	neonAddPairs        = neonInstruction{"faddp", 0x6e20d400}
+	neonJoinPairs       = map[op]neonInstruction{opAdd: {"faddp", 0x6e20d400}, opMax: {"fmaxp", 0x6e20f400}}
 
 	neonInstructions = map[op]neonInstruction{
 		opAdd: {"fadd", 0x4e20d400}, opSub: {"fsub", 0x4ea0d400}, opMul: {"fmul", 0x6e20dc00}, opDiv: {"fdiv", 0x6e20fc00},

@@ -29,9 +29,9 @@ func (n *neon) vectorLoop(f *formula) {
 	l.repeat(1)
 	sum := l.sums[0]
 	if f.sums {
-		n.vector(neonInstructions[opAdd], sum, sum, l.sums[1])
-		n.vector(neonAddPairs, sum, sum, sum)
-		n.vector(neonAddPairs, sum, sum, sum)
+		n.vector(neonInstructions[f.join], sum, sum, l.sums[1])
+		n.vector(neonJoinPairs[f.join], sum, sum, sum)
+		n.vector(neonJoinPairs[f.join], sum, sum, sum)
 	}
 	l.single = true
 	l.repeat(1)
@@ -119,7 +119,7 @@ func (l *neonLoop) step(v *value, nth int) {
 		l.vector(neonInstructions[opAddInt], l.counter, dst, l.operand(l.formula.constant(v.bits*uint32(lanes)), 0))
 	case opSum:
 		sum := l.sums[nth%len(l.sums)]
-		l.vector(neonInstructions[opAdd], sum, sum, arg(0))
+		l.vector(neonInstructions[l.formula.join], sum, sum, arg(0))
 	case opMulAdd:
 		l.mulAdd(v, nth)
 	case opLess:

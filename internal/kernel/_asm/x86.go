@@ -29,10 +29,11 @@ func generateX86(f family) (family, []byte, error) {
 	if !x.wide() {
 		x.maskTable = x.table("laneMasks", 2*x.lanes, func(i int) uint32 { return -uint32(1 - i/x.lanes) })
 	}
-	x.panel("panel", x.VFMADD231PS)
+	x.panel("panel", panelSignature, x.floatTile(x.VFMADD231PS))
 	if x.wide() {
-		x.panel("panelBF16", x.dotProductBF16)
+		x.panel("panelBF16", panelSignature, x.floatTile(x.dotProductBF16))
 	}
+	x.panel("panelFixed", fixedSignature, x.fixedTile)
 	x.sparsePanel()
 	x.windows()
 	x.copyRows()
@@ -106,6 +107,14 @@ func (x *x86) hotLoop() operand.LabelRef {
 
 func (x *x86) pointer(slice string) reg.Register { return x.Load(x.Param(slice).Base(), x.GP64()) }
 func (x *x86) integer(name string) reg.Register  { return x.Load(x.Param(name), x.GP64()) }
+
+// scalar goes by address, since vet takes a broadcast for a vector-sized read of the parameter.
+func (x *x86) scalar(name string) operand.Mem {
+	basic, _ := x.Param(name).Resolve()
+	address := x.GP64()
+	x.LEAQ(basic.Addr, address)
+	return operand.Mem{Base: address}
+}
 
 func (x *x86) copyOf(r reg.Register) reg.Register {
 	c := x.GP64()

@@ -21,9 +21,7 @@ func (s strip) maskOf(vector int) reg.Register {
 // forEachStrip emits body once for every strip of up to most vectors, and picks
 // the one that covers columns.
 func (x *x86) forEachStrip(columns reg.Register, most int, body func(strip)) {
-	mask, partial := x.vector(x.registers-1), x.copyOf(columns)
-	x.ANDQ(operand.U8(x.lanes-1), partial)
-	x.setMask(partial, mask)
+	mask := x.maskLastVector(x.copyOf(columns))
 	for vectors := most; vectors > 0; vectors-- {
 		for _, s := range []strip{{vectors, nil}, {vectors, mask}} {
 			narrower, fewest := x.newLabel("narrower"), vectors*x.lanes
@@ -38,6 +36,14 @@ func (x *x86) forEachStrip(columns reg.Register, most int, body func(strip)) {
 		}
 	}
 	x.finish()
+}
+
+// maskLastVector selects the columns beyond the whole vectors. It overwrites their number.
+func (x *x86) maskLastVector(columns reg.Register) (mask reg.Register) {
+	mask = x.vector(x.registers - 1)
+	x.ANDQ(operand.U8(x.lanes-1), columns)
+	x.setMask(columns, mask)
+	return mask
 }
 
 func (x *x86) at(base reg.Register, vector int) operand.Mem {
@@ -112,8 +118,8 @@ func (s sums) store(rows int) {
 
 // panel emits the dense product kernel. It goes down the rows in tiles of up to
 // tileRows, whose sums stay in registers.
-func (x *x86) panel(name string, multiplyAdd func(...operand.Op)) {
-	x.function(name, name, panelSignature)
+func (x *x86) panel(name, signature string, compute tileBody) {
+	x.function(name, name, signature)
 	x.tile = x.integer("t")
 	nextPanel := x.newLabel("nextPanel")
 	x.place(nextPanel)
@@ -133,8 +139,7 @@ func (x *x86) panel(name string, multiplyAdd func(...operand.Op)) {
 		x.JMP(done)
 		for rows := tileRows; rows > 0; rows-- {
 			x.place(tiles[rows])
-			s.load(rows)
-			x.multiplyTile(s, a, rows, multiplyAdd)
+			compute(s, a, rows)
 			s.store(rows)
 			x.SUBQ(operand.U8(rows), left)
 			x.JMP(next)
@@ -144,6 +149,16 @@ func (x *x86) panel(name string, multiplyAdd func(...operand.Op)) {
 			x.advancePanel(nextPanel)
 		}
 	})
+}
+
+// A tileBody computes the sums of some rows, and moves start and a past them.
+type tileBody func(s sums, a reg.Register, rows int)
+
+func (x *x86) floatTile(multiplyAdd func(...operand.Op)) tileBody {
+	return func(s sums, a reg.Register, rows int) {
+		s.load(rows)
+		x.multiplyTile(s, a, rows, multiplyAdd)
+	}
 }
 
 // advancePanel moves the tile one panel to the right and jumps to next, if

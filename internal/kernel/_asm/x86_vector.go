@@ -96,10 +96,7 @@ func (l *x86Loop) broadcastUniforms(c *constants) {
 	for i, u := range l.formula.uniforms {
 		source := c.at(u.bits)
 		if u.name != "" {
-			basic, _ := l.Param(u.name).Resolve()
-			// By address, since vet takes the broadcast for a vector-sized read of the parameter.
-			source = operand.Mem{Base: l.GP64()}
-			l.LEAQ(basic.Addr, source.Base)
+			source = l.scalar(u.name)
 		}
 		if i < spare {
 			l.uniforms[u] = l.vector(l.firstFreeRegister + i)
@@ -220,27 +217,30 @@ func (l *x86Loop) less(a, b operand.Op, dst reg.Register) {
 }
 
 func (l *x86Loop) addToSum(term operand.Op, sum reg.Register) {
-	switch {
+	switch join := l.instruction(l.formula.join); {
 	case l.mask == nil:
-		l.VADDPS(term, sum, sum)
+		join(term, sum, sum)
 	case l.wide():
-		l.VADDPS(term, sum, reg.K1, sum)
+		join(term, sum, reg.K1, sum)
 	default:
 		l.VANDPS(term, l.mask, l.vector(l.scratch))
-		l.VADDPS(l.vector(l.scratch), sum, sum)
+		join(l.vector(l.scratch), sum, sum)
 	}
 }
 
 func (l *x86Loop) returnSum() {
-	l.VADDPS(l.vector(l.sums[0]), l.vector(l.sums[1]), l.vector(0))
+	join := l.instruction(l.formula.join)
+	join(l.vector(l.sums[0]), l.vector(l.sums[1]), l.vector(0))
 	if l.wide() {
 		l.VEXTRACTF32X8(operand.U8(1), reg.Z0, reg.Y1)
-		l.VADDPS(reg.Y1, reg.Y0, reg.Y0)
+		join(reg.Y1, reg.Y0, reg.Y0)
 	}
 	l.VEXTRACTF128(operand.U8(1), reg.Y0, reg.X1)
-	l.VADDPS(reg.X1, reg.X0, reg.X0)
-	l.VHADDPS(reg.X0, reg.X0, reg.X0)
-	l.VHADDPS(reg.X0, reg.X0, reg.X0)
+	join(reg.X1, reg.X0, reg.X0)
+	l.VMOVSHDUP(reg.X0, reg.X1)
+	join(reg.X1, reg.X0, reg.X0)
+	l.VMOVHLPS(reg.X0, reg.X0, reg.X1)
+	join(reg.X1, reg.X0, reg.X0)
 	result, _ := l.ReturnIndex(0).Resolve()
 	l.VMOVSS(reg.X0, result.Addr)
 }

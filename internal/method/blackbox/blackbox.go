@@ -54,13 +54,14 @@ type plan struct {
 	shape.Shape
 	optimiser optimize.Method
 	// problem lacks what differs between the layers of a stack.
-	problem optimize.Problem
-	limit   driver.Limit
-	custom  training.LossFunc // or nil
+	problem     optimize.Problem
+	limit       driver.Limit
+	custom      training.LossFunc // or nil
+	onlyFloat32 bool
 }
 
 func resolve(r *method.Request, m optimize.Method, bound optimize.Setting) (_ method.Plan, err error) {
-	p := plan{optimiser: m, custom: lossFunc(r.Config), problem: optimize.Problem{Population: r.Config.Population, Settings: map[string]float64{}}}
+	p := plan{optimiser: m, custom: usersLoss(r.Config), onlyFloat32: r.Config.Precision == "f32", problem: optimize.Problem{Population: r.Config.Population, Settings: map[string]float64{}}}
 	if p.Shape, err = shape.Resolve(r, shape.Defaults{Hidden: shape.OneLayer, Activation: network.Sigmoid, Loss: network.MAE}); err != nil {
 		return nil, err
 	}
@@ -94,24 +95,10 @@ func resolve(r *method.Request, m optimize.Method, bound optimize.Setting) (_ me
 	return p, err
 }
 
-// lossFunc returns the user's Go function as the loss of all rows, or nil.
-func lossFunc(c *training.Config) training.LossFunc {
-	rowLoss := c.RowLoss
-	if rowLoss == nil {
-		return c.LossFunc
-	}
-	return func(rows, codes, reconstructions [][]float32) (mean float64) {
-		for i, row := range rows {
-			mean += rowLoss(row, codes[i], reconstructions[i]) / float64(len(rows))
-		}
-		return mean
-	}
-}
-
-// scoringBytes is the rows and a scorer's copy of them, or for a Go function each thread's outputs for all of them.
+// scoringBytes is the rows and the scorers' copies of them, or for a Go function each thread's outputs for all of them.
 func (p plan) scoringBytes(r *method.Request, net *network.Network) float64 {
 	if p.custom == nil {
-		return 2 * r.DataBytes()
+		return 2.5 * r.DataBytes()
 	}
 	return r.DataBytes() + float64(cmp.Or(r.Config.Threads, runtime.GOMAXPROCS(0)))*float64(network.PassBytes(net, r.Table.Len()))
 }
@@ -138,7 +125,8 @@ func (p plan) start(run *driver.Run, part *stack.Part) (driver.Loop, error) {
 		}
 	}
 	search, err := optimize.NewSearch(p.optimiser, problem)
-	l := &searchLoop{run: run, part: part, search: search, loss: newLoss(part, p.custom, run.Pool.Threads())}
+	l := &searchLoop{run: run, part: part, search: search, losses: make([]float64, problem.Population)}
+	l.exact, l.approximate = p.losses(part, run.Pool.Threads())
 	l.scoreTask = l.score
 	return l, err
 }

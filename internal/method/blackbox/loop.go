@@ -9,53 +9,25 @@ import (
 	"github.com/evoae/evoae/internal/driver"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/method/internal/stack"
-	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/snapshot"
 	"github.com/evoae/evoae/optimize"
-	"github.com/evoae/evoae/training"
 )
-
-// newLoss returns the loss of a genome, for each of several threads to call.
-func newLoss(part *stack.Part, custom training.LossFunc, threads int) func(worker int, genome []float32) float64 {
-	all := part.Rows.All()
-	if custom == nil {
-		return network.NewScorer(part.Net, all.Input, all.Known, part.Loss, threads).Loss
-	}
-	type scratch struct {
-		pass           *network.Pass
-		codes, outputs [][]float32
-	}
-	batch, inputs := &network.Batch{Rows: network.Rows(all)}, rowSlices(nil, all.Input)
-	workers := make([]scratch, threads)
-	for i := range workers {
-		workers[i].pass = network.NewPass(part.Net, kernel.NewEngine(nil, kernel.Float32))
-	}
-	return func(worker int, genome []float32) float64 {
-		w := &workers[worker]
-		codes, outputs := w.pass.Outputs(genome, batch)
-		w.codes, w.outputs = rowSlices(w.codes, codes), rowSlices(w.outputs, outputs)
-		return custom(inputs, w.codes, w.outputs)
-	}
-}
-
-// rowSlices lists the rows of m in room.
-func rowSlices(room [][]float32, m kernel.Matrix) [][]float32 {
-	room = room[:0]
-	for i := range m.Rows {
-		room = append(room, slices.Clip(m.Row(i)))
-	}
-	return room
-}
 
 // patience is how long a generation may last and still be finished after a
 // cancellation. A longer one is given up, and the last checkpoint stands.
 const patience = time.Second
 
+// searchLoop ranks each generation by approximate losses, for as long as they
+// tell its candidates apart. The best loss so far is always exact.
 type searchLoop struct {
-	run             *driver.Run
-	part            *stack.Part
-	search          *optimize.Search
-	loss, scoreTask func(worker int, genome []float32) float64
+	run    *driver.Run
+	part   *stack.Part
+	search *optimize.Search
+
+	exact, approximate lossFunc // approximate may be nil
+	approximating      bool
+	losses             []float64
+	scoreTask          func(worker, i int) // bound once, because binding allocates
 
 	began  time.Time
 	gaveUp atomic.Bool
@@ -64,27 +36,17 @@ type searchLoop struct {
 	skipped atomic.Int64
 }
 
-func (l *searchLoop) score(worker int, genome []float32) float64 {
-	if l.run.Context.Err() != nil && time.Since(l.began) > patience {
-		l.gaveUp.Store(true)
-		return math.Inf(1)
-	}
-	if l.found.Load() && l.run.Overdue() {
-		l.skipped.Add(1)
-		return math.Inf(1)
-	}
-	loss := l.loss(worker, genome)
-	if !l.found.Load() && kernel.Finite(loss) {
-		l.found.Store(true)
-	}
-	return loss
-}
-
 func (l *searchLoop) Step() (driver.Report, error) {
 	l.began = time.Now()
-	err := l.search.Step(l.scoreTask)
+	l.approximating = l.approximate != nil && (l.approximating || l.search.Generations() == 0)
+	l.run.Pool.Run(len(l.losses), l.scoreTask)
+	if l.approximating && !l.checkWinner() && !l.run.Overdue() {
+		l.approximating = false
+		l.run.Pool.Run(len(l.losses), l.scoreTask)
+	}
+	err := l.search.Tell(l.losses)
 	_, best := l.search.Best()
-	work := driver.Report{Loss: best, Evaluations: l.search.Population() - int(l.skipped.Swap(0)), Spoilt: l.gaveUp.Load()}
+	work := driver.Report{Loss: best, Evaluations: len(l.losses) - int(l.skipped.Swap(0)), Spoilt: l.gaveUp.Load()}
 	if work.Spoilt {
 		return work, l.run.Context.Err()
 	}
@@ -94,7 +56,52 @@ func (l *searchLoop) Step() (driver.Report, error) {
 	return work, err
 }
 
-func (l *searchLoop) State() snapshot.State { return snapshot.State{}.With("search", l.search) }
+func (l *searchLoop) score(worker, i int) {
+	loss, genome := math.Inf(1), l.search.Ask(i)
+	switch {
+	case len(genome) != l.part.Net.Size: // for Tell to report
+	case l.run.Context.Err() != nil && time.Since(l.began) > patience:
+		l.gaveUp.Store(true)
+	case l.found.Load() && l.run.Overdue():
+		l.skipped.Add(1)
+	case l.approximating:
+		loss = l.approximate(worker, genome)
+	default:
+		loss = l.exact(worker, genome)
+	}
+	if !kernel.Finite(loss) {
+		loss = math.Inf(1)
+	} else if !l.found.Load() {
+		l.found.Store(true)
+	}
+	l.losses[i] = loss
+}
+
+// checkWinner moves all losses so that the lowest is exact. It reports whether
+// that step was small beside the winner's lead over most candidates. A winner
+// that sets no record is checked only now and then, since the other threads wait.
+func (l *searchLoop) checkWinner() (trusted bool) {
+	const margin, checkEvery = 4, 16
+	least := slices.Min(l.losses)
+	if math.IsInf(least, 1) {
+		return false
+	}
+	if _, best := l.search.Best(); least >= best && l.search.Generations()%checkEvery != 0 {
+		return true
+	}
+	exact, rivals := l.exact(0, l.search.Ask(slices.Index(l.losses, least))), 0
+	for i, loss := range l.losses {
+		lead := loss - least
+		if l.losses[i] = exact + lead; !(lead >= margin*math.Abs(exact-least)) {
+			rivals++
+		}
+	}
+	return 2*rivals <= len(l.losses)
+}
+
+func (l *searchLoop) State() snapshot.State {
+	return snapshot.State{}.With("search", l.search).With("approximating", &l.approximating)
+}
 
 func (l *searchLoop) Finish(bool) (driver.Report, error) {
 	best, loss := l.search.Best()

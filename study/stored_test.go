@@ -11,10 +11,11 @@ import (
 	"github.com/evoae/evoae"
 )
 
-// A change that fails this test makes users' finished runs count as missing. It needs a migration.
-func TestAFolderOfVersion1OpensWhole(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "version1"))); err != nil {
+// openStored plans a copy of a stored study. A change after which it misses a run
+// makes users' finished runs count as missing, and needs a migration.
+func openStored(t *testing.T, name string, runs int) (s *Study, p *Plan, dir string) {
+	dir = t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join("testdata", name))); err != nil {
 		t.Fatal(err)
 	}
 	s, err := Load(filepath.Join(dir, "study.toml"))
@@ -22,11 +23,33 @@ func TestAFolderOfVersion1OpensWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir = filepath.Join(dir, "results")
-	stored := readSummary(t, dir)
-	p := plan(t, s, dir)
-	if all, missing := p.Runs(); all != 6 || missing != 0 {
+	p = plan(t, s, dir)
+	if all, missing := p.Runs(); all != runs || missing != 0 {
 		t.Fatalf("%d of %d runs are not found", missing, all)
 	}
+	return s, p, dir
+}
+
+func TestAFolderOfSeveralSplitsOpensWhole(t *testing.T) {
+	s, _, dir := openStored(t, "splits", 8)
+	stored := readSummary(t, dir)
+	got := run(t, s, dir).Variants
+	if len(got) != len(stored.Variants) {
+		t.Fatalf("%d variants open as %d", len(stored.Variants), len(got))
+	}
+	for i, v := range got {
+		for j := range v.Runs {
+			v.Runs[j].Curve = nil
+		}
+		if want := stored.Variants[i]; !reflect.DeepEqual(v.Runs, want.Runs) {
+			t.Errorf("%s opens as %+v, and was stored as %+v", v.Name, v.Runs, want.Runs)
+		}
+	}
+}
+
+func TestAFolderOfVersion1OpensWhole(t *testing.T) {
+	s, p, dir := openStored(t, "version1", 6)
+	stored := readSummary(t, dir)
 	for i, v := range run(t, s, dir).Variants {
 		got, want := v.Runs[0], stored.Variants[i].Runs[0]
 		if len(got.Curve) == 0 != isDeterministic(v.Method) {

@@ -43,7 +43,7 @@ type Config struct {
 	// Its default follows the method too.
 	Layerwise *bool `setting:"layerwise" help:"train one layer at a time, each on the codes of the one before"`
 	// Precision is "auto" or "f32".
-	Precision string `setting:"precision" choices:"auto,f32" help:"arithmetic of the matrix products while training"`
+	Precision string `setting:"precision" choices:"auto,f32" help:"arithmetic of the matrix products while training; auto takes 16 bits where that is faster"`
 	// Sparsity is the least share of weights that end exactly zero.
 	Sparsity float64 `setting:"sparsity" value:"SHARE" help:"share of weights that end exactly zero, such as 0.9"`
 	// Finetune ends by training encoder and classifier together. It needs labels.

@@ -72,7 +72,7 @@ const (
 	labelled  = "--labels labels.csv"
 	anyMethod = "auto adam pso node-es vlc-ga "
 	// everyJob holds the flags that read data or steer the process, and those that choose the job.
-	everyJob = `precision output task method seed set json resume checkpoint-every threads label ignore id missing not-missing type
+	everyJob = `output task method seed set json resume checkpoint-every threads label ignore id missing not-missing type
 		image-size color header delimiter decimal encoding skip skip-footer transpose`
 )
 
@@ -92,6 +92,7 @@ var trainFlags = []struct {
 	{flag: "--loss bce", jobs: anyMethod},
 	{flag: "--tied", jobs: anyMethod + "bytes", unseen: true},
 	{flag: "--layerwise", jobs: "auto adam pso vlc-ga", unseen: true},
+	{flag: "--precision f32", jobs: anyMethod + "bytes anomaly fill denoise", unseen: true},
 	{flag: "--sparsity 0.5", jobs: "auto adam vlc-ga"},
 	{flag: "--population 6", jobs: "auto pso node-es vlc-ga anomaly fill"},
 	{flag: "--scale standard", jobs: anyMethod + "bytes anomaly series fill", unseen: true},
@@ -148,4 +149,39 @@ func TestEveryFlagOfTrainSaysWhichJobsTakeIt(t *testing.T) {
 			t.Errorf("--%s is neither in trainFlags nor in everyJob", flag.Name)
 		}
 	})
+}
+
+func TestOtherCommandsRefuseWhatTheModelCannotFollow(t *testing.T) {
+	inFolderOfImages(t)
+	if err := os.WriteFile("rows.csv", []byte(sensorTable(60, 1, 0)), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	data := map[string]string{}
+	for job, flags := range map[string]string{
+		"table":  "rows.csv --ignore state --generations 4",
+		"gaps":   "rows.csv --ignore state " + jobs["fill"],
+		"series": "rows.csv --ignore state " + jobs["series"],
+		"bytes":  "images.npy " + jobs["bytes"],
+		"images": "images.npy " + jobs["anomaly"],
+	} {
+		trained(t, "train "+flags, job)
+		data[job] = strings.Fields(flags)[0]
+	}
+	for _, test := range []struct{ line, flag, models string }{
+		{"encode MODEL DATA", "--effort 0", "bytes"},
+		{"reconstruct MODEL DATA", "--show", "bytes images"},
+		{"score MODEL DATA", "--incidents incidents.csv", "table gaps series bytes images"},
+		{"score MODEL DATA", "--false-alarm-rate 0.1", "table gaps series bytes images"},
+		{"serve MODEL --address 127.0.0.1:0", "--max-groups 5", ""},
+		{"inspect MODEL", "--ignore 1", ""},
+	} {
+		for model, file := range data {
+			line := strings.NewReplacer("MODEL", model, "DATA", file).Replace(test.line) + " " + test.flag
+			if !slices.Contains(strings.Fields(test.models), model) {
+				wantRefusal(t, line, strings.Fields(test.flag)[0])
+			} else if code, messages := inProcess(t, line); code != 0 {
+				t.Errorf("%s: %s", line, messages)
+			}
+		}
+	}
 }

@@ -55,7 +55,11 @@ func (c *inspectCommand) run(cmd *cobra.Command, args []string) error {
 		return c.inspectData(cmd)
 	case len(args) > 1:
 		return usageErrorf("inspect takes one model, or data without a model")
-	case c.json:
+	}
+	if err := checkWithoutData(cmd.Flags(), "json"); err != nil {
+		return err
+	}
+	if c.json {
 		return printJSON(cmd.OutOrStdout(), model.Describe())
 	}
 	return printModel(cmd.OutOrStdout(), model)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/serve"
 )
 
@@ -69,6 +70,11 @@ func (c *serveCommand) serve(cmd *cobra.Command, args []string) error {
 	c.options.Log = func(message string) { notef(cmd, "%s", message) }
 	if c.explain {
 		c.options.Score.Explain = explainedColumns
+	}
+	if cmd.Flags().Changed("max-groups") {
+		if model, err := evoae.Load(args[0]); err == nil && (!model.IsSeries() || model.Describe().Series.Group == "") {
+			return usageErrorf("--max-groups: needs a model that was trained with --group")
+		}
 	}
 	handler, err := serve.Load(args[0], c.options)
 	if err != nil {

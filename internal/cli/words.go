@@ -35,12 +35,16 @@ func describeNetwork(d evoae.Description) string {
 	}
 	widths := []string{strconv.Itoa(d.Inputs)}
 	for _, layer := range d.Layers {
-		if half, _, _ := strings.Cut(layer.Name, "."); layer.Member == 0 && (half == "encoder" || half == "decoder") {
+		if half, _, _ := strings.Cut(layer.Name, "."); layer.Member == 0 && layer.Operation != "codebooks" && (half == "encoder" || half == "decoder") {
 			widths = append(widths, strconv.Itoa(layer.Outputs))
 		}
 	}
 	text := "network " + strings.Join(widths, "-")
-	if d.Layers[0].Operation == "convolution" {
+	switch {
+	case d.Layers[0].Operation != "convolution":
+	case d.Code >= d.Inputs: // A denoiser has no narrow code.
+		text = "convolutional network"
+	default:
 		text = fmt.Sprintf("convolutional network from %s values to a code of %s", cells.Thousands(d.Inputs), cells.Thousands(d.Code))
 	}
 	if d.Members > 1 {
@@ -54,7 +58,7 @@ func describeNetwork(d evoae.Description) string {
 		text += ", code of " + cells.Counted(d.Bytes, "byte")
 	}
 	if d.Training.Task == "fill" {
-		text += ", and a filler of gaps"
+		text = "a filler of gaps, and for codes a linear " + text
 	}
 	if len(d.Classes) > 0 {
 		text += fmt.Sprintf(", classifier of %s classes", cells.Thousands(len(d.Classes)))

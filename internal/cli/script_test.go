@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"image"
@@ -93,16 +94,21 @@ func sensorTable(rows, seed int, shift float64) string {
 func barsCommand(ts *testscript.TestScript, _ bool, args []string) {
 	side, err := strconv.Atoi(args[1])
 	ts.Check(err)
+	ts.Check(writeBars(ts.MkAbs(args[0]), side))
+}
+
+func writeBars(folder string, side int) error {
 	for i := range 2 * side {
 		picture, class := image.NewGray(image.Rect(0, 0, side, side)), []string{"flat", "upright"}[i%2]
 		for along := range side {
 			at := [2]int{along, i / 2}
 			picture.SetGray(at[i%2], at[1-i%2], color.Gray{Y: 255})
 		}
-		path := ts.MkAbs(filepath.Join(args[0], class, fmt.Sprintf("%d-%d.png", side, i/2)))
-		ts.Check(os.MkdirAll(filepath.Dir(path), 0o777))
-		file, err := os.Create(path)
-		ts.Check(err)
-		ts.Check(errors.Join(png.Encode(file, picture), file.Close()))
+		path := filepath.Join(folder, class, fmt.Sprintf("%d-%d.png", side, i/2))
+		var file bytes.Buffer
+		if err := errors.Join(png.Encode(&file, picture), os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, file.Bytes(), 0o666)); err != nil {
+			return err
+		}
 	}
+	return nil
 }

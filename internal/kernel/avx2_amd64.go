@@ -93,7 +93,6 @@ func newAVX2() *family {
 	f.exp = expAVX2
 	f.dot = dotAVX2
 	f.largest = largestAVX2
-	f.pairBF16 = pairBF16AVX2
 	f.pairFixed = pairFixedAVX2
 	f.uniform = uniformAVX2
 	f.normal = normalAVX2
@@ -364,9 +363,6 @@ func dotAVX2(x []float32, y []float32) float32
 
 //go:noescape
 func largestAVX2(x []float32) float32
-
-//go:noescape
-func pairBF16AVX2(dst []float32, low []float32, high []float32)
 
 //go:noescape
 func pairFixedAVX2(dst []float32, low []float32, high []float32, scale float32)

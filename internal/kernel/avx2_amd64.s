@@ -16081,104 +16081,13 @@ done1:
 	VZEROUPPER
 	RET
 
-// func pairBF16AVX2(dst []float32, low []float32, high []float32)
-// Requires: AVX, AVX2
-TEXT ·pairBF16AVX2(SB), $0-72
-	VBROADCASTSS constantsAVX2<>+188(SB), Y9
-	VBROADCASTSS constantsAVX2<>+192(SB), Y10
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         low_base+24(FP), DX
-	MOVQ         high_base+48(FP), BX
-	MOVQ         dst_len+8(FP), SI
-	XORQ         AX, AX
-	CMPQ         SI, $0x20
-	JLT          fewer2
-	PCALIGN      $0x20
-
-loop3:
-	VMOVUPS (DX)(AX*4), Y0
-	VMOVUPS 32(DX)(AX*4), Y2
-	VMOVUPS 64(DX)(AX*4), Y4
-	VMOVUPS 96(DX)(AX*4), Y6
-	VPADDD  Y9, Y0, Y0
-	VPADDD  Y9, Y2, Y2
-	VPADDD  Y9, Y4, Y4
-	VPADDD  Y9, Y6, Y6
-	VPSRLD  $0x10, Y0, Y0
-	VPSRLD  $0x10, Y2, Y2
-	VPSRLD  $0x10, Y4, Y4
-	VPSRLD  $0x10, Y6, Y6
-	VMOVUPS (BX)(AX*4), Y1
-	VMOVUPS 32(BX)(AX*4), Y3
-	VMOVUPS 64(BX)(AX*4), Y5
-	VMOVUPS 96(BX)(AX*4), Y7
-	VPADDD  Y9, Y1, Y1
-	VPADDD  Y9, Y3, Y3
-	VPADDD  Y9, Y5, Y5
-	VPADDD  Y9, Y7, Y7
-	VANDPS  Y10, Y1, Y1
-	VANDPS  Y10, Y3, Y3
-	VANDPS  Y10, Y5, Y5
-	VANDPS  Y10, Y7, Y7
-	VORPS   Y1, Y0, Y1
-	VORPS   Y3, Y2, Y3
-	VORPS   Y5, Y4, Y5
-	VORPS   Y7, Y6, Y7
-	VMOVUPS Y1, (CX)(AX*4)
-	VMOVUPS Y3, 32(CX)(AX*4)
-	VMOVUPS Y5, 64(CX)(AX*4)
-	VMOVUPS Y7, 96(CX)(AX*4)
-	ADDQ    $0x20, AX
-	SUBQ    $0x20, SI
-	CMPQ    SI, $0x20
-	JGE     loop3
-
-fewer2:
-	CMPQ    SI, $0x08
-	JLT     fewer4
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS (DX)(AX*4), Y0
-	VPADDD  Y9, Y0, Y0
-	VPSRLD  $0x10, Y0, Y0
-	VMOVUPS (BX)(AX*4), Y1
-	VPADDD  Y9, Y1, Y1
-	VANDPS  Y10, Y1, Y1
-	VORPS   Y1, Y0, Y1
-	VMOVUPS Y1, (CX)(AX*4)
-	ADDQ    $0x08, AX
-	SUBQ    $0x08, SI
-	CMPQ    SI, $0x08
-	JGE     loop5
-
-fewer4:
-	TESTQ      SI, SI
-	JZ         done1
-	MOVQ       SI, DI
-	LEAQ       laneMasks<>+32(SB), SI
-	NEGQ       DI
-	VMOVUPS    (SI)(DI*4), Y2
-	VMASKMOVPS (DX)(AX*4), Y2, Y0
-	VPADDD     Y9, Y0, Y0
-	VPSRLD     $0x10, Y0, Y0
-	VMASKMOVPS (BX)(AX*4), Y2, Y1
-	VPADDD     Y9, Y1, Y1
-	VANDPS     Y10, Y1, Y1
-	VORPS      Y1, Y0, Y1
-	VMASKMOVPS Y1, Y2, (CX)(AX*4)
-
-done1:
-	VZEROUPPER
-	RET
-
 // func pairFixedAVX2(dst []float32, low []float32, high []float32, scale float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·pairFixedAVX2(SB), $0-76
 	LEAQ         scale+72(FP), AX
 	VBROADCASTSS (AX), Y9
 	VBROADCASTSS constantsAVX2<>+84(SB), Y10
-	VBROADCASTSS constantsAVX2<>+196(SB), Y11
+	VBROADCASTSS constantsAVX2<>+188(SB), Y11
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         low_base+24(FP), DX
 	MOVQ         high_base+48(FP), BX
@@ -16274,15 +16183,15 @@ TEXT ·uniformAVX2(SB), $64-40
 	VBROADCASTSS (AX), Y10
 	LEAQ         key1+28(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+200(SB), Y12
-	VBROADCASTSS constantsAVX2<>+204(SB), Y13
+	VBROADCASTSS constantsAVX2<>+192(SB), Y12
+	VBROADCASTSS constantsAVX2<>+196(SB), Y13
 	LEAQ         lo+32(FP), AX
 	VBROADCASTSS (AX), Y14
 	LEAQ         width+36(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+208(SB), Y8
+	VBROADCASTSS constantsAVX2<>+200(SB), Y8
 	VMOVAPS      Y8, (CX)
-	VBROADCASTSS constantsAVX2<>+212(SB), Y9
+	VBROADCASTSS constantsAVX2<>+204(SB), Y9
 	VPMULLD      constantsAVX2<>+0(SB), Y9, Y9
 	VPADDD       Y10, Y9, Y9
 	MOVQ         dst_base+0(FP), DX
@@ -16408,9 +16317,9 @@ TEXT ·normalAVX2(SB), $640-32
 	VBROADCASTSS (AX), Y10
 	LEAQ         key1+28(FP), AX
 	VBROADCASTSS (AX), Y11
-	VBROADCASTSS constantsAVX2<>+200(SB), Y12
-	VBROADCASTSS constantsAVX2<>+216(SB), Y13
-	VBROADCASTSS constantsAVX2<>+220(SB), Y14
+	VBROADCASTSS constantsAVX2<>+192(SB), Y12
+	VBROADCASTSS constantsAVX2<>+208(SB), Y13
+	VBROADCASTSS constantsAVX2<>+212(SB), Y14
 	VBROADCASTSS constantsAVX2<>+108(SB), Y15
 	VBROADCASTSS constantsAVX2<>+112(SB), Y8
 	VMOVAPS      Y8, (CX)
@@ -16434,23 +16343,23 @@ TEXT ·normalAVX2(SB), $640-32
 	VMOVAPS      Y8, 288(CX)
 	VBROADCASTSS constantsAVX2<>+148(SB), Y8
 	VMOVAPS      Y8, 320(CX)
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VBROADCASTSS constantsAVX2<>+216(SB), Y8
 	VMOVAPS      Y8, 352(CX)
-	VBROADCASTSS constantsAVX2<>+228(SB), Y8
+	VBROADCASTSS constantsAVX2<>+220(SB), Y8
 	VMOVAPS      Y8, 384(CX)
-	VBROADCASTSS constantsAVX2<>+232(SB), Y8
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
 	VMOVAPS      Y8, 416(CX)
-	VBROADCASTSS constantsAVX2<>+236(SB), Y8
+	VBROADCASTSS constantsAVX2<>+228(SB), Y8
 	VMOVAPS      Y8, 448(CX)
-	VBROADCASTSS constantsAVX2<>+240(SB), Y8
+	VBROADCASTSS constantsAVX2<>+232(SB), Y8
 	VMOVAPS      Y8, 480(CX)
-	VBROADCASTSS constantsAVX2<>+244(SB), Y8
+	VBROADCASTSS constantsAVX2<>+236(SB), Y8
 	VMOVAPS      Y8, 512(CX)
-	VBROADCASTSS constantsAVX2<>+248(SB), Y8
+	VBROADCASTSS constantsAVX2<>+240(SB), Y8
 	VMOVAPS      Y8, 544(CX)
-	VBROADCASTSS constantsAVX2<>+208(SB), Y8
+	VBROADCASTSS constantsAVX2<>+200(SB), Y8
 	VMOVAPS      Y8, 576(CX)
-	VBROADCASTSS constantsAVX2<>+212(SB), Y9
+	VBROADCASTSS constantsAVX2<>+204(SB), Y9
 	VPMULLD      constantsAVX2<>+0(SB), Y9, Y9
 	VPADDD       Y10, Y9, Y9
 	MOVQ         dst_base+0(FP), DX
@@ -16658,13 +16567,13 @@ TEXT ·blendAVX2(SB), $64-84
 	VBROADCASTSS (AX), Y11
 	LEAQ         key1+76(FP), AX
 	VBROADCASTSS (AX), Y12
-	VBROADCASTSS constantsAVX2<>+200(SB), Y13
-	VBROADCASTSS constantsAVX2<>+204(SB), Y14
+	VBROADCASTSS constantsAVX2<>+192(SB), Y13
+	VBROADCASTSS constantsAVX2<>+196(SB), Y14
 	LEAQ         p+80(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+208(SB), Y9
+	VBROADCASTSS constantsAVX2<>+200(SB), Y9
 	VMOVAPS      Y9, (CX)
-	VBROADCASTSS constantsAVX2<>+212(SB), Y10
+	VBROADCASTSS constantsAVX2<>+204(SB), Y10
 	VPMULLD      constantsAVX2<>+0(SB), Y10, Y10
 	VPADDD       Y11, Y10, Y10
 	MOVQ         dst_base+0(FP), DX
@@ -16804,8 +16713,8 @@ TEXT ·jitterAVX2(SB), $64-68
 	VBROADCASTSS (AX), Y8
 	LEAQ         key1+52(FP), AX
 	VBROADCASTSS (AX), Y9
-	VBROADCASTSS constantsAVX2<>+200(SB), Y10
-	VBROADCASTSS constantsAVX2<>+252(SB), Y11
+	VBROADCASTSS constantsAVX2<>+192(SB), Y10
+	VBROADCASTSS constantsAVX2<>+244(SB), Y11
 	VBROADCASTSS constantsAVX2<>+168(SB), Y12
 	LEAQ         reach+56(FP), AX
 	VBROADCASTSS (AX), Y13
@@ -16813,9 +16722,9 @@ TEXT ·jitterAVX2(SB), $64-68
 	VBROADCASTSS (AX), Y14
 	LEAQ         hi+64(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+208(SB), Y6
+	VBROADCASTSS constantsAVX2<>+200(SB), Y6
 	VMOVAPS      Y6, (CX)
-	VBROADCASTSS constantsAVX2<>+212(SB), Y7
+	VBROADCASTSS constantsAVX2<>+204(SB), Y7
 	VPMULLD      constantsAVX2<>+0(SB), Y7, Y7
 	VPADDD       Y8, Y7, Y7
 	MOVQ         dst_base+0(FP), DX
@@ -16944,8 +16853,8 @@ TEXT ·interpolateAVX2(SB), $64-96
 	VBROADCASTSS (AX), Y8
 	LEAQ         key1+76(FP), AX
 	VBROADCASTSS (AX), Y9
-	VBROADCASTSS constantsAVX2<>+200(SB), Y10
-	VBROADCASTSS constantsAVX2<>+204(SB), Y11
+	VBROADCASTSS constantsAVX2<>+192(SB), Y10
+	VBROADCASTSS constantsAVX2<>+196(SB), Y11
 	LEAQ         from+80(FP), AX
 	VBROADCASTSS (AX), Y12
 	LEAQ         width+84(FP), AX
@@ -16954,9 +16863,9 @@ TEXT ·interpolateAVX2(SB), $64-96
 	VBROADCASTSS (AX), Y14
 	LEAQ         hi+92(FP), AX
 	VBROADCASTSS (AX), Y15
-	VBROADCASTSS constantsAVX2<>+208(SB), Y6
+	VBROADCASTSS constantsAVX2<>+200(SB), Y6
 	VMOVAPS      Y6, (CX)
-	VBROADCASTSS constantsAVX2<>+212(SB), Y7
+	VBROADCASTSS constantsAVX2<>+204(SB), Y7
 	VPMULLD      constantsAVX2<>+0(SB), Y7, Y7
 	VPADDD       Y8, Y7, Y7
 	MOVQ         dst_base+0(FP), DX
@@ -17082,8 +16991,8 @@ TEXT ·differentialAVX2(SB), $160-180
 	VBROADCASTSS (AX), Y8
 	LEAQ         key1+148(FP), AX
 	VBROADCASTSS (AX), Y9
-	VBROADCASTSS constantsAVX2<>+200(SB), Y10
-	VBROADCASTSS constantsAVX2<>+204(SB), Y11
+	VBROADCASTSS constantsAVX2<>+192(SB), Y10
+	VBROADCASTSS constantsAVX2<>+196(SB), Y11
 	LEAQ         p+152(FP), AX
 	VBROADCASTSS (AX), Y12
 	LEAQ         ofB+156(FP), AX
@@ -17101,9 +17010,9 @@ TEXT ·differentialAVX2(SB), $160-180
 	LEAQ         hi+176(FP), AX
 	VBROADCASTSS (AX), Y6
 	VMOVAPS      Y6, 64(CX)
-	VBROADCASTSS constantsAVX2<>+208(SB), Y6
+	VBROADCASTSS constantsAVX2<>+200(SB), Y6
 	VMOVAPS      Y6, 96(CX)
-	VBROADCASTSS constantsAVX2<>+212(SB), Y7
+	VBROADCASTSS constantsAVX2<>+204(SB), Y7
 	VPMULLD      constantsAVX2<>+0(SB), Y7, Y7
 	VPADDD       Y8, Y7, Y7
 	MOVQ         dst_base+0(FP), DX
@@ -17264,7 +17173,7 @@ TEXT ·particleAVX2(SB), $320-156
 	VBROADCASTSS (AX), Y12
 	LEAQ         key1+124(FP), AX
 	VBROADCASTSS (AX), Y13
-	VBROADCASTSS constantsAVX2<>+200(SB), Y14
+	VBROADCASTSS constantsAVX2<>+192(SB), Y14
 	LEAQ         inertia+128(FP), AX
 	VBROADCASTSS (AX), Y15
 	LEAQ         c1+132(FP), AX
@@ -17273,9 +17182,9 @@ TEXT ·particleAVX2(SB), $320-156
 	LEAQ         c2+136(FP), AX
 	VBROADCASTSS (AX), Y10
 	VMOVAPS      Y10, 32(CX)
-	VBROADCASTSS constantsAVX2<>+196(SB), Y10
+	VBROADCASTSS constantsAVX2<>+188(SB), Y10
 	VMOVAPS      Y10, 64(CX)
-	VBROADCASTSS constantsAVX2<>+256(SB), Y10
+	VBROADCASTSS constantsAVX2<>+248(SB), Y10
 	VMOVAPS      Y10, 96(CX)
 	LEAQ         slowest+140(FP), AX
 	VBROADCASTSS (AX), Y10
@@ -17289,9 +17198,9 @@ TEXT ·particleAVX2(SB), $320-156
 	LEAQ         hi+152(FP), AX
 	VBROADCASTSS (AX), Y10
 	VMOVAPS      Y10, 224(CX)
-	VBROADCASTSS constantsAVX2<>+208(SB), Y10
+	VBROADCASTSS constantsAVX2<>+200(SB), Y10
 	VMOVAPS      Y10, 256(CX)
-	VBROADCASTSS constantsAVX2<>+212(SB), Y11
+	VBROADCASTSS constantsAVX2<>+204(SB), Y11
 	VPMULLD      constantsAVX2<>+0(SB), Y11, Y11
 	VPADDD       Y12, Y11, Y11
 	MOVQ         dst_base+0(FP), DX
@@ -17558,10 +17467,10 @@ TEXT ·adamAVX2(SB), $64-120
 	LEAQ         beta2+104(FP), AX
 	VBROADCASTSS (AX), Y9
 	VBROADCASTSS constantsAVX2<>+100(SB), Y10
-	VBROADCASTSS constantsAVX2<>+260(SB), Y11
+	VBROADCASTSS constantsAVX2<>+252(SB), Y11
 	LEAQ         epsilon+108(FP), AX
 	VBROADCASTSS (AX), Y12
-	VBROADCASTSS constantsAVX2<>+256(SB), Y13
+	VBROADCASTSS constantsAVX2<>+248(SB), Y13
 	LEAQ         keep+112(FP), AX
 	VBROADCASTSS (AX), Y14
 	VBROADCASTSS constantsAVX2<>+104(SB), Y15
@@ -17750,23 +17659,21 @@ DATA constantsAVX2<>+172(SB)/4, $0x40400000
 DATA constantsAVX2<>+176(SB)/4, $0xc2a00000
 DATA constantsAVX2<>+180(SB)/4, $0x42a00000
 DATA constantsAVX2<>+184(SB)/4, $0x3fb8aa3b
-DATA constantsAVX2<>+188(SB)/4, $0x00008000
-DATA constantsAVX2<>+192(SB)/4, $0xffff0000
-DATA constantsAVX2<>+196(SB)/4, $0x0000ffff
-DATA constantsAVX2<>+200(SB)/4, $0x735a2d97
-DATA constantsAVX2<>+204(SB)/4, $0x33800000
-DATA constantsAVX2<>+208(SB)/4, $0xf1bbcdc8
-DATA constantsAVX2<>+212(SB)/4, $0x9e3779b9
-DATA constantsAVX2<>+216(SB)/4, $0x2f800000
-DATA constantsAVX2<>+220(SB)/4, $0x2f000000
-DATA constantsAVX2<>+224(SB)/4, $0xc0000000
-DATA constantsAVX2<>+228(SB)/4, $0x3c2936c6
-DATA constantsAVX2<>+232(SB)/4, $0x3f4d87c6
-DATA constantsAVX2<>+236(SB)/4, $0x4020fe3b
-DATA constantsAVX2<>+240(SB)/4, $0x3aab7132
-DATA constantsAVX2<>+244(SB)/4, $0x3e41cfbc
-DATA constantsAVX2<>+248(SB)/4, $0x3fb76599
-DATA constantsAVX2<>+252(SB)/4, $0x34000000
-DATA constantsAVX2<>+256(SB)/4, $0x1e3ce508
-DATA constantsAVX2<>+260(SB)/4, $0x0554ad2e
-GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $264
+DATA constantsAVX2<>+188(SB)/4, $0x0000ffff
+DATA constantsAVX2<>+192(SB)/4, $0x735a2d97
+DATA constantsAVX2<>+196(SB)/4, $0x33800000
+DATA constantsAVX2<>+200(SB)/4, $0xf1bbcdc8
+DATA constantsAVX2<>+204(SB)/4, $0x9e3779b9
+DATA constantsAVX2<>+208(SB)/4, $0x2f800000
+DATA constantsAVX2<>+212(SB)/4, $0x2f000000
+DATA constantsAVX2<>+216(SB)/4, $0xc0000000
+DATA constantsAVX2<>+220(SB)/4, $0x3c2936c6
+DATA constantsAVX2<>+224(SB)/4, $0x3f4d87c6
+DATA constantsAVX2<>+228(SB)/4, $0x4020fe3b
+DATA constantsAVX2<>+232(SB)/4, $0x3aab7132
+DATA constantsAVX2<>+236(SB)/4, $0x3e41cfbc
+DATA constantsAVX2<>+240(SB)/4, $0x3fb76599
+DATA constantsAVX2<>+244(SB)/4, $0x34000000
+DATA constantsAVX2<>+248(SB)/4, $0x1e3ce508
+DATA constantsAVX2<>+252(SB)/4, $0x0554ad2e
+GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $256

@@ -9,6 +9,7 @@ func newAVX512() *family {
 	f.name, f.lanes, f.window, f.panelWidth = "avx512", 16, 16, 64
 	f.panel = panelAVX512
 	f.panelBF16 = panelBF16AVX512
+	f.pairBF16 = pairBF16AVX512
 	f.panelFixed = panelFixedAVX512
 	f.sparsePanel = sparsePanelAVX512
 	f.windows = windowsAVX512
@@ -94,7 +95,6 @@ func newAVX512() *family {
 	f.exp = expAVX512
 	f.dot = dotAVX512
 	f.largest = largestAVX512
-	f.pairBF16 = pairBF16AVX512
 	f.pairFixed = pairFixedAVX512
 	f.uniform = uniformAVX512
 	f.normal = normalAVX512
@@ -113,6 +113,9 @@ func panelAVX512(t *tile)
 
 //go:noescape
 func panelBF16AVX512(t *tile)
+
+//go:noescape
+func pairBF16AVX512(dst, low, high []float32, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func panelFixedAVX512(t *tile, unit float32)
@@ -368,9 +371,6 @@ func dotAVX512(x []float32, y []float32) float32
 
 //go:noescape
 func largestAVX512(x []float32) float32
-
-//go:noescape
-func pairBF16AVX512(dst []float32, low []float32, high []float32)
 
 //go:noescape
 func pairFixedAVX512(dst []float32, low []float32, high []float32, scale float32)

@@ -10498,6 +10498,66 @@ narrower192:
 	VZEROUPPER
 	RET
 
+// func pairBF16AVX512(dst []float32, low []float32, high []float32, rows int, cols int, dstStride int, srcStride int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·pairBF16AVX512(SB), $0-104
+	MOVL         $0x00008000, AX
+	VPBROADCASTD AX, Z2
+	MOVL         $0xffff0000, AX
+	VPBROADCASTD AX, Z3
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         low_base+24(FP), CX
+	MOVQ         high_base+48(FP), DX
+	MOVQ         rows+72(FP), BX
+	MOVQ         cols+80(FP), SI
+	MOVQ         dstStride+88(FP), DI
+	SHLQ         $0x02, DI
+	MOVQ         srcStride+96(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         SI, R9
+	ANDQ         $0x0f, R9
+	SUBQ         R9, SI
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+
+row1:
+	XORQ R10, R10
+	JMP  check2
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS    (CX)(R10*4), Z0
+	VMOVUPS    (DX)(R10*4), Z1
+	VPADDD     Z2, Z0, Z0
+	VPADDD     Z2, Z1, Z1
+	VPSRLD     $0x10, Z0, Z0
+	VPTERNLOGD $0xf8, Z3, Z1, Z0
+	VMOVUPS    Z0, (AX)(R10*4)
+	ADDQ       $0x10, R10
+
+check2:
+	CMPQ       R10, SI
+	JLT        loop4
+	TESTQ      R9, R9
+	JZ         nextRow3
+	VMOVUPS.Z  (CX)(R10*4), K1, Z0
+	VMOVUPS.Z  (DX)(R10*4), K1, Z1
+	VPADDD     Z2, Z0, Z0
+	VPADDD     Z2, Z1, Z1
+	VPSRLD     $0x10, Z0, Z0
+	VPTERNLOGD $0xf8, Z3, Z1, Z0
+	VMOVUPS    Z0, K1, (AX)(R10*4)
+
+nextRow3:
+	ADDQ R8, CX
+	ADDQ R8, DX
+	ADDQ DI, AX
+	DECQ BX
+	JNZ  row1
+	VZEROUPPER
+	RET
+
 // func panelFixedAVX512(t *byte, unit float32)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, BMI2
 TEXT ·panelFixedAVX512(SB), $0-12
@@ -27172,103 +27232,13 @@ done1:
 	VZEROUPPER
 	RET
 
-// func pairBF16AVX512(dst []float32, low []float32, high []float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·pairBF16AVX512(SB), $0-72
-	VBROADCASTSS constantsAVX512<>+220(SB), Z9
-	VBROADCASTSS constantsAVX512<>+224(SB), Z10
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         low_base+24(FP), DX
-	MOVQ         high_base+48(FP), BX
-	MOVQ         dst_len+8(FP), SI
-	XORQ         AX, AX
-	CMPQ         SI, $0x40
-	JLT          fewer2
-	PCALIGN      $0x20
-
-loop3:
-	VMOVUPS (DX)(AX*4), Z0
-	VMOVUPS 64(DX)(AX*4), Z2
-	VMOVUPS 128(DX)(AX*4), Z4
-	VMOVUPS 192(DX)(AX*4), Z6
-	VPADDD  Z9, Z0, Z0
-	VPADDD  Z9, Z2, Z2
-	VPADDD  Z9, Z4, Z4
-	VPADDD  Z9, Z6, Z6
-	VPSRLD  $0x10, Z0, Z0
-	VPSRLD  $0x10, Z2, Z2
-	VPSRLD  $0x10, Z4, Z4
-	VPSRLD  $0x10, Z6, Z6
-	VMOVUPS (BX)(AX*4), Z1
-	VMOVUPS 64(BX)(AX*4), Z3
-	VMOVUPS 128(BX)(AX*4), Z5
-	VMOVUPS 192(BX)(AX*4), Z7
-	VPADDD  Z9, Z1, Z1
-	VPADDD  Z9, Z3, Z3
-	VPADDD  Z9, Z5, Z5
-	VPADDD  Z9, Z7, Z7
-	VANDPS  Z10, Z1, Z1
-	VANDPS  Z10, Z3, Z3
-	VANDPS  Z10, Z5, Z5
-	VANDPS  Z10, Z7, Z7
-	VORPS   Z1, Z0, Z1
-	VORPS   Z3, Z2, Z3
-	VORPS   Z5, Z4, Z5
-	VORPS   Z7, Z6, Z7
-	VMOVUPS Z1, (CX)(AX*4)
-	VMOVUPS Z3, 64(CX)(AX*4)
-	VMOVUPS Z5, 128(CX)(AX*4)
-	VMOVUPS Z7, 192(CX)(AX*4)
-	ADDQ    $0x40, AX
-	SUBQ    $0x40, SI
-	CMPQ    SI, $0x40
-	JGE     loop3
-
-fewer2:
-	CMPQ    SI, $0x10
-	JLT     fewer4
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS (DX)(AX*4), Z0
-	VPADDD  Z9, Z0, Z0
-	VPSRLD  $0x10, Z0, Z0
-	VMOVUPS (BX)(AX*4), Z1
-	VPADDD  Z9, Z1, Z1
-	VANDPS  Z10, Z1, Z1
-	VORPS   Z1, Z0, Z1
-	VMOVUPS Z1, (CX)(AX*4)
-	ADDQ    $0x10, AX
-	SUBQ    $0x10, SI
-	CMPQ    SI, $0x10
-	JGE     loop5
-
-fewer4:
-	TESTQ     SI, SI
-	JZ        done1
-	MOVQ      $-1, DI
-	BZHIQ     SI, DI, DI
-	KMOVW     DI, K1
-	VMOVUPS.Z (DX)(AX*4), K1, Z0
-	VPADDD    Z9, Z0, Z0
-	VPSRLD    $0x10, Z0, Z0
-	VMOVUPS.Z (BX)(AX*4), K1, Z1
-	VPADDD    Z9, Z1, Z1
-	VANDPS    Z10, Z1, Z1
-	VORPS     Z1, Z0, Z1
-	VMOVUPS   Z1, K1, (CX)(AX*4)
-
-done1:
-	VZEROUPPER
-	RET
-
 // func pairFixedAVX512(dst []float32, low []float32, high []float32, scale float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·pairFixedAVX512(SB), $0-76
 	LEAQ         scale+72(FP), AX
 	VBROADCASTSS (AX), Z9
 	VBROADCASTSS constantsAVX512<>+116(SB), Z10
-	VBROADCASTSS constantsAVX512<>+228(SB), Z11
+	VBROADCASTSS constantsAVX512<>+220(SB), Z11
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         low_base+24(FP), DX
 	MOVQ         high_base+48(FP), BX
@@ -27361,14 +27331,14 @@ TEXT ·uniformAVX512(SB), $0-40
 	VBROADCASTSS (AX), Z10
 	LEAQ         key1+28(FP), AX
 	VBROADCASTSS (AX), Z11
-	VBROADCASTSS constantsAVX512<>+232(SB), Z12
-	VBROADCASTSS constantsAVX512<>+236(SB), Z13
+	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+228(SB), Z13
 	LEAQ         lo+32(FP), AX
 	VBROADCASTSS (AX), Z14
 	LEAQ         width+36(FP), AX
 	VBROADCASTSS (AX), Z15
-	VBROADCASTSS constantsAVX512<>+240(SB), Z16
-	VBROADCASTSS constantsAVX512<>+244(SB), Z9
+	VBROADCASTSS constantsAVX512<>+232(SB), Z16
+	VBROADCASTSS constantsAVX512<>+236(SB), Z9
 	VPMULLD      constantsAVX512<>+0(SB), Z9, Z9
 	VPADDD       Z10, Z9, Z9
 	MOVQ         dst_base+0(FP), CX
@@ -27493,9 +27463,9 @@ TEXT ·normalAVX512(SB), $256-32
 	VBROADCASTSS (AX), Z10
 	LEAQ         key1+28(FP), AX
 	VBROADCASTSS (AX), Z11
-	VBROADCASTSS constantsAVX512<>+232(SB), Z12
-	VBROADCASTSS constantsAVX512<>+248(SB), Z13
-	VBROADCASTSS constantsAVX512<>+252(SB), Z14
+	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+240(SB), Z13
+	VBROADCASTSS constantsAVX512<>+244(SB), Z14
 	VBROADCASTSS constantsAVX512<>+140(SB), Z15
 	VBROADCASTSS constantsAVX512<>+144(SB), Z16
 	VBROADCASTSS constantsAVX512<>+148(SB), Z17
@@ -27508,18 +27478,18 @@ TEXT ·normalAVX512(SB), $256-32
 	VBROADCASTSS constantsAVX512<>+172(SB), Z24
 	VBROADCASTSS constantsAVX512<>+176(SB), Z25
 	VBROADCASTSS constantsAVX512<>+180(SB), Z26
-	VBROADCASTSS constantsAVX512<>+256(SB), Z27
-	VBROADCASTSS constantsAVX512<>+260(SB), Z28
-	VBROADCASTSS constantsAVX512<>+264(SB), Z29
-	VBROADCASTSS constantsAVX512<>+268(SB), Z30
-	VBROADCASTSS constantsAVX512<>+272(SB), Z31
-	VBROADCASTSS constantsAVX512<>+276(SB), Z8
+	VBROADCASTSS constantsAVX512<>+248(SB), Z27
+	VBROADCASTSS constantsAVX512<>+252(SB), Z28
+	VBROADCASTSS constantsAVX512<>+256(SB), Z29
+	VBROADCASTSS constantsAVX512<>+260(SB), Z30
+	VBROADCASTSS constantsAVX512<>+264(SB), Z31
+	VBROADCASTSS constantsAVX512<>+268(SB), Z8
 	VMOVAPS      Z8, (CX)
-	VBROADCASTSS constantsAVX512<>+280(SB), Z8
+	VBROADCASTSS constantsAVX512<>+272(SB), Z8
 	VMOVAPS      Z8, 64(CX)
-	VBROADCASTSS constantsAVX512<>+240(SB), Z8
+	VBROADCASTSS constantsAVX512<>+232(SB), Z8
 	VMOVAPS      Z8, 128(CX)
-	VBROADCASTSS constantsAVX512<>+244(SB), Z9
+	VBROADCASTSS constantsAVX512<>+236(SB), Z9
 	VPMULLD      constantsAVX512<>+0(SB), Z9, Z9
 	VPADDD       Z10, Z9, Z9
 	MOVQ         dst_base+0(FP), DX
@@ -27724,12 +27694,12 @@ TEXT ·blendAVX512(SB), $0-84
 	VBROADCASTSS (AX), Z14
 	LEAQ         key1+76(FP), AX
 	VBROADCASTSS (AX), Z15
-	VBROADCASTSS constantsAVX512<>+232(SB), Z16
-	VBROADCASTSS constantsAVX512<>+236(SB), Z17
+	VBROADCASTSS constantsAVX512<>+224(SB), Z16
+	VBROADCASTSS constantsAVX512<>+228(SB), Z17
 	LEAQ         p+80(FP), AX
 	VBROADCASTSS (AX), Z18
-	VBROADCASTSS constantsAVX512<>+240(SB), Z19
-	VBROADCASTSS constantsAVX512<>+244(SB), Z13
+	VBROADCASTSS constantsAVX512<>+232(SB), Z19
+	VBROADCASTSS constantsAVX512<>+236(SB), Z13
 	VPMULLD      constantsAVX512<>+0(SB), Z13, Z13
 	VPADDD       Z14, Z13, Z13
 	MOVQ         dst_base+0(FP), CX
@@ -27890,8 +27860,8 @@ TEXT ·jitterAVX512(SB), $0-68
 	VBROADCASTSS (AX), Z10
 	LEAQ         key1+52(FP), AX
 	VBROADCASTSS (AX), Z11
-	VBROADCASTSS constantsAVX512<>+232(SB), Z12
-	VBROADCASTSS constantsAVX512<>+284(SB), Z13
+	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+276(SB), Z13
 	VBROADCASTSS constantsAVX512<>+200(SB), Z14
 	LEAQ         reach+56(FP), AX
 	VBROADCASTSS (AX), Z15
@@ -27899,8 +27869,8 @@ TEXT ·jitterAVX512(SB), $0-68
 	VBROADCASTSS (AX), Z16
 	LEAQ         hi+64(FP), AX
 	VBROADCASTSS (AX), Z17
-	VBROADCASTSS constantsAVX512<>+240(SB), Z18
-	VBROADCASTSS constantsAVX512<>+244(SB), Z9
+	VBROADCASTSS constantsAVX512<>+232(SB), Z18
+	VBROADCASTSS constantsAVX512<>+236(SB), Z9
 	VPMULLD      constantsAVX512<>+0(SB), Z9, Z9
 	VPADDD       Z10, Z9, Z9
 	MOVQ         dst_base+0(FP), CX
@@ -28042,8 +28012,8 @@ TEXT ·interpolateAVX512(SB), $0-96
 	VBROADCASTSS (AX), Z14
 	LEAQ         key1+76(FP), AX
 	VBROADCASTSS (AX), Z15
-	VBROADCASTSS constantsAVX512<>+232(SB), Z16
-	VBROADCASTSS constantsAVX512<>+236(SB), Z17
+	VBROADCASTSS constantsAVX512<>+224(SB), Z16
+	VBROADCASTSS constantsAVX512<>+228(SB), Z17
 	LEAQ         from+80(FP), AX
 	VBROADCASTSS (AX), Z18
 	LEAQ         width+84(FP), AX
@@ -28052,8 +28022,8 @@ TEXT ·interpolateAVX512(SB), $0-96
 	VBROADCASTSS (AX), Z20
 	LEAQ         hi+92(FP), AX
 	VBROADCASTSS (AX), Z21
-	VBROADCASTSS constantsAVX512<>+240(SB), Z22
-	VBROADCASTSS constantsAVX512<>+244(SB), Z13
+	VBROADCASTSS constantsAVX512<>+232(SB), Z22
+	VBROADCASTSS constantsAVX512<>+236(SB), Z13
 	VPMULLD      constantsAVX512<>+0(SB), Z13, Z13
 	VPADDD       Z14, Z13, Z13
 	MOVQ         dst_base+0(FP), CX
@@ -28214,8 +28184,8 @@ TEXT ·differentialAVX512(SB), $0-180
 	VBROADCASTSS (AX), Z14
 	LEAQ         key1+148(FP), AX
 	VBROADCASTSS (AX), Z15
-	VBROADCASTSS constantsAVX512<>+232(SB), Z16
-	VBROADCASTSS constantsAVX512<>+236(SB), Z17
+	VBROADCASTSS constantsAVX512<>+224(SB), Z16
+	VBROADCASTSS constantsAVX512<>+228(SB), Z17
 	LEAQ         p+152(FP), AX
 	VBROADCASTSS (AX), Z18
 	LEAQ         ofB+156(FP), AX
@@ -28230,8 +28200,8 @@ TEXT ·differentialAVX512(SB), $0-180
 	VBROADCASTSS (AX), Z23
 	LEAQ         hi+176(FP), AX
 	VBROADCASTSS (AX), Z24
-	VBROADCASTSS constantsAVX512<>+240(SB), Z25
-	VBROADCASTSS constantsAVX512<>+244(SB), Z13
+	VBROADCASTSS constantsAVX512<>+232(SB), Z25
+	VBROADCASTSS constantsAVX512<>+236(SB), Z13
 	VPMULLD      constantsAVX512<>+0(SB), Z13, Z13
 	VPADDD       Z14, Z13, Z13
 	MOVQ         dst_base+0(FP), CX
@@ -28449,15 +28419,15 @@ TEXT ·particleAVX512(SB), $0-156
 	VBROADCASTSS (AX), Z17
 	LEAQ         key1+124(FP), AX
 	VBROADCASTSS (AX), Z18
-	VBROADCASTSS constantsAVX512<>+232(SB), Z19
+	VBROADCASTSS constantsAVX512<>+224(SB), Z19
 	LEAQ         inertia+128(FP), AX
 	VBROADCASTSS (AX), Z20
 	LEAQ         c1+132(FP), AX
 	VBROADCASTSS (AX), Z21
 	LEAQ         c2+136(FP), AX
 	VBROADCASTSS (AX), Z22
-	VBROADCASTSS constantsAVX512<>+228(SB), Z23
-	VBROADCASTSS constantsAVX512<>+288(SB), Z24
+	VBROADCASTSS constantsAVX512<>+220(SB), Z23
+	VBROADCASTSS constantsAVX512<>+280(SB), Z24
 	LEAQ         slowest+140(FP), AX
 	VBROADCASTSS (AX), Z25
 	LEAQ         fastest+144(FP), AX
@@ -28466,8 +28436,8 @@ TEXT ·particleAVX512(SB), $0-156
 	VBROADCASTSS (AX), Z27
 	LEAQ         hi+152(FP), AX
 	VBROADCASTSS (AX), Z28
-	VBROADCASTSS constantsAVX512<>+240(SB), Z29
-	VBROADCASTSS constantsAVX512<>+244(SB), Z16
+	VBROADCASTSS constantsAVX512<>+232(SB), Z29
+	VBROADCASTSS constantsAVX512<>+236(SB), Z16
 	VPMULLD      constantsAVX512<>+0(SB), Z16, Z16
 	VPADDD       Z17, Z16, Z16
 	MOVQ         dst_base+0(FP), CX
@@ -28775,10 +28745,10 @@ TEXT ·adamAVX512(SB), $0-120
 	LEAQ         beta2+104(FP), AX
 	VBROADCASTSS (AX), Z15
 	VBROADCASTSS constantsAVX512<>+132(SB), Z16
-	VBROADCASTSS constantsAVX512<>+292(SB), Z17
+	VBROADCASTSS constantsAVX512<>+284(SB), Z17
 	LEAQ         epsilon+108(FP), AX
 	VBROADCASTSS (AX), Z18
-	VBROADCASTSS constantsAVX512<>+288(SB), Z19
+	VBROADCASTSS constantsAVX512<>+280(SB), Z19
 	LEAQ         keep+112(FP), AX
 	VBROADCASTSS (AX), Z20
 	VBROADCASTSS constantsAVX512<>+136(SB), Z21
@@ -29027,23 +28997,21 @@ DATA constantsAVX512<>+204(SB)/4, $0x40400000
 DATA constantsAVX512<>+208(SB)/4, $0xc2a00000
 DATA constantsAVX512<>+212(SB)/4, $0x42a00000
 DATA constantsAVX512<>+216(SB)/4, $0x3fb8aa3b
-DATA constantsAVX512<>+220(SB)/4, $0x00008000
-DATA constantsAVX512<>+224(SB)/4, $0xffff0000
-DATA constantsAVX512<>+228(SB)/4, $0x0000ffff
-DATA constantsAVX512<>+232(SB)/4, $0x735a2d97
-DATA constantsAVX512<>+236(SB)/4, $0x33800000
-DATA constantsAVX512<>+240(SB)/4, $0xe3779b90
-DATA constantsAVX512<>+244(SB)/4, $0x9e3779b9
-DATA constantsAVX512<>+248(SB)/4, $0x2f800000
-DATA constantsAVX512<>+252(SB)/4, $0x2f000000
-DATA constantsAVX512<>+256(SB)/4, $0xc0000000
-DATA constantsAVX512<>+260(SB)/4, $0x3c2936c6
-DATA constantsAVX512<>+264(SB)/4, $0x3f4d87c6
-DATA constantsAVX512<>+268(SB)/4, $0x4020fe3b
-DATA constantsAVX512<>+272(SB)/4, $0x3aab7132
-DATA constantsAVX512<>+276(SB)/4, $0x3e41cfbc
-DATA constantsAVX512<>+280(SB)/4, $0x3fb76599
-DATA constantsAVX512<>+284(SB)/4, $0x34000000
-DATA constantsAVX512<>+288(SB)/4, $0x1e3ce508
-DATA constantsAVX512<>+292(SB)/4, $0x0554ad2e
-GLOBL constantsAVX512<>(SB), RODATA|NOPTR, $296
+DATA constantsAVX512<>+220(SB)/4, $0x0000ffff
+DATA constantsAVX512<>+224(SB)/4, $0x735a2d97
+DATA constantsAVX512<>+228(SB)/4, $0x33800000
+DATA constantsAVX512<>+232(SB)/4, $0xe3779b90
+DATA constantsAVX512<>+236(SB)/4, $0x9e3779b9
+DATA constantsAVX512<>+240(SB)/4, $0x2f800000
+DATA constantsAVX512<>+244(SB)/4, $0x2f000000
+DATA constantsAVX512<>+248(SB)/4, $0xc0000000
+DATA constantsAVX512<>+252(SB)/4, $0x3c2936c6
+DATA constantsAVX512<>+256(SB)/4, $0x3f4d87c6
+DATA constantsAVX512<>+260(SB)/4, $0x4020fe3b
+DATA constantsAVX512<>+264(SB)/4, $0x3aab7132
+DATA constantsAVX512<>+268(SB)/4, $0x3e41cfbc
+DATA constantsAVX512<>+272(SB)/4, $0x3fb76599
+DATA constantsAVX512<>+276(SB)/4, $0x34000000
+DATA constantsAVX512<>+280(SB)/4, $0x1e3ce508
+DATA constantsAVX512<>+284(SB)/4, $0x0554ad2e
+GLOBL constantsAVX512<>(SB), RODATA|NOPTR, $288

@@ -12,7 +12,7 @@ const (
 
 // scratch is one worker's room for packed factors.
 type scratch struct {
-	a, b, wide, rim []float32
+	a, b, transposed, rim []float32
 	// The kernels' arguments live here, because on the stack they would escape.
 	part oriented
 	tile tile
@@ -122,13 +122,16 @@ const tileRows = 6
 // term p + k/2 rather than with its neighbour, so that packing needs no shuffles.
 func (s *scratch) packRight(panel []float32, b Matrix, paired bool) {
 	width := active.panelWidth
-	if !paired {
+	switch words := (Matrix{panel, b.Rows / 2, b.Cols, width, 1}); {
+	case !paired:
 		pack(panel, width, b)
-		return
+	case b.RowStride != 1:
+		pairColumns(words.T(), b.T())
+	default:
+		transposed := View(Resize(&s.transposed, len(panel)), words.Cols, words.Rows)
+		pairColumns(transposed, b.T())
+		Copy(words, transposed.T())
 	}
-	wide := Resize(&s.wide, 2*len(panel))
-	pack(wide, width, b)
-	active.pairBF16(panel, wide, wide[len(panel):])
 }
 
 // pack copies b into rows of width floats, a whole number of vectors.
@@ -140,22 +143,23 @@ func pack(panel []float32, width int, b Matrix) {
 	}
 }
 
-// packLeft returns a row-major copy of a.
+// packLeft returns a compact copy of a, which is row-major in float32.
 func (s *scratch) packLeft(a Matrix, paired bool) Matrix {
-	// An odd number of cache lines a row spreads the rows over the cache's sets.
-	stride := (CeilDiv(a.Cols, 16) | 1) * 16
-	packed := Matrix{Resize(&s.a, a.Rows*stride), a.Rows, a.Cols, stride, 1}
-	if a.ColStride != 1 {
-		Copy(packed, a)
-		a = packed
-	}
+	rows, cols := a.Rows, a.Cols
 	if paired {
-		packed.Cols /= 2
-		for i := range a.Rows {
-			row := a.Row(i)
-			active.pairBF16(packed.Row(i), row, row[packed.Cols:])
-		}
+		cols /= 2
 	}
+	// An odd number of cache lines a row spreads the rows over the cache's sets.
+	stride := func(length int) int { return (CeilDiv(length, 16) | 1) * 16 }
+	packed := Matrix{Resize(&s.a, stride(rows)*stride(cols)), rows, cols, stride(cols), 1}
+	if !paired {
+		Copy(packed, a)
+		return packed
+	}
+	if a.ColStride != 1 {
+		packed.RowStride, packed.ColStride = 1, stride(rows)
+	}
+	pairColumns(packed, a)
 	return packed
 }
 

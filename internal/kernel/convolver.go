@@ -1,21 +1,20 @@
 package kernel
 
-import "math"
-
 // A Convolver computes convolutions and their gradients on an Engine's threads
-// and in its precision. It unfolds a few lines of patches at a time, which stay
-// in the cache, and multiplies them with the product kernels.
+// and in its precision. It takes a few lines at a time, which stay in the cache,
+// and multiplies them with the product kernels: as patches, or by Winograd's method.
 //
 // Weights are a row-major matrix with a row for each of a Window's values, and
 // then one of biases. Outputs are images with a pixel for each stop.
 type Convolver struct {
 	engine  *Engine
-	workers []unfolder
+	workers []convolverWorker
 	job     convolution
 
-	flipped, words, panels, partials []float32
+	filters                   Filters
+	flipped, biases, partials []float32
 	// The tasks are bound once, because binding allocates.
-	correlateTask, gradientTask func(worker, part int)
+	packTask, correlateTask, gradientTask func(worker, part int)
 }
 
 // A convolution is the work under way.
@@ -27,17 +26,28 @@ type convolution struct {
 	outputs                       []float32
 	filters, step, line, interval int // The last two lie between lines and between images.
 	// start is nil to add to outputs.
-	start        []float32
-	lines, parts int
+	start, weights []float32
+	panels         Matrix // a row for each matrix of weights
+	lines          int    // of stops, in all images
+
+	// The work is cut into parts of whole units, which are lines or else Winograd's bands.
+	winograd                bool
+	units, unitStops, parts int
 }
 
-// blockStops is about how many patches are unfolded at once.
+// A convolverWorker is one thread's memory.
+type convolverWorker struct {
+	paired, padded, patches, right, sums []float32
+	tile                                 tile
+}
+
+// blockStops is about how many stops are multiplied at once.
 const blockStops = 128
 
 // NewConvolver returns one that takes turns with the engine's products.
 func NewConvolver(e *Engine) *Convolver {
-	c := &Convolver{engine: e, workers: make([]unfolder, len(e.scratch))}
-	c.correlateTask, c.gradientTask = c.correlatePart, c.gradientPart
+	c := &Convolver{engine: e, workers: make([]convolverWorker, len(e.scratch))}
+	c.packTask, c.correlateTask, c.gradientTask = c.packMatrix, c.correlatePart, c.gradientPart
 	return c
 }
 
@@ -53,11 +63,15 @@ func plan(w Window, images, outputs, weights []float32) convolution {
 	return j
 }
 
+// Filters holds a convolution's weights as the kernels read them. The zero value holds none.
+type Filters struct{ panels []float32 }
+
 // Forward sets outputs to each patch of images times the weights, plus the biases.
-func (c *Convolver) Forward(w Window, outputs, images, weights []float32) {
+// kept, if not nil, keeps the weights for later calls, in which they must be the same.
+func (c *Convolver) Forward(w Window, outputs, images, weights []float32, kept *Filters) {
 	c.job = plan(w, images, outputs, weights)
 	c.job.start = weights[w.Values()*c.job.filters:]
-	c.correlate(weights[:w.Values()*c.job.filters])
+	c.correlate(weights[:w.Values()*c.job.filters], kept)
 }
 
 // InputGradient sets dImages to the gradient that follows from dOutputs, or adds
@@ -81,31 +95,71 @@ func (c *Convolver) InputGradient(w Window, dImages, dOutputs, weights []float32
 			if !accumulate {
 				c.job.start = zero
 			}
-			c.correlate(flipped)
+			c.correlate(flipped, nil)
 		}
 	}
 }
 
-func (c *Convolver) correlate(weights []float32) {
+func (c *Convolver) correlate(weights []float32, kept *Filters) {
 	const fewestPaired = 16 // channels; fewer gain less than it costs to round them
-	j, width := &c.job, active.panelWidth
-	if tap := j.channels * j.filters; c.engine.bfloat16 && j.channels%2 == 0 && j.channels >= fewestPaired {
-		words := Resize(&c.words, len(weights)/2)
-		for at := 0; at < len(weights); at += tap {
-			active.pairBF16(words[at/2:][:tap/2], weights[at:], weights[at+tap/2:])
+	j := &c.job
+	if c.engine.bfloat16 && j.channels%2 == 0 && j.channels >= fewestPaired {
+		j.pairing = byChannel
+	}
+	j.chooseMethod()
+	if j.winograd && len(j.start) > 1 { // The biases start whole lines.
+		for at := 0; at < j.line; at += j.filters {
+			copy(Resize(&c.biases, j.line)[at:], j.start)
 		}
-		j.pairing, weights = byChannel, words
+		j.start = c.biases
 	}
-	right := View(weights, len(weights)/j.filters, j.filters)
-	panels := Resize(&c.panels, CeilDiv(j.filters, width)*width*right.Rows)
-	for col := 0; col < j.filters; col += width {
-		pack(panels[col*right.Rows:], width, right.ColRange(col, min(col+width, j.filters)))
+	matrices, terms, threads := 1, j.y.size*j.x.size*j.words(), len(c.workers)
+	if j.winograd {
+		matrices, terms = mixtures, taps*j.words()
 	}
-	j.parts = CeilDiv(j.lines, j.blockLines())
+	if kept == nil {
+		kept = &c.filters
+		kept.panels = kept.panels[:0]
+	}
+	length, packed := CeilDiv(j.filters, active.panelWidth)*active.panelWidth*terms, len(kept.panels) > 0
+	if j.weights, j.panels = weights, View(Resize(&kept.panels, matrices*length), matrices, length); !packed {
+		c.engine.pool.Run(matrices, c.packTask)
+	}
+	j.parts = min(threads*CeilDiv(j.units*j.unitStops, threads*blockStops), j.units)
 	c.engine.pool.Run(j.parts, c.correlateTask)
 }
 
-func (j *convolution) blockLines() int { return max(1, blockStops/j.x.stops) }
+// chooseMethod follows from the window alone, so that an image's result does not depend on the others.
+func (j *convolution) chooseMethod() {
+	if j.units, j.unitStops, j.winograd = j.lines, j.x.stops, j.suitsWinograd(); j.winograd {
+		j.units, j.unitStops = j.bands(), j.pitch()
+	}
+}
+
+// packMatrix lays out the weights, or one of Winograd's mixtures of them.
+func (c *Convolver) packMatrix(worker, i int) {
+	j, u, width := &c.job, &c.workers[worker], active.panelWidth
+	weights := j.weights
+	if length := len(weights) / taps; j.winograd {
+		u.mix(View(Resize(&u.sums, length), 1, length), weightMix.RowRange(i, i+1), View(weights, taps, length), zero)
+		weights = u.sums
+	}
+	if j.pairing == byChannel {
+		weights = u.pairHalves(weights, j.channels*j.filters)
+	}
+	right := View(weights, len(weights)/j.filters, j.filters)
+	for col := 0; col < j.filters; col += width {
+		pack(j.panels.Row(i)[col*right.Rows:], width, right.ColRange(col, min(col+width, j.filters)))
+	}
+}
+
+// words is the number of words in which a pixel is multiplied.
+func (j *convolution) words() int {
+	if j.pairing == byChannel {
+		return j.channels / 2
+	}
+	return j.channels
+}
 
 func (j *convolution) multiply(t *tile) {
 	if j.pairing == unpaired {
@@ -117,22 +171,10 @@ func (j *convolution) multiply(t *tile) {
 
 func (c *Convolver) correlatePart(worker, part int) {
 	j, u := &c.job, &c.workers[worker]
-	lo, count := share(j.lines, 1, part, j.parts)
-	patches, together := u.unfold(&j.scan, j.images, j.pairing, lo, lo+count), 1
-	if j.line == j.x.stops*j.step && j.interval == j.y.stops*j.line {
-		together = count
-	}
-	for at := lo; at < lo+count; at += together {
-		u.tile = tile{
-			c: j.outputs[at/j.y.stops*j.interval+at%j.y.stops*j.line:], cRow: j.step, start: j.start, startCol: min(len(j.start)-1, 1),
-			a: patches.Data[(at-lo)*j.x.stops*patches.RowStride:], aRow: patches.RowStride, aCol: 1,
-			b: c.panels, bRow: active.panelWidth, bPanel: active.panelWidth * patches.Cols,
-			m: together * j.x.stops, n: j.filters, k: patches.Cols,
-		}
-		if j.start == nil {
-			u.tile.resume()
-		}
-		j.multiply(&u.tile)
+	if lo, count := share(j.units, 1, part, j.parts); j.winograd {
+		u.correlateBands(j, lo, lo+count)
+	} else {
+		u.correlateLines(j, lo, lo+count)
 	}
 }
 
@@ -142,15 +184,18 @@ func (c *Convolver) WeightGradient(w Window, dWeights, images, dOutputs []float3
 	const partStops, mostParts = 512, 16
 	c.job = plan(w, images, dOutputs, dWeights)
 	j := &c.job
-	if count := j.lines / j.y.stops; c.engine.bfloat16 && count > 1 {
+	j.chooseMethod()
+	if count := j.lines / j.y.stops; c.engine.bfloat16 && j.winograd {
+		j.pairing = byHalf
+	} else if c.engine.bfloat16 && count > 1 {
 		if in, out := (count-1)*j.imageSize(), (count-1)*j.interval; count%2 == 1 {
 			c.WeightGradient(w, dWeights, images[:in], dOutputs[:out], accumulate)
 			c.WeightGradient(w, dWeights, images[in:], dOutputs[out:], true)
 			return
 		}
-		j.pairing, j.lines = byImage, j.lines/2
+		j.pairing, j.units = byHalf, j.lines/2
 	}
-	j.parts = min(2*CeilDiv(j.lines*j.x.stops, 2*partStops), mostParts, j.lines)
+	j.parts = min(2*CeilDiv(j.units*j.unitStops, 2*partStops), mostParts, j.units)
 	partials := View(Resize(&c.partials, j.parts*len(dWeights)), j.parts, len(dWeights))
 	c.engine.pool.Run(j.parts, c.gradientTask)
 	for i := range j.parts {
@@ -163,27 +208,30 @@ func (c *Convolver) WeightGradient(w Window, dWeights, images, dOutputs []float3
 }
 
 func (c *Convolver) gradientPart(worker, part int) {
-	const twoOnes = 0x3F803F80 // in bfloat16
 	j, u := &c.job, &c.workers[worker]
-	first, count := share(j.lines, 1, part, j.parts)
-	for lo := first; lo < first+count; lo += j.blockLines() {
-		hi := min(lo+j.blockLines(), first+count)
-		patches, right, one := u.unfold(&j.scan, j.images, j.pairing, lo, hi), j.outputs[lo*j.line:hi*j.line], float32(1)
-		if j.pairing == byImage {
-			active.pairBF16(Resize(&u.right, len(right)), right, j.outputs[(j.lines+lo)*j.line:])
-			right, one = u.right, math.Float32frombits(twoOnes)
-		}
-		for i := range patches.Rows { // The biases are the weights of one more input.
-			patches.Data[i*patches.RowStride+patches.Cols] = one
-		}
-		u.tile = tile{
-			c: c.partials[part*(len(c.partials)/j.parts):], cRow: j.filters, start: zero,
-			a: patches.Data, aRow: 1, aCol: patches.RowStride, b: right, bRow: j.filters, bPanel: active.panelWidth,
-			m: patches.Cols + 1, n: j.filters, k: patches.Rows,
-		}
-		if lo > first {
-			u.tile.resume()
-		}
-		j.multiply(&u.tile)
+	partial := View(c.partials, j.parts, len(c.partials)/j.parts).Row(part)
+	if first, count := share(j.units, 1, part, j.parts); j.winograd {
+		u.bandGradient(j, partial, first, count)
+	} else {
+		u.lineGradient(j, partial, first, count)
 	}
+	first, stops := share(j.lines*j.x.stops, 1, part, j.parts)
+	u.mix(View(partial[len(partial)-j.filters:], 1, j.filters), Matrix{Data: one}, View(j.outputs[first*j.filters:], stops, j.filters), zero)
+}
+
+// mix sets dst to start + mixing·lines. start is as in [tile.begin].
+func (u *convolverWorker) mix(dst, mixing, lines Matrix, start []float32) {
+	u.tile = tile{
+		c: dst.Data, cRow: dst.RowStride, a: mixing.Data, aRow: mixing.RowStride, aCol: mixing.ColStride,
+		b: lines.Data, bRow: lines.RowStride, bPanel: active.panelWidth, m: dst.Rows, n: dst.Cols, k: lines.Rows,
+	}
+	u.tile.begin(start)
+	active.panel(&u.tile)
+}
+
+// pairHalves cuts values into runs of a length, and returns each one's halves paired in bfloat16.
+func (u *convolverWorker) pairHalves(values []float32, length int) []float32 {
+	runs := len(values) / length
+	pairColumns(View(Resize(&u.paired, len(values)/2), runs, length/2), View(values, runs, length))
+	return u.paired
 }

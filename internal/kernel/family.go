@@ -18,6 +18,7 @@ type family struct {
 	sparsePanel      func(t *tile, starts []int32, entries []entry)
 	windows          func(sums, x []float32, steps, offsets []int32, picks []uint8, weights []float32)
 	copyRows         func(dst, src []float32, rows, cols, dstStride, srcStride int)
+	pairBF16         func(dst, low, high []float32, rows, cols, dstStride, srcStride int)
 	transpose        func(dst, src []float32, rows, cols, dstStride, srcStride int)
 	spin             func(rounds int) (flops int)
 
@@ -56,7 +57,6 @@ type vectorKernels struct {
 	dot     func(x, y []float32) float32
 	largest func(x []float32) float32
 
-	pairBF16  func(dst, low, high []float32)
 	pairFixed func(dst, low, high []float32, scale float32)
 
 	uniform      func(dst []float32, key0, key1 uint32, lo, width float32)

@@ -95,3 +95,22 @@ func Copy(dst, src Matrix) {
 		transposeGo(dst.Data, src.Data, src.Cols, src.Rows, dst.RowStride, src.ColStride)
 	}
 }
+
+// pairColumns sets each word of dst to two values in bfloat16: one from the left half
+// of src, and one from the right. Both matrices are transposed, or neither.
+func pairColumns(dst, src Matrix) {
+	if dst.Rows != src.Rows || 2*dst.Cols != src.Cols || !dst.valid() || !src.valid() {
+		panic("kernel: matrices do not fit")
+	}
+	high := src.Data[dst.Cols*src.ColStride:]
+	if src.ColStride != 1 {
+		dst, src = dst.T(), src.T()
+	}
+	active.pairBF16(dst.Data, src.Data, high, dst.Rows, dst.Cols, dst.RowStride, src.RowStride)
+}
+
+// pairSlices returns count words in room, each of a value from low and one from high in bfloat16.
+func pairSlices(room *[]float32, count int, low, high []float32) []float32 {
+	active.pairBF16(Resize(room, count), low[:count], high[:count], 1, count, 0, 0)
+	return *room
+}

@@ -81,7 +81,6 @@ func newNEON() *family {
 	f.exp = expNEON
 	f.dot = dotNEON
 	f.largest = largestNEON
-	f.pairBF16 = pairBF16NEON
 	f.pairFixed = pairFixedNEON
 	f.uniform = uniformNEON
 	f.normal = normalNEON
@@ -316,9 +315,6 @@ func dotNEON(x []float32, y []float32) float32
 
 //go:noescape
 func largestNEON(x []float32) float32
-
-//go:noescape
-func pairBF16NEON(dst []float32, low []float32, high []float32)
 
 //go:noescape
 func pairFixedNEON(dst []float32, low []float32, high []float32, scale float32)

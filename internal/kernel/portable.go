@@ -1,9 +1,11 @@
 package kernel
 
+import "math"
+
 var portable = family{
 	name: "portable", lanes: portableLanes, window: 256, panelWidth: portableWidth,
 	panel: panelGo, sparsePanel: sparsePanelGo, windows: windowsGo,
-	copyRows: copyRowsGo, transpose: transposeGo, spin: spinGo,
+	copyRows: copyRowsGo, pairBF16: pairBF16Go, transpose: transposeGo, spin: spinGo,
 	scaleBytes: scaleGo[uint8], scaleSingles: scaleGo[float32], scaleDoubles: scaleGo[float64], unscale: unscaleGo, restore: restoreGo,
 	vectorKernels: portableVectors(),
 }
@@ -130,4 +132,15 @@ func spinGo(rounds int) (flops int) {
 	var sum, ones [8]float32
 	addEight(&sum, ones[:], ones[:], rounds, 0, 0)
 	return 2 * len(sum) * rounds
+}
+
+// pairBF16Go rounds two matrices to bfloat16, and stores each pair of values in the bits of one float.
+func pairBF16Go(dst, low, high []float32, rows, cols, dstStride, srcStride int) {
+	const half = 0x8000
+	for i := range rows {
+		for j := range cols {
+			at := i*srcStride + j
+			dst[i*dstStride+j] = math.Float32frombits((math.Float32bits(low[at])+half)>>16 | (math.Float32bits(high[at])+half)&0xffff0000)
+		}
+	}
 }

@@ -14,7 +14,7 @@ const (
 func portableVectors() vectorKernels {
 	k := vectorKernels{
 		combine: combineGo, mulAdd: mulAddGo, mul: mulGo, div: divGo, moments: momentsGo, lower: lowerGo, clamp: clampGo,
-		exp: expGo, dot: dotGo, largest: largestGo, pairBF16: pairBF16Go, pairFixed: pairFixedGo,
+		exp: expGo, dot: dotGo, largest: largestGo, pairFixed: pairFixedGo,
 		uniform: uniformGo, normal: normalGo, blend: blendGo, jitter: jitterGo, interpolate: interpolateGo,
 		differential: differentialGo, particle: particleGo, descend: descendGo, adam: adamGo, siluAndSlope: siluAndSlopeGo,
 	}
@@ -229,14 +229,6 @@ func pairFixedGo(dst, low, high []float32, scale float32) {
 	round := func(x float32) uint32 { return uint32(uint16(int16(math.RoundToEven(float64(x) * float64(scale))))) }
 	for i := range dst {
 		dst[i] = math.Float32frombits(round(low[i]) | round(high[i])<<16)
-	}
-}
-
-// pairBF16Go rounds two floats to bfloat16 and stores them in the bits of one.
-func pairBF16Go(dst, low, high []float32) {
-	const half = 0x8000
-	for i := range dst {
-		dst[i] = math.Float32frombits((math.Float32bits(low[i])+half)>>16 | (math.Float32bits(high[i])+half)&0xffff0000)
 	}
 }
 

@@ -25,7 +25,7 @@ type oriented struct {
 	packed *Packed
 }
 
-var zero = []float32{0}
+var zero, one = []float32{0}, []float32{1}
 
 // orient returns false if there is nothing to compute.
 func (o *oriented) orient(p *Product) bool {
@@ -64,6 +64,13 @@ func (o *oriented) orient(p *Product) bool {
 
 // resume makes the sums go on from what c holds.
 func (t *tile) resume() { t.start, t.startRow, t.startCol = t.c, t.cRow, 1 }
+
+// begin makes every row's sums start from start: a row, a single value, or nil for what c holds.
+func (t *tile) begin(start []float32) {
+	if t.start, t.startRow, t.startCol = start, 0, min(len(start)-1, 1); start == nil {
+		t.resume()
+	}
+}
 
 // skip moves the result's corner down by rows and right by cols.
 func (t *tile) skip(rows, cols int) {

@@ -63,7 +63,7 @@ func (o *convolutionOp) Operand(c *Context, in []*Tensor, _ int) kernel.Matrix {
 }
 
 func (o *convolutionOp) Forward(c *Context, params []float32, in []*Tensor, out *Tensor) {
-	c.convolver.Forward(o.window, out.Data, in[0].Data, o.both.Of(params))
+	c.convolver.Forward(o.window, out.Data, in[0].Data, o.both.Of(params), c.filters)
 }
 
 func (o *convolutionOp) Backward(c *Context, params, grad []float32, in, dIn []*Tensor, dOut *Tensor) {

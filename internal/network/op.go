@@ -95,7 +95,9 @@ type Context struct {
 	// pruned, if not nil, holds the layer's main weights, which are mostly zero.
 	pruned *kernel.Pruned
 	// packed, if not nil, holds them laid out for many products.
-	packed  *kernel.Packed
+	packed *kernel.Packed
+	// filters, if not nil, keeps a convolution's weights, which never change.
+	filters *kernel.Filters
 	product kernel.Product
 	// The layers of a workspace share these two.
 	convolver *kernel.Convolver

@@ -62,7 +62,7 @@ func NewPredictor(net *Network, params []float32) *Predictor {
 	p.workers.New = func() any {
 		w := &predictorWorker{workspace: newWorkspace(net, kernel.NewEngine(nil, kernel.Float32))}
 		for i := range w.layers {
-			w.layers[i].pruned = pruned[i]
+			w.layers[i].pruned, w.layers[i].filters = pruned[i], new(kernel.Filters)
 		}
 		return w
 	}

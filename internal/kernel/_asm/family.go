@@ -19,6 +19,7 @@ const (
 	sparseSignature  = "(t *tile, starts []int32, entries []entry)"
 	windowsSignature = "(sums, x []float32, steps, offsets []int32, picks []uint8, weights []float32)"
 	copySignature    = "(dst, src []float32, rows, cols, dstStride, srcStride int)"
+	pairSignature    = "(dst, low, high []float32, rows, cols, dstStride, srcStride int)"
 	spinSignature    = "(rounds int) int"
 )
 

@@ -13,7 +13,7 @@ func formulas() []*formula {
 		define("combine", combine), define("mulAdd", mulAdd), define("mul", mul), define("div", div),
 		define("moments", moments), define("lower", lower),
 		define("clamp", clamp), define("exp", exp), define("dot", dot), define("largest", largest),
-		define("pairBF16", pairBF16), define("pairFixed", pairFixed),
+		define("pairFixed", pairFixed),
 		define("uniform", uniform), define("normal", normal), define("blend", blend), define("jitter", jitter),
 		define("interpolate", interpolate), define("differential", differential), define("particle", particle),
 		define("descend", descend), define("adam", adam))
@@ -77,12 +77,6 @@ func largest(f *formula) { f.total(opMax, f.slice("x").load().abs()) }
 func pairFixed(f *formula) {
 	dst, low, high, scale := f.slice("dst"), f.slice("low"), f.slice("high"), f.float("scale")
 	dst.store(low.load().mulAdd(scale, rounder).and(uint32(0xffff)).or(high.load().mulAdd(scale, rounder).left(16)))
-}
-
-func pairBF16(f *formula) {
-	const half = uint32(0x8000)
-	dst, low, high := f.slice("dst"), f.slice("low"), f.slice("high")
-	dst.store(low.load().addInt(half).right(16).or(high.load().addInt(half).and(uint32(0xffff0000))))
 }
 
 func uniform(f *formula) {

@@ -32,6 +32,7 @@ func generateX86(f family) (family, []byte, error) {
 	x.panel("panel", panelSignature, x.floatTile(x.VFMADD231PS))
 	if x.wide() {
 		x.panel("panelBF16", panelSignature, x.floatTile(x.dotProductBF16))
+		x.pairBF16()
 	}
 	x.panel("panelFixed", fixedSignature, x.fixedTile)
 	x.sparsePanel()

@@ -20,7 +20,54 @@ func (x *x86) copyRows() {
 		x.DECQ(rows)
 		x.JNZ(loop)
 	})
+}
 
+func (x *x86) pairBF16() {
+	x.function("pairBF16", "pairBF16", pairSignature)
+	first, second, half, upper := x.vector(0), x.vector(1), x.vector(2), x.vector(3)
+	for _, constant := range []struct {
+		bits operand.U32
+		to   reg.Register
+	}{{0x8000, half}, {0xffff0000, upper}} {
+		word := x.GP32()
+		x.MOVL(constant.bits, word)
+		x.VPBROADCASTD(word, constant.to)
+	}
+	dst, low, high, rows, whole := x.pointer("dst"), x.pointer("low"), x.pointer("high"), x.integer("rows"), x.integer("cols")
+	dstStride, srcStride, rest, col := x.inBytes(x.integer("dstStride")), x.inBytes(x.integer("srcStride")), x.copyOf(whole), x.GP64()
+	x.ANDQ(operand.U8(x.lanes-1), rest)
+	x.SUBQ(rest, whole)
+	x.setMask(rest, nil)
+	pair := func(mask reg.Register) {
+		const orAnd = 0xf8 // a | b & c
+		x.loadVector(operand.Mem{Base: low, Index: col, Scale: 4}, first, mask)
+		x.loadVector(operand.Mem{Base: high, Index: col, Scale: 4}, second, mask)
+		x.VPADDD(half, first, first)
+		x.VPADDD(half, second, second)
+		x.VPSRLD(operand.U8(16), first, first)
+		x.VPTERNLOGD(operand.U8(orAnd), upper, second, first)
+		x.storeVector(first, operand.Mem{Base: dst, Index: col, Scale: 4}, mask)
+	}
+	row, check, next := x.newLabel("row"), x.newLabel("check"), x.newLabel("nextRow")
+	x.place(row)
+	x.XORQ(col, col)
+	x.JMP(check)
+	loop := x.hotLoop()
+	pair(nil)
+	x.ADDQ(operand.U8(x.lanes), col)
+	x.place(check)
+	x.CMPQ(col, whole)
+	x.JLT(loop)
+	x.TESTQ(rest, rest)
+	x.JZ(next)
+	pair(reg.K1)
+	x.place(next)
+	x.ADDQ(srcStride, low)
+	x.ADDQ(srcStride, high)
+	x.ADDQ(dstStride, dst)
+	x.DECQ(rows)
+	x.JNZ(row)
+	x.finish()
 }
 
 // transpose works in 8 × 8 blocks in both families, since memory sets its pace.

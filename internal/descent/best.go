@@ -114,7 +114,7 @@ func (l *bestLoop) Step() (work driver.Report, err error) {
 	l.spent, l.checking = l.run.Spent(), l.checkEvery > 0 && (l.run.Step()+1)%l.checkEvery == 0
 	l.pool.Run(len(l.trainers), l.stepTask)
 	if l.AfterStep != nil {
-		l.AfterStep(&l.trainers[0].step, l.trainers, l.checkTask)
+		l.AfterStep(l.trainers[0].step, l.trainers, l.checkTask)
 	}
 	if work.Loss = lowest(l.losses); !kernel.Finite(work.Loss) {
 		return work, ErrDiverged

@@ -65,7 +65,8 @@ type Trainer struct {
 	first, second []float32 // Adam's moments
 	halvings      int64     // of the rate
 	pieces        []piece
-	step          Step
+	halves        *halves // nil unless it has two threads to itself
+	step          *Step   // the latest
 	update        kernel.AdamUpdate
 	// updateTask is bound once, because binding allocates.
 	updateTask func(worker, i int)
@@ -146,32 +147,43 @@ func (t *Trainer) start() {
 	}
 }
 
-// advance takes one step, and returns the batch's losses before it: the
+// estimate finds the gradient on the listed rows, and their losses: the
 // reconstruction's per value, and the classification's per row.
-func (t *Trainer) advance(w *workspace, number int, spent float64) network.Totals {
-	s := &t.step
+func (t *Trainer) estimate(w *workspace, number int, draw rows.Draw, list []int) (*Step, network.Totals) {
+	s := &w.step
 	*s = Step{
-		Draw: rows.Draw{Key: t.Key.With(batchStream, number), Spent: spent}, Number: number, Net: t.Net, Params: t.Params,
+		Draw: draw, Number: number, Net: t.Net, Params: t.Params,
 		Gradient: kernel.Resize(&w.gradient, t.Net.Size), Batch: &w.batch, Objective: t.Objective, Engine: w.engine, Pass: w.pass(t.Net),
 	}
-	w.gather(t.Source, t.Sampler.Rows(number), s.Draw)
+	w.gather(t.Source, list, draw)
 	count := w.batch.Input.Rows
 	s.Objective.Scale /= float32(count)
 	s.Objective.ClassScale /= float32(count)
 	totals := t.Estimator.Estimate(s)
 	totals.Reconstruction /= w.batch.Values()
 	totals.Classification /= float64(count)
+	return s, totals
+}
+
+// advance takes one step, and returns the batch's losses before it.
+func (t *Trainer) advance(w *workspace, number int, spent float64) (totals network.Totals) {
+	draw, list := rows.Draw{Key: t.Key.With(batchStream, number), Spent: spent}, t.Sampler.Rows(number)
+	if t.halves.suit(len(list)) {
+		t.step, totals = t.halves.estimate(number, draw, list)
+	} else {
+		t.step, totals = t.estimate(w, number, draw, list)
+	}
 	if !finite(totals) {
 		return totals
 	}
 	for _, plugin := range t.Plugins {
-		plugin.Apply(s, t.Estimator)
+		plugin.Apply(t.step, t.Estimator)
 	}
 	t.update = kernel.AdamUpdate{
 		Update: kernel.Update{Rate: float32(math.Ldexp(t.Rate*t.Schedule(number, spent), -int(t.halvings))), Decay: float32(t.Decay), KeepZeros: t.KeepZeros},
 		Beta1:  0.9, Beta2: 0.99, Epsilon: cmp.Or(t.Epsilon, 1e-9), Step: number + 1,
 	}
-	w.engine.Pool().Run(len(t.pieces), t.updateTask)
+	t.step.Engine.Pool().Run(len(t.pieces), t.updateTask)
 	return totals
 }
 

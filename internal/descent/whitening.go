@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/network"
@@ -20,6 +21,28 @@ import (
 type Whitening struct {
 	power     func() float64
 	whiteners []*whitener
+	// strips cuts the matrices' columns, which are whitened independently, into tasks.
+	strips  []strip
+	workers []*whiteningWorker
+
+	step *Step
+	from Estimator
+	// operands guards from, which serves one caller at a time.
+	operands sync.Mutex
+	// The tasks are bound once, because binding allocates.
+	trackTask, whitenTask func(worker, i int)
+}
+
+type strip struct {
+	*whitener
+	lo, hi int
+}
+
+// A whiteningWorker is one thread's memory.
+type whiteningWorker struct {
+	engine            *kernel.Engine
+	inputs, projected []float32
+	product           kernel.Product
 }
 
 // A whitener serves one weight matrix.
@@ -27,7 +50,6 @@ type whitener struct {
 	// The matrix is parameter index of a layer.
 	layer, index int
 	param        network.Param
-	engine       *kernel.Engine
 
 	// basis has an orthonormal row for each direction. An affine matrix's
 	// biases count as the weights of one more input that is 1.
@@ -36,9 +58,6 @@ type whitener struct {
 	shares []float64
 	// correction is basis with each row scaled by its direction's gain, less 1.
 	correction kernel.Matrix
-
-	inputs, projected []float32
-	product           kernel.Product
 }
 
 const (
@@ -51,8 +70,9 @@ const (
 // NewWhitening divides gradients by the inputs' covariance to a power, which
 // may change from step to step. 0 leaves them alone.
 func NewWhitening(net *network.Network, key random.Key, power func() float64) *Whitening {
-	const fewest, most = 16, 64
+	const fewest, most, stripWidth = 16, 64, 256
 	all := &Whitening{power: power}
+	all.trackTask, all.whitenTask = all.track, all.whiten
 	for i, layer := range net.Layers {
 		if _, ok := layer.Op.(network.Multiplier); !ok {
 			continue
@@ -73,6 +93,9 @@ func NewWhitening(net *network.Network, key random.Key, power func() float64) *W
 			kernel.Normal(w.basis.Data, key.With(whiteningStream, len(all.whiteners)))
 			pca.Orthonormalise(w.basis)
 			all.whiteners = append(all.whiteners, w)
+			for lo := 0; lo < p.Shape[1]; lo += stripWidth {
+				all.strips = append(all.strips, strip{w, lo, min(lo+stripWidth, p.Shape[1])})
+			}
 		}
 	}
 	return all
@@ -80,11 +103,17 @@ func NewWhitening(net *network.Network, key random.Key, power func() float64) *W
 
 // Apply implements [Plugin].
 func (all *Whitening) Apply(s *Step, from Estimator) {
-	if power := all.power(); power > 0 {
-		for _, w := range all.whiteners {
-			w.whiten(s, from, power)
-		}
+	if all.power() <= 0 {
+		return
 	}
+	pool := s.Engine.Pool()
+	for len(all.workers) < pool.Threads() {
+		all.workers = append(all.workers, &whiteningWorker{engine: s.Engine.Serial()})
+	}
+	if all.step, all.from = s, from; s.Number < trackEvery || s.Number%trackEvery == 0 {
+		pool.Run(len(all.whiteners), all.trackTask)
+	}
+	pool.Run(len(all.strips), all.whitenTask)
 }
 
 // State implements [Plugin].
@@ -96,33 +125,38 @@ func (all *Whitening) State() (state snapshot.State) {
 	return state
 }
 
-func (w *whitener) whiten(s *Step, from Estimator, power float64) {
-	if w.engine == nil {
-		w.engine = kernel.NewEngine(s.Engine.Pool(), kernel.Float32)
-	}
-	if s.Number < trackEvery || s.Number%trackEvery == 0 {
-		w.track(from.Operand(s, w.layer, w.index), power)
-	}
-	g := kernel.View(s.Gradient[w.param.Start:], w.basis.Cols, w.param.Shape[1])
-	along := reshape(&w.projected, w.basis.Rows, g.Cols)
-	w.multiply(kernel.Product{C: along, A: w.basis, B: g})
-	w.multiply(kernel.Product{C: g, A: w.correction.T(), B: along, Accumulate: true})
+func (all *Whitening) whiten(worker, i int) {
+	w, own := all.strips[i], all.workers[worker]
+	g := kernel.View(all.step.Gradient[w.param.Start:], w.basis.Cols, w.param.Shape[1]).ColRange(w.lo, w.hi)
+	along := reshape(&own.projected, w.basis.Rows, g.Cols)
+	own.multiply(kernel.Product{C: along, A: w.basis, B: g})
+	own.multiply(kernel.Product{C: g, A: w.correction.T(), B: along, Accumulate: true})
 }
 
-// track multiplies the basis by a running covariance, of which it remembers only the part within the basis.
-func (w *whitener) track(batch kernel.Matrix, power float64) {
-	x := reshape(&w.inputs, batch.Rows, w.basis.Cols)
+// operand returns a copy of the rows that w's matrix multiplied, with the biases' input.
+func (all *Whitening) operand(w *whitener, room *[]float32) kernel.Matrix {
+	all.operands.Lock()
+	defer all.operands.Unlock()
+	batch := all.from.Operand(all.step, w.layer, w.index)
+	x := reshape(room, batch.Rows, w.basis.Cols)
 	for i := range x.Rows {
 		x.Row(i)[x.Cols-1] = 1
 		copy(x.Row(i), batch.Row(i))
 	}
+	return x
+}
+
+// track multiplies a basis by a running covariance, of which it remembers only the part within the basis.
+func (all *Whitening) track(worker, i int) {
+	w, own, power := all.whiteners[i], all.workers[worker], all.power()
+	x := all.operand(w, &own.inputs)
 	total := kernel.Dot(x.Data, x.Data)
 	if !(total > 1e-20 && total < 1e30) {
 		return
 	}
-	along, image := reshape(&w.projected, x.Rows, w.basis.Rows), w.correction
-	w.multiply(kernel.Product{C: along, A: x, B: w.basis.T()})
-	w.multiply(kernel.Product{C: image, A: along.T(), B: x})
+	along, image := reshape(&own.projected, x.Rows, w.basis.Rows), w.correction
+	own.multiply(kernel.Product{C: along, A: x, B: w.basis.T()})
+	own.multiply(kernel.Product{C: image, A: along.T(), B: x})
 	// The floor keeps directions in which the inputs never vary from being amplified without bound.
 	floor := 1e-3 / float64(x.Cols)
 	for i, share := range w.shares {
@@ -140,7 +174,7 @@ func (w *whitener) track(batch kernel.Matrix, power float64) {
 }
 
 // multiply keeps p off the heap.
-func (w *whitener) multiply(p kernel.Product) {
+func (w *whiteningWorker) multiply(p kernel.Product) {
 	w.product = p
 	w.engine.Multiply(&w.product)
 }

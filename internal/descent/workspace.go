@@ -15,10 +15,11 @@ type workspace struct {
 	gathered rows.Batch
 	batch    network.Batch
 	gradient []float32
+	step     Step
 }
 
 func newWorkspace(engine *kernel.Engine) *workspace {
-	return &workspace{engine: engine, passes: map[*network.Network]*network.Pass{}}
+	return &workspace{engine: engine, passes: map[*network.Network]*network.Pass{}, gathered: rows.Batch{Pool: engine.Pool()}}
 }
 
 func (w *workspace) pass(net *network.Network) *network.Pass {
@@ -37,8 +38,8 @@ func (w *workspace) gather(source rows.Source, list []int, draw rows.Draw) {
 // gain from a second thread or from bfloat16.
 const smallSize = 100_000
 
-// threads shares a run's threads among trainers: small ones get one each, and
-// large ones take turns with all of them.
+// threads shares a run's threads among trainers: small ones get one each, or two
+// if alone, and large ones take turns with all of them.
 type threads struct {
 	pool       *parallel.Pool // runs the trainers; nil if they take turns
 	workspaces []*workspace   // by its workers
@@ -47,7 +48,9 @@ type threads struct {
 func newThreads(run *driver.Run, trainers []*Trainer) threads {
 	smallest := smallSize + 1
 	for _, t := range trainers {
-		smallest = min(smallest, t.Net.Work)
+		if smallest = min(smallest, t.Net.Work); len(trainers) == 1 && smallest <= smallSize && t.Estimator == nil {
+			t.halves = newHalves(t, run.Pool)
+		}
 		t.start()
 	}
 	switch {

@@ -95,7 +95,7 @@ func (s *Set) Filled() bool { return s.filled }
 
 // Gather implements [Source].
 func (s *Set) Gather(dst *Batch, rows []int, _ Draw) {
-	s.copyRows(&dst.scaled, rows)
+	s.copyRows(dst.Pool, &dst.scaled, rows)
 	target := kernel.View(dst.scaled.Values, len(rows), s.Width())
 	dst.Values = Values{Input: target, Target: target, Labels: s.labelsOf(dst.Labels[:0], rows), Weights: dst.Weights[:0], Known: dst.Known[:0]}
 	if len(dst.scaled.Gaps) > 0 {
@@ -103,13 +103,17 @@ func (s *Set) Gather(dst *Batch, rows []int, _ Draw) {
 	}
 }
 
-func (s *Set) copyRows(dst *feature.Matrix, rows []int) {
+func (s *Set) copyRows(pool *parallel.Pool, dst *feature.Matrix, rows []int) {
 	kernel.Resize(&dst.Values, len(rows)*s.Width())
-	if s.scaled == nil {
-		_ = s.gather(dst, rows) // Scale has tried every row.
+	if s.scaled != nil {
+		model.Sample{Matrix: s.scaled, Rows: rows}.Gather(dst, 0, len(rows))
 		return
 	}
-	model.Sample{Matrix: s.scaled, Rows: rows}.Gather(dst, 0, len(rows))
+	dst.Rows, dst.Width, dst.Gaps = len(rows), s.Width(), dst.Gaps[:0]
+	pool.Run(pool.Threads(), func(_, part int) {
+		lo, hi := evenPart(len(rows), part, pool.Threads())
+		_ = s.gather(&feature.Matrix{Values: dst.Values[lo*dst.Width:]}, rows[lo:hi]) // Scale has tried every row, and found no gap.
+	})
 }
 
 func (s *Set) labelsOf(room []int32, rows []int) []int32 {
@@ -167,7 +171,7 @@ func (s *Set) Subset(rows []int) *Set {
 		part.gather, _ = s.schema.Gatherer(part.table) // Scale has found the columns.
 	} else {
 		part.scaled = new(feature.Matrix)
-		s.copyRows(part.scaled, rows)
+		s.copyRows(nil, part.scaled, rows)
 	}
 	return part
 }
@@ -186,7 +190,7 @@ func (s *Set) Sample(rows []int) model.Sample {
 		rows = Range(0, s.Len())
 	}
 	scaled := new(feature.Matrix)
-	s.copyRows(scaled, Thinned(rows, max(fewest, HeldValues/4/s.Width())))
+	s.copyRows(nil, scaled, Thinned(rows, max(fewest, HeldValues/4/s.Width())))
 	return model.Sample{Matrix: scaled}
 }
 

@@ -37,6 +37,9 @@ type Values struct {
 // Source may change its values in place.
 type Batch struct {
 	Values
+	// Pool, if not nil, is idle while the batch is gathered, and may help.
+	Pool *parallel.Pool
+
 	scaled  feature.Matrix
 	input   []float32
 	spare   []float32

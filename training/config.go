@@ -15,17 +15,18 @@ import (
 
 // Config says what to train and how. The zero value of every field means
 // "choose for me". A field with a setting tag is also a flag of `evoae train`
-// and a key of a study file, under that name.
+// and a key of a study file, under that name. A setting that does not apply to
+// the task or the method is a [SettingError].
 type Config struct {
-	// Task is "compress", the default, or another that evoae.Tasks lists.
+	// Task is "compress", the default, "anomaly", "series", "fill" or "denoise".
 	Task string `setting:"task" value:"NAME" help:"what for"`
 	// Method is the Name of a [Method], as evoae.Methods lists them. The default is "auto".
 	Method string `setting:"method" value:"NAME" help:"how to train"`
 
 	// Code is the number of values that a row is reduced to.
-	Code int `setting:"code" value:"K" help:"values in a row's code"`
+	Code int `setting:"code" value:"K" positive:"true" help:"values in a row's code"`
 	// Bytes, if above zero, makes the code exactly so many bytes. Code is then the number of values that they stand for.
-	Bytes int `setting:"bytes" value:"N" task:"compress" help:"make the code exactly N bytes"`
+	Bytes int `setting:"bytes" value:"N" positive:"true" task:"compress" help:"make the code exactly N bytes"`
 	// Network is "dense" or "conv". With "auto", the default, the method auto
 	// takes a convolutional network for images where that is better.
 	Network string `setting:"network" choices:"auto,dense,conv" help:"kind of network; auto takes convolutions where they suit the images"`
@@ -42,7 +43,7 @@ type Config struct {
 	// Layerwise trains one layer at a time, each on the codes of the one before.
 	// Its default follows the method too.
 	Layerwise *bool `setting:"layerwise" help:"train one layer at a time, each on the codes of the one before"`
-	// Precision is "auto" or "f32".
+	// Precision is "f32", or "auto", which trains on 16-bit products where the processor is faster on those.
 	Precision string `setting:"precision" choices:"auto,f32" help:"arithmetic of the matrix products while training; auto takes 16 bits where that is faster"`
 	// Sparsity is the least share of weights that end exactly zero.
 	Sparsity float64 `setting:"sparsity" value:"SHARE" help:"share of weights that end exactly zero, such as 0.9"`
@@ -72,22 +73,22 @@ type Config struct {
 	// Anomalous is the class of known anomalies. All other rows are unlabelled or normal.
 	Anomalous string `setting:"anomalous" value:"CLASS" task:"anomaly" help:"the label of known anomalies"`
 	// FalseAlarmRate is the share of normal rows that the stored threshold flags, 0.01 by default and 0.001 for a series.
-	FalseAlarmRate float64 `setting:"false-alarm-rate" value:"SHARE" task:"compress anomaly series" help:"share of normal rows to flag (default 0.01; for a series 0.001)"`
+	FalseAlarmRate float64 `setting:"false-alarm-rate" value:"SHARE" positive:"true" task:"compress anomaly series" help:"share of normal rows to flag (default 0.01; for a series 0.001)"`
 	// Window is the number of rows that a series model sees at once. By default it has several lengths.
-	Window int `setting:"window" value:"N" task:"series" help:"rows seen at once (default several lengths)"`
+	Window int `setting:"window" value:"N" positive:"true" task:"series" help:"rows seen at once (default several lengths)"`
 	// Group is the column that tells several series apart, such as a machine's name.
 	Group string `setting:"group" value:"COL" task:"series" help:"column that tells series apart, such as a machine's name"`
 
 	// Evaluations, Generations, Epochs and Time are the budget; the first to
 	// run out ends training. Generations count per layer when training layer by
 	// layer. Only a time budget makes the result depend on the machine's speed.
-	Evaluations int           `setting:"evaluations" value:"N" help:"budget of networks scored; the first budget to run out ends training"`
-	Generations int           `setting:"generations" value:"N" help:"budget of generations, per layer when training layer by layer"`
-	Epochs      int           `setting:"epochs" value:"N" help:"budget of passes over the rows"`
-	Time        time.Duration `setting:"time" value:"DURATION" help:"budget of time, such as 30s or 5m"`
+	Evaluations int           `setting:"evaluations" value:"N" positive:"true" help:"budget of networks scored; the first budget to run out ends training"`
+	Generations int           `setting:"generations" value:"N" positive:"true" help:"budget of generations, per layer when training layer by layer"`
+	Epochs      int           `setting:"epochs" value:"N" positive:"true" help:"budget of passes over the rows"`
+	Time        time.Duration `setting:"time" value:"DURATION" positive:"true" help:"budget of time, such as 30s or 5m"`
 
 	// Population is the number of networks that evolve together.
-	Population int `setting:"population" value:"N" help:"networks that evolve together"`
+	Population int `setting:"population" value:"N" positive:"true" help:"networks that evolve together"`
 	// Set holds the method's own settings, as [Method] lists them.
 	Set map[string]float64 `setting:"set" value:"KEY=VALUE" help:"one of the method's own settings; repeat for more"`
 	// Seed fixes every random choice. Zero is a seed like any other.

@@ -73,7 +73,7 @@ evoae fill gaps.evoae digits --skip-footer 1785 | LC_ALL=C awk -F, '{
   }
 }'
 evoae fill gaps.evoae gaps.idx -o filled/
-keep fill -bordercolor white \( gaps-*.ppm -border 1 +append \) \( filled/*.png -border 1 +append \) -append -scale 500%
+keep fill -bordercolor white \( gaps-*.ppm -border 1 +append \) \( filled/*.png -evaluate multiply 16 -border 1 +append \) -append -scale 500%
 
 # The denoiser does not see the cat in training.
 mkdir photos

@@ -60,7 +60,8 @@ func newRoot() *cobra.Command {
 		Use:   "evoae",
 		Short: "Train autoencoders by evolution or by gradients, and put them to work",
 		Long: `evoae trains autoencoders by evolution, by gradients or by both, and turns
-tables and images into codes, anomaly scores and classes.`,
+tables, sensor logs and images into codes, classes, anomaly scores, filled gaps
+or clean photos.`,
 		Example: `  evoae train digits -o digits.evoae --code 8
   evoae encode digits.evoae digits -o codes.csv`,
 	})

@@ -17,8 +17,6 @@ import (
 // columnSettings are the settings that say how columns are read.
 var columnSettings = []string{"scale", "label", "ignore", "id", "missing", "not-missing", "type"}
 
-var positiveSettings = []string{"code", "bytes", "evaluations", "generations", "epochs", "time", "population", "false-alarm-rate", "window"}
-
 // addSettings gives cmd a flag for each named setting of config, or for all of
 // them if none is named.
 func addSettings(cmd *cobra.Command, config *evoae.Config, names ...string) {
@@ -102,7 +100,7 @@ func (f *settingFlag) Set(text string) error {
 		return errors.New(bad.Reason) // pflag names the flag.
 	}
 	// To a Config zero means "choose for me", which nobody means by typing it.
-	if slices.Contains(positiveSettings, f.Name) && configure.Values(f.config)[f.Name] == "" {
+	if f.Positive && configure.Values(f.config)[f.Name] == "" {
 		return errors.New("it must be more than 0; leave the flag out for the default")
 	}
 	if f.Name == "checkpoint-every" {

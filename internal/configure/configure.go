@@ -34,6 +34,8 @@ type Field struct {
 	Choices []string
 	// List says that the setting takes several values.
 	List bool
+	// Positive says that zero is no value of the setting, but leaves the choice to training.
+	Positive bool
 	// RunOnly says that the setting steers the process and not the result.
 	RunOnly bool
 	// Tasks lists the tasks that the setting applies to, if it does not to all.
@@ -135,12 +137,13 @@ var taggedFields = sync.OnceValue(func() (fields []field) {
 			continue
 		}
 		s := Field{
-			Name:    name,
-			Value:   f.Tag.Get("value"),
-			Help:    f.Tag.Get("help"),
-			List:    f.Type.Kind() == reflect.Slice || f.Type.Kind() == reflect.Map,
-			RunOnly: f.Tag.Get("run") != "",
-			Tasks:   strings.Fields(f.Tag.Get("task")),
+			Name:     name,
+			Value:    f.Tag.Get("value"),
+			Help:     f.Tag.Get("help"),
+			List:     f.Type.Kind() == reflect.Slice || f.Type.Kind() == reflect.Map,
+			Positive: f.Tag.Get("positive") != "",
+			RunOnly:  f.Tag.Get("run") != "",
+			Tasks:    strings.Fields(f.Tag.Get("task")),
 		}
 		if choices := f.Tag.Get("choices"); choices != "" {
 			s.Choices, s.Value = strings.Split(choices, ","), "NAME"

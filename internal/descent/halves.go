@@ -23,10 +23,10 @@ type halves struct {
 	task func(worker, i int)
 }
 
-func newHalves(t *Trainer, pool *parallel.Pool) *halves {
-	h := &halves{trainer: t, pool: pool}
+func newHalves(t *Trainer, engine *kernel.Engine) *halves {
+	h := &halves{trainer: t, pool: engine.Pool()}
 	for i := range h.spaces {
-		h.spaces[i] = newWorkspace(kernel.NewEngine(nil, kernel.Float32))
+		h.spaces[i] = newWorkspace(engine.Serial())
 	}
 	h.task = h.estimateHalf
 	return h

@@ -34,8 +34,7 @@ func (w *workspace) gather(source rows.Source, list []int, draw rows.Draw) {
 	w.batch.Set(network.Rows(w.gathered.Values))
 }
 
-// smallSize is the most multiply-adds for a row of a network whose products are too short to
-// gain from a second thread or from bfloat16.
+// smallSize is the most multiply-adds for a row of a network whose products are too short to share among threads.
 const smallSize = 100_000
 
 // threads shares a run's threads among trainers: small ones get one each, or two
@@ -46,22 +45,19 @@ type threads struct {
 }
 
 func newThreads(run *driver.Run, trainers []*Trainer) threads {
-	smallest := smallSize + 1
+	engine, smallest := run.Engine(), smallSize+1
 	for _, t := range trainers {
 		if smallest = min(smallest, t.Net.Work); len(trainers) == 1 && smallest <= smallSize && t.Estimator == nil {
-			t.halves = newHalves(t, run.Pool)
+			t.halves = newHalves(t, engine)
 		}
 		t.start()
 	}
-	switch {
-	case smallest > smallSize:
-		return threads{nil, []*workspace{newWorkspace(run.Engine())}}
-	case len(trainers) == 1:
-		return threads{nil, []*workspace{newWorkspace(kernel.NewEngine(run.Pool, kernel.Float32))}}
+	if smallest > smallSize || len(trainers) == 1 {
+		return threads{nil, []*workspace{newWorkspace(engine)}}
 	}
 	all := threads{pool: run.Pool}
 	for range run.Pool.Threads() {
-		all.workspaces = append(all.workspaces, newWorkspace(kernel.NewEngine(nil, kernel.Float32)))
+		all.workspaces = append(all.workspaces, newWorkspace(engine.Serial()))
 	}
 	return all
 }

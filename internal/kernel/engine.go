@@ -56,6 +56,8 @@ const (
 	SmallMatrix = 64 << 10
 	// Packing the right factor does not pay for fewer rows than this.
 	fewRows = 13
+	// Rounding the factors to bfloat16 does not pay if a product has a shorter side.
+	shortestPaired = 24
 )
 
 // NewEngine returns an engine that runs on pool, or on its caller if pool is
@@ -105,10 +107,10 @@ func (e *Engine) Multiply(p *Product) {
 	switch {
 	case o.sparse != nil:
 		e.route = sparse
+	case e.bfloat16 && min(o.m, o.n, o.k) >= shortestPaired:
+		e.route = blockedBF16
 	case o.fitsInPlace():
 		e.route = direct
-	case e.bfloat16 && min(o.m, o.n, o.k) >= 64:
-		e.route = blockedBF16
 	default:
 		e.route = blocked
 	}

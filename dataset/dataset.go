@@ -12,6 +12,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -38,7 +39,7 @@ func ReadAll(paths []string, options Options) (*feature.Table, error) {
 	for _, path := range p.paths {
 		g, err := p.readWhole(path)
 		if err == nil {
-			err = options.markColumns(g)
+			err = cmp.Or(options.checkImage(g, p.request.Image), options.markColumns(g))
 		}
 		if err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -144,6 +145,18 @@ func (o *Options) setImageSize(shape *cells.Image) error {
 		return badOption("image-size", o.ImageSize, "a size such as 32 or 64x48")
 	}
 	shape.Width, shape.Height = width, height
+	return nil
+}
+
+// checkImage refuses a size or a colour that g lacks, since only image files can be given them.
+func (o *Options) checkImage(g *cells.Grid, asked cells.Image) error {
+	found := cmp.Or(g.Picture, &cells.Image{})
+	switch {
+	case asked.Width > 0 && (asked.Width != found.Width || asked.Height != found.Height):
+		return feature.OptionError(fmt.Sprintf("`image-size=%s`: only PNG and JPEG files can be resized, and %s holds none", o.ImageSize, g.Source()))
+	case asked.Channels > 0 && asked.Channels != found.Channels:
+		return feature.OptionError(fmt.Sprintf("`color=%s`: only PNG and JPEG files can be converted, and %s holds none", o.Color, g.Source()))
+	}
 	return nil
 }
 

@@ -3,10 +3,12 @@ package dataset
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/must"
 )
 
@@ -45,6 +47,36 @@ func TestParquetPagesOfNumbersGiveTheirCells(t *testing.T) {
 					t.Fatalf("%d threads, row %d, column %d: got %q, want %q", threads, i, column, got, text)
 				}
 			}
+		}
+	}
+}
+
+func TestParquetOfFloat32AloneGivesItsCells(t *testing.T) {
+	type indexed struct {
+		Plain   float32
+		Indexed *float32 `parquet:",dict"`
+	}
+	const rows, width = 20_000, 19
+	values, few := make([]float32, rows*width), make([]indexed, rows)
+	for i := range values {
+		if values[i] = float32(i) / 10; i%1001 == 7 && i > len(values)/2 {
+			values[i] = float32(math.NaN())
+		}
+	}
+	for i := range few {
+		if few[i].Plain = float32(i) / 10; i%7 > 0 {
+			few[i].Indexed = new(float32(i%13) / 10)
+		}
+	}
+	want := must.Have(feature.FromMatrix(values, width))
+	for _, threads := range []int{1, 3} {
+		table, err := readText(string(must.Have(encode("rows.parquet", want))), Options{Threads: threads})
+		wantTable(t, table, err, show(want))
+	}
+	table := must.Have(readText(string(parquetFile(few, parquet.PageBufferSize(3000))), Options{}))
+	for i, row := range few {
+		if got := table.Number(i, 1); table.Text(i, 0) != fmt.Sprint(row.Plain) || math.IsNaN(got) != (row.Indexed == nil) || row.Indexed != nil && got != float64(*row.Indexed) {
+			t.Fatalf("row %d reads as %s and %v", i, table.Text(i, 0), got)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -57,7 +58,7 @@ func (r *Reader) openNext() (err error) {
 		return err
 	}
 	r.source = &s
-	if err = r.options.markColumns(&r.source.Table); err != nil {
+	if err = cmp.Or(r.options.checkImage(&s.Table, r.plan.request.Image), r.options.markColumns(&s.Table)); err != nil {
 		_ = r.Close()
 	}
 	return err

@@ -2,12 +2,17 @@ package dataset
 
 import (
 	"bytes"
+	"errors"
 	"image/png"
+	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/atomicfile"
 	"github.com/evoae/evoae/internal/must"
 )
 
@@ -81,4 +86,29 @@ func TestSheet(t *testing.T) {
 	}
 	_, err := encode("out.png", outputParts()...)
 	wantError(t, err, "not images")
+}
+
+func TestNpyIsTheSameWhetherItsHeaderComesFirstOrLast(t *testing.T) {
+	part, path := must.Have(feature.FromMatrix(make([]float64, 3*50_000), 3)), filepath.Join(t.TempDir(), "rows.npy")
+	file, piped := must.Have(atomicfile.Create(path)), new(bytes.Buffer)
+	for _, out := range []io.Writer{file, piped} {
+		w := must.Have(NewWriter(out, path))
+		must.Have(0, errors.Join(w.Write(part.Slice(0, 1)), w.Write(part), w.Close()))
+	}
+	if err := file.Commit(); err != nil || !bytes.Equal(must.Have(os.ReadFile(path)), piped.Bytes()) {
+		t.Errorf("the files differ (%v)", err)
+	}
+}
+
+func TestOnlyImageFilesTakeASizeOrAColour(t *testing.T) {
+	images := string(must.Have(encode("rows.npy", must.Have(feature.FromImages(make([]uint8, 32), feature.Image{Height: 4, Width: 4})))))
+	for _, text := range []string{"a,b\n1,2\n", images} {
+		_, err := readText(text, Options{ImageSize: "8"})
+		wantError(t, err, "`image-size=8`", "standard input holds none")
+		_, err = Open([]string{"-"}, Options{Color: "rgb", Stdin: strings.NewReader(text)})
+		wantError(t, err, "`color=rgb`")
+	}
+	if _, err := readText(images, Options{ImageSize: "4", Color: "gray"}); err != nil {
+		t.Errorf("an array that is as asked gave the error %v", err)
+	}
 }

@@ -13,9 +13,8 @@ func (s *Schema) bind(t *Table) ([]int, error) {
 	if t == nil {
 		return nil, errNoTable
 	}
-	if im, other := s.Image, t.Image(); im != nil && other != nil &&
-		(im.Height != other.Height || im.Width != other.Width || im.Channels != other.Channels) {
-		return nil, fmt.Errorf("%s has images of %s, but the model takes %s", t.grid().Source(), other.describe(), im.describe())
+	if err := s.checkImageShape(t); err != nil {
+		return nil, err
 	}
 	at, err := s.bindCells(t)
 	if err != nil {
@@ -32,6 +31,20 @@ func (s *Schema) bind(t *Table) ([]int, error) {
 		}
 	}
 	return at, nil
+}
+
+func (s *Schema) checkImageShape(t *Table) error {
+	if im, other := s.Image, t.Image(); im != nil && other != nil &&
+		(im.Height != other.Height || im.Width != other.Width || im.Channels != other.Channels) {
+		return fmt.Errorf("%s has images of %s, but the model takes %s", t.grid().Source(), other.describe(), im.describe())
+	}
+	return nil
+}
+
+// isJustInputs reports whether g's columns are the inputs, in order. That spares each
+// chunk of a wide stream the search, which would take longer than scaling its few rows.
+func (s *Schema) isJustInputs(g *cells.Grid) bool {
+	return len(g.Header) == len(s.inputs) && g.Skipped == nil && g.OwnLabel == "" && (!g.HasNames || slices.Equal(g.Header, s.inputNames))
 }
 
 // declaredLabel returns the column that t itself calls its label, or absent. A

@@ -2,7 +2,6 @@ package feature
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/evoae/evoae/internal/cells"
@@ -101,7 +100,7 @@ func (im Image) describe() string {
 // Unseen returns a note on the first value in t that training never saw, for
 // each input column that is not yet in noted, and adds those columns to noted.
 func (s *Schema) Unseen(t *Table, noted map[string]bool) (notes []string) {
-	if !slices.ContainsFunc(s.inputs, notNumberInput) {
+	if s.numbers != nil {
 		return nil
 	}
 	at, _ := s.bindInputs(t) // Transform reports a table that does not fit

@@ -118,6 +118,8 @@ type Schema struct {
 
 	inputs                  []Column
 	columnNames, inputNames []string
+	inOrder                 []int // 0, 1, 2 and so on, for each input
+	hasIDs                  bool
 	byteValues              *[256]float32 // nil unless all inputs are scaled alike
 	width                   int
 	markers                 *markers
@@ -134,8 +136,8 @@ func (s *Schema) Inputs() []Column { return s.inputs }
 // Names returns the names of the columns that have a role, in order.
 func (s *Schema) Names(role Role) []string {
 	var names []string
-	for _, c := range s.Columns {
-		if c.Role == role {
+	for i := range s.Columns {
+		if c := &s.Columns[i]; c.Role == role {
 			names = append(names, c.Name)
 		}
 	}
@@ -155,14 +157,14 @@ func (s *Schema) UnmarshalJSON(data []byte) error {
 // Validate checks a schema whose fields were set by hand, and makes it ready.
 func (s *Schema) Validate() error {
 	s.inputs, s.width = make([]Column, 0, len(s.Columns)), 0
-	s.markers = newMarkers(s.Missing, s.NotMissing)
+	s.markers, s.inOrder, s.hasIDs = newMarkers(s.Missing, s.NotMissing), nil, false
 	for i := range s.Columns {
 		c := &s.Columns[i]
 		if err := c.prepare(s.width); err != nil {
 			return fmt.Errorf("column %s: %w", cells.Quote(c.Name), err)
 		}
-		if c.Role == Input {
-			s.inputs = append(s.inputs, *c)
+		if s.hasIDs = s.hasIDs || c.Role == ID; c.Role == Input {
+			s.inOrder, s.inputs = append(s.inOrder, len(s.inputs)), append(s.inputs, *c)
 			s.width += c.Width
 		}
 		if s.width > maxFeatures {

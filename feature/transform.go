@@ -158,8 +158,11 @@ func (s *Schema) scaleCells(out []float32, b *cells.Block, first int) bool {
 	return true
 }
 
-// bindInputs returns the position in t of each input.
+// bindInputs returns the position in t of each input. The caller must not change them.
 func (s *Schema) bindInputs(t *Table) ([]int, error) {
+	if t != nil && s.isJustInputs(t.grid()) {
+		return s.inOrder, s.checkImageShape(t)
+	}
 	at, err := s.bind(t)
 	if err != nil {
 		return nil, err
@@ -258,6 +261,10 @@ func (c *Column) find(v value) (int, bool) {
 // IDs returns the columns of t that are carried to every output: the schema's
 // ids, and the paths of images. It returns nil if there are none.
 func (s *Schema) IDs(t *Table) (*Table, error) {
+	if t != nil && !s.hasIDs && t.grid().SidePaths == nil {
+		_, err := s.bindInputs(t)
+		return nil, err
+	}
 	at, err := s.bind(t)
 	if err != nil {
 		return nil, err

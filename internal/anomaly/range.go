@@ -48,19 +48,21 @@ type ranges struct {
 
 func (r *ranges) score(dst []float32) {
 	width := r.rows.Width
-	clear(kernel.Resize(&r.beyond, len(r.rows.Values)))
+	kernel.Resize(&r.beyond, len(r.rows.Values))
 	for row := range dst {
-		beyond, low, high := r.beyond[row*width:][:width], r.Low[:width], r.High[:width]
-		for f, x := range r.rows.Row(row)[:width] {
-			if x < low[f] || x > high[f] {
-				excess := max(low[f]-x, x-high[f])
-				beyond[f] = excess / (excess + r.Span[f])
-			}
-		}
+		kernel.Bound(r.beyond[row*width:][:width], r.rows.Row(row), r.Low, r.High)
 	}
+	kernel.Combine(r.beyond, 1, r.rows.Values, -1, r.beyond)
 	r.clearGaps(r.beyond)
 	for row := range dst {
-		dst[row] = largestSize(r.beyond[row*width:][:width])
+		beyond := r.beyond[row*width:][:width]
+		if dst[row] = kernel.Largest(beyond); dst[row] > 0 {
+			for f, excess := range beyond {
+				excess = max(excess, -excess)
+				beyond[f] = excess / (excess + r.Span[f])
+			}
+			dst[row] = kernel.Largest(beyond)
+		}
 	}
 }
 
@@ -69,12 +71,3 @@ func (r *ranges) excesses(row int) []float32 {
 }
 
 func (r *ranges) impute(cells []cell) { r.centre(cells) }
-
-// largestSize compares bits, which are in the order of the sizes and far quicker to compare.
-func largestSize(values []float32) float32 {
-	var largest uint32
-	for _, v := range values {
-		largest = max(largest, math.Float32bits(v)&^(1<<31))
-	}
-	return math.Float32frombits(largest)
-}

@@ -63,15 +63,7 @@ func (r *reconstruction) clamp() {
 	rows := r.rows
 	kernel.Resize(&r.clamped, len(rows.Values))
 	for row := range rows.Rows {
-		clamped, low, high := r.clamped[row*rows.Width:][:rows.Width], r.Low[:rows.Width], r.High[:rows.Width]
-		for f, x := range rows.Row(row)[:rows.Width] {
-			if x < low[f] {
-				x = low[f]
-			} else if x > high[f] {
-				x = high[f]
-			}
-			clamped[f] = x
-		}
+		kernel.Bound(r.clamped[row*rows.Width:][:rows.Width], rows.Row(row), r.Low, r.High)
 	}
 }
 

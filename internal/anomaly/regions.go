@@ -51,6 +51,7 @@ type centreFinder struct {
 	product  kernel.Product
 
 	transformed, byRow, least, places, winners []float32
+	found                                      []found
 }
 
 // find sets the start of nearest and distances for the rows of y.
@@ -71,17 +72,30 @@ func (c *centreFinder) find(nearest [][]float32, distances []float32, y kernel.M
 		kernel.MulAdd(least, least, 1, z.Row(f), z.Row(f))
 	}
 	kernel.ColumnMinima(distances, kernel.Resize(&c.winners, rows), kernel.View(least, count, rows))
-	// The winner is measured anew, since the search's products lose digits.
+	// The winner is measured anew, since the search's products lose digits. Going along z's rows keeps to the cache.
+	c.found = c.found[:0]
 	for row, winner := range c.winners {
-		r, sum := int(winner), float32(0)
+		r := int(winner)
 		at := r*rows + row
 		place := int(places[at])
-		for f, v := range c.codebooks[r].Centres.Row(place) {
-			difference := z.Data[f*len(least)+at] - v
-			sum += difference * difference
-		}
-		nearest[row], distances[row] = c.centres[r].Row(place), sum
+		nearest[row], c.found = c.centres[r].Row(place), append(c.found, found{at, c.codebooks[r].Centres.Row(place)})
 	}
+	distances = distances[:len(c.found)]
+	clear(distances)
+	for f := range z.Rows {
+		coordinates := z.Row(f)
+		for row := range distances {
+			winner := &c.found[row]
+			difference := coordinates[winner.at] - winner.centre[f]
+			distances[row] += difference * difference
+		}
+	}
+}
+
+// found is a row's nearest centre, as its region sees it, and the row's column among that region's coordinates.
+type found struct {
+	at     int
+	centre []float32
 }
 
 // transform sets transformed to the rows' coordinates in all regions, column-major.

@@ -47,7 +47,7 @@ func withoutGrossErrors(units kernel.Matrix) kernel.Matrix {
 	const farOut = 8
 	var all, near []int
 	for row := range units.Rows {
-		if all = append(all, row); largestSize(units.Row(row)) < farOut {
+		if all = append(all, row); kernel.Largest(units.Row(row)) < farOut {
 			near = append(near, row)
 		}
 	}
@@ -95,7 +95,7 @@ func (r *relations) score(dst []float32) {
 	r.clearGaps(r.residuals)
 	for row := range dst {
 		kernel.Mul(residuals.Row(row), 1, residuals.Row(row), r.Gain)
-		dst[row] = float32(math.Log(max(model.RelationsFloor, float64(largestSize(residuals.Row(row))))))
+		dst[row] = float32(math.Log(max(model.RelationsFloor, float64(kernel.Largest(residuals.Row(row))))))
 	}
 }
 

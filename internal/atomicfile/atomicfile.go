@@ -114,6 +114,17 @@ func (f *File) Write(p []byte) (int, error) {
 	return n, nil
 }
 
+// Rewrite replaces the first bytes of the pending content, unless the destination is written directly.
+func (f *File) Rewrite(start []byte) error {
+	if f.to.direct {
+		return errors.ErrUnsupported
+	}
+	if _, err := f.file.WriteAt(start, 0); err != nil {
+		f.failed = writeError(f.path, err)
+	}
+	return f.failed
+}
+
 // Commit makes the content durable and puts it in place.
 func (f *File) Commit() error {
 	defer f.Discard()

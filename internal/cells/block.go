@@ -145,18 +145,28 @@ func (b *Block) AddUint(v uint64) float64 {
 // Compact ends the filling of a block, and moves it to Bytes if every cell fits.
 func (b *Block) Compact() {
 	b.known = nil
-	for _, v := range b.Doubles {
-		if float64(uint8(v)) != v {
-			return
+	if bytes := asBytes(b.Doubles); bytes != nil {
+		b.Bytes, b.Doubles = bytes, nil
+	} else if bytes := asBytes(b.Singles); bytes != nil {
+		b.Bytes, b.Singles = bytes, nil
+	}
+}
+
+// asBytes returns nil unless there are values, and all are bytes.
+func asBytes[T float32 | float64](values []T) []uint8 {
+	for _, v := range values {
+		if T(uint8(v)) != v {
+			return nil
 		}
 	}
-	if len(b.Doubles) > 0 {
-		b.Bytes = make([]uint8, len(b.Doubles))
-		for i, v := range b.Doubles {
-			b.Bytes[i] = uint8(v)
-		}
-		b.Doubles = nil
+	if len(values) == 0 {
+		return nil
 	}
+	bytes := make([]uint8, len(values))
+	for i, v := range values {
+		bytes[i] = uint8(v)
+	}
+	return bytes
 }
 
 // Size returns about how many bytes of memory the block takes.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"iter"
 	"os"
@@ -93,8 +94,19 @@ func (s *stream) emit(cmd *cobra.Command, rows iter.Seq2[[]*feature.Table, error
 	return file.Commit()
 }
 
+// A gate is an output that can be swapped for another.
+type gate struct{ io.Writer }
+
+// Rewrite lets a format fill in its header last, where the output is a file.
+func (g *gate) Rewrite(start []byte) error {
+	if file, ok := g.Writer.(*atomicfile.File); ok {
+		return file.Rewrite(start)
+	}
+	return errors.ErrUnsupported
+}
+
 func (s *stream) write(cmd *cobra.Command, out io.Writer, rows iter.Seq2[[]*feature.Table, error]) error {
-	gate := &struct{ io.Writer }{out}
+	gate := &gate{out}
 	writer, err := dataset.NewWriter(gate, cmp.Or(s.output, "."+cmp.Or(s.format, "csv")))
 	if err != nil {
 		return usageError{err}
@@ -165,8 +177,8 @@ func (s *stream) withIDs(model *evoae.Model, answer answer) answer {
 // ids returns the model's id columns and those of --id. Either may be nil.
 func (s *stream) ids(model *evoae.Model, rows *feature.Table) ([]*feature.Table, error) {
 	stored, err := model.Schema().IDs(rows)
-	if err != nil {
-		return nil, err
+	if err != nil || s.options.ID == nil {
+		return []*feature.Table{stored, nil}, err
 	}
 	asked, err := copyColumns(rows, s.options.ID, model.Schema().Names(feature.ID))
 	return []*feature.Table{stored, asked}, err

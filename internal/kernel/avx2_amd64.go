@@ -90,6 +90,7 @@ func newAVX2() *family {
 	f.moments = momentsAVX2
 	f.lower = lowerAVX2
 	f.clamp = clampAVX2
+	f.bound = boundAVX2
 	f.exp = expAVX2
 	f.dot = dotAVX2
 	f.largest = largestAVX2
@@ -354,6 +355,9 @@ func lowerAVX2(least []float32, places []float32, a []float32, b []float32, c []
 
 //go:noescape
 func clampAVX2(x []float32, lo float32, hi float32)
+
+//go:noescape
+func boundAVX2(dst []float32, x []float32, lows []float32, highs []float32)
 
 //go:noescape
 func expAVX2(dst []float32, x []float32, a float32)

@@ -15817,6 +15817,84 @@ done1:
 	VZEROUPPER
 	RET
 
+// func boundAVX2(dst []float32, x []float32, lows []float32, highs []float32)
+// Requires: AVX
+TEXT ·boundAVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    x_base+24(FP), DX
+	MOVQ    lows_base+48(FP), BX
+	MOVQ    highs_base+72(FP), SI
+	MOVQ    dst_len+8(FP), DI
+	XORQ    AX, AX
+	CMPQ    DI, $0x20
+	JLT     fewer2
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS 32(DX)(AX*4), Y3
+	VMOVUPS 64(DX)(AX*4), Y6
+	VMOVUPS 96(DX)(AX*4), Y9
+	VMOVUPS (BX)(AX*4), Y1
+	VMOVUPS 32(BX)(AX*4), Y4
+	VMOVUPS 64(BX)(AX*4), Y7
+	VMOVUPS 96(BX)(AX*4), Y10
+	VMOVUPS (SI)(AX*4), Y2
+	VMOVUPS 32(SI)(AX*4), Y5
+	VMOVUPS 64(SI)(AX*4), Y8
+	VMOVUPS 96(SI)(AX*4), Y11
+	VMAXPS  Y1, Y0, Y1
+	VMAXPS  Y4, Y3, Y4
+	VMAXPS  Y7, Y6, Y7
+	VMAXPS  Y10, Y9, Y10
+	VMINPS  Y2, Y1, Y2
+	VMINPS  Y5, Y4, Y5
+	VMINPS  Y8, Y7, Y8
+	VMINPS  Y11, Y10, Y11
+	VMOVUPS Y2, (CX)(AX*4)
+	VMOVUPS Y5, 32(CX)(AX*4)
+	VMOVUPS Y8, 64(CX)(AX*4)
+	VMOVUPS Y11, 96(CX)(AX*4)
+	ADDQ    $0x20, AX
+	SUBQ    $0x20, DI
+	CMPQ    DI, $0x20
+	JGE     loop3
+
+fewer2:
+	CMPQ    DI, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS (BX)(AX*4), Y1
+	VMOVUPS (SI)(AX*4), Y2
+	VMAXPS  Y1, Y0, Y1
+	VMINPS  Y2, Y1, Y2
+	VMOVUPS Y2, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, DI
+	CMPQ    DI, $0x08
+	JGE     loop5
+
+fewer4:
+	TESTQ      DI, DI
+	JZ         done1
+	MOVQ       DI, R8
+	LEAQ       laneMasks<>+32(SB), DI
+	NEGQ       R8
+	VMOVUPS    (DI)(R8*4), Y3
+	VMASKMOVPS (DX)(AX*4), Y3, Y0
+	VMASKMOVPS (BX)(AX*4), Y3, Y1
+	VMASKMOVPS (SI)(AX*4), Y3, Y2
+	VMAXPS     Y1, Y0, Y1
+	VMINPS     Y2, Y1, Y2
+	VMASKMOVPS Y2, Y3, (CX)(AX*4)
+
+done1:
+	VZEROUPPER
+	RET
+
 // func expAVX2(dst []float32, x []float32, a float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·expAVX2(SB), $64-52

@@ -92,6 +92,7 @@ func newAVX512() *family {
 	f.moments = momentsAVX512
 	f.lower = lowerAVX512
 	f.clamp = clampAVX512
+	f.bound = boundAVX512
 	f.exp = expAVX512
 	f.dot = dotAVX512
 	f.largest = largestAVX512
@@ -362,6 +363,9 @@ func lowerAVX512(least []float32, places []float32, a []float32, b []float32, c 
 
 //go:noescape
 func clampAVX512(x []float32, lo float32, hi float32)
+
+//go:noescape
+func boundAVX512(dst []float32, x []float32, lows []float32, highs []float32)
 
 //go:noescape
 func expAVX512(dst []float32, x []float32, a float32)

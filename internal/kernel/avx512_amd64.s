@@ -26938,6 +26938,83 @@ done1:
 	VZEROUPPER
 	RET
 
+// func boundAVX512(dst []float32, x []float32, lows []float32, highs []float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·boundAVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    x_base+24(FP), DX
+	MOVQ    lows_base+48(FP), BX
+	MOVQ    highs_base+72(FP), SI
+	MOVQ    dst_len+8(FP), DI
+	XORQ    AX, AX
+	CMPQ    DI, $0x40
+	JLT     fewer2
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS (DX)(AX*4), Z0
+	VMOVUPS 64(DX)(AX*4), Z3
+	VMOVUPS 128(DX)(AX*4), Z6
+	VMOVUPS 192(DX)(AX*4), Z9
+	VMOVUPS (BX)(AX*4), Z1
+	VMOVUPS 64(BX)(AX*4), Z4
+	VMOVUPS 128(BX)(AX*4), Z7
+	VMOVUPS 192(BX)(AX*4), Z10
+	VMOVUPS (SI)(AX*4), Z2
+	VMOVUPS 64(SI)(AX*4), Z5
+	VMOVUPS 128(SI)(AX*4), Z8
+	VMOVUPS 192(SI)(AX*4), Z11
+	VMAXPS  Z1, Z0, Z1
+	VMAXPS  Z4, Z3, Z4
+	VMAXPS  Z7, Z6, Z7
+	VMAXPS  Z10, Z9, Z10
+	VMINPS  Z2, Z1, Z2
+	VMINPS  Z5, Z4, Z5
+	VMINPS  Z8, Z7, Z8
+	VMINPS  Z11, Z10, Z11
+	VMOVUPS Z2, (CX)(AX*4)
+	VMOVUPS Z5, 64(CX)(AX*4)
+	VMOVUPS Z8, 128(CX)(AX*4)
+	VMOVUPS Z11, 192(CX)(AX*4)
+	ADDQ    $0x40, AX
+	SUBQ    $0x40, DI
+	CMPQ    DI, $0x40
+	JGE     loop3
+
+fewer2:
+	CMPQ    DI, $0x10
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS (DX)(AX*4), Z0
+	VMOVUPS (BX)(AX*4), Z1
+	VMOVUPS (SI)(AX*4), Z2
+	VMAXPS  Z1, Z0, Z1
+	VMINPS  Z2, Z1, Z2
+	VMOVUPS Z2, (CX)(AX*4)
+	ADDQ    $0x10, AX
+	SUBQ    $0x10, DI
+	CMPQ    DI, $0x10
+	JGE     loop5
+
+fewer4:
+	TESTQ     DI, DI
+	JZ        done1
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VMOVUPS.Z (SI)(AX*4), K1, Z2
+	VMAXPS    Z1, Z0, Z1
+	VMINPS    Z2, Z1, Z2
+	VMOVUPS   Z2, K1, (CX)(AX*4)
+
+done1:
+	VZEROUPPER
+	RET
+
 // func expAVX512(dst []float32, x []float32, a float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·expAVX512(SB), $0-52

@@ -53,6 +53,7 @@ type vectorKernels struct {
 	moments func(first, second, x []float32, a float32)
 	lower   func(least, places, a, b, c, d []float32, first float32)
 	clamp   func(x []float32, lo, hi float32)
+	bound   func(dst, x, lows, highs []float32)
 	exp     func(dst, x []float32, a float32)
 	dot     func(x, y []float32) float32
 	largest func(x []float32) float32

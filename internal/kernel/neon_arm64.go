@@ -78,6 +78,7 @@ func newNEON() *family {
 	f.moments = momentsNEON
 	f.lower = lowerNEON
 	f.clamp = clampNEON
+	f.bound = boundNEON
 	f.exp = expNEON
 	f.dot = dotNEON
 	f.largest = largestNEON
@@ -306,6 +307,9 @@ func lowerNEON(least []float32, places []float32, a []float32, b []float32, c []
 
 //go:noescape
 func clampNEON(x []float32, lo float32, hi float32)
+
+//go:noescape
+func boundNEON(dst []float32, x []float32, lows []float32, highs []float32)
 
 //go:noescape
 func expNEON(dst []float32, x []float32, a float32)

@@ -12013,6 +12013,74 @@ loop5:
 fewer6:
 	RET
 
+TEXT ·boundNEON(SB), $0-96
+	MOVD dst_base+0(FP), R2
+	MOVD x_base+24(FP), R3
+	MOVD lows_base+48(FP), R4
+	MOVD highs_base+72(FP), R5
+	MOVD dst_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F9
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F10
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F11
+	WORD $0x4e21c401 // fmaxnm v1, v0, v1
+	WORD $0x4e24c464 // fmaxnm v4, v3, v4
+	WORD $0x4e27c4c7 // fmaxnm v7, v6, v7
+	WORD $0x4e2ac52a // fmaxnm v10, v9, v10
+	WORD $0x4ea2c422 // fminnm v2, v1, v2
+	WORD $0x4ea5c485 // fminnm v5, v4, v5
+	WORD $0x4ea8c4e8 // fminnm v8, v7, v8
+	WORD $0x4eabc54b // fminnm v11, v10, v11
+	FMOVQ F2, 0(R2)
+	FMOVQ F5, 16(R2)
+	FMOVQ F8, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R5), F2
+	WORD $0x4e21c401 // fmaxnm v1, v0, v1
+	WORD $0x4ea2c422 // fminnm v2, v1, v2
+	FMOVQ F2, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R3), F0
+	FMOVS 0(R4), F1
+	FMOVS 0(R5), F2
+	WORD $0x4e21c401 // fmaxnm v1, v0, v1
+	WORD $0x4ea2c422 // fminnm v2, v1, v2
+	FMOVS F2, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·expNEON(SB), $0-52
 	MOVWU a+48(FP), R1
 	VDUP R1, V17.S4

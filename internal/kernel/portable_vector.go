@@ -13,7 +13,7 @@ const (
 
 func portableVectors() vectorKernels {
 	k := vectorKernels{
-		combine: combineGo, mulAdd: mulAddGo, mul: mulGo, div: divGo, moments: momentsGo, lower: lowerGo, clamp: clampGo,
+		combine: combineGo, mulAdd: mulAddGo, mul: mulGo, div: divGo, moments: momentsGo, lower: lowerGo, clamp: clampGo, bound: boundGo,
 		exp: expGo, dot: dotGo, largest: largestGo, pairFixed: pairFixedGo,
 		uniform: uniformGo, normal: normalGo, blend: blendGo, jitter: jitterGo, interpolate: interpolateGo,
 		differential: differentialGo, particle: particleGo, descend: descendGo, adam: adamGo, siluAndSlope: siluAndSlopeGo,
@@ -194,6 +194,18 @@ func momentsGo(first, second, x []float32, a float32) {
 	for i := range first {
 		first[i] += a * x[i]
 		second[i] += a * x[i] * x[i]
+	}
+}
+
+func boundGo(dst, x, lows, highs []float32) {
+	for i, v := range x[:len(dst)] {
+		if !(v > lows[i]) {
+			v = lows[i]
+		}
+		if v > highs[i] {
+			v = highs[i]
+		}
+		dst[i] = v
 	}
 }
 

@@ -38,6 +38,12 @@ func AddMoments(first, second []float32, a float32, x []float32) {
 // Clamp limits x to [lo, hi]. NaN becomes lo.
 func Clamp(x []float32, lo, hi float32) { active.clamp(x, lo, hi) }
 
+// Bound sets dst to x, each value clamped between its own limits.
+func Bound(dst, x, lows, highs []float32) {
+	sameLength(dst, x, lows, highs)
+	active.bound(dst, x, lows, highs)
+}
+
 // Exp sets dst to e^(a·x), with the exponent limited to ±80.
 func Exp(dst []float32, a float32, x []float32) {
 	sameLength(dst, x)

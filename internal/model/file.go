@@ -71,8 +71,9 @@ func Read(r io.Reader) (*Model, error) {
 		return nil, err
 	}
 	m := &Model{Schema: &feature.Schema{}, Normal: a.metadata[normalKey], Anomalous: a.metadata[anomalousKey]}
-	if err := a.decode(schemaKey, m.Schema); err != nil {
-		return nil, err
+	// An image's schema takes megabytes, which json.Unmarshal would scan twice more.
+	if err := m.Schema.UnmarshalJSON([]byte(a.metadata[schemaKey])); err != nil {
+		return nil, damaged("its %s: %v", schemaKey, err)
 	}
 	if err := a.decode(trainingKey, &m.Training); err != nil {
 		return nil, err

@@ -95,10 +95,13 @@ func checksum(parts ...[]byte) string {
 	return "sha256:" + hex.EncodeToString(hash.Sum(nil))
 }
 
-// replaceChecksum cannot hit a user's text, whose quotes are escaped in the header.
+// replaceChecksum changes header in place. It cannot hit a user's text, whose quotes are escaped there.
 func replaceChecksum(header []byte, from, to string) []byte {
 	const key = `"checksum":"`
-	return bytes.Replace(header, []byte(key+from), []byte(key+to), 1)
+	if at := bytes.Index(header, []byte(key+from)); at >= 0 && len(from) == len(to) {
+		copy(header[at+len(key):], to)
+	}
+	return header
 }
 
 // readArchive takes memory only for bytes that have arrived, whatever the header claims.
@@ -152,12 +155,12 @@ func readHeader(r io.Reader) ([]byte, error) {
 
 // parseHeader also returns the number of bytes that the tensors take.
 func parseHeader(header []byte) (a *archive, size int64, err error) {
-	var entries map[string]json.RawMessage
-	if err := json.Unmarshal(header, &entries); err != nil {
+	a = &archive{tensors: map[string]*tensor{}}
+	entries, err := a.splitHeader(header)
+	if err != nil {
 		return nil, 0, damaged("its header does not parse: %v", err)
 	}
-	a = &archive{tensors: map[string]*tensor{}}
-	if json.Unmarshal(entries[metadataKey], &a.metadata) != nil || a.metadata["format"] != formatName {
+	if a.metadata["format"] != formatName {
 		return nil, 0, fmt.Errorf("%w, though it is a safetensors file", ErrNotModel)
 	}
 	switch version, err := strconv.Atoi(a.metadata["version"]); {
@@ -166,7 +169,6 @@ func parseHeader(header []byte) (a *archive, size int64, err error) {
 	case version > FormatVersion:
 		return nil, 0, fmt.Errorf("%w: it has format version %d, and this release reads up to %d", ErrNewer, version, FormatVersion)
 	}
-	delete(entries, metadataKey)
 	var total int64
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		t := &tensor{}
@@ -182,4 +184,27 @@ func parseHeader(header []byte) (a *archive, size int64, err error) {
 		return nil, 0, damaged("its tensors overlap or leave holes")
 	}
 	return a, size, nil
+}
+
+// splitHeader sets the metadata, which is most of the header and so is scanned only once, and returns the other entries.
+func (a *archive) splitHeader(header []byte) (map[string]json.RawMessage, error) {
+	entries, decoder := map[string]json.RawMessage{}, json.NewDecoder(bytes.NewReader(header))
+	_, err := decoder.Token()
+	for err == nil && decoder.More() {
+		var key json.Token
+		var entry json.RawMessage
+		if key, err = decoder.Token(); key == metadataKey {
+			err = decoder.Decode(&a.metadata)
+			if _, foreign := errors.AsType[*json.UnmarshalTypeError](err); foreign {
+				a.metadata, err = nil, nil
+			}
+		} else if err == nil {
+			err = decoder.Decode(&entry)
+			entries[fmt.Sprint(key)] = entry
+		}
+	}
+	if err == nil {
+		_, err = decoder.Token()
+	}
+	return entries, err
 }

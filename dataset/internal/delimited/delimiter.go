@@ -17,7 +17,7 @@ func guessDelimiter(text string, firstLine int) (byte, []layout.Record) {
 		return best, lines
 	}
 	for _, delimiter := range []byte{'\t', ';', '|', ',', spaces, wideSpaces} {
-		if delimiter > spaces && strings.IndexByte(text, delimiter) < 0 {
+		if delimiter != spaces && delimiter != wideSpaces && strings.IndexByte(text, delimiter) < 0 {
 			continue
 		}
 		sample := (&scanner{text: text, delimiter: delimiter, lines: firstLine}).sample()

@@ -48,7 +48,7 @@ func (s *scanner) field() (text string, quoted, last bool, err error) {
 		}
 	}
 	start := s.at
-	for !s.atFieldEnd() {
+	for s.skipPlain(); !s.atFieldEnd(); s.skipPlain() {
 		s.at++
 	}
 	if rest := s.text[start:s.at]; !quoted {
@@ -64,6 +64,15 @@ func (s *scanner) field() (text string, quoted, last bool, err error) {
 	}
 	s.untrimmed = text
 	return strings.TrimSpace(text), quoted, s.endField(), nil
+}
+
+// skipPlain passes the bytes that cannot end a field.
+func (s *scanner) skipPlain() {
+	text, at, delimiter := s.text, s.at, s.delimiter
+	for text[at] > ' ' && text[at] != delimiter {
+		at++
+	}
+	s.at = at
 }
 
 func (s *scanner) atFieldEnd() bool {

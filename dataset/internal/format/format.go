@@ -46,6 +46,9 @@ func (s *Source) Close() {
 	}
 }
 
+// A Rewriter is an output that may be able to replace its first bytes. Rewrite(nil) tells whether it can.
+type Rewriter interface{ Rewrite(start []byte) error }
+
 // A Writer encodes chunks. The first, perhaps without rows, shows the columns.
 type Writer interface {
 	Write(*Chunk) error

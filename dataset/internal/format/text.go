@@ -51,7 +51,7 @@ func (t *Text) String() string { return unsafe.String(unsafe.SliceData(t.Data), 
 func (t *Text) Fill(want int) error {
 	for lineEnded := false; len(t.Data) < want && !t.Ended; {
 		if len(t.Data) == cap(t.Data) {
-			t.Data = slices.Grow(t.Data, min(want-len(t.Data), max(3*len(t.Data), BufferBytes)))
+			t.Data = slices.Grow(t.Data, min(want-len(t.Data), max(3*len(t.Data), BufferBytes, int(min(t.In.Size, MaxLineBytes))+2)))
 		}
 		free := t.Data[len(t.Data):min(want, cap(t.Data))]
 		n, err := t.decoded.Read(free)

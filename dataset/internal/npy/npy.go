@@ -101,7 +101,7 @@ func parseDtype(dtype string) (a array.Array, ok bool) {
 }
 
 // Header returns the bytes before the values of an array in C order.
-func Header(dtype string, shape []int) io.Reader {
+func Header(dtype string, shape []int) []byte {
 	const prefix, alignment = magic + "\x01\x00", 64
 	var axes strings.Builder
 	for _, n := range shape {
@@ -109,5 +109,5 @@ func Header(dtype string, shape []int) io.Reader {
 	}
 	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", dtype, strings.TrimSpace(axes.String()))
 	text += strings.Repeat(" ", alignment-1-(len(prefix)+2+len(text))%alignment) + "\n"
-	return strings.NewReader(string(binary.LittleEndian.AppendUint16([]byte(prefix), uint16(len(text)))) + text)
+	return append(binary.LittleEndian.AppendUint16([]byte(prefix), uint16(len(text))), text...)
 }

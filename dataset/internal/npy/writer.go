@@ -1,6 +1,9 @@
 package npy
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -13,35 +16,51 @@ import (
 	"github.com/evoae/evoae/internal/cells"
 )
 
+// A writer writes straight to an output whose header it can rewrite, once it knows the
+// number of rows. For any other, the values wait in a temporary file.
 type writer struct {
 	out     io.Writer
 	values  *Values
+	spool   *format.Spool
 	skipped []string
 }
 
-func (w *writer) Write(c *format.Chunk) (err error) {
+func (w *writer) Write(c *format.Chunk) error {
 	if w.values == nil {
-		var numbers []format.Column
-		for i, at := range c.Columns() {
-			if c.Parts[at.Part].AreIDs {
-				w.skipped = append(w.skipped, c.Header[i])
-			} else {
-				numbers = append(numbers, at)
-			}
-		}
-		if w.values, err = NewValues(c, numbers); err != nil {
+		if err := w.start(c); err != nil {
 			return err
 		}
 	}
 	return w.values.Add(c)
 }
 
-func (w *writer) Close() error {
-	if w.values == nil {
-		return errors.New("nothing was written")
+func (w *writer) start(c *format.Chunk) (err error) {
+	var numbers []format.Column
+	for i, at := range c.Columns() {
+		if c.Parts[at.Part].AreIDs {
+			w.skipped = append(w.skipped, c.Header[i])
+		} else {
+			numbers = append(numbers, at)
+		}
 	}
-	defer w.values.Remove()
-	return w.values.CopyTo(w.out)
+	if file, ok := w.out.(format.Rewriter); ok && file.Rewrite(nil) == nil {
+		w.values = NewValues(bufio.NewWriterSize(w.out, format.BufferBytes), c, numbers)
+		_, err = w.values.out.Write(w.values.header())
+	} else if w.spool, err = format.NewSpool(); err == nil {
+		w.values = NewValues(w.spool.Writer, c, numbers)
+	}
+	return err
+}
+
+func (w *writer) Close() error {
+	defer w.spool.Remove()
+	switch {
+	case w.values == nil:
+		return errors.New("nothing was written")
+	case w.spool != nil:
+		return w.values.Copy(w.out, w.spool)
+	}
+	return cmp.Or(w.values.out.Flush(), w.out.(format.Rewriter).Rewrite(w.values.header()))
 }
 
 func (w *writer) Notes() []string {
@@ -51,10 +70,9 @@ func (w *writer) Notes() []string {
 	return []string{fmt.Sprintf("npy holds only numbers, so it lacks the ids in %s; .npz, .csv and .parquet keep them", cells.QuoteList(w.skipped))}
 }
 
-// Values collects columns of numbers for one array. Its header comes first and
-// holds the number of rows, so they wait in a temporary file.
+// Values writes columns of numbers as the values of one array.
 type Values struct {
-	*format.Spool
+	out     *bufio.Writer
 	columns []format.Column
 	double  bool
 	bytes   bool // every column is declared to be uint8
@@ -63,8 +81,8 @@ type Values struct {
 }
 
 // NewValues starts an array of the given columns of chunks like c.
-func NewValues(c *format.Chunk, columns []format.Column) (_ *Values, err error) {
-	v := &Values{columns: columns, bytes: len(columns) > 0, shape: []int{0, len(columns)}}
+func NewValues(out *bufio.Writer, c *format.Chunk, columns []format.Column) *Values {
+	v := &Values{out: out, columns: columns, bytes: len(columns) > 0, shape: []int{0, len(columns)}}
 	var picture *cells.Image
 	for _, at := range columns {
 		v.double, picture = v.double || !c.IsSingle(at) && !c.HasWords(at), c.Parts[at.Part].Picture
@@ -73,10 +91,7 @@ func NewValues(c *format.Chunk, columns []format.Column) (_ *Values, err error) 
 	if picture != nil && picture.Size() == len(columns) {
 		v.shape = []int{0, picture.Height, picture.Width, picture.Channels}[:min(4, picture.Channels+2)]
 	}
-	if v.Spool, err = format.NewSpool(); err != nil {
-		return nil, err
-	}
-	return v, nil
+	return v
 }
 
 // Add adds the rows of a chunk.
@@ -112,7 +127,7 @@ func (v *Values) writeBlocks(blocks []*cells.Block) error {
 		if v.double {
 			raw = array.BytesOf(b.Doubles)
 		}
-		if _, err := v.Write(raw); err != nil {
+		if _, err := v.out.Write(raw); err != nil {
 			return err
 		}
 	}
@@ -142,21 +157,26 @@ func (v *Values) writeNumbers(c *format.Chunk, row int) error {
 		}
 	}
 	v.buffer = out
-	_, err := v.Write(out)
+	_, err := v.out.Write(out)
 	return err
 }
 
-// CopyTo writes the array as an npy file.
-func (v *Values) CopyTo(out io.Writer) error {
+// header is that of the rows so far. Its length does not depend on their number.
+func (v *Values) header() []byte {
 	dtype := "<f4"
 	if v.bytes {
 		dtype = "|u1"
 	} else if v.double {
 		dtype = "<f8"
 	}
-	values, err := v.Reread()
+	return Header(dtype, v.shape)
+}
+
+// Copy writes an npy file of the values that went to a spool.
+func (v *Values) Copy(out io.Writer, spool *format.Spool) error {
+	values, err := spool.Reread()
 	if err == nil {
-		_, err = io.Copy(out, io.MultiReader(Header(dtype, v.shape), values))
+		_, err = io.Copy(out, io.MultiReader(bytes.NewReader(v.header()), values))
 	}
 	return err
 }

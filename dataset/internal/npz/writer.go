@@ -19,6 +19,7 @@ type writer struct {
 	out    io.Writer
 	rows   int
 	values *npy.Values
+	spool  *format.Spool // of the values, until their number is known
 	texts  []*textArray
 }
 
@@ -47,7 +48,9 @@ func (w *writer) start(c *format.Chunk) (err error) {
 		}
 		w.texts = append(w.texts, text)
 	}
-	w.values, err = npy.NewValues(c, numbers)
+	if w.spool, err = format.NewSpool(); err == nil {
+		w.values = npy.NewValues(w.spool.Writer, c, numbers)
+	}
 	return err
 }
 
@@ -78,11 +81,11 @@ func (w *writer) Close() error {
 	if w.values == nil {
 		return errors.New("nothing was written")
 	}
-	defer w.values.Remove()
+	defer w.spool.Remove()
 	archive := zip.NewWriter(w.out)
 	member, err := archive.CreateHeader(&zip.FileHeader{Name: "values.npy"})
 	if err == nil {
-		err = w.values.CopyTo(member)
+		err = w.values.Copy(member, w.spool)
 	}
 	for _, array := range w.texts {
 		if err == nil {
@@ -101,7 +104,7 @@ func (w *writer) Notes() []string { return nil }
 func (a *textArray) copyTo(out io.Writer, rows int) error {
 	in, err := a.spool.Reread()
 	if err == nil {
-		_, err = io.Copy(out, npy.Header(fmt.Sprintf("<U%d", a.longest), []int{rows}))
+		_, err = out.Write(npy.Header(fmt.Sprintf("<U%d", a.longest), []int{rows}))
 	}
 	text := make([]byte, 4*a.longest)
 	for row := 0; row < rows && err == nil; row++ {

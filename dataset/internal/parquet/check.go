@@ -129,12 +129,46 @@ func (c *pageChecker) checkChunk(column *parquet.Column, chunk *thriftformat.Col
 				return fmt.Errorf("a page %w; write it with smaller row groups", err)
 			}
 		}
-		if err := c.checkBody(&page, column); err != nil {
-			return err
+		if !c.startsPlainly(&page, column) {
+			if err := c.checkBody(&page, column); err != nil {
+				return err
+			}
 		}
 		at += length
 	}
 	return nil
+}
+
+// startsPlainly spares the usual page of numbers its reading. It reports whether the
+// first bytes show plain values, and all of the levels, which claim no more than they should.
+func (c *pageChecker) startsPlainly(page *pageHeader, column *parquet.Column) bool {
+	if page.Type != thriftformat.DataPage || page.Data.Encoding != thriftformat.Plain || page.Data.Levels != thriftformat.RLE ||
+		column.MaxRepetitionLevel() > 0 || column.Compression() == nil {
+		return false
+	}
+	start, _ := c.reader.Peek(min(c.reader.Buffered(), int(page.Packed)))
+	switch codec := column.Compression().CompressionCodec(); {
+	case codec == thriftformat.Snappy && statedSize(codec, start) <= uint64(page.Unpacked):
+		start = firstLiteral(start)
+	case codec != thriftformat.Uncompressed:
+		return false
+	}
+	levels, _ := cutCounted(start)
+	return levels != nil && runValues(levels, bits.Len(uint(column.MaxDefinitionLevel()))) <= freeBytes
+}
+
+// firstLiteral returns those bytes of the start of a Snappy block that it stores as they are.
+func firstLiteral(packed []byte) []byte {
+	const longestInTag = 60
+	if _, packed = cutNumber(packed); len(packed) < 5 || packed[0]&3 != 0 {
+		return nil
+	}
+	length, extra := int64(packed[0]>>2), max(0, int(packed[0]>>2)-longestInTag+1)
+	if extra > 0 {
+		length = int64(binary.LittleEndian.Uint32(packed[1:])) & (1<<(8*extra) - 1)
+	}
+	packed = packed[1+extra:]
+	return packed[:min(length+1, int64(len(packed)))]
 }
 
 // checkBody reads a page's content, whose encodings state sizes of their own.

@@ -53,6 +53,19 @@ func (c *column) readNumbers(dst []float64, stride, end int) error {
 	return nil
 }
 
+// readSingles fills dst from a column of float32, all of whose pages are numberPages.
+func (c *column) readSingles(dst []float32) error {
+	for len(dst) > 0 {
+		if count := min(c.left, len(dst)); count > 0 {
+			c.numbers.fillSingles(dst[:count])
+			dst, c.left = dst[count:], c.left-count
+		} else if err := c.nextPage(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // read fills the rest of the column's cells in a block.
 func (c *column) read(b *cells.Block, width int) error {
 	defer func() { c.filled = 0 }()

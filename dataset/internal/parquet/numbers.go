@@ -13,6 +13,8 @@ import (
 type numberPage interface {
 	// fill writes the next count cells, stride apart.
 	fill(dst []float64, stride, count int)
+	// fillSingles writes the next cells of a page of float32.
+	fillSingles(dst []float32)
 }
 
 // newNumberPage returns nil for a page of anything else. present is the definition level of a value that is not null.
@@ -54,17 +56,27 @@ type typedPage[T int32 | int64 | float32 | float64] struct {
 	values []T
 }
 
-func (p *typedPage[T]) fill(dst []float64, stride, count int) {
+func (p *typedPage[T]) fill(dst []float64, stride, count int) { fill(p, dst, stride, count) }
+
+func (p *typedPage[T]) fillSingles(dst []float32) {
+	if values, ok := any(p.values).([]float32); ok && p.levels == nil && !p.indexed {
+		p.values = p.values[copy(dst, values[:len(dst)]):]
+	} else {
+		fill(p, dst, 1, len(dst))
+	}
+}
+
+func fill[T int32 | int64 | float32 | float64, Cell float32 | float64](p *typedPage[T], dst []Cell, stride, count int) {
 	levels, indexes, values, taken := p.levels, p.indexes, p.values, 0
 	for i := range count {
 		switch {
 		case levels != nil && levels[i] != p.present:
-			dst[i*stride] = cells.Empty()
+			dst[i*stride] = Cell(cells.Empty())
 			continue
 		case p.indexed:
-			dst[i*stride] = cells.Float64(float64(values[indexes[taken]]))
+			dst[i*stride] = Cell(cells.Float64(float64(values[indexes[taken]])))
 		default:
-			dst[i*stride] = cells.Float64(float64(values[taken]))
+			dst[i*stride] = Cell(cells.Float64(float64(values[taken])))
 		}
 		taken++
 	}

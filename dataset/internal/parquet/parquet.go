@@ -14,6 +14,7 @@ import (
 
 	"github.com/evoae/evoae/dataset/internal/format"
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/kernel"
 )
 
 // Format is Parquet.
@@ -33,6 +34,7 @@ type reader struct {
 	columns   []*column
 	keys      []string // the values of the last columns, which the file's folders give
 	spellings []format.Spelling
+	singles   bool // every column is of plain float32
 	done      int
 	threads   int
 }
@@ -168,6 +170,7 @@ func (r *reader) describe(file *parquet.File, names []string, request *format.Re
 			g.RowNames = append(g.RowNames, c.name)
 		}
 	}
+	r.singles = r.keys == nil && !slices.ContainsFunc(r.columns, func(c *column) bool { return !c.plain || c.Type().Kind() != parquet.Float })
 }
 
 func (r *reader) next() (*cells.Block, error) {
@@ -176,27 +179,61 @@ func (r *reader) next() (*cells.Block, error) {
 	if n == 0 {
 		return nil, io.EOF
 	}
-	b := &cells.Block{Rows: n, Doubles: make([]float64, n*width), File: r.Table.Name, FirstLine: r.done + 1}
-	// Numbers are read in parallel. Words, which the block keeps in one list, follow in turn.
-	all := len(r.columns)
-	shares := min(format.UsableThreads(r.threads), all)
-	err := format.InParallel(shares, shares, func(i int) error { return r.readNumbers(b, r.columns[i*all/shares:(i+1)*all/shares]) })
-	for i := 0; i < all && err == nil; i++ {
-		err = r.guard(r.columns[i], func() error { return r.columns[i].read(b, width) })
+	b, read := &cells.Block{Rows: n, File: r.Table.Name, FirstLine: r.done + 1}, r.readCells
+	if r.singles {
+		read = r.readSingles
 	}
-	if err != nil {
+	if err := read(b, width); err != nil {
 		return nil, err
-	}
-	for i, value := range r.keys {
-		column := width - len(r.keys) + i
-		cell := textCell(b, value, r.spellings[column])
-		for row := range n {
-			b.Doubles[row*width+column] = cell
-		}
 	}
 	r.done += n
 	b.Compact()
 	return b, nil
+}
+
+// inShares divides the columns among the threads.
+func (r *reader) inShares(read func(columns []*column) error) error {
+	all := len(r.columns)
+	shares := min(format.UsableThreads(r.threads), all)
+	return format.InParallel(shares, shares, func(i int) error { return read(r.columns[i*all/shares : (i+1)*all/shares]) })
+}
+
+// readSingles fills a block of float32, from a few columns and rows at a time, which stay in the cache.
+func (r *reader) readSingles(b *cells.Block, width int) error {
+	const tileColumns, tileRows = 16, 504
+	b.Singles = make([]float32, b.Rows*width)
+	return r.inShares(func(columns []*column) error {
+		var room [tileColumns * tileRows]float32
+		for some := range slices.Chunk(columns, tileColumns) {
+			for row := 0; row < b.Rows; row += tileRows {
+				tile := kernel.View(room[:], len(some), min(tileRows, b.Rows-row))
+				for i, c := range some {
+					if err := r.guard(c, func() error { return c.readSingles(tile.Row(i)) }); err != nil {
+						return err
+					}
+				}
+				kernel.Copy(kernel.View(b.Singles[row*width:], tile.Cols, width).ColRange(some[0].first, some[0].first+len(some)), tile.T())
+			}
+		}
+		return nil
+	})
+}
+
+// readCells fills a block of any cells. Numbers are read in parallel. Words, which the block keeps in one list, follow in turn.
+func (r *reader) readCells(b *cells.Block, width int) error {
+	b.Doubles = make([]float64, b.Rows*width)
+	err := r.inShares(func(columns []*column) error { return r.readNumbers(b, columns) })
+	for i := 0; i < len(r.columns) && err == nil; i++ {
+		err = r.guard(r.columns[i], func() error { return r.columns[i].read(b, width) })
+	}
+	for i, value := range r.keys {
+		column := width - len(r.keys) + i
+		cell := textCell(b, value, r.spellings[column])
+		for row := range b.Rows {
+			b.Doubles[row*width+column] = cell
+		}
+	}
+	return err
 }
 
 func (r *reader) guard(c *column, read func() error) error {

@@ -12,7 +12,7 @@ func formulas() []*formula {
 	return append(networkFormulas(),
 		define("combine", combine), define("mulAdd", mulAdd), define("mul", mul), define("div", div),
 		define("moments", moments), define("lower", lower),
-		define("clamp", clamp), define("exp", exp), define("dot", dot), define("largest", largest),
+		define("clamp", clamp), define("bound", bound), define("exp", exp), define("dot", dot), define("largest", largest),
 		define("pairFixed", pairFixed),
 		define("uniform", uniform), define("normal", normal), define("blend", blend), define("jitter", jitter),
 		define("interpolate", interpolate), define("differential", differential), define("particle", particle),
@@ -63,6 +63,11 @@ func lower(f *formula) {
 func clamp(f *formula) {
 	x := f.slice("x")
 	x.store(x.load().clamp(f.float("lo"), f.float("hi")))
+}
+
+func bound(f *formula) {
+	dst, x := f.slice("dst"), f.slice("x").load()
+	dst.store(x.clamp(f.slice("lows").load(), f.slice("highs").load()))
 }
 
 func exp(f *formula) {

@@ -2,6 +2,7 @@ package evoae_test
 
 import (
 	"bytes"
+	"cmp"
 	"image"
 	"math"
 	"math/rand/v2"
@@ -209,30 +210,49 @@ func TestDenoiserLeavesNoSeamBetweenTiles(t *testing.T) {
 	}
 }
 
+// ridges are ripples with narrow crests, whose negatives have the same mean and contrast.
+func ridges(count, side int, seed uint64) []uint8 {
+	pixels, _ := ripples(count, side, side, seed)
+	for i, v := range pixels {
+		wave := (float64(v) - 128) / 70
+		pixels[i] = uint8(128 + 45*wave + 40*(wave*wave-0.5))
+	}
+	return pixels
+}
+
 func TestAnomalyModelFindsScratchesAndOddFrames(t *testing.T) {
-	const side, size = 24, 24 * 24
-	m := must.Get(evoae.Train(t.Context(), rippleTable(160, side, side)(t), evoae.Config{Task: "anomaly", Generations: 60}))(t)
+	const side, size, odd = 24, 24 * 24, 4
+	normal := ridges(160, side, 1)
+	for _, planted := range []int{3, 50, 99, 120} { // Some of them are held out for the threshold.
+		copy(normal[planted*size:], slices.Repeat([]uint8{uint8(planted)}, size))
+	}
+	m := must.Get(evoae.Train(t.Context(), imageTable(t, normal, side, side), evoae.Config{Task: "anomaly", Generations: 30}))(t)
 	m = must.Get(evoae.Read(bytes.NewReader(fileOf(t, m))))(t)
-	pixels, _ := ripples(12, side, side, 2)
-	for i := range 6 {
-		pixels[(9+i)*side+14+i] = 255 - pixels[(9+i)*side+14+i]/2 - 40
+	pixels := ridges(16, side, 2)
+	for i := range 9 {
+		pixels[(9+i)*side+12+i] = 170
 	}
 	clear(pixels[size : 2*size])
-	table := imageTable(t, pixels, side, side)
-	scores := must.Get(m.Score(table, evoae.ScoreOptions{Explain: 3}))(t)
-	for row, score := range scores[2:] {
-		if score.Value >= min(scores[0].Value, scores[1].Value) {
-			t.Errorf("the normal image %d scores %.1f, a scratched one %.1f and a blank one %.1f", row, score.Value, scores[0].Value, scores[1].Value)
+	for i := range size {
+		line := pixels[2*size+i/side*side:][:side]
+		line[i%side] = uint8((int(line[max(i%side-1, 0)]) + int(line[i%side]) + int(line[min(i%side+1, side-1)]) + int(line[min(i%side+2, side-1)])) / 4)
+		pixels[3*size+i] = 255 - pixels[3*size+i]
+	}
+	scores := must.Get(m.Score(imageTable(t, pixels, side, side), evoae.ScoreOptions{Explain: 3, HeatMaps: true}))(t)
+	usual := slices.MaxFunc(scores[odd:], func(a, b evoae.Score) int { return cmp.Compare(a.Value, b.Value) })
+	for i, name := range [odd]string{"scratched", "blank", "blurred", "inverted"} {
+		if !scores[i].Anomaly || scores[i].Value <= usual.Value {
+			t.Errorf("the %s image scores %.1f, and a normal one %.1f", name, scores[i].Value, usual.Value)
 		}
 	}
-	if scratch, blank := scores[0].Explanation(), scores[1].Explanation(); !strings.Contains(scratch, "pixels around row") || !strings.HasSuffix(blank, "in the frame") {
+	if scratch, blank := scores[0].Explanation(), scores[1].Explanation(); !strings.Contains(scratch, " around row") || !strings.HasSuffix(blank, " frame") {
 		t.Errorf("the explanations are %q and %q", scratch, blank)
 	}
-	heat := valuesOf(must.Get(m.HeatMaps(table))(t))[:size]
-	if peak := slices.Index(heat, slices.Max(heat)); peak/side < 9 || peak/side > 14 || math.Abs(float64(peak%side-peak/side-5)) > 2 {
+	heat := scores[0].HeatMap
+	if peak := slices.Index(heat, slices.Max(heat)); peak/side < 9 || peak/side > 17 || peak%side-peak/side != 3 {
 		t.Errorf("the heat peaks in row %d, column %d", peak/side, peak%side)
 	}
-	if _, err := detector(t).HeatMaps(sensorTable(t, sensorRows(5, 1))); err == nil {
+	if _, err := detector(t).Score(sensorTable(t, sensorRows(5, 1)), evoae.ScoreOptions{HeatMaps: true}); err == nil {
 		t.Error("a table got heat maps")
 	}
 }

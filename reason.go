@@ -12,7 +12,7 @@ import (
 	"github.com/evoae/evoae/internal/model"
 )
 
-// Reason is a column that made a row unusual or, on a photo or a texture, a Finding.
+// Reason is a column that made a row unusual or, for an anomaly model of images, a Finding.
 type Reason struct {
 	Column string `json:"column"`
 	// Pixel says where in an image the column lies, as in "row 3, column 14, red".
@@ -23,7 +23,7 @@ type Reason struct {
 	Expected string `json:"expected"`
 	// Excess is how much lower the score would be with the expected value.
 	Excess float64 `json:"excess"`
-	// Finding, if not empty, says what is wrong with an image, as in "low contrast in 11×11 pixels".
+	// Finding, if not empty, says what is wrong with an image, as in "defect" or "blurred frame".
 	// Pixel is then the peak of its heat map, or empty if the whole frame is unusual, and Excess its score.
 	Finding string `json:"finding,omitempty"`
 }

@@ -3,6 +3,7 @@ package evoae_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,10 +47,13 @@ func TestAReasonPlacesItsPixel(t *testing.T) {
 	for i := range pixels {
 		pixels[i] = float32(i / 24)
 	}
-	m := must.Get(evoae.Train(t.Context(), must.Get(feature.FromImages(pixels, shape))(t), evoae.Config{Task: "anomaly", Generations: 2}))(t)
-	pixels[(1*4+2)*3+1] = 255
-	s := must.Get(m.Score(must.Get(feature.FromImages(pixels[:24], shape))(t), evoae.ScoreOptions{Explain: 1}))(t)[0]
-	if want := "x20 (row 2, column 3, green) is 255, expected "; !strings.HasPrefix(s.Explanation(), want) {
-		t.Errorf("got %q, want %q", s.Explanation(), want)
+	table, odd := must.Get(feature.FromImages(pixels, shape))(t), slices.Clone(pixels[:24])
+	odd[(1*4+2)*3+1] = 255
+	for task, want := range map[string]string{"compress": "x20 (row 2, column 3, green) is 255, expected ", "anomaly": "unusual pixels around row 2, column 3"} {
+		m := must.Get(evoae.Train(t.Context(), table, evoae.Config{Task: task, Generations: 2}))(t)
+		s := must.Get(m.Score(must.Get(feature.FromImages(odd, shape))(t), evoae.ScoreOptions{Explain: 1}))(t)[0]
+		if !strings.HasPrefix(s.Explanation(), want) {
+			t.Errorf("got %q, want %q", s.Explanation(), want)
+		}
 	}
 }

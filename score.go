@@ -19,6 +19,8 @@ type ScoreOptions struct {
 	FalseAlarmRate float64
 	// Explain is the most columns to name for a row. Zero names none.
 	Explain int
+	// HeatMaps asks for the HeatMap of each row, which must be an image.
+	HeatMaps bool
 }
 
 // Score says how unusual a row is.
@@ -36,6 +38,9 @@ type Score struct {
 	Anomaly bool `json:"anomaly"`
 	// Reasons lists, if asked for, the columns that stand out, the worst first.
 	Reasons []Reason `json:"reasons,omitempty"`
+	// HeatMap has, if asked for, a grey value for each pixel, line by line: 0 where the image
+	// is as usual, and nearer to 255 the more a place stands out. All maps of a model have one scale.
+	HeatMap []uint8 `json:"heat_map,omitempty"`
 }
 
 // Score says how unusual each row is. A [Monitor] does the same and watches for drift.
@@ -48,7 +53,7 @@ func (m *Model) Score(t *feature.Table, options ScoreOptions) ([]Score, error) {
 	return s.Score(t)
 }
 
-// ScoreRows fills scores with one for each row. Only explanations allocate.
+// ScoreRows fills scores with one for each row. Only explanations and heat maps allocate.
 // See [Model.EncodeRows] for the layout of rows.
 func (m *Model) ScoreRows(scores []Score, rows []float32, options ScoreOptions) error {
 	s, err := m.newRowScoring(options)
@@ -98,6 +103,8 @@ func (m *Model) newScoring(options ScoreOptions) (scoring, error) {
 	switch {
 	case c == nil:
 		return scoring{}, errors.New("the model has no calibration, so it cannot score rows")
+	case options.HeatMaps && (m.Schema().Image == nil || m.IsSeries()):
+		return scoring{}, errors.New("heat maps are for images, and the model's rows are not")
 	case options.Explain < 0:
 		return scoring{}, fmt.Errorf("cannot explain a row by %d columns", options.Explain)
 	}
@@ -168,12 +175,14 @@ func (s scoring) score(scores []Score, b *model.Block, seen func(row, input int)
 	batch := s.model.scorer.Score(&b.Matrix)
 	defer batch.Release()
 	for row, value := range batch.Scores {
-		scores[row] = s.rate(value)
+		if scores[row] = s.rate(value); s.HeatMaps {
+			scores[row].HeatMap = heatMap(batch, row)
+		}
 	}
-	if s.Explain > 0 && s.model.data().HasPatches() {
+	if s.Explain > 0 && s.model.data().ChecksImages() {
 		for row := range batch.Scores {
 			if scores[row].Anomaly {
-				scores[row].Reasons = []Reason{patchReason(s.model.data(), batch, row)}
+				scores[row].Reasons = []Reason{imageReason(s.model.Schema().Image, batch, row)}
 			}
 		}
 	} else if s.Explain > 0 {

@@ -40,7 +40,7 @@ func commandTasks() []*task {
 		{"decode-bytes", coded, threeWays, denseTables, use{verb: "decode", model: quantiser, effort: new(0), output: "reconstruction"}.prepare},
 		{"score-series", workload{rows: 20_000, columns: 8, kind: inTime}, twoWays, denseTables, use{verb: "score", model: follower, call: findIncidents, peer: (*sweep).windowsPeer}.prepare},
 		{"score-images", images, twoWays, allImages, use{verb: "score", model: imageDetector, output: "score"}.prepare},
-		{"heatmap", images, twoWays, allImages, use{verb: "heatmap", model: imageDetector, output: "score", call: heatMaps}.prepare},
+		{"heatmap", images, twoWays, allImages, use{verb: "score", model: imageDetector, output: "score", call: heatMaps}.prepare},
 		{"reconstruct-noisy", images, twoWays, allImages, use{verb: "reconstruct", model: denoiser, output: "reconstruction"}.prepare},
 		{"encode-conv", images, twoWays, allImages, use{verb: "encode", model: convolutional, output: "code"}.prepare},
 	}

@@ -74,6 +74,8 @@ func (u use) onFiles(s *sweep, c cell, call inference, modelFile string) (t tria
 		ours, theirs = []any{"--output", s.path("output.evoae")}, []any{"--output", s.path("output.npy")}
 	case u.verb == "encode" && u.effort != nil:
 		ours = append(ours, "--effort", *u.effort)
+	case c.job.name == "heatmap":
+		ours = append(ours, "--heat-maps", s.path("maps"))
 	case call.model.IsSeries():
 		ours = append(ours, "--incidents", s.path("incidents.csv"))
 	}
@@ -116,7 +118,7 @@ func calibrate(m *evoae.Model, t *feature.Table) error {
 
 // heatMaps has for its peer the scores alone, as the maps have no graph.
 func heatMaps(m *evoae.Model, t *feature.Table) error {
-	_, err := m.HeatMaps(t)
+	_, err := m.Score(t, evoae.ScoreOptions{HeatMaps: true})
 	return err
 }
 

@@ -71,6 +71,9 @@ func (g *graph) part(part model.Part, p points) value {
 		return log(model.ClustersFloor, distance)
 	case *model.Patches:
 		return g.patches(part, p.image, p.scaled, p.squares)
+	case *model.Discriminator:
+		net := part.Network()
+		return g.op("ReduceMax", g.network(net, part.Parameters, p.units)[net.OutputLayer], g.integers(1), intAttribute("keepdims", 0))
 	case *model.Classifier:
 		v := g.join([]value{p.units, g.times(p.coordinates, part.Whitening, p.space.Size())})
 		inputs := g.op("Mul", g.op("Sign", v), g.op("Sub", g.op("Sqrt", g.op("Add", g.op("Mul", g.op("Abs", v), 2.0), 1.0)), 1.0))

@@ -43,7 +43,7 @@ func (r *Model) anomalySection() section {
 			Figure: r.comparison(shape, r.unusual.items(), true),
 		})
 	}
-	s.Tables = []table{r.unusualTable(!images || r.runner().Model().HasPatches())}
+	s.Tables = []table{r.unusualTable(!images || r.runner().Model().ChecksImages())}
 	return s
 }
 

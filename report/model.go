@@ -68,7 +68,6 @@ type shownRow struct {
 	where, label   string
 	cells          []string // of the first inputs, as the data spells them
 	scaled, output []float32
-	heat           []float32 // of an image, from 0 to 1
 	score          evoae.Score
 }
 
@@ -238,8 +237,8 @@ func (c chunk) shownRows(rows []int) ([]shownRow, error) {
 	seen, seenErr := m.Schema().Seen(t)
 	names, idErr := c.names(t)
 	scores, scoreErr := make([]evoae.Score, len(rows)), error(nil)
-	if c.report.about.Calibration != nil {
-		scores, scoreErr = m.Score(t, evoae.ScoreOptions{FalseAlarmRate: c.report.options.FalseAlarmRate, Explain: 3})
+	if _, images := c.report.shape(); c.report.about.Calibration != nil {
+		scores, scoreErr = m.Score(t, evoae.ScoreOptions{FalseAlarmRate: c.report.options.FalseAlarmRate, Explain: 3, HeatMaps: images})
 	}
 	if err := cmp.Or(labelErr, scaleErr, seenErr, idErr, scoreErr); err != nil {
 		return nil, err
@@ -251,7 +250,7 @@ func (c chunk) shownRows(rows []int) ([]shownRow, error) {
 			shown[i].cells = append(shown[i].cells, clip(seen(i, input)))
 		}
 	}
-	return shown, c.report.addHeat(shown, t)
+	return shown, nil
 }
 
 // Write writes the page.

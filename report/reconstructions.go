@@ -59,7 +59,7 @@ func (r *Model) comparison(shape figure.Shape, rows []shownRow, heat bool) figur
 		for _, row := range part {
 			originals.Images = append(originals.Images, brightness(row.scaled))
 			outputs.Images = append(outputs.Images, brightness(row.output))
-			maps.Images = append(maps.Images, row.heat)
+			maps.Images = append(maps.Images, heatImage(row.score.HeatMap, shape.Channels))
 		}
 		if strips = append(strips, originals, outputs); heat {
 			strips = append(strips, maps)
@@ -68,20 +68,13 @@ func (r *Model) comparison(shape figure.Shape, rows []shownRow, heat bool) figur
 	return figure.Grid(shape, strips)
 }
 
-// addHeat gives the rows of a table of images their heat maps, with as many channels as they have.
-func (r *Model) addHeat(rows []shownRow, t *feature.Table) error {
-	shape, images := r.shape()
-	if !images || r.about.Calibration == nil {
-		return nil
+// heatImage returns a heat map as an image with so many channels.
+func heatImage(heat []uint8, channels int) []float32 {
+	pixels := make([]float32, len(heat)*channels)
+	for i := range pixels {
+		pixels[i] = float32(heat[i/channels]) / math.MaxUint8
 	}
-	maps, err := r.model.HeatMaps(t)
-	for i := 0; err == nil && i < len(rows); i++ {
-		rows[i].heat = make([]float32, r.about.Inputs)
-		for k := range rows[i].heat {
-			rows[i].heat[k] = float32(maps.Number(i, k/shape.Channels) / maps.Image().Max)
-		}
-	}
-	return err
+	return pixels
 }
 
 // brightness returns a function from scaled rows to pixels between 0 and 1,

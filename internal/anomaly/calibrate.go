@@ -37,6 +37,8 @@ type Evidence struct {
 	Source string
 	// FalseAlarmRate is the rate to store; zero means the default.
 	FalseAlarmRate float64
+	// Screen leaves out the fresh rows that are plainly anomalies themselves.
+	Screen bool
 
 	// Scorer, if not nil, is what [Define] has made of the model's members.
 	Scorer   *Scorer
@@ -70,6 +72,10 @@ func Define(pool *parallel.Pool, schema *feature.Schema, members []model.Member,
 	if c.Low, c.High = findBounds(trained, units); units != nil {
 		sizes = units.Unit
 	}
+	if r.Networks()[0].Convolutional() { // Any pixel may be as dark or as bright as any other has been.
+		kernel.Clamp(c.Low, slices.Min(c.Low), slices.Min(c.Low))
+		kernel.Clamp(c.High, slices.Max(c.High), slices.Max(c.High))
+	}
 	trained = trained.Thinned(min(scaleRows, max(128, scaleValues/schema.Width())))
 	c.Weights = weighErrors(pool, NewScorer(r), trained, sizes)
 	s := NewScorer(r)
@@ -80,11 +86,7 @@ func Define(pool *parallel.Pool, schema *feature.Schema, members []model.Member,
 // WithDetector returns a scorer that adds a detector to what [Define] has made, which it
 // replaces. Calibrate divides the weights of unsupervised parts by their spreads, and sets the tails.
 func WithDetector(s *Scorer, d *model.Detector) *Scorer {
-	c := s.model.Calibration
-	if c.Detector = d; s.model.HasPatches() { // Any pixel may be as dark or as bright as any other has been.
-		kernel.Clamp(c.Low, slices.Min(c.Low), slices.Min(c.Low))
-		kernel.Clamp(c.High, slices.Max(c.High), slices.Max(c.High))
-	}
+	s.model.Calibration.Detector = d
 	priceGaps(s.model, detectorAlarm)
 	return NewScorer(s.runner)
 }
@@ -113,6 +115,9 @@ func Calibrate(pool *parallel.Pool, m *model.Model, e Evidence) (err error) {
 	if e.Source == model.Periods {
 		episode = findEpisode(values)
 		values = without(values, episode)
+	}
+	if e.Screen {
+		values = withoutOutliers(values)
 	}
 	if c.Detector != nil {
 		calibrateChecks(c.Detector, values)

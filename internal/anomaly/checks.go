@@ -1,6 +1,7 @@
 package anomaly
 
 import (
+	"math"
 	"slices"
 
 	"github.com/evoae/evoae/internal/kernel"
@@ -9,10 +10,14 @@ import (
 
 // calibrateChecks puts the parts on one scale, and gives each check the tail of its values on fresh rows.
 func calibrateChecks(d *model.Detector, values kernel.Matrix) {
-	const leastSpread = 0.05
+	const leastSpread, mostPassed, rowsPerPassed, manyChecks = 0.05, 2, 250, 8
+	passed := min(mostPassed, values.Cols/rowsPerPassed)
+	if len(d.Checks) >= manyChecks { // A fresh row would top one of them far too often.
+		passed = mostPassed
+	}
 	for part := range d.Parts {
 		switch d.Parts[part].(type) {
-		case *model.Classifier, *model.Forest: // Log odds have a scale of their own.
+		case *model.Classifier, *model.Forest, *model.Discriminator: // Log odds have a scale of their own.
 			continue
 		}
 		sorted := slices.Sorted(slices.Values(values.Row(part)))
@@ -26,8 +31,33 @@ func calibrateChecks(d *model.Detector, values kernel.Matrix) {
 		for row := range sums {
 			sums[row] = checkValue(&d.Checks[i], &values, row)
 		}
-		d.Checks[i].Tail = newSmoothTail(sums)
+		d.Checks[i].Tail = newSmoothTail(sums, passed)
 	}
+}
+
+// withoutOutliers drops the rows whose value in some part lies far beyond the tail that the
+// others foretell. Among a few dozen rows, one blank frame would else make the next look common.
+func withoutOutliers(values kernel.Matrix) kernel.Matrix {
+	// Rows with an exponential tail lose one of theirs in about e^−margin of all runs.
+	const fewestRows, leastRank, rowsPerRank, margin = 8, 3, 40, 5
+	rank, outlying := max(leastRank, values.Cols/rowsPerRank), make([]bool, values.Cols)
+	for part := 0; part < values.Rows-1 && values.Cols >= fewestRows; part++ {
+		sorted := slices.Sorted(slices.Values(values.Row(part)))
+		fence := float64(sorted[len(sorted)-rank]) + max(findDecay(sorted), leastDecay)*(math.Log(float64(rank))+margin)
+		for row, value := range values.Row(part) {
+			outlying[row] = outlying[row] || float64(value) > fence
+		}
+	}
+	var kept []kernel.Matrix
+	for row, out := range outlying {
+		if !out {
+			kept = append(kept, values.ColRange(row, row+1))
+		}
+	}
+	if 2*len(kept) < values.Cols { // Then they are not the exception.
+		return values
+	}
+	return joinValues(kept)
 }
 
 // A span is the rows from first up to end.

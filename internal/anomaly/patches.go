@@ -1,7 +1,6 @@
 package anomaly
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -97,55 +96,16 @@ func (p *patches) score(dst []float32) {
 	}
 }
 
-// heat adds to each pixel the surprise that a check of this part alone would
-// have at the window around it. At the edges, the nearest window counts.
-func (p *patches) heat(dst []float32, row int, weight float32, c *model.Check) {
+func (p *patches) local() bool { return p.Side > 0 }
+
+// places gives each pixel the value of the window around it. At the edges, the nearest window counts.
+func (p *patches) places(row int) []float32 {
+	im := p.schema.Image
 	means, whole := p.windows(row)
-	for i := range dst {
-		y, x := min(max(i/p.schema.Image.Width-p.Side/2, 0), means.Rows-1), min(max(i%p.schema.Image.Width-p.Side/2, 0), means.Cols-1)
-		if value := weight * (p.level(means.At(y, x)) - whole); value > c.Tail.Scores[0] {
-			dst[i] += float32(max(surpriseAt(c, value), 0))
-		}
+	values := kernel.Resize(&p.room.pixels, im.Height*im.Width)
+	for i := range values {
+		y, x := min(max(i/im.Width-p.Side/2, 0), means.Rows-1), min(max(i%im.Width-p.Side/2, 0), means.Cols-1)
+		values[i] = p.level(means.At(y, x)) - whole
 	}
-}
-
-// HeatMap returns how far each pixel of a row stands out, which is 0 where it is
-// as usual. The rows must be images. The result lasts until the next call.
-func (b *Batch) HeatMap(row int) []float32 {
-	im, d := b.scorer.model.Schema.Image, b.scorer.model.Calibration.Detector
-	heat := kernel.Resize(&b.patchRoom.heat, im.Height*im.Width)
-	if clear(heat); !b.scorer.model.HasPatches() {
-		for i, excess := range b.Excesses(row) {
-			heat[i/im.Channels] += max(excess, 0)
-		}
-		return heat
-	}
-	if _, local := b.Finding(row); !local {
-		kernel.Clamp(heat, b.Scores[row], b.Scores[row])
-	}
-	for i := range d.Checks {
-		if p, weight := b.windowsOf(&d.Checks[i]); p != nil {
-			p.heat(heat, row, weight, &d.Checks[i])
-		}
-	}
-	return heat
-}
-
-// Finding names the check that sets a row's score, and says whether it looks at
-// windows. The model must have a detector.
-func (b *Batch) Finding(row int) (name string, local bool) {
-	c := slices.MaxFunc(b.scorer.model.Calibration.Detector.Checks, func(x, y model.Check) int {
-		return cmp.Compare(surprise(&x, b.values, row), surprise(&y, b.values, row))
-	})
-	p, _ := b.windowsOf(&c)
-	return c.Name, p != nil
-}
-
-// windowsOf returns a check's first part with its weight, if that looks at windows, or nil.
-func (b *Batch) windowsOf(c *model.Check) (*patches, float32) {
-	first := max(slices.IndexFunc(c.Weights, func(w float32) bool { return w != 0 }), 0)
-	if p, ok := b.parts[first].(*patches); ok && p.Side > 0 {
-		return p, c.Weights[first]
-	}
-	return nil, 0
+	return values
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/kmeans"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/network"
 )
 
 // maxTerm bounds the squares inside the logarithms, and a score.
@@ -50,6 +51,12 @@ func partMaker(stored model.Part, space *model.Space) func(*Batch) part {
 		}
 	case *model.Patches:
 		return func(b *Batch) part { return &patches{p, &b.reconstruction, &b.patchRoom} }
+	case *model.Discriminator:
+		net := p.Network()
+		predictor := network.NewPredictor(net, p.Parameters)
+		return func(b *Batch) part {
+			return &discriminator{reconstruction: &b.reconstruction, predictor: predictor, outputs: net.Output().Width()}
+		}
 	case *model.Classifier:
 		return func(b *Batch) part { return &classifier{Classifier: p, view: &b.view} }
 	case *model.Forest:

@@ -16,6 +16,8 @@ const (
 	decayRank = 8
 	// widestGap is the most decays by which the highest score counts as above the next; one is usual.
 	widestGap = 2
+	// leastDecay is that of values that spread by about 1.
+	leastDecay = 0.2
 )
 
 // newTail sorts scores, of which there is at least one.
@@ -27,11 +29,11 @@ func newTail(scores []float32) model.Tail {
 }
 
 // newSmoothTail is newTail for values that spread by about 1. It has no steep stretch, which
-// would add noise to a score, and passes over the highest few where there are many.
-func newSmoothTail(values []float32) model.Tail {
-	const spacing, leastGap, leastDecay, mostPassed, rowsPerPassed = 0.25, 0.02, 0.2, 2, 250
+// would add noise to a score, and passes over the highest few, which then score as fresh ones would.
+func newSmoothTail(values []float32, passed int) model.Tail {
+	const spacing, leastGap = 0.25, 0.02
 	slices.Sort(values)
-	return placeKnots(values, max(findDecay(values), leastDecay), spacing, 1+min(mostPassed, len(values)/rowsPerPassed), leastGap)
+	return placeKnots(values, max(findDecay(values), leastDecay), spacing, min(1+passed, len(values)), leastGap)
 }
 
 // placeKnots sets knots down to leastRank, a share of their rank and more than gap apart.

@@ -1,28 +1,42 @@
 package cli
 
 import (
-	"github.com/spf13/cobra"
+	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/dataset"
+	"github.com/evoae/evoae/feature"
 )
 
-func newHeatMapCommand() *cobra.Command {
-	var s stream
-	cmd := &cobra.Command{
-		Use:   "heatmap MODEL DATA...",
-		Short: "Show where each image is unusual",
-		Long: `Write a grey image for each image: black where it is as usual, and brighter the
-more a place stands out. All maps of a model have one scale.` + dataHelp,
-		Example: `  evoae heatmap cloth.evoae today -o maps/
-  evoae heatmap cloth.evoae today.npy -o maps.npy`,
-		Args: Arguments("MODEL", "DATA..."),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			model, err := s.open(args)
-			if err != nil {
-				return err
-			}
-			return s.run(cmd, s.withIDs(model, single(model.HeatMaps)))
-		},
+// A heatMapFolder writes the images of `score --heat-maps`.
+type heatMapFolder struct {
+	*dataset.FolderWriter
+	schema *feature.Schema
+}
+
+func newHeatMapFolder(model *evoae.Model, dir string, inputs []string) (*heatMapFolder, error) {
+	if model.Schema().Image == nil || model.IsSeries() {
+		return nil, usageErrorf("--heat-maps needs a model of images; --explain names the unusual columns of a table")
 	}
-	s.addFlags(cmd, sheetFormat)
-	s.addFittingFlags(cmd)
-	return cmd
+	if err := checkOutputFolder(dir, inputs...); err != nil {
+		return nil, err
+	}
+	writer, err := dataset.NewFolderWriter(dir)
+	return &heatMapFolder{writer, model.Schema()}, err
+}
+
+// add writes the heat maps of a chunk's scores, under its rows' paths.
+func (f *heatMapFolder) add(chunk *feature.Table, scores []evoae.Score) error {
+	ids, err := f.schema.IDs(chunk)
+	if err != nil || len(scores) == 0 {
+		return err
+	}
+	shape := feature.Image{Height: f.schema.Image.Height, Width: f.schema.Image.Width, Channels: 1, Max: 255}
+	pixels := make([]uint8, 0, len(scores)*shape.Size())
+	for _, score := range scores {
+		pixels = append(pixels, score.HeatMap...)
+	}
+	maps, err := feature.FromImages(pixels, shape)
+	if err != nil {
+		return err
+	}
+	return f.Write(ids, pathsOf(chunk), maps)
 }

@@ -25,6 +25,7 @@ type scoreCommand struct {
 	falseAlarmRate float64
 	explain        bool
 	incidentsPath  string
+	heatMapsPath   string
 
 	// certainty is the least tail probability that the calibration can measure.
 	certainty                   float64
@@ -33,7 +34,7 @@ type scoreCommand struct {
 
 // anomalyCommands lists the commands that concern anomaly scores.
 func anomalyCommands() []*cobra.Command {
-	return []*cobra.Command{newScoreCommand(), newHeatMapCommand(), newCalibrateCommand()}
+	return []*cobra.Command{newScoreCommand(), newCalibrateCommand()}
 }
 
 func newScoreCommand() *cobra.Command {
@@ -47,7 +48,8 @@ If far more rows are flagged than should be, name the columns that moved.
 On standard input a bad row is flagged and named, and scoring goes on.` + dataHelp,
 		Example: `  evoae score sensors.evoae today.csv --explain
   evoae score sensors.evoae today.csv --false-alarm-rate 0.001 -o scores.parquet
-  evoae score pump.evoae today.csv -o scores.csv --incidents incidents.csv`,
+  evoae score pump.evoae today.csv -o scores.csv --incidents incidents.csv
+  evoae score cloth.evoae today --heat-maps maps`,
 		Args: Arguments("MODEL", "DATA..."),
 		RunE: c.score,
 	}
@@ -56,6 +58,7 @@ On standard input a bad row is flagged and named, and scoring goes on.` + dataHe
 	addRateFlag(cmd, &c.falseAlarmRate)
 	cmd.Flags().BoolVar(&c.explain, "explain", false, "name the columns that stand out, with seen and expected values")
 	cmd.Flags().StringVar(&c.incidentsPath, "incidents", "", "merge the flags into incidents, and write them to `FILE`")
+	cmd.Flags().StringVar(&c.heatMapsPath, "heat-maps", "", "write to `DIR` a grey image for each image, brighter where it stands out")
 	return cmd
 }
 
@@ -78,6 +81,13 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	var maps *heatMapFolder
+	if c.heatMapsPath != "" {
+		if maps, err = newHeatMapFolder(model, c.heatMapsPath, args); err != nil {
+			return err
+		}
+		defer maps.Discard()
+	}
 	score, finish, err := c.newScorer(cmd, model)
 	if err != nil {
 		return err
@@ -94,8 +104,11 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 	if calibration.Source == "training" {
 		notef(cmd, "the threshold was set on the training rows, so new rows are flagged more often than stated; set it on other rows with \"evoae calibrate\"")
 	}
-	err = c.run(cmd, c.withIDs(model, c.flagBadRows(cmd, model, func(chunk *feature.Table) ([]*feature.Table, error) {
+	answer := func(chunk *feature.Table) ([]*feature.Table, error) {
 		scores, err := score(chunk)
+		if err == nil && maps != nil {
+			err = maps.add(chunk, scores)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -103,7 +116,13 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 			incidents.add(chunk, scores, c.badRows)
 		}
 		return c.columns(scores)
-	})))
+	}
+	if maps == nil { // A row without a map would shift the numbers of the files.
+		answer = c.flagBadRows(cmd, model, answer)
+	}
+	if err = c.run(cmd, c.withIDs(model, answer)); err == nil && maps != nil {
+		err = maps.Commit()
+	}
 	if err == nil && incidents != nil {
 		err = incidents.finish(cmd)
 	}
@@ -122,7 +141,7 @@ func (c *scoreCommand) score(cmd *cobra.Command, args []string) error {
 
 // newScorer returns the function that scores each chunk, and one to call after the last.
 func (c *scoreCommand) newScorer(cmd *cobra.Command, model *evoae.Model) (score func(*feature.Table) ([]evoae.Score, error), finish func() error, err error) {
-	options := evoae.ScoreOptions{FalseAlarmRate: c.falseAlarmRate}
+	options := evoae.ScoreOptions{FalseAlarmRate: c.falseAlarmRate, HeatMaps: c.heatMapsPath != ""}
 	if c.explain || c.incidentsPath != "" {
 		options.Explain = explainedColumns
 	}

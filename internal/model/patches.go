@@ -63,3 +63,8 @@ func (m *Model) HasPatches() bool {
 	return m.Calibration != nil && m.Calibration.Detector != nil &&
 		slices.ContainsFunc(m.Calibration.Detector.Parts, func(p Part) bool { _, ok := p.(*Patches); return ok })
 }
+
+// ChecksImages reports whether the model has a detector of images, which explains them by heat maps and not by columns.
+func (m *Model) ChecksImages() bool {
+	return m.Schema.Image != nil && m.Calibration != nil && m.Calibration.Detector != nil
+}

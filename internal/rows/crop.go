@@ -20,6 +20,11 @@ type Cropped struct {
 	Each int
 }
 
+// Shape returns that of a window.
+func (c Cropped) Shape() *feature.Image {
+	return &feature.Image{Height: c.Height, Width: c.Width, Channels: c.Image.Channels, Max: c.Image.Max}
+}
+
 // Gather implements [Source].
 func (c Cropped) Gather(dst *Batch, rows []int, draw Draw) {
 	const cropStream = 1

@@ -44,6 +44,7 @@ type Batch struct {
 	input   []float32
 	spare   []float32
 	cropped []float32
+	target  []float32
 }
 
 // SeparateInput gives the batch an Input of the given width that is not its
@@ -51,6 +52,12 @@ type Batch struct {
 func (b *Batch) SeparateInput(width int) kernel.Matrix {
 	b.Input = kernel.View(kernel.Resize(&b.input, b.Target.Rows*width), b.Target.Rows, width)
 	return b.Input
+}
+
+// separateTarget gives the batch a Target of zeros, of the given width, that is not its Input.
+func (b *Batch) separateTarget(width int) {
+	clear(kernel.Resize(&b.target, b.Input.Rows*width))
+	b.Target, b.Known = kernel.View(b.target, b.Input.Rows, width), b.Known[:0]
 }
 
 // BlockRows is the most rows that go through a network at once.

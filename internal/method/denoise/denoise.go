@@ -24,11 +24,7 @@ var (
 	rate  = optimize.Setting{Name: "rate", Help: "largest learning rate; lowered by default after `from`", Default: 4e-3, Max: 1e6}
 )
 
-const (
-	// A step takes batchCrops crops with sides of up to cropSide.
-	cropSide, batchCrops = 32, 16
-	decay, whitening     = 0.05, 0.65
-)
+const cropSide, decay, whitening = 32, 0.05, 0.65
 
 // Task removes noise of unknown strength.
 func Task() method.Task {
@@ -44,6 +40,7 @@ type plan struct {
 	net, whole *network.Network
 	start      []float32 // or nil
 	crops      rows.Cropped
+	batch      int // images in a step
 	noise      rows.Corrupted
 	rate       float64
 	heldOut    int
@@ -68,26 +65,21 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 		}
 		a, p.start, p.rate = r.From.Members[0].Architecture, r.From.Members[0].Parameters, r.ValueOr(rate, rate.Default/4)
 	}
-	p.crops = rows.Cropped{Image: image, Height: min(image.Height, cropSide), Width: min(image.Width, cropSide), Flip: true}
-	// Scaling a large image for one crop would take longer than learning from it.
-	p.crops.Each = min(image.Height*image.Width/(p.crops.Height*p.crops.Width), batchCrops/4)
+	p.crops, p.batch = minibatch.Crops(image, cropSide)
 	if p.whole, err = network.New(a); err != nil {
 		return nil, err
 	}
 	if p.net, err = network.New(a.Resized(p.crops.Height, p.crops.Width)); err != nil {
 		return nil, err
 	}
-	steps := int(math.Ceil(workShare * minibatch.ImageWork(r) / minibatch.StepWork(p.net, batchCrops)))
-	pace := driver.Pace{Evaluations: 1, StepsPerEpoch: kernel.CeilDiv(r.Table.Len()-p.heldOut, p.batch())}
+	steps := int(math.Ceil(workShare * minibatch.ImageWork(r) / minibatch.StepWork(p.net, float64(p.batch*p.crops.Each))))
+	pace := driver.Pace{Evaluations: 1, StepsPerEpoch: kernel.CeilDiv(r.Table.Len()-p.heldOut, p.batch)}
 	if p.limit, err = r.Budget(driver.Budget{Generations: steps}).Limit(pace); err != nil {
 		return nil, err
 	}
 	r.Note("training a network of %s to remove noise of any strength up to %.2g", convnet.Describe(p.net), p.noise.Strongest)
-	return p, r.CheckMemory(descent.Bytes(p.net, batchCrops), p.net.Size)
+	return p, r.CheckMemory(descent.Bytes(p.net, p.batch*p.crops.Each), p.net.Size)
 }
-
-// batch is the number of images in a step.
-func (p plan) batch() int { return batchCrops / p.crops.Each }
 
 func (p plan) source(images rows.Source, each int) rows.Source {
 	p.crops.Source, p.crops.Each = images, each
@@ -100,7 +92,7 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 	split, key := minibatch.NewSplit(run, data, p.heldOut), run.Key.With(0)
 	t := &descent.Trainer{
 		Net: p.net, Params: kernel.Floats(p.net.Size), Key: key, Rate: p.rate, Decay: decay, Objective: network.Objective{Scale: 1},
-		Source: p.source(split.Source, p.crops.Each), Sampler: descent.Epochs(key, p.batch(), split.Trained),
+		Source: p.source(split.Source, p.crops.Each), Sampler: descent.Epochs(key, p.batch, split.Trained),
 		Plugins: []descent.Plugin{descent.NewWhitening(p.net, key, func() float64 { return whitening })},
 	}
 	if copy(t.Params, p.start) == 0 {

@@ -3,12 +3,16 @@ package detector
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/anomaly"
 	"github.com/evoae/evoae/internal/configure"
 	"github.com/evoae/evoae/internal/driver"
+	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/method"
 	"github.com/evoae/evoae/internal/method/internal/convnet"
 	"github.com/evoae/evoae/internal/method/internal/minibatch"
@@ -22,16 +26,23 @@ func looksAtPatches(r *method.Request) bool {
 	return c.Network == convnet.Conv || convnet.Possible(r) && c.Anomalous == "" && c.Population <= 1 && convnet.LikePhotos(r)
 }
 
-// An imagePlan trains one convolutional autoencoder, and sets checks of patches beside it.
+// An imagePlan trains one convolutional autoencoder, and sets discriminators and checks of patches beside it.
 type imagePlan struct {
 	minibatch.Plan
-	schema *feature.Schema
+	schema         *feature.Schema
+	discriminators []discriminator
+	// clean says that the user vouches for every image.
+	clean bool
+	// share is the part of the run that the autoencoder takes, and a discriminator for each unit of effort.
+	share float64
 }
 
 func resolveImages(r *method.Request) (method.Plan, error) {
 	// Finding the usual look takes less work than rebuilding it as well as can be.
-	const workShare, rate, whitening, heldOutParts = 0.4, 1e-2, 0.65, 4
-	switch c := r.Config; {
+	const workShare, rate, whitening, heldOutParts = 0.2, 1e-2, 0.65, 4
+	switch c, image := r.Config, r.Schema.Image; {
+	case image != nil && min(image.Height, image.Width) < 2:
+		return nil, configure.Errorf("network", "`task=anomaly` looks at patches, and these images are one pixel thin; leave `network` out")
 	case c.Anomalous != "":
 		return nil, configure.Errorf("anomalous", "only dense networks learn from known anomalies; leave `network` out, or train on the `normal` class alone")
 	case c.Population > 1:
@@ -41,13 +52,26 @@ func resolveImages(r *method.Request) (method.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := minibatch.Resolve(r, s, minibatch.Recipe{Rate: rate, Whitening: whitening, Population: 1, WorkShare: workShare})
+	p := imagePlan{schema: r.Schema, clean: r.Config.Normal != ""}
+	if p.Plan, err = minibatch.Resolve(r, s, minibatch.Recipe{Rate: rate, Whitening: whitening, Population: 1, WorkShare: workShare}); err != nil {
+		return nil, err
+	}
 	clear(r.Resolved.Set) // The task has no such settings.
 	if r.Validation == nil {
 		p.HeldOut = min(r.Table.Len()/heldOutParts, anomaly.ReliableRows(cmp.Or(r.Config.FalseAlarmRate, anomaly.DefaultFalseAlarmRate)))
 	}
-	r.Note("training a network of %s, whose errors are checked patch by patch, beside contrast and brightness", convnet.Describe(s.Net))
-	return imagePlan{p, r.Schema}, err
+	effort := 1.0
+	for _, f := range faults(r.Schema) {
+		d, err := planDiscriminator(f, &p.Plan)
+		if err != nil {
+			return nil, err
+		}
+		p.discriminators, effort = append(p.discriminators, d), effort+d.effort
+	}
+	p.share = (1 - p.Closing) / effort
+	p.Closing = 1 - p.share
+	r.Note("training a network of %s, whose errors are checked patch by patch, and others that learn from made-up defects, blurred frames and inverted ones", convnet.Describe(s.Net))
+	return p, nil
 }
 
 func (p imagePlan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
@@ -55,52 +79,78 @@ func (p imagePlan) Fit(run *driver.Run, data *method.Data) (*method.Result, erro
 	if result == nil {
 		return nil, stopped
 	}
-	trained, width := data.Rows.Sample(rows.AllBut(data.Rows.Len(), result.HeldOut)), p.schema.Width()
+	list, image := rows.AllBut(data.Rows.Len(), result.HeldOut), p.schema.Image
+	trained := data.Rows.Sample(list)
 	scorer, err := anomaly.Define(run.Pool, p.schema, result.Model.Members, trained, nil)
 	if err != nil {
 		return nil, err
 	}
-	d := patchDetector(min(p.schema.Image.Height, p.schema.Image.Width))
-	d.Space = model.Space{Centre: make([]float32, width), Gain: slices.Repeat([]float32{1}, width)}
-	result.Evidence = anomaly.Evidence{Trained: trained, Scorer: anomaly.WithDetector(scorer, d)}
+	d, units := patchDetector(min(image.Height, image.Width)), standardise(trained, image.Channels)
+	d.Space = model.Space{Centre: slices.Repeat(units.Mean, image.Height*image.Width), Gain: slices.Repeat([]float32{units.Gain}, image.Size())}
+	for i, finder := range p.discriminators {
+		var part *model.Discriminator
+		if stopped == nil {
+			part, stopped = finder.fit(run, data.Rows, list, units, p.share*finder.effort, run.Key.With(discriminatorStream, i))
+		}
+		if stopped != nil && !run.Cancelled(stopped) {
+			return nil, stopped
+		}
+		if part != nil {
+			addCheck(d, model.Check{Name: finder.name}, part)
+		}
+	}
+	result.Evidence = anomaly.Evidence{Trained: trained, Scorer: anomaly.WithDetector(scorer, d), Screen: !p.clean}
 	return result, stopped
 }
 
-// patchDetector has a check for each way in which a place, or the whole frame, can be too high or too low.
+// standardise returns units in which some images' values spread by 1 around their mean colour.
+func standardise(images model.Sample, channels int) rows.Standardised {
+	const sampledValues, leastVariance = 1 << 20, 1e-6
+	images = images.Thinned(max(16, sampledValues/images.Matrix.Width))
+	sums, square, count := make([]float64, channels), 0.0, float64(images.Len()*images.Matrix.Width/channels)
+	for row := range images.Len() {
+		square += kernel.Dot(images.Row(row), images.Row(row))
+		for i, v := range images.Row(row) {
+			sums[i%channels] += float64(v)
+		}
+	}
+	variance := (square - floats.Dot(sums, sums)/count) / count / float64(channels)
+	units := rows.Standardised{Gain: float32(1 / math.Sqrt(max(variance, leastVariance)))}
+	for _, sum := range sums {
+		units.Mean = append(units.Mean, float32(sum/count))
+	}
+	return units
+}
+
+// addCheck gives a detector one more part, and a check of that part alone.
+func addCheck(d *model.Detector, c model.Check, part model.Part) {
+	for i := range d.Checks {
+		d.Checks[i].Weights = append(d.Checks[i].Weights, 0)
+	}
+	c.Weights = append(make([]float32, len(d.Parts)), 1)
+	d.Parts, d.Checks = append(d.Parts, part), append(d.Checks, c)
+}
+
+// patchDetector has a check for each way in which a place, or the whole frame, can be unlike the usual.
+// They find what no made-up fault resembles.
 func patchDetector(shortestSide int) *model.Detector {
-	const smallWindow, largeWindow, windowHandicap = 5, 11, 1.5
+	// So many checks would take all false alarms, unless they speak up only for rare images.
+	const window, patchHandicap = 7, 2
 	d := &model.Detector{Parts: model.Parts{&model.Reconstruction{}}}
-	for _, side := range []int{0, smallWindow, largeWindow} {
-		for _, measure := range []string{model.Error, model.Contrast, model.Brightness} {
-			if side < shortestSide {
-				d.Parts = append(d.Parts, &model.Patches{Measure: measure, Side: side}, &model.Patches{Measure: measure, Side: side, Low: true})
-			}
+	for _, side := range []int{0, min(window, shortestSide-1)} {
+		area := "the frame"
+		if side > 0 {
+			area = fmt.Sprintf("%d×%[1]d pixels", side)
+		}
+		add := func(level, measure string) {
+			check := model.Check{Name: fmt.Sprint(level, " ", measure, " in ", area), Onset: onset, Handicap: patchHandicap}
+			addCheck(d, check, &model.Patches{Measure: measure, Side: side, Low: level == "low"})
+		}
+		add("high", model.Error)
+		for _, measure := range []string{model.Contrast, model.Brightness} {
+			add("high", measure)
+			add("low", measure)
 		}
 	}
-	check := func(name string, summed ...model.Patches) {
-		c := model.Check{Name: name, Weights: make([]float32, len(d.Parts))}
-		// Most defects raise the error. So many other checks would drown it, unless they speak up only for rare images.
-		if summed[0] != (model.Patches{Measure: model.Error, Side: smallWindow}) {
-			c.Onset, c.Handicap = onset, windowHandicap
-		}
-		for i, part := range d.Parts[1:] {
-			if slices.Contains(summed, *part.(*model.Patches)) {
-				c.Weights[1+i] = 1
-			}
-		}
-		d.Checks = append(d.Checks, c)
-	}
-	for _, part := range d.Parts[1:] {
-		p, level, area := *part.(*model.Patches), "high", "the frame"
-		if p.Low {
-			level = "low"
-		}
-		if p.Side > 0 {
-			area = fmt.Sprintf("%d×%[1]d pixels", p.Side)
-		}
-		check(fmt.Sprint(level, " ", p.Measure, " in ", area), p)
-	}
-	// A blurred frame is easier to rebuild than a sharp one of its contrast.
-	check("blur", model.Patches{Measure: model.Error, Low: true}, model.Patches{Measure: model.Contrast})
 	return d
 }

@@ -32,6 +32,7 @@ const (
 	clustersStream
 	classifierStream
 	forestStream
+	discriminatorStream
 )
 
 type plan struct {
@@ -56,7 +57,7 @@ type plan struct {
 func resolve(r *method.Request) (_ method.Plan, err error) {
 	c, width := r.Config, r.Schema.Width()
 	if c.From != nil {
-		return nil, configure.Errorf("method", "auto trains an anomaly population afresh, so it takes no `from`; leave that out, or use adam")
+		return nil, configure.Errorf("from", "auto trains an anomaly model afresh; leave `from` out, or use `method=adam`")
 	}
 	if r.Resolved.Loss = "mse"; cmp.Or(c.Loss, "mse") != "mse" {
 		return nil, configure.Errorf("loss", "auto trains an anomaly population on mse; leave `loss` out, or use adam")

@@ -147,11 +147,40 @@ func Describe(net *network.Network) string {
 // Denoiser returns a network that works at half an image's height and width, and so takes any size.
 func Denoiser(in network.Shape, style Style) network.Architecture {
 	style.Width = max(style.Width, 4*in.Channels)
+	return pixelToPixel(in, in.Channels, style)
+}
+
+// Segmenter is like a [Denoiser], but gives a probability for each pixel.
+func Segmenter(in network.Shape, style Style) network.Architecture {
+	style.Output = network.Sigmoid
+	return pixelToPixel(in, 1, style)
+}
+
+func pixelToPixel(in network.Shape, channels int, style Style) network.Architecture {
 	encoder, decoder := &part{Style: style, prefix: "encoder."}, &part{Style: style, prefix: "decoder."}
 	encoder.convolve(style.Width, 4, 2)
 	encoder.blocks(style.Blocks)
-	decoder.enlarge(3, 2, in, style.Output)
+	decoder.enlarge(3, 2, grid(in, 1, channels), style.Output)
 	return assemble(in, encoder, decoder)
+}
+
+// Rater returns a network that gives one probability for an image of any size, from the mean of what it sees at each place.
+func Rater(in network.Shape, style Style) network.Architecture {
+	p := &part{Style: style, prefix: "encoder."}
+	p.convolve(style.Width, 4, 2)
+	p.blocks(style.Blocks)
+	p.add(network.Convolution{Filters: style.Width, Size: 1, Stride: 1}, style.Activation)
+	p.add(network.Average{}, network.Linear)
+	p.add(network.Dense{Units: 1}, network.Sigmoid)
+	return assemble(in, p, &part{})
+}
+
+// StartSegmenter is Start for a [Segmenter], which then marks few pixels.
+func StartSegmenter(net *network.Network, params []float32) {
+	const logOdds = -3
+	last := &net.Layers[net.OutputLayer-1]
+	clear(last.Param(network.Weight).Of(params))
+	kernel.Clamp(last.Param(network.Bias).Of(params), logOdds, logOdds)
 }
 
 // StartDenoiser is Start for a [Denoiser], which then gives back its input: its

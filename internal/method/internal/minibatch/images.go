@@ -21,10 +21,12 @@ func ImageWork(r *method.Request) float64 {
 	return max(least, most*math.Pow(min(float64(r.Table.Len())*float64(r.Schema.Width())/manyValues, 1), 0.75))
 }
 
-// ImageBatch is the number of images that fill a convolution's products.
+// stepPixels fill a convolution's products.
+const stepPixels = 16 << 10
+
+// ImageBatch is the number of images in a step.
 func ImageBatch(image *feature.Image) int {
-	const pixels = 16 << 10
-	return 2 * max(1, int(math.Round(pixels/2/float64(image.Height*image.Width))))
+	return 2 * max(1, int(math.Round(stepPixels/2/float64(image.Height*image.Width))))
 }
 
 // imageStyle returns a network as large as the work can train well.
@@ -43,4 +45,15 @@ func Moved(r *method.Request) rows.Cropped {
 		return rows.Cropped{Image: image, Height: image.Height, Width: image.Width, Reach: 2, Flip: true}
 	}
 	return rows.Cropped{Image: image, Height: image.Height, Width: image.Width, Reach: 1}
+}
+
+// Crops returns windows of images with sides of up to side, and how many images
+// give enough of them for a step. Its Source is for the caller to set.
+func Crops(image *feature.Image, side int) (crops rows.Cropped, batch int) {
+	const fewestImages = 4
+	crops = rows.Cropped{Image: image, Height: min(image.Height, side), Width: min(image.Width, side), Flip: true}
+	count := stepPixels / (side * side)
+	// Scaling a large image for one crop would take longer than learning from it.
+	crops.Each = min(image.Height*image.Width/(crops.Height*crops.Width), count/fewestImages)
+	return crops, count / crops.Each
 }

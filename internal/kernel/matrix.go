@@ -28,6 +28,11 @@ func Resize(buffer *[]float32, n int) []float32 {
 	return *buffer
 }
 
+// Reshape is Resize for a row-major matrix.
+func Reshape(buffer *[]float32, rows, cols int) Matrix {
+	return View(Resize(buffer, rows*cols), rows, cols)
+}
+
 // NewMatrix returns a row-major matrix of zeros.
 func NewMatrix(rows, cols int) Matrix { return View(Floats(rows*cols), rows, cols) }
 

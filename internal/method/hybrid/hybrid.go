@@ -136,7 +136,7 @@ func (v variant) resolve(r *method.Request) (_ method.Plan, err error) {
 		if safeRate(part) != khanRate {
 			p.rate = r.ValueOr(rateSetting, 0)
 		}
-		if err := r.CheckMemory(rankerBytes(part.Net, p.population)+3*r.DataBytes(), p.Net.Size); err != nil {
+		if err := r.CheckMemory(newLayout(p, part.Net).bytes(part.Net, p.population)+3*r.DataBytes(), p.Net.Size); err != nil {
 			return nil, err
 		}
 	}

@@ -137,8 +137,8 @@ func TestKeptPassesChangeNoResult(t *testing.T) {
 	// With none kept, the guess at the survivors is often wrong.
 	for _, blocks := range []int{4, 1, 0} {
 		l := start(t, GABP(), table, c)
-		l.ranker.kept = nil
-		l.ranker.keep(blocks, l.part.Net, l.run.Engine())
+		l.ranker = newRanker(l.part.Net, l.run.Engine(), l.part.Loss, l.chromosomes, l.survivors, layout{shards: 2, blockRows: 400, blocks: 4, keptBlocks: blocks})
+		l.ranker.setRows(network.Rows(l.part.Rows.All()))
 		for range 4 {
 			must.Get(l.Step())(t)
 		}
@@ -147,6 +147,31 @@ func TestKeptPassesChangeNoResult(t *testing.T) {
 		} else if !slices.EqualFunc(l.chromosomes, want, slices.Equal) {
 			t.Errorf("keeping %d blocks gives other chromosomes", blocks)
 		}
+	}
+}
+
+func TestShardsAddUpToTheWholeOnAnyThreads(t *testing.T) {
+	table := methodtest.WavesTable(t, 5*fewestShardRows+3, 45)
+	step := func(threads int, whole bool) [][]float32 {
+		l := start(t, VLCGA(), table, training.Config{Method: "vlc-ga", Scale: "none", Code: 41, Precision: "f32", Threads: threads})
+		if len(l.ranker.shards) != 4 {
+			t.Fatalf("there are %d shards", len(l.ranker.shards))
+		}
+		if whole {
+			l.ranker = newRanker(l.part.Net, l.run.Engine(), l.part.Loss, l.chromosomes, l.survivors, layout{shards: 1, blockRows: table.Len(), blocks: 1})
+			l.ranker.setRows(network.Rows(l.part.Rows.All()))
+		}
+		must.Get(l.Step())(t)
+		return l.chromosomes
+	}
+	want := step(1, false)
+	for _, threads := range []int{2, 7} {
+		if !slices.EqualFunc(step(threads, false), want, slices.Equal) {
+			t.Errorf("%d threads differ from one", threads)
+		}
+	}
+	if !slices.EqualFunc(slices.Concat(step(2, true)...), slices.Concat(want...), func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-5 }) {
+		t.Error("the shards' step is not that on all rows at once")
 	}
 }
 
@@ -170,7 +195,7 @@ func TestAnOverdueRankerLeavesOutTheRowsThatItHasNotReached(t *testing.T) {
 	genome := kernel.Floats(net.Size)
 	net.Initialise(genome, 1)
 	evaluate := func(blocks int, overdue bool) *ranker {
-		e := newRanker(net, kernel.NewEngine(nil, kernel.Float32), network.MSE, [][]float32{genome}, 1, blocks*rows.BlockRows)
+		e := newRanker(net, kernel.NewEngine(nil, kernel.Float32), network.MSE, [][]float32{genome}, 1, layout{shards: 1, blockRows: rows.BlockRows, blocks: blocks})
 		x := kernel.View(values, blocks*rows.BlockRows, 4)
 		e.setRows(network.Rows{Input: x, Target: x})
 		if err := e.evaluate(t.Context(), func() bool { return overdue }); err != nil {
@@ -180,8 +205,8 @@ func TestAnOverdueRankerLeavesOutTheRowsThatItHasNotReached(t *testing.T) {
 	}
 	late, first := evaluate(3, true), evaluate(1, false)
 	// The step shrinks with the share of the rows that it rests on.
-	if math.Abs(late.losses[0]/first.losses[0]-1) > 1e-9 || math.Abs(float64(3*late.gradients[0][0]/first.gradients[0][0])-1) > 1e-4 {
-		t.Errorf("loss %v and gradient %v, against %v and %v on the first block", late.losses, late.gradients[0][0], first.losses, first.gradients[0][0])
+	if math.Abs(late.losses[0]/first.losses[0]-1) > 1e-9 || math.Abs(float64(3*late.gradient(0)[0]/first.gradient(0)[0])-1) > 1e-4 {
+		t.Errorf("loss %v and gradient %v, against %v and %v on the first block", late.losses, late.gradient(0)[0], first.losses, first.gradient(0)[0])
 	}
 }
 

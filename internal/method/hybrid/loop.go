@@ -62,7 +62,7 @@ func newLoop(p plan, run *driver.Run, part *stack.Part) *loop {
 	for i := range p.population {
 		l.chromosomes = append(l.chromosomes, l.firstChromosome(i))
 	}
-	l.ranker = newRanker(part.Net, run.Engine(), part.Loss, l.chromosomes, p.survivors, p.batchRows)
+	l.ranker = newRanker(part.Net, run.Engine(), part.Loss, l.chromosomes, p.survivors, newLayout(p, part.Net))
 	if count := part.Rows.Len(); p.batchRows < count {
 		l.sampler = rows.Epochs(part.Key.With(batchStream), rows.Range(0, count), p.batchRows)
 	} else {
@@ -133,7 +133,8 @@ func (l *loop) each(n int, task func(worker, i int)) {
 // descend gives the survivor of a rank its gradient step. Biases are never masked or decayed.
 func (l *loop) descend(_, rank int) {
 	i := l.ranker.order[rank]
-	genes, gradient := l.chromosomes[i], l.ranker.gradients[i]
+	l.ranker.sumGradient(i)
+	genes, gradient := l.chromosomes[i], l.ranker.gradient(i)
 	for _, p := range l.params {
 		update := l.update
 		if p.Role == network.Bias {
@@ -186,7 +187,7 @@ func (l *loop) fitness(i int) float64 {
 // rewire follows a generation, whose own selection and crossover act on the
 // masks. The leader's gradient guides all chromosomes.
 func (l *loop) rewire() {
-	gradient := l.ranker.gradients[l.leader]
+	gradient := l.ranker.gradient(int(l.leader))
 	if l.wiring.Observe(gradient); l.wiring.Due(l.run.Spent()) {
 		for _, genes := range l.chromosomes {
 			l.wiring.Rewire(genes, gradient)

@@ -3,23 +3,21 @@ package hybrid
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/network"
+	"github.com/evoae/evoae/internal/parallel"
 	"github.com/evoae/evoae/internal/rows"
 )
 
-// keptBytes is the memory for forward passes that wait to serve a gradient.
-const keptBytes = 160 << 20
-
 // A ranker scores a population on some rows and finds the gradients of its
-// fittest, with as few forward passes as memory allows.
+// fittest, with as few forward passes as memory allows. Threads take shards of
+// the rows, whose sums are added in order.
 //
-// The passes through the first blocks of rows are kept, so those of the fittest
+// The passes through a shard's first blocks of rows are kept, so those of the fittest
 // are not repeated. Where there are more blocks, the losses on the first ones
 // foretell who will be fittest, and their gradients are taken along with their
 // scores. Only a genome that was not foreseen goes through the rows twice. None
@@ -30,65 +28,53 @@ type ranker struct {
 	objective network.Objective
 	values    float64
 
-	batches []network.Batch
-	kept    [][]*network.Pass // by block, then by genome
-	spare   *network.Pass
+	shards    []*shard
+	blockRows int
+	pool      *parallel.Pool // nil if the shards take turns on all threads
 
 	// After evaluate, losses holds each genome's mean loss and order lists the
-	// genomes from the fittest. The survivors have their gradients.
-	losses    []float64
-	order     []int
-	gradients [][]float32
+	// genomes from the fittest.
+	losses []float64
+	order  []int
 
 	wanted, found []bool
+
+	// The arguments of the sweep under way, and the tasks, which are bound once because binding allocates.
+	ctx                  context.Context
+	overdue              func() bool
+	beginTask, sweepTask func(worker, shard int)
 }
 
-// rankerBytes is the most memory that a population takes with its ranker.
-func rankerBytes(net *network.Network, population int) float64 {
-	return float64(population)*(8*float64(net.Size)+256) + keptBytes + float64(network.PassBytes(net, rows.BlockRows))
-}
-
-func newRanker(net *network.Network, engine *kernel.Engine, loss network.Loss, genomes [][]float32, survivors, mostRows int) *ranker {
-	size, blocks := len(genomes), rows.Blocks(mostRows)
+func newRanker(net *network.Network, engine *kernel.Engine, loss network.Loss, genomes [][]float32, survivors int, layout layout) *ranker {
+	size := len(genomes)
 	r := &ranker{
-		genomes: genomes, survivors: survivors, objective: network.Objective{Loss: loss},
-		batches: make([]network.Batch, blocks), spare: network.NewPass(net, engine),
-		losses: make([]float64, size), order: make([]int, size), wanted: make([]bool, size), found: make([]bool, size),
+		genomes: genomes, survivors: survivors, objective: network.Objective{Loss: loss}, blockRows: layout.blockRows,
+		losses: make([]float64, size), order: rows.Range(0, size), wanted: make([]bool, size), found: make([]bool, size),
 	}
-	for i := range size {
-		r.order[i], r.gradients = i, append(r.gradients, kernel.Floats(net.Size))
+	r.beginTask = func(_, i int) { r.shards[i].begin() }
+	r.sweepTask = func(_, i int) { r.shards[i].sweep(r.ctx, r.overdue) }
+	if pool := engine.Pool(); layout.shards >= pool.Threads() || layout.shards > 1 && net.Size <= smallNetwork {
+		r.pool = pool
 	}
-	if survivors == size {
-		return r // There is no ranking to wait for.
-	}
-	const passOverhead = 2 << 10
-	// A smaller network's passes take longer to fetch from memory than to repeat.
-	const worthKeeping = 100_000
-	if net.Size <= worthKeeping {
-		blocks = 1
-	}
-	r.keep(min(blocks, keptBytes/size/(network.PassBytes(net, min(mostRows, rows.BlockRows))+passOverhead)), net, engine)
-	return r
-}
-
-// keep gives every genome passes of its own for some blocks.
-func (r *ranker) keep(blocks int, net *network.Network, engine *kernel.Engine) {
-	for range blocks {
-		passes := make([]*network.Pass, len(r.genomes))
-		for i := range passes {
-			passes[i] = network.NewPass(net, engine)
+	for range layout.shards {
+		if r.pool != nil {
+			engine = engine.Serial()
 		}
-		r.kept = append(r.kept, passes)
+		r.shards = append(r.shards, newShard(r, net, engine, layout))
 	}
+	return r
 }
 
 // setRows sets the rows to rank on. The objective is the paper's: the loss
 // summed over outputs and averaged over rows, and halved if it is a square.
 func (r *ranker) setRows(all network.Rows) {
 	count := all.Input.Rows
-	r.batches = r.batches[:rows.Blocks(count)]
-	for b := range r.batches {
-		r.batches[b].Set(all.Range(rows.Block(count, b)))
+	for i, s := range r.shards {
+		own := evenPart(all, i, len(r.shards))
+		s.batches = s.batches[:kernel.CeilDiv(own.Input.Rows, r.blockRows)]
+		for b := range s.batches {
+			s.batches[b].Set(evenPart(own, b, len(s.batches)))
+		}
 	}
 	r.values, r.objective.Scale = all.Values(), 1/float32(count)
 	if r.objective.Loss == network.MSE {
@@ -96,37 +82,30 @@ func (r *ranker) setRows(all network.Rows) {
 	}
 }
 
-// evaluate fills losses, order and the survivors' gradients. Once it is overdue,
-// it leaves out the rows that it has not reached, until setRows is called again.
-func (r *ranker) evaluate(ctx context.Context, overdue func() bool) error {
-	clear(r.losses)
-	clear(r.found)
-	for b := range min(len(r.kept), len(r.batches)) {
-		for i, pass := range r.kept[b] {
-			r.losses[i] += r.forward(pass, i, b)
-		}
-	}
-	r.rank()
-	if err := r.sweep(ctx, overdue); err != nil {
-		return err
-	}
-	if r.rank(); slices.Contains(r.wanted, true) {
-		return r.sweep(ctx, nil)
-	}
-	return nil
+func evenPart(all network.Rows, part, parts int) network.Rows {
+	return all.Range(part*all.Input.Rows/parts, (part+1)*all.Input.Rows/parts)
 }
 
-func (r *ranker) forward(pass *network.Pass, genome, block int) float64 {
-	loss := pass.Forward(r.genomes[genome], &r.batches[block], r.objective).Reconstruction / r.values
-	if !kernel.Finite(loss) {
-		return math.Inf(1)
+// evaluate fills losses and order, and prepares the survivors' gradients. Once it is
+// overdue, it leaves out the rows that it has not reached, until setRows is called again.
+func (r *ranker) evaluate(ctx context.Context, overdue func() bool) error {
+	clear(r.found)
+	r.ctx, r.overdue = ctx, overdue
+	r.pool.Run(len(r.shards), r.beginTask)
+	for r.rank(); slices.Contains(r.wanted, true) && ctx.Err() == nil; r.rank() {
+		r.pool.Run(len(r.shards), r.sweepTask)
+		r.overdue = nil
 	}
-	return loss
+	return ctx.Err()
 }
 
 // rank orders the genomes by their losses so far, ties by index, and marks the
 // survivors that still lack a gradient as wanted.
 func (r *ranker) rank() {
+	clear(r.losses)
+	for _, s := range r.shards {
+		floats.Add(r.losses, s.losses)
+	}
 	slices.SortFunc(r.order, func(a, b int) int { return cmp.Or(cmp.Compare(r.losses[a], r.losses[b]), a-b) })
 	for rank, i := range r.order {
 		r.wanted[i] = rank < r.survivors && !r.found[i]
@@ -134,33 +113,12 @@ func (r *ranker) rank() {
 	}
 }
 
-// sweep finds the wanted gradients. The first sweep is given overdue, and also
-// adds every genome's loss on the blocks that are not kept.
-func (r *ranker) sweep(ctx context.Context, overdue func() bool) error {
-	score := overdue != nil
-	for b := range r.batches {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if score && b >= max(len(r.kept), 1) && overdue() {
-			floats.Scale(float64(len(r.batches))/float64(b), r.losses)
-			r.batches = r.batches[:b]
-			break
-		}
-		for i, wanted := range r.wanted {
-			pass := r.spare
-			switch {
-			case b < len(r.kept):
-				pass = r.kept[b][i]
-			case score:
-				r.losses[i] += r.forward(pass, i, b)
-			case wanted:
-				r.forward(pass, i, b)
-			}
-			if wanted {
-				pass.Backward(r.genomes[i], r.gradients[i], b > 0)
-			}
-		}
+// sumGradient adds up the shards' parts of a survivor's gradient, once after each evaluate.
+func (r *ranker) sumGradient(genome int) {
+	for _, s := range r.shards[1:] {
+		kernel.Axpy(r.gradient(genome), 1, s.gradients[genome])
 	}
-	return nil
 }
+
+// gradient is whole after sumGradient.
+func (r *ranker) gradient(genome int) []float32 { return r.shards[0].gradients[genome] }

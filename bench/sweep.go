@@ -2,11 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"regexp"
 	"runtime"
+	"runtime/pprof"
 	"slices"
 	"time"
 
@@ -66,6 +68,7 @@ expression that picks cells by name.`,
 	}
 	list := cmd.Flags().Bool("list", false, "only name the cells")
 	csvFile := cmd.Flags().String("csv", "", "also write every cell to this file")
+	profile := cmd.Flags().String("profile", "", "write a CPU profile of the Go API's cells to this file, with each one's name as the tag cell")
 	limit := cmd.Flags().Duration("peer-limit", 2*time.Minute, "time after which one job of a peer counts as hung")
 	return b.job(cmd, func(args []string) error {
 		pattern, err := regexp.Compile(append(args, "")[0])
@@ -81,6 +84,16 @@ expression that picks cells by name.`,
 				fmt.Fprintln(b.OutOrStdout(), c)
 			}
 			return nil
+		}
+		if *profile != "" {
+			file, err := os.Create(*profile)
+			if err == nil {
+				err = pprof.StartCPUProfile(file)
+			}
+			if err != nil {
+				return err
+			}
+			defer func() { pprof.StopCPUProfile(); _ = file.Close() }()
 		}
 		s := &sweep{bench: b, peers: peerService{b, map[int]*peerProcess{}, *limit}, answers: map[string]answer{}, ceilings: map[string]float64{}}
 		defer s.peers.close()
@@ -130,7 +143,8 @@ func (s *sweep) measure(c cell) (r result) {
 			return l, errors.Join(err, os.RemoveAll(t.leftover))
 		}
 	}
-	if r.lap, r.failure = s.best(ours, s.rounds); r.failure != nil {
+	pprof.Do(s.Context(), pprof.Labels("cell", c.String()), func(context.Context) { r.lap, r.failure = s.best(ours, s.rounds) })
+	if r.failure != nil {
 		return r
 	}
 	switch r.yardstick = t.yardstick(); {

@@ -79,8 +79,8 @@ func trainingTasks() (tasks []*task) {
 		discipline{
 			workload{rows: 8000, columns: 32, hidden: []int{64, 64, 11}}, simdTables, evoae.Config{Bytes: 4, Epochs: 5}, (*sweep).bytesPeer,
 		}.task("train-bytes"),
-		discipline{photos(320, 32, 32), allImages, evoae.Config{Network: "conv", Epochs: 1}, (*sweep).convolutionPeer}.task("train-conv"),
-		discipline{photos(320, 32, 32), allImages, evoae.Config{Task: "denoise", Epochs: 1}, (*sweep).denoiserPeer}.task("train-denoise"),
+		discipline{photos(36, 32, 32), allImages, evoae.Config{Network: "conv", Epochs: 10}, (*sweep).convolutionPeer}.task("train-conv"),
+		discipline{photos(36, 32, 32), allImages, evoae.Config{Task: "denoise", Epochs: 8}, (*sweep).denoiserPeer}.task("train-denoise"),
 	)
 }
 
@@ -96,7 +96,7 @@ func (d discipline) configFor(c cell) evoae.Config {
 		config.Scale = c.data.scale()
 	}
 	switch {
-	case c.size == tiny.name:
+	case c.size == tiny.name && c.data.kind != inColour:
 		config.Evaluations, config.Epochs = 30*config.Evaluations, 30*config.Epochs
 	case c.family == portable:
 		config.Evaluations, config.Epochs = config.Evaluations/5, (config.Epochs+4)/5

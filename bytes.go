@@ -63,9 +63,7 @@ func (m *Model) encodeBytes(t *feature.Table) (*feature.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	table, err := feature.FromMatrix(codes, size, m.codeNames()...)
-	if err == nil {
-		opaque.Open(table).Types = slices.Repeat([]cells.Type{{Kind: cells.Uint, Bits: 8}}, size)
-	}
-	return table, err
+	table := m.codeTable(&cells.Block{Rows: t.Len(), Bytes: codes})
+	opaque.Open(table).Types = slices.Repeat([]cells.Type{{Kind: cells.Uint, Bits: 8}}, size)
+	return table, nil
 }

@@ -136,58 +136,60 @@ func (all Books) Values() int { return all[len(all)-1].FirstValue + all[len(all)
 
 // Decode sets dst to the values that codes stand for, one code or many.
 func (all Books) Decode(dst []float32, codes []byte) {
+	size, width := all.Bytes(), all.Values()
 	clear(dst)
-	for code := range slices.Chunk(codes, all.Bytes()) {
-		for i := range all {
-			b := &all[i]
-			for stage, centre := range code[b.FirstByte:][:b.Bytes] {
-				kernel.Axpy(dst[b.FirstValue:][:b.Values], 1, b.Centres.Row(stage*Centres+int(centre)))
+	for i := range all {
+		b := &all[i]
+		// Going stage by stage, no sum waits for the one before.
+		for stage := range b.Bytes {
+			centres := b.Stage(stage).Data
+			for row := range len(codes) / size {
+				centre := int(codes[row*size+b.FirstByte+stage])
+				kernel.Axpy(dst[row*width+b.FirstValue:][:b.Values], 1, centres[centre*b.Values:][:b.Values])
 			}
 		}
-		dst = dst[all.Values():]
 	}
 }
 
 // A Quantiser is the memory for choosing bytes. One goroutine uses it at a time.
 type Quantiser struct {
-	product           kernel.Product
-	residuals, scores []float32
-	halfSquares       [Centres]float32
+	product        kernel.Product
+	missed, scores []float32
+	halfSquares    [Centres]float32
+	least, nearest [quantisedRows]float32
 }
+
+// quantisedRows are so few that their scores stay in the cache.
+const quantisedRows = 64
 
 // Encode sets codes to the bytes that [Codebooks] chooses for the rows of x.
 func (q *Quantiser) Encode(engine *kernel.Engine, codes []byte, x kernel.Matrix, books Books) {
 	size := books.Bytes()
 	for i := range books {
+		// missed is the centres so far less x. The nearest next one has the least missed·c + c·c/2.
 		b := &books[i]
-		residuals := kernel.View(kernel.Resize(&q.residuals, x.Rows*b.Values), x.Rows, b.Values)
-		kernel.Copy(residuals, x.ColRange(b.FirstValue, b.FirstValue+b.Values))
+		missed := kernel.View(kernel.Resize(&q.missed, x.Rows*b.Values), x.Rows, b.Values)
+		kernel.Copy(missed, x.ColRange(b.FirstValue, b.FirstValue+b.Values))
+		kernel.Combine(missed.Data, -1, missed.Data, 0, missed.Data)
 		for stage := range b.Bytes {
 			centres := b.Stage(stage)
 			for k := range Centres {
-				q.halfSquares[k] = float32(-kernel.Dot(centres.Row(k), centres.Row(k)) / 2)
+				centre := centres.Data[k*b.Values:][:b.Values]
+				q.halfSquares[k] = float32(kernel.Dot(centre, centre) / 2)
 			}
-			// The nearest centre has the largest x·c − c·c/2.
-			scores := kernel.View(kernel.Resize(&q.scores, x.Rows*Centres), x.Rows, Centres)
-			q.product = kernel.Product{C: scores, A: residuals, B: centres.T(), Bias: q.halfSquares[:]}
-			engine.Multiply(&q.product)
-			for row := range x.Rows {
-				nearest := argMax(scores.Row(row))
-				codes[row*size+b.FirstByte+stage] = byte(nearest)
-				kernel.Axpy(residuals.Row(row), -1, centres.Row(nearest))
+			for first := 0; first < x.Rows; first += quantisedRows {
+				rows := missed.RowRange(first, min(first+quantisedRows, x.Rows))
+				scores := kernel.View(kernel.Resize(&q.scores, Centres*rows.Rows), Centres, rows.Rows)
+				q.product = kernel.Product{C: scores.T(), A: rows, B: centres.T(), Bias: q.halfSquares[:]}
+				engine.Multiply(&q.product)
+				kernel.ColumnMinima(q.least[:], q.nearest[:], scores)
+				for row, nearest := range q.nearest[:rows.Rows] {
+					codes[(first+row)*size+b.FirstByte+stage] = byte(nearest)
+					kernel.Axpy(rows.Data[row*b.Values:][:b.Values], 1, centres.Data[int(nearest)*b.Values:][:b.Values])
+				}
 			}
 		}
 	}
-}
-
-func argMax(values []float32) (index int) {
-	most := values[0]
-	for i, v := range values {
-		if v > most {
-			index, most = i, v
-		}
-	}
-	return index
 }
 
 // WithCode returns a with one more operation at the end of its encoder, whose

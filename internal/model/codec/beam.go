@@ -2,6 +2,7 @@ package codec
 
 import (
 	"math"
+	"slices"
 
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/network"
@@ -10,7 +11,7 @@ import (
 // A group is a book, laid out for beam search.
 type group struct {
 	network.Book
-	// r·weights + squares is the squared distance from r to each centre, less that from the origin.
+	// (r, r·r)·weights + squares is the squared distance from r to each centre.
 	weights kernel.Matrix
 	squares []float32
 	// step is about the spacing of the group's codes along one value.
@@ -18,11 +19,13 @@ type group struct {
 }
 
 func newGroup(book network.Book) group {
-	g := group{Book: book, weights: kernel.NewMatrix(book.Bytes*book.Values, network.Centres), squares: make([]float32, book.Centres.Rows)}
+	g := group{Book: book, weights: kernel.NewMatrix(book.Bytes*(book.Values+1), network.Centres), squares: make([]float32, book.Centres.Rows)}
 	for stage := range book.Bytes {
-		kernel.Copy(g.stageWeights(stage), book.Stage(stage).T())
+		weights := g.stageWeights(stage)
+		kernel.Copy(weights.RowRange(0, g.Values), book.Stage(stage).T())
+		kernel.Combine(weights.Data, -2, weights.Data, 0, weights.Data)
+		kernel.Clamp(weights.Row(g.Values), 1, 1)
 	}
-	kernel.Combine(g.weights.Data, -2, g.weights.Data, 0, g.weights.Data)
 	for i := range g.squares {
 		g.squares[i] = float32(kernel.Dot(book.Centres.Row(i), book.Centres.Row(i)))
 	}
@@ -32,7 +35,7 @@ func newGroup(book network.Book) group {
 }
 
 func (g *group) stageWeights(stage int) kernel.Matrix {
-	return g.weights.RowRange(stage*g.Values, (stage+1)*g.Values)
+	return g.weights.RowRange(stage*(g.Values+1), (stage+1)*(g.Values+1))
 }
 
 // A metric measures a difference d as d·matrix·d. The matrix has a mean diagonal of 1.
@@ -55,20 +58,16 @@ type beam struct {
 	engine  *kernel.Engine
 	product kernel.Product
 	// codes and residuals describe the members; next* are room for their successors.
+	// A residual has one more value, for its measure.
 	codes, nextCodes         []groupCode
 	residuals, nextResiduals []float32
 	weighted, scores         []float32
-	squares                  [network.Centres]float32
-	best                     []candidate
+	squares, least, places   [network.Centres]float32
+	// A candidate's index is its member's times Centres, plus its centre.
+	candidates [beamWidth * network.Centres]kernel.Ranked
 }
 
 type groupCode [network.MaxGroupBytes]byte
-
-// A candidate is member index/Centres with centre index%Centres.
-type candidate struct {
-	distance float32
-	index    int32
-}
 
 func (b *beam) multiply(p kernel.Product) {
 	b.product = p
@@ -79,7 +78,7 @@ func (b *beam) multiply(p kernel.Product) {
 func (b *beam) measure(m *metric, g *group) {
 	kernel.Resize(&m.squares, len(g.squares))
 	for stage := max(0, g.Bytes-metricStages); stage < g.Bytes; stage++ {
-		weights, squares := g.stageWeights(stage), m.squares[stage*network.Centres:][:network.Centres]
+		weights, squares := g.stageWeights(stage).RowRange(0, g.Values), m.squares[stage*network.Centres:][:network.Centres]
 		weighted := reshape(&b.scores, g.Values, network.Centres)
 		b.multiply(kernel.Product{C: weighted, A: m.matrix, B: weights})
 		clear(squares)
@@ -89,65 +88,67 @@ func (b *beam) measure(m *metric, g *group) {
 	}
 }
 
-// nearest returns beamWidth codes near to target, the nearest first. m may be nil.
+// nearest returns so many codes near to target, the nearest first. m may be nil.
 // They last until the next call.
-func (b *beam) nearest(g *group, target []float32, m *metric) []groupCode {
+func (b *beam) nearest(g *group, target []float32, m *metric, count int) []groupCode {
 	b.codes = append(b.codes[:0], groupCode{})
-	copy(kernel.Resize(&b.residuals, g.Values), target)
+	copy(kernel.Resize(&b.residuals, g.Values+1), target)
 	for stage := range g.Bytes {
-		residuals := kernel.View(b.residuals, len(b.codes), g.Values)
+		residuals, left := kernel.View(b.residuals, len(b.codes), g.Values+1), g.Bytes-1-stage
 		weighted, squares := residuals, g.squares[stage*network.Centres:][:network.Centres]
-		if left := g.Bytes - 1 - stage; m != nil && left < metricStages {
+		if m != nil && left < metricStages {
 			share := 1 - float32(left)/metricStages
-			weighted = reshape(&b.weighted, residuals.Rows, g.Values)
-			b.multiply(kernel.Product{C: weighted, A: residuals, B: m.matrix})
+			weighted = reshape(&b.weighted, residuals.Rows, residuals.Cols)
+			b.multiply(kernel.Product{C: weighted.ColRange(0, g.Values), A: residuals.ColRange(0, g.Values), B: m.matrix})
 			kernel.Combine(weighted.Data, share, weighted.Data, 1-share, residuals.Data)
 			kernel.Combine(b.squares[:], share, m.squares[stage*network.Centres:][:network.Centres], 1-share, squares)
 			squares = b.squares[:]
 		}
+		for at := 0; at < len(weighted.Data); at += g.Values + 1 {
+			weighted.Data[at+g.Values] = float32(kernel.Dot(weighted.Data[at:][:g.Values], residuals.Data[at:][:g.Values]))
+		}
 		scores := reshape(&b.scores, residuals.Rows, network.Centres)
 		b.multiply(kernel.Product{C: scores, A: weighted, B: g.stageWeights(stage), Bias: squares})
-		b.best = b.best[:0]
-		for i := range scores.Rows {
-			b.offer(scores.Row(i), float32(kernel.Dot(weighted.Row(i), residuals.Row(i))), i*network.Centres)
+		var best []kernel.Ranked
+		if left > 0 {
+			best = b.best(scores, beamWidth)
+		} else {
+			best = b.best(scores, count)
+			slices.Sort(best)
 		}
-		b.extend(residuals, g.Stage(stage), stage)
+		b.extend(best, g, stage)
 	}
 	return b.codes
 }
 
-// offer keeps in best, in order, the nearest of those so far and those at distances base + scores.
-func (b *beam) offer(scores []float32, base float32, first int) {
-	for i := 0; i < len(scores); i++ {
-		if len(b.best) < beamWidth {
-			b.best = append(b.best, candidate{})
-		} else if i += firstBelow(scores[i:], b.best[beamWidth-1].distance-base); i == len(scores) {
-			return
-		}
-		best, distance, at := b.best, base+scores[i], len(b.best)-1
-		for ; at > 0 && best[at-1].distance > distance; at-- {
-			best[at] = best[at-1]
-		}
-		best[at] = candidate{distance, int32(first + i)}
+// best returns the candidates with the lowest scores, which it spoils. They all
+// end in those centres whose own best candidates are lowest, so it looks at no others.
+func (b *beam) best(scores kernel.Matrix, count int) []kernel.Ranked {
+	kernel.ColumnMinima(b.least[:], b.places[:], scores)
+	for centre, least := range &b.least {
+		b.candidates[centre] = kernel.Rank(least, int(b.places[centre])*network.Centres+centre)
 	}
-}
-
-func firstBelow(values []float32, limit float32) int {
-	for i, v := range values {
-		if v < limit {
-			return i
+	leaders, found := kernel.Smallest(b.candidates[:network.Centres], count), count
+	limit := leaders[count-1].Value()
+	for _, leader := range leaders {
+		scores.Data[leader.Index()] = limit
+		for at := leader.Index() % network.Centres; at < len(scores.Data); at += network.Centres {
+			if score := scores.Data[at]; score < limit {
+				b.candidates[found], found = kernel.Rank(score, at), found+1
+			}
 		}
 	}
-	return len(values)
+	return kernel.Smallest(b.candidates[:found], count)
 }
 
-// extend makes the best candidates the members.
-func (b *beam) extend(residuals, centres kernel.Matrix, stage int) {
-	next := reshape(&b.nextResiduals, len(b.best), residuals.Cols)
+// extend makes some candidates the members.
+func (b *beam) extend(best []kernel.Ranked, g *group, stage int) {
+	size, centres := g.Values, g.Stage(stage).Data
+	next := kernel.Resize(&b.nextResiduals, len(best)*(size+1))
 	b.nextCodes = b.nextCodes[:0]
-	for i, c := range b.best {
-		member, centre := int(c.index/network.Centres), int(c.index%network.Centres)
-		kernel.Combine(next.Row(i), 1, residuals.Row(member), -1, centres.Row(centre))
+	for i, c := range best {
+		member, centre := c.Index()/network.Centres, c.Index()%network.Centres
+		kernel.Combine(next[i*(size+1):][:size], 1, b.residuals[member*(size+1):][:size], -1, centres[centre*size:][:size])
 		b.nextCodes = append(b.nextCodes, b.codes[member])
 		b.nextCodes[i][stage] = byte(centre)
 	}

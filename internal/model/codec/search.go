@@ -144,7 +144,7 @@ func (s *search) copyParents(count int) {
 
 // propose gives one group of a parent's children the codes nearest to a target.
 func (s *search) propose(parent, count int, g *group, target []float32, m *metric) {
-	for i, code := range s.nearest(g, target, m)[:count] {
+	for i, code := range s.nearest(g, target, m, count) {
 		copy(s.children[(parent*count+i)*s.Books.Bytes()+g.FirstByte:], code[:g.Bytes])
 	}
 }

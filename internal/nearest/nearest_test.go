@@ -74,9 +74,20 @@ func TestEveryFamilyFindsTheSame(t *testing.T) {
 	}
 }
 
+// In few dimensions a query passes over most cells, and many points lie on their borders.
+func TestPassingOverCellsLosesNoNeighbour(t *testing.T) {
+	grid := func(r *rand.Rand, _ int) float64 { return 1e4 + float64(r.IntN(40)) }
+	for i, spread := range append(spreads, grid) {
+		points := draw(800, 1+i%3, 1, spread)
+		if !slices.Equal(Search(points, points, 4, true), bruteForce(points, points, 4, true)) {
+			t.Errorf("spread %d: the neighbours differ from those of brute force", i)
+		}
+	}
+}
+
 func BenchmarkSearch(b *testing.B) {
 	points := draw(100_000, 32, 1, spreads[0])
 	for b.Loop() {
-		Search(points.RowRange(0, 10_000), points, 10, true)
+		Search(points, points, 10, true)
 	}
 }

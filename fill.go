@@ -2,7 +2,6 @@ package evoae
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/model"
@@ -17,18 +16,11 @@ func (m *Model) Fill(t *feature.Table) (*feature.Table, error) {
 	if err := m.checkTable(t); err != nil {
 		return nil, err
 	}
-	size := m.runner().BlockRows()
-	blocks := make([][]feature.Filling, t.Len()/size+1)
-	err := m.runner().EachBlock(t, func(b *model.Block, first int) {
-		b.EachFilling(func(f feature.Filling) {
-			f.Row += int32(first)
-			blocks[first/size] = append(blocks[first/size], f)
-		})
-	})
+	fillings, err := m.runner().Fillings(t)
 	if err != nil {
 		return nil, err
 	}
-	return m.Schema().Filled(t, slices.Concat(blocks...))
+	return m.Schema().Filled(t, fillings)
 }
 
 // FillRows copies rows to filled, with their gaps filled as by [Model.Fill]. They

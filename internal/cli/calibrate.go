@@ -42,6 +42,9 @@ func (c *calibrateCommand) run(cmd *cobra.Command, args []string) error {
 	if c.output == "" || c.output == "-" {
 		return usageErrorf("name the new model with -o, such as -o recalibrated.evoae")
 	}
+	if err := checkWithoutData(cmd.Flags(), "output", "false-alarm-rate"); err != nil && len(args) == 1 {
+		return err
+	}
 	before, err := c.open(cmd, args)
 	if err != nil {
 		return err

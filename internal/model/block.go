@@ -18,7 +18,7 @@ type Block struct {
 
 	input  []float32
 	bytes  []byte
-	solver Solver
+	solver solver
 }
 
 // Release gives the block back.
@@ -49,10 +49,7 @@ func (b *Block) ScaleRecord(record map[string]any) (err error) {
 }
 
 func (b *Block) estimateGaps() {
-	r := b.runner
-	for row := 0; r.filler != nil && len(b.Gaps) > 0 && row < b.Rows; row++ {
-		b.solver.fill(r.filler, r.model.Schema, b.Row(row), GapsOf(b.Gaps, row))
-	}
+	b.solver.fill(b.runner.filler, b.runner.model.Schema, &b.Matrix, b.Gaps)
 }
 
 // Encode writes the rows' codes to codes. Of bytes it writes the values that they stand for.

@@ -48,13 +48,14 @@ func FitLinearFiller(pool *parallel.Pool, schema *feature.Schema, s Sample) *Fil
 	// Each round shrinks the error by about the share of gaps.
 	share := float64(slices.Max(s.GapCounts(len(schema.Inputs())))) / float64(s.Len()+1)
 	rounds := min(20, int(math.Ceil(math.Log(1e-6)/math.Log(share))))
+	var before []float64
 	for round := 0; ; round++ {
 		components, err := pca.Fit(context.Background(), pool, z, min(fillerRank, width, z.Rows))
 		if err != nil { // Without components, a gap takes its column's mean.
 			components, round = &pca.PCA{Mean: make([]float32, width), Components: kernel.NewMatrix(1, width), Variances: []float64{0}}, rounds
 		}
 		f, rest := newFiller(components, z.Rows)
-		if round == rounds {
+		if round == rounds || before != nil && settled(before, components.Variances) {
 			kernel.MulAdd(f.Centre, centre, 1, components.Mean, spread)
 			f.Spread = spread
 			return f
@@ -64,7 +65,15 @@ func FitLinearFiller(pool *parallel.Pool, schema *feature.Schema, s Sample) *Fil
 		kernel.Axpy(z.Data, -1, drawn)
 		f.Fill(pool, schema, &rows)
 		kernel.Axpy(z.Data, 1, drawn)
+		before = components.Variances
 	}
+}
+
+// settled reports whether a round has changed no variance by more than its draws do.
+func settled(before, after []float64) bool {
+	const share = 0.05
+	floor := leastNoise * after[0]
+	return slices.EqualFunc(before, after, func(a, b float64) bool { return math.Abs(a-b) <= share*(b+floor) })
 }
 
 // standardise centres the features on their known values and scales the numbers, with 0 in each gap.

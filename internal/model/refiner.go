@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/network"
 )
@@ -57,30 +56,22 @@ const (
 	Stretches = 16
 )
 
-// Inputs writes the networks' inputs for a row that has linear estimates in its unknown features.
+// Inputs writes the networks' inputs for a row that has linear estimates where unknown is 1.
 // Ranks let a network tell apart the many small values of a skewed column.
-func (r *Refiner) Inputs(dst []float32, f *Filler, row []float32, unknown []int) {
+func (r *Refiner) Inputs(dst []float32, f *Filler, row, unknown []float32) {
 	width := len(row)
 	values, gaps, ranks := dst[:width], dst[width:2*width], dst[2*width:3*width]
 	kernel.Combine(values, 1, row, -1, f.Centre)
 	kernel.Div(values, values, f.Spread)
-	for i, x := range row {
-		quantiles, j := (*[Stretches + 1]float32)(r.Quantiles[i*(Stretches+1):]), 0
-		for step := Stretches / 2; step > 0; step /= 2 {
-			above := 0 // This form compiles without a branch, which could not be predicted.
-			if x >= quantiles[j+step] {
-				above = 1
-			}
-			j += above * step
-		}
-		rank := float32(j) + (x-quantiles[j])/(quantiles[j+1]-quantiles[j])
-		ranks[i] = RankReach * (2*rank/Stretches - 1)
+	for i, x := range row { // It finds the quarter, and then the stretch.
+		quantiles := (*[Stretches + 1]float32)(r.Quantiles[i*(Stretches+1):])
+		j := 4 * (kernel.OneIf(x >= quantiles[4]) + kernel.OneIf(x >= quantiles[8]) + kernel.OneIf(x >= quantiles[12])) & 12
+		j = (j + kernel.OneIf(x >= quantiles[j+1]) + kernel.OneIf(x >= quantiles[j+2]) + kernel.OneIf(x >= quantiles[j+3])) & 15
+		ranks[i] = (float32(j-Stretches/2) + (x-quantiles[j])/(quantiles[j+1]-quantiles[j])) * (2.0 * RankReach / Stretches)
 	}
 	kernel.Clamp(ranks, -RankReach, RankReach)
-	clear(gaps)
-	for _, i := range unknown {
-		gaps[i], ranks[i] = 1, 0
-	}
+	kernel.MulAdd(ranks, ranks, -1, ranks, unknown)
+	copy(gaps, unknown)
 	kernel.Clamp(values, -LargestInput, LargestInput)
 }
 
@@ -95,18 +86,4 @@ func (f *Filler) Refined(r *Refiner) *Filler {
 		refined.predictors = append(refined.predictors, network.NewPredictor(net, parameters))
 	}
 	return &refined
-}
-
-func (s *Solver) refine(f *Filler, row []float32) {
-	width := len(row)
-	memory := kernel.Resize(&s.signals, (InputsPerFeature+1)*width)
-	correction, inputs := memory[:width], memory[width:]
-	f.refiner.Inputs(inputs, f, row, s.Unknown)
-	for _, predictor := range f.predictors {
-		predictor.Reconstruct(correction, inputs)
-		for _, i := range s.Unknown {
-			row[i] += correction[i] * f.Spread[i] / float32(len(f.predictors))
-		}
-	}
-	kernel.Clamp(row, -feature.MaxScaled, feature.MaxScaled)
 }

@@ -51,12 +51,17 @@ func (s Sample) Row(i int) []float32 { return s.Matrix.Row(s.Index(i)) }
 
 // GapsOf returns one row's part of a matrix's gaps.
 func GapsOf(gaps []feature.Gap, row int) []feature.Gap {
-	from := sort.Search(len(gaps), func(i int) bool { return int(gaps[i].Row) >= row })
+	from := firstGap(gaps, row)
 	to := from
 	for to < len(gaps) && int(gaps[to].Row) == row {
 		to++
 	}
 	return gaps[from:to]
+}
+
+// firstGap returns the place of the first gap in a row or after it.
+func firstGap(gaps []feature.Gap, row int) int {
+	return sort.Search(len(gaps), func(i int) bool { return int(gaps[i].Row) >= row })
 }
 
 // Gather fills dst, whose memory it reuses, with the sample's rows from first up to end.

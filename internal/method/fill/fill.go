@@ -57,9 +57,11 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 		return nil, configure.Errorf("task", "a gap is filled from the other columns of its row, and there is only one")
 	}
 	p := plan{schema: r.Schema, population: cmp.Or(c.Population, 2)}
+	notes := r.Notes
 	if p.pca, err = linear.Network(r, c.Code); err != nil {
 		return nil, err
 	}
+	r.Notes = notes // The code has no part in filling.
 	hidden := c.Hidden
 	if len(hidden) == 0 {
 		hidden = chooseWidths(count)

@@ -118,6 +118,7 @@ func (h *hiddenCells) report(run *driver.Run, schema *feature.Schema, strength f
 		c := &schema.Inputs()[i]
 		ours, theirs, name := h.columnError(c, estimates), h.columnError(c, means), cells.Quote(c.Name)
 		switch {
+		case c.Constant || len(c.Categories) == 1:
 		case math.IsNaN(ours):
 			run.Note("%s has no value in those rows", name)
 		case c.Kind != feature.Number:

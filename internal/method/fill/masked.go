@@ -3,10 +3,12 @@ package fill
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/random"
 	"github.com/evoae/evoae/internal/rows"
 )
 
@@ -16,8 +18,6 @@ const (
 	// visibleWeight is the weight in the loss of a cell that is not hidden. Leaving such cells
 	// as they are keeps a network from memorising a small table.
 	visibleWeight = 0.5
-	// roughTolerance is enough for the linear estimates in training, and takes fewer steps.
-	roughTolerance = 1e-4
 )
 
 // masked is a source that hides cells anew in every batch. Its input is the
@@ -29,36 +29,60 @@ type masked struct {
 	refiner *model.Refiner
 }
 
+// A room is the memory for masking a batch.
+type room struct {
+	solver
+	shares, visible, unknown, estimated []float32
+}
+
+var rooms = sync.Pool{New: func() any { return &room{solver: solver{engine: kernel.NewEngine(nil, kernel.Float32)}} }}
+
 // Gather implements [rows.Source].
 func (m masked) Gather(dst *rows.Batch, list []int, draw rows.Draw) {
 	m.Source.Gather(dst, list, draw)
-	width, columns, stream := dst.Target.Cols, m.schema.Inputs(), draw.Key.Stream()
+	r := rooms.Get().(*room)
+	defer rooms.Put(r)
+	count, width, f := len(list), dst.Target.Cols, m.filler
 	if len(dst.Known) == 0 {
-		kernel.Clamp(kernel.Resize(&dst.Known, len(list)*width), 1, 1)
+		kernel.Clamp(kernel.Resize(&dst.Known, count*width), 1, 1)
 	}
-	input, estimated := dst.SeparateInput(model.InputsPerFeature*width), make([]float32, width)
-	var solver model.Solver
-	for i := range list {
-		target, weights := dst.Target.Row(i), dst.Known[i*width:][:width]
-		share := leastHidden + (mostHidden-leastHidden)*stream.Float64()
-		solver.Unknown = solver.Unknown[:0]
-		for j := range columns {
-			c := &columns[j]
-			hidden := stream.Float64() < share || weights[c.Start] == 0
-			for f := c.Start; f < c.Start+c.Width; f++ {
-				if hidden {
-					solver.Unknown = append(solver.Unknown, f)
-				} else {
-					weights[f] = visibleWeight
-				}
-			}
+	unknown, estimated := reshape(&r.unknown, count, width), reshape(&r.estimated, count, width)
+	kernel.Copy(unknown, m.drawVisible(r, count, draw.Key).T())
+	kernel.Mul(unknown.Data, 1, unknown.Data, dst.Known)
+	kernel.Axpy(dst.Known, visibleWeight-1, unknown.Data)
+	kernel.Clamp(estimated.Data, 1, 1)
+	kernel.Combine(unknown.Data, -1, unknown.Data, 1, estimated.Data)
+
+	r.estimate(f, estimated, dst.Target, unknown)
+	input := dst.SeparateInput(model.InputsPerFeature * width)
+	for i := range count {
+		m.refiner.Inputs(input.Row(i), f, estimated.Row(i), unknown.Row(i))
+		target := dst.Target.Row(i)
+		kernel.Axpy(target, -1, estimated.Row(i))
+		kernel.Div(target, target, f.Spread)
+	}
+}
+
+// drawVisible returns a row for each feature, with 1 for the batch's rows that may show it and 0 for those that hide it.
+func (m masked) drawVisible(r *room, count int, key random.Key) kernel.Matrix {
+	const sharesStream, cellsStream = -20, -21
+	visible, shares := reshape(&r.visible, m.schema.Width(), count), kernel.Resize(&r.shares, count)
+	kernel.Uniform(shares, key.With(sharesStream), leastHidden, mostHidden)
+	kernel.Uniform(visible.Data, key.With(cellsStream), 0, 1)
+	columns := m.schema.Inputs()
+	for i := range columns {
+		first := visible.Row(columns[i].Start)
+		kernel.Axpy(first, -1, shares)
+		for j := 1; j < columns[i].Width; j++ {
+			copy(visible.Row(columns[i].Start+j), first)
 		}
-		copy(estimated, target)
-		solver.Solve(m.filler, estimated, roughTolerance)
-		m.refiner.Inputs(input.Row(i), m.filler, estimated, solver.Unknown)
-		kernel.Axpy(target, -1, estimated)
-		kernel.Div(target, target, m.filler.Spread)
 	}
+	kernel.Step.Apply(visible.Data, visible.Data)
+	return visible
+}
+
+func reshape(room *[]float32, rows, cols int) kernel.Matrix {
+	return kernel.View(kernel.Resize(room, rows*cols), rows, cols)
 }
 
 // quantiles returns those of each feature's known values, as a refiner stores them.

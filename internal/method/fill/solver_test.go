@@ -1,0 +1,44 @@
+package fill
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/must"
+)
+
+func TestRoughEstimatesAreNearTheExactOnes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const count = 150
+		width, random := rapid.IntRange(2, 70).Draw(t, "width"), rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		values, unknown := make([]float32, count*width), kernel.NewMatrix(count, width)
+		for i := 0; i < len(values); i += width {
+			cause := random.NormFloat64()
+			for j := range width {
+				values[i+j] = float32(float64(j+1) * (3 + cause + 0.5*random.NormFloat64()))
+				if random.IntN(4) == 0 {
+					values[i+j], unknown.Data[i+j] = float32(math.NaN()), 1
+				}
+			}
+		}
+		table := must.Have(feature.FromMatrix(values, width))
+		schema := must.Have(feature.Fit(table, feature.Options{Scale: "none"}))
+		m := must.Have(schema.Transform(table))
+		filler, rough := model.FitLinearFiller(nil, schema, model.Sample{Matrix: m}), kernel.NewMatrix(count, width)
+		s := solver{engine: kernel.NewEngine(nil, kernel.Float32)}
+		s.estimate(filler, rough, kernel.View(slices.Clone(m.Values), count, width), unknown)
+		filler.Fill(nil, schema, m)
+		for i, exact := range m.Values {
+			if off := math.Abs(float64((rough.Data[i] - exact) / filler.Spread[i%width])); !(off <= 0.1*float64(unknown.Data[i])) {
+				t.Fatalf("value %d is %v, not %v", i, rough.Data[i], exact)
+			}
+		}
+	})
+}

@@ -365,3 +365,19 @@ func BenchmarkSeries(b *testing.B) {
 		b.ReportMetric(float64(b.N*rows)/b.Elapsed().Seconds(), "rows/s")
 	})
 }
+
+func TestASpikeInASmoothSignalIsBlamedOnItsOwnRow(t *testing.T) {
+	smooth := func(from, rows int) logbook {
+		l := logbook{header: []string{"heat"}}
+		for row := from; row < from+rows; row++ {
+			l.rows = append(l.rows, []string{fmt.Sprint(10*math.Sin(float64(row)/23) + 10*math.Sin(float64(row)/37.7))})
+		}
+		return l
+	}
+	m, later := trainSeries(t, smooth(0, 6000), evoae.Config{}), smooth(6000, 2000)
+	later.add(1000, 0, 9)
+	got := incidentsOf(m, later)
+	if len(got) != 1 || got[0].StartRow != 1001 || !strings.HasPrefix(later.rows[1000][0], got[0].Reasons[0].Seen[:4]) {
+		t.Errorf("want one incident from row 1001, which is %s, got %+v", later.rows[1000][0], got)
+	}
+}

@@ -21,7 +21,9 @@ func (g *graph) seriesScore(s *model.Series, schema *feature.Schema, in rows) va
 	w := window{g, g.op("Range", g.scalar(int64Type, 0), count, 1.0)}
 	seen := g.asColumn(g.cast(g.op("Add", w.index, 1.0), float32Type))
 
-	d := w.bridge(w.deviations(s, in.scaled, schema.Width()), g.gaps(in, schema), s)
+	gaps := g.gaps(in, schema)
+	d := w.bridge(w.deviations(s, in.scaled, schema.Width()), gaps, s)
+	drifting := d
 	if slices.Max(s.Drifting) > 0 {
 		sums := g.op("Mul", w.mean(w.sums(d), s.DriftRows), float64(s.DriftRows))
 		d = g.op("Sub", d, g.op("Mul", g.op("Div", sums, g.op("Min", seen, float64(s.DriftRows))), g.vector(s.Drifting)))
@@ -35,7 +37,13 @@ func (g *graph) seriesScore(s *model.Series, schema *feature.Schema, in rows) va
 	}
 	parts := []value{g.op("Sqrt", g.op("Div", g.fold("Add", errors), g.op("Max", g.fold("Add", counts), 1.0)))}
 	for _, level := range s.Levels {
-		parts = append(parts, g.op("Mul", g.op("Abs", w.mean(sums, level.Rows)), g.vector(level.Gain)))
+		var watched value
+		if level.Jump {
+			watched = w.jump(drifting, gaps)
+		} else {
+			watched = w.mean(sums, level.Rows)
+		}
+		parts = append(parts, g.op("Mul", g.op("Abs", watched), g.vector(level.Gain)))
 	}
 	score := w.highest(g.join(parts))
 	score = g.op("Min", w.highest(w.back(score, 1, model.HoldRows)), g.op("Mul", score, model.HoldFactor))
@@ -81,6 +89,14 @@ func (w window) bridge(d, gaps value, s *model.Series) value {
 		open, fading = w.op("Mul", open, w.earlier(open, reach)), w.op("Mul", fading, fading)
 	}
 	return d
+}
+
+// jump gives what a [model.Level] with Jump watches.
+func (w window) jump(d, gaps value) value {
+	one, two := w.op("Sub", d, w.earlier(d, 1)), w.op("Sub", d, w.earlier(d, 2))
+	jump := w.op("Max", w.op("Min", one, two), w.op("Min", w.op("Max", one, two), 0.0))
+	known := w.cast(w.op("Not", gaps), float32Type)
+	return w.fold("Mul", []value{jump, known, w.earlier(known, 1), w.earlier(known, 2)})
 }
 
 // earlier gives, for each row of a matrix, the one so many before it, or zeros.

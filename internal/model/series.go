@@ -33,7 +33,7 @@ const (
 // mean over the last DriftRows. The score is the larger of
 //
 //	√(mean error of the Autoencoders whose windows are full)
-//	the largest |mean of d over Rows|·Gain of any of the Levels
+//	the largest |what it watches of d|·Gain of any of the Levels
 //
 // held as HoldRows says, and at least Novelty for an unseen category or an outage.
 type Series struct {
@@ -85,8 +85,11 @@ func (r *Rhythm) Position(local float64) float64 {
 }
 
 // A Level watches each feature's mean over some rows, for a shift that noise hides from a window's shape.
+// With Jump it watches instead how far a deviation lies beyond both of the two before it, for a spike in a smooth
+// signal. That keeps its drift, and is zero unless all three rows have the value.
 type Level struct {
 	Rows int       `json:"rows"`
+	Jump bool      `json:"jump,omitempty"`
 	Gain []float32 `json:"-"`
 }
 

@@ -8,18 +8,19 @@ import (
 
 // An Autoencoder runs a [model.WindowAutoencoder]. One goroutine uses it at a time.
 type Autoencoder struct {
-	codebook       *kmeans.Codebook
-	basis          kernel.Matrix
-	searcher       kmeans.Searcher
-	nearest        []int32
-	codes, rebuilt []float32
+	stored                   *model.WindowAutoencoder
+	codebook                 *kmeans.Codebook
+	basis                    kernel.Matrix
+	searcher                 kmeans.Searcher
+	nearest                  []int32
+	codes, rebuilt, weighted []float32
 }
 
 // NewAutoencoder prepares a, which needs no weights yet.
 func NewAutoencoder(a *model.WindowAutoencoder) *Autoencoder {
 	size := len(a.Codebook) / a.Centres
 	return &Autoencoder{
-		codebook: kmeans.NewCodebook(kernel.View(a.Codebook, a.Centres, size)), basis: kernel.View(a.Basis, a.Rank, size),
+		stored: a, codebook: kmeans.NewCodebook(kernel.View(a.Codebook, a.Centres, size)), basis: kernel.View(a.Basis, a.Rank, size),
 		searcher: kmeans.Searcher{Engine: kernel.NewEngine(nil, kernel.Float32)},
 	}
 }
@@ -37,8 +38,17 @@ func (a *Autoencoder) Subtract(windows kernel.Matrix) {
 	codes, rebuilt := resized(&a.codes, windows.Rows, a.basis.Rows), resized(&a.rebuilt, windows.Rows, windows.Cols)
 	a.searcher.Engine.Multiply(&kernel.Product{C: codes, A: windows, B: a.basis.T()})
 	a.searcher.Engine.Multiply(&kernel.Product{C: rebuilt, A: codes, B: a.basis})
-	for row := range windows.Rows {
-		kernel.Axpy(windows.Row(row), -1, rebuilt.Row(row))
+	kernel.Axpy(windows.Data, -1, rebuilt.Data)
+}
+
+// measure is Subtract, and sets each window's error.
+func (a *Autoencoder) measure(errors *[]float32, windows kernel.Matrix) {
+	a.Subtract(windows)
+	weighted, judged := kernel.Resize(&a.weighted, windows.Cols), windows.Cols/a.stored.Steps*a.stored.Judged
+	for row := range kernel.Resize(errors, windows.Rows) {
+		r := windows.Row(row)
+		kernel.Mul(weighted, 1, r, a.stored.Weights)
+		(*errors)[row] = float32(kernel.Dot(weighted[:judged], r[:judged]) / max(1, kernel.Dot(weighted[judged:], r[judged:])))
 	}
 }
 

@@ -39,10 +39,13 @@ func (s *Scorer) Explain(r *Result, row []float32, most int) (blames []anomaly.B
 // squares returns each feature's part in a row's score, and how far it lies from what was expected.
 func (s *Scorer) squares(r *Result) (squares, residual []float32) {
 	width := s.schema.Width()
-	squares, residual = make([]float32, width), s.means[0].Row(r.index)
+	squares, residual = make([]float32, width), r.block.watched[0].Row(r.index)
 	if r.level >= 0 {
-		kernel.Mul(squares, 1, s.means[r.level].Row(r.index), s.series.Levels[r.level].Gain)
-		kernel.Mul(squares, 1, squares, squares)
+		level, watched := &s.series.Levels[r.level], r.block.watched[r.level].Row(r.index)
+		kernel.Mul(squares, 1, watched, level.Gain)
+		if kernel.Mul(squares, 1, squares, squares); level.Rows == 1 {
+			residual = watched
+		}
 		return squares, residual
 	}
 	var largest float32
@@ -50,13 +53,13 @@ func (s *Scorer) squares(r *Result) (squares, residual []float32) {
 		if r.Seen < a.Rows() {
 			continue
 		}
-		m := &s.members[i]
-		for at, v := range m.residuals.Row(r.index)[:a.Judged*width] {
+		left, loss := r.block.residuals[i].Row(r.index), r.block.errors[i][r.index]
+		for at, v := range left[:a.Judged*width] {
 			squares[at%width] += a.Weights[at] * v * v
 		}
 		// A linear autoencoder follows a fault part of the way, so its reconstruction is no expectation.
-		if a.Rank == 0 && m.errors[r.index] > largest {
-			largest, residual = m.errors[r.index], m.residuals.Row(r.index)[:width]
+		if a.Rank == 0 && loss > largest {
+			largest, residual = loss, left[:width]
 		}
 	}
 	return squares, residual

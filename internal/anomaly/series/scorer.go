@@ -27,11 +27,19 @@ type Scorer struct {
 	maxGroups int
 	groups    map[string]*group
 
-	// The rest is for the block of rows at hand.
+	autoencoders []*Autoencoder
+	// While the autoencoders work on one block, the other is handed out and filled anew.
+	blocks [2]block
+}
+
+// A block is some rows on their way to a score.
+type block struct {
 	results []Result
-	members []member
-	// means has, for each level, the mean deviations of each row.
-	means []kernel.Matrix
+	// For each autoencoder, residuals has each row's window and then what its reconstruction leaves, and errors what that weighs.
+	residuals []kernel.Matrix
+	errors    [][]float32
+	// watched has, for each level, what it sees of each row.
+	watched []kernel.Matrix
 }
 
 type group struct {
@@ -41,14 +49,6 @@ type group struct {
 	recent [model.HoldRows]float32
 }
 
-type member struct {
-	*Autoencoder
-	// residuals has each row's window, and then what its reconstruction leaves.
-	residuals kernel.Matrix
-	weighted  []float32
-	errors    []float32
-}
-
 // A Result is the score of one row.
 type Result struct {
 	Score float32
@@ -56,6 +56,7 @@ type Result struct {
 	Seen int
 
 	group *group
+	block *block
 	// index is the row's place in its block.
 	index int
 	// novel is the input that is unseen or out, and level the level that sets the score. Either may be -1.
@@ -64,9 +65,13 @@ type Result struct {
 
 // NewScorer returns a scorer that has seen no rows, and takes at most maxGroups groups.
 func NewScorer(s *model.Series, schema *feature.Schema, maxGroups int) *Scorer {
-	scorer := &Scorer{series: s, schema: schema, maxGroups: maxGroups, groups: map[string]*group{}, means: make([]kernel.Matrix, len(s.Levels))}
+	scorer := &Scorer{series: s, schema: schema, maxGroups: maxGroups, groups: map[string]*group{}}
 	for i := range s.Autoencoders {
-		scorer.members = append(scorer.members, member{Autoencoder: NewAutoencoder(&s.Autoencoders[i])})
+		scorer.autoencoders = append(scorer.autoencoders, NewAutoencoder(&s.Autoencoders[i]))
+	}
+	for i := range scorer.blocks {
+		count := len(s.Autoencoders)
+		scorer.blocks[i] = block{residuals: make([]kernel.Matrix, count), errors: make([][]float32, count), watched: make([]kernel.Matrix, len(s.Levels))}
 	}
 	return scorer
 }
@@ -97,30 +102,39 @@ func (s *Scorer) Check(keys []Key) (row int, err error) {
 func (s *Scorer) Score(pool *parallel.Pool, rows *feature.Matrix, keys []Key, visit func(row int, r *Result)) {
 	size := max(8, min(256, 1<<14/rows.Width))
 	if pool == nil && rows.Rows > size {
-		pool = parallel.NewPool(min(len(s.members), runtime.GOMAXPROCS(0)))
+		pool = parallel.NewPool(min(1+len(s.autoencoders), runtime.GOMAXPROCS(0)))
 		defer pool.Close()
 	}
-	for first := 0; first < rows.Rows; first += size {
-		s.gather(rows, keys, first, min(size, rows.Rows-first))
-		pool.Run(len(s.members), func(_, i int) { s.members[i].measure(&s.series.Autoencoders[i]) })
-		for i := range s.results {
-			s.combine(&s.results[i])
-			visit(first+i, &s.results[i])
-		}
+	measured, other := &s.blocks[0], &s.blocks[1]
+	measured.results, other.results = measured.results[:0], other.results[:0]
+	for next := 0; next < rows.Rows+2*size; next, measured, other = next+size, other, measured {
+		pool.Run(1+len(s.autoencoders), func(_, job int) {
+			if job > 0 {
+				if i := job - 1; len(measured.results) > 0 {
+					s.autoencoders[i].measure(&measured.errors[i], measured.residuals[i])
+				}
+				return
+			}
+			for i := range other.results {
+				s.combine(&other.results[i])
+				visit(next-2*size+i, &other.results[i])
+			}
+			if other.results = other.results[:0]; next < rows.Rows {
+				s.gather(other, rows, keys[next:min(next+size, rows.Rows)], next)
+			}
+		})
 	}
 }
 
-// gather pushes a block of rows to their tracks, and copies each row's windows and means.
-func (s *Scorer) gather(rows *feature.Matrix, keys []Key, first, count int) {
-	s.results = s.results[:0]
-	for i := range s.members {
-		m := &s.members[i]
-		m.residuals = resized(&m.residuals.Data, count, s.series.Autoencoders[i].Steps*rows.Width)
+// gather pushes the rows from first on to their tracks, and copies what is measured of each to a block.
+func (s *Scorer) gather(b *block, rows *feature.Matrix, keys []Key, first int) {
+	for i := range b.residuals {
+		b.residuals[i] = resized(&b.residuals[i].Data, len(keys), s.series.Autoencoders[i].Steps*rows.Width)
 	}
-	for i := range s.means {
-		s.means[i] = resized(&s.means[i].Data, count, rows.Width)
+	for i := range b.watched {
+		b.watched[i] = resized(&b.watched[i].Data, len(keys), rows.Width)
 	}
-	for index, key := range keys[first:][:count] {
+	for index, key := range keys {
 		g := s.groups[key.Group]
 		if g == nil {
 			g = &group{Track: NewTrack(s.series, s.schema, key.Group)}
@@ -130,39 +144,29 @@ func (s *Scorer) gather(rows *feature.Matrix, keys []Key, first, count int) {
 			g.Restart()
 		}
 		novel := g.Push(rows.Row(first+index), model.GapsOf(rows.Gaps, first+index), key.Local)
-		s.results = append(s.results, Result{Seen: g.Len(), group: g, index: index, novel: novel})
-		for i := range s.members {
-			g.Window(s.members[i].residuals.Row(index), &s.series.Autoencoders[i])
+		b.results = append(b.results, Result{Seen: g.Len(), group: g, block: b, index: index, novel: novel})
+		for i := range b.residuals {
+			g.Window(b.residuals[i].Row(index), &s.series.Autoencoders[i])
 		}
-		for i, level := range s.series.Levels {
-			g.Mean(s.means[i].Row(index), level.Rows)
+		for i := range b.watched {
+			g.Watch(b.watched[i].Row(index), &s.series.Levels[i])
 		}
-	}
-}
-
-func (m *member) measure(a *model.WindowAutoencoder) {
-	m.Subtract(m.residuals)
-	weighted, judged := kernel.Resize(&m.weighted, len(a.Weights)), len(a.Weights)/a.Steps*a.Judged
-	for row := range kernel.Resize(&m.errors, m.residuals.Rows) {
-		r := m.residuals.Row(row)
-		kernel.Mul(weighted, 1, r, a.Weights)
-		m.errors[row] = float32(kernel.Dot(weighted[:judged], r[:judged]) / max(1, kernel.Dot(weighted[judged:], r[judged:])))
 	}
 }
 
 // combine sets a row's score from its errors and means, and from its group's recent scores.
 func (s *Scorer) combine(r *Result) {
 	var sum, full float64
-	for i := range s.members {
+	for i := range s.autoencoders {
 		if r.Seen >= s.series.Autoencoders[i].Rows() {
-			sum, full = sum+float64(s.members[i].errors[r.index]), full+1
+			sum, full = sum+float64(r.block.errors[i][r.index]), full+1
 		}
 	}
 	score := float32(math.Sqrt(sum / max(full, 1)))
 	r.level = -1
 	for i, level := range s.series.Levels {
-		for f, mean := range s.means[i].Row(r.index) {
-			if shift := mean * level.Gain[f]; shift > score || -shift > score {
+		for f, watched := range r.block.watched[i].Row(r.index) {
+			if shift := watched * level.Gain[f]; shift > score || -shift > score {
 				score, r.level = max(shift, -shift), i
 			}
 		}

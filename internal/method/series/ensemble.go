@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/evoae/evoae/internal/anomaly/series"
 	"github.com/evoae/evoae/internal/kernel"
@@ -38,22 +39,42 @@ func (t *trainer) sample(s *model.Series, a *model.WindowAutoencoder, runs [][]i
 	return x
 }
 
-// fitAutoencoders trains those of s on some runs.
-func (t *trainer) fitAutoencoders(s *model.Series, runs [][]int) error {
-	errs, frame := make([]error, len(s.Autoencoders)), *s
-	frame.Autoencoders = slices.Clone(s.Autoencoders) // Tracks read it while the others change.
-	t.run.Pool.Run(len(errs), func(_, i int) {
-		a := &s.Autoencoders[i]
-		if errs[i] = t.run.Context.Err(); errs[i] != nil {
-			return
-		}
-		if a.Rank > 0 {
-			errs[i] = t.fitLinear(a, t.sample(&frame, a, runs, sampledWindows/4))
-		} else {
-			t.fitCentres(a, t.sample(&frame, a, runs, sampledWindows), i)
+// fit trains the autoencoders of both series, and gives both the stand-in's weights
+// and levels. It returns the stand-in's mean squared error on the later rows.
+func (t *trainer) fit(final, standIn *model.Series, untrained []model.WindowAutoencoder) (loss float64, err error) {
+	// Tracks read the series, so those change only at the end.
+	final.Autoencoders, standIn.Autoencoders = untrained, untrained
+	count := len(untrained)
+	trained, errs, losses := slices.Concat(untrained, untrained), make([]error, 2*count), make([]float64, count)
+	var levels []model.Level
+	t.run.Pool.Run(1+2*count, func(_, job int) {
+		switch i := (job - 1) / 2; {
+		case job == 0:
+			levels = t.fitLevels(standIn)
+		case job%2 == 1:
+			errs[i] = t.fitAutoencoder(&trained[i], i, final, t.order.all)
+		default:
+			if errs[count+i] = t.fitAutoencoder(&trained[count+i], i, standIn, t.order.earlier); errs[count+i] == nil {
+				losses[i] = t.weighErrors(&trained[count+i], standIn)
+			}
 		}
 	})
-	return cmp.Or(errs...)
+	final.Autoencoders, standIn.Autoencoders, final.Levels, standIn.Levels = trained[:count], trained[count:], levels, levels
+	for i := range count {
+		final.Autoencoders[i].Weights = standIn.Autoencoders[i].Weights
+	}
+	return stat.Mean(losses, nil), cmp.Or(errs...)
+}
+
+func (t *trainer) fitAutoencoder(a *model.WindowAutoencoder, index int, s *model.Series, runs [][]int) error {
+	if err := t.run.Context.Err(); err != nil {
+		return err
+	}
+	if a.Rank > 0 {
+		return t.fitLinear(a, t.sample(s, a, runs, sampledWindows/4))
+	}
+	t.fitCentres(a, t.sample(s, a, runs, sampledWindows), index)
+	return nil
 }
 
 // fitCentres gives small windows more centres, as they are quicker to search.
@@ -80,21 +101,12 @@ func (t *trainer) fitLinear(a *model.WindowAutoencoder, x kernel.Matrix) error {
 	return nil
 }
 
-// weighErrors makes each autoencoder's error about 1 on the later rows. It returns their mean squared error.
-func (t *trainer) weighErrors(s *model.Series) (loss float64) {
-	width, weights := t.data.Width, make([][]float32, len(s.Autoencoders))
-	losses := make([]float64, len(weights))
-	t.run.Pool.Run(len(weights), func(_, i int) {
-		a := &s.Autoencoders[i]
-		x := t.sample(s, a, t.order.later, sampledWindows/2)
-		series.NewAutoencoder(a).Subtract(x)
-		weights[i] = slices.Concat(weigh(x.ColRange(0, a.Judged*width), width), weigh(x.ColRange(a.Judged*width, x.Cols), width))
-		losses[i] = kernel.Dot(x.Data, x.Data) / float64(len(x.Data)*len(losses))
-	})
-	for i := range weights {
-		s.Autoencoders[i].Weights, loss = weights[i], loss+losses[i]
-	}
-	return loss
+// weighErrors makes an autoencoder's error about 1 on the later rows. It returns their mean squared error.
+func (t *trainer) weighErrors(a *model.WindowAutoencoder, s *model.Series) float64 {
+	x, width := t.sample(s, a, t.order.later, sampledWindows/2), t.data.Width
+	series.NewAutoencoder(a).Subtract(x)
+	a.Weights = slices.Concat(weigh(x.ColRange(0, a.Judged*width), width), weigh(x.ColRange(a.Judged*width, x.Cols), width))
+	return kernel.Dot(x.Data, x.Data) / float64(len(x.Data))
 }
 
 // weigh returns the weights under which a row of residuals has a squared sum of about 1, with a like part for every feature.
@@ -103,10 +115,12 @@ func weigh(residuals kernel.Matrix, width int) []float32 {
 	const shareOfMean, leastError, leastSum = 0.2, 1e-4, 0.5
 	steps, weights := float64(residuals.Cols/width), make([]float32, residuals.Cols)
 	usual, varying, sum := make([]float64, width), 0.0, 0.0
+	squares := make([]float32, residuals.Cols)
 	for row := 0; row < residuals.Rows && steps > 0; row++ {
-		for at, v := range residuals.Row(row) {
-			usual[at%width] += float64(v * v)
-		}
+		kernel.MulAdd(squares, squares, 1, residuals.Row(row), residuals.Row(row))
+	}
+	for at, sum := range squares {
+		usual[at%width] += float64(sum)
 	}
 	floats.Scale(1/max(1, steps*float64(residuals.Rows)), usual)
 	for _, e := range usual {
@@ -122,32 +136,4 @@ func weigh(residuals kernel.Matrix, width int) []float32 {
 		weights[at] = float32(1 / ((usual[at%width] + floor) * max(sum, leastSum) * steps))
 	}
 	return weights
-}
-
-// fitLevels watches for spikes and for shifts. A score of 1 is a few standard deviations, and
-// for a feature that drifts those of all its values.
-func (t *trainer) fitLevels(s *model.Series) {
-	const (
-		// A heavy tail widens the spread: this quantile lies so many deviations out for normal noise.
-		quantile, normalQuantile = 0.998, 3.1
-		leastVariance            = 0.01
-	)
-	runs := t.order.all
-	if s.Rhythm.Slots > 0 { // It has learnt some of the earlier rows' noise.
-		runs = t.order.later
-	}
-	for _, watched := range []struct{ rows, deviations float64 }{{1, 3}, {8, 2.5}} {
-		level := model.Level{Rows: int(watched.rows), Gain: make([]float32, t.data.Width)}
-		for f, column := range t.deviations(s, runs, level.Rows) {
-			if len(column) == 0 {
-				continue
-			}
-			variance := kernel.Dot(column, column) / float64(len(column))
-			kernel.Mul(column, 1, column, column)
-			slices.Sort(column)
-			variance = max(variance, float64(column[int(quantile*float64(len(column)-1))])/(normalQuantile*normalQuantile), float64(s.Drifting[f]))
-			level.Gain[f] = float32(1 / (watched.deviations * math.Sqrt(variance+leastVariance)))
-		}
-		s.Levels = append(s.Levels, level)
-	}
 }

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"time"
+	"strconv"
 
 	"github.com/evoae/evoae/internal/anomaly/series"
 	"github.com/evoae/evoae/internal/cells"
@@ -116,8 +116,21 @@ func (o *order) measureSteps(r *method.Request, c *model.Clock, byGroup map[stri
 	}
 }
 
-func duration(seconds float64) time.Duration {
-	return time.Duration(seconds * float64(time.Second)).Round(time.Microsecond)
+// duration says a time in the largest unit of which it has at least one.
+func duration(seconds float64) string {
+	name, count := "second", seconds
+	for _, unit := range []struct {
+		name    string
+		seconds float64
+	}{{"minute", 60}, {"hour", series.Hour}, {"day", series.Day}} {
+		if seconds >= unit.seconds {
+			name, count = unit.name, seconds/unit.seconds
+		}
+	}
+	if text := strconv.FormatFloat(count, 'g', 4, 64); text != "1" {
+		return text + " " + name + "s"
+	}
+	return "1 " + name
 }
 
 // cut splits a group's rows at its pauses, if they are in the order of time.

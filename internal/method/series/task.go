@@ -122,18 +122,12 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 }
 
 // Fit trains twice. A stand-in learns from the earlier rows, and its errors on the
-// later ones say what is usual. The model itself then learns from all.
+// later ones say what is usual. The model itself learns from all.
 func (p *plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 	t := &trainer{run: run, schema: p.schema, order: p.order, data: data.Rows.Held().Sample(nil).Matrix}
 	final, standIn := t.fitBaselines(p.frame)
-	standIn.Autoencoders = t.layOut(t.chooseRecipes(standIn, p.window))
-	t.fitLevels(standIn)
-	if err := t.fitAutoencoders(standIn, p.order.earlier); err != nil {
-		return nil, err
-	}
-	loss := t.weighErrors(standIn)
-	final.Levels, final.Autoencoders = standIn.Levels, slices.Clone(standIn.Autoencoders)
-	if err := t.fitAutoencoders(final, p.order.all); err != nil {
+	loss, err := t.fit(final, standIn, t.layOut(t.chooseRecipes(standIn, p.window)))
+	if err != nil {
 		return nil, err
 	}
 	result, err := p.fitRows(run, data, loss)

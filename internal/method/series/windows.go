@@ -64,7 +64,9 @@ func (t *trainer) layOut(recipes []recipe) (list []model.WindowAutoencoder) {
 		list, lengths = append(list, a), append(lengths, a.Rows())
 	}
 	slices.Sort(lengths)
-	t.run.Note("windows of %s rows", strings.ReplaceAll(strings.Trim(fmt.Sprint(slices.Compact(lengths)), "[]"), " ", ", "))
+	words := strings.Fields(strings.Trim(fmt.Sprint(slices.Compact(lengths)), "[]"))
+	last := len(words) - 1
+	t.run.Note("windows of %s rows", strings.TrimPrefix(strings.Join(words[:last], ", ")+" and "+words[last], " and "))
 	return list
 }
 
@@ -84,7 +86,7 @@ func (t *trainer) findPeriod(s *model.Series, longest int) int {
 	const mostRows, distinct, nearlyBest = 1 << 15, 0.7, 0.9
 	run := slices.MaxFunc(t.order.all, func(a, b []int) int { return len(a) - len(b) })
 	run = run[:min(len(run), mostRows)]
-	correlation := autocorrelation(t.deviations(s, [][]int{run}, 1))
+	correlation := autocorrelation(t.watch(s, [][]int{run}, model.Level{Rows: 1}))
 	correlation = correlation[:min(longest+1, len(run)/3)]
 	// Short lags correlate because the signal is smooth.
 	first := slices.IndexFunc(correlation, func(r float64) bool { return r < 0 })
@@ -120,20 +122,4 @@ func autocorrelation(columns [][]float32) []float64 {
 		sums[lag] /= variance * float64(rows-lag)
 	}
 	return sums
-}
-
-// deviations returns each feature's mean deviation over some rows, at every row of the runs that has so many.
-func (t *trainer) deviations(s *model.Series, runs [][]int, rows int) [][]float32 {
-	probe := *s
-	probe.Levels = []model.Level{{Rows: rows}}
-	columns, mean := make([][]float32, t.data.Width), make([]float32, t.data.Width)
-	t.walk(&probe, runs, func(track *series.Track) {
-		if track.Len() >= rows {
-			track.Mean(mean, rows)
-			for f, v := range mean {
-				columns[f] = append(columns[f], v)
-			}
-		}
-	})
-	return columns
 }

@@ -1,27 +1,25 @@
-package rows_test
+package series
 
 import (
 	"math"
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"github.com/evoae/evoae/internal/rows"
 )
 
 func TestAHistorysWindowsAreMeansOfTheLatestRows(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		steps, span := rapid.IntRange(1, 4).Draw(t, "steps"), rapid.IntRange(1, 5).Draw(t, "span")
-		h, window := rows.NewHistory(2, steps*span), make([]float32, 2*steps)
+		h, window := newHistory(2, steps*span), make([]float32, 2*steps)
 		var kept []float32
 		for _, v := range rapid.SliceOfN(rapid.IntRange(-20, 20), 1, 80).Draw(t, "values") {
 			if v == 20 {
-				h.Reset()
+				h.reset()
 				kept = nil
 			}
-			h.Push([]float32{float32(v), -float32(v)})
+			h.push([]float32{float32(v), -float32(v)})
 			kept = append(kept, float32(v))
-			h.Window(window, span)
+			h.window(window, span, []float32{0, 0})
 			want := make([]float64, steps)
 			for back := range min(len(kept), steps*span) {
 				want[back/span] += float64(kept[len(kept)-1-back]) / float64(span)

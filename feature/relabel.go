@@ -53,7 +53,7 @@ func (s *Schema) findLabels(t *Table, label string, at []int) (from int, name st
 			return absent, "", unknownColumn("label", label, t.grid().Source(), t.grid().Header)
 		}
 	case t.grid().SideLabels != nil:
-	case t.grid().OwnLabel != "":
+	case t.grid().OwnLabel != "" && !s.leavesOut(t.grid().OwnLabel):
 		return slices.Index(t.grid().Header, t.grid().OwnLabel), t.grid().OwnLabel, nil
 	case own >= 0:
 		return at[own], s.Columns[own].Name, nil
@@ -61,6 +61,11 @@ func (s *Schema) findLabels(t *Table, label string, at []int) (from int, name st
 		return absent, "", nil
 	}
 	return sideLabels, labelName, nil
+}
+
+// leavesOut reports whether the user has asked to ignore a column.
+func (s *Schema) leavesOut(name string) bool {
+	return slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Name == name && c.Role == Ignored && c.Reason == byRequest })
 }
 
 func (s *Schema) labelColumn() int {

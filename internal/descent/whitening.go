@@ -67,6 +67,9 @@ const (
 	trackMemory = 0.8
 )
 
+// UsualWhitening is the power that suits most networks.
+const UsualWhitening = 0.65
+
 // NewWhitening divides gradients by the inputs' covariance to a power, which
 // may change from step to step. 0 leaves them alone.
 func NewWhitening(net *network.Network, key random.Key, power func() float64) *Whitening {

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/parallel"
 )
@@ -24,6 +26,11 @@ type PCA struct {
 	// the sum of the columns' variances. Both divide by the number of rows.
 	Variances     []float64
 	TotalVariance float64
+}
+
+// Residual returns the squared error per value that the components leave.
+func (p *PCA) Residual() float64 {
+	return max(p.TotalVariance-floats.Sum(p.Variances), 0) / float64(len(p.Mean))
 }
 
 // Rows is a matrix that need not be in memory as a whole.

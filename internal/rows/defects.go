@@ -114,4 +114,3 @@ func (p *painter) paint(image, cover []float32, filling func(i int) float32) {
 		}
 	}
 }
-

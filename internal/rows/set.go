@@ -99,7 +99,7 @@ func (s *Set) Gather(dst *Batch, rows []int, _ Draw) {
 	target := kernel.View(dst.scaled.Values, len(rows), s.Width())
 	dst.Values = Values{Input: target, Target: target, Labels: s.labelsOf(dst.Labels[:0], rows), Weights: dst.Weights[:0], Known: dst.Known[:0]}
 	if len(dst.scaled.Gaps) > 0 {
-		dst.Known = s.known(dst.Known, &dst.scaled)
+		dst.Known = s.schema.KnownInto(dst.Known, &dst.scaled)
 	}
 }
 
@@ -125,16 +125,6 @@ func (s *Set) labelsOf(room []int32, rows []int) []int32 {
 	return room
 }
 
-func (s *Set) known(room []float32, m *feature.Matrix) []float32 {
-	known := kernel.Resize(&room, len(m.Values))
-	kernel.Clamp(known, 1, 1)
-	for _, gap := range m.Gaps {
-		column := &s.schema.Inputs()[gap.Input]
-		clear(known[int(gap.Row)*m.Width+column.Start:][:column.Width])
-	}
-	return known
-}
-
 // Block returns the rows from lo up to hi. It uses room only if it has to scale them.
 func (s *Set) Block(room *Batch, lo, hi int) kernel.Matrix {
 	if s.scaled == nil {
@@ -158,7 +148,7 @@ func (s *Set) Held() *Set {
 func (s *Set) All() Values {
 	all := Values{Input: s.Block(nil, 0, s.Len()), Labels: s.Labels}
 	if all.Target = all.Input; s.HasGaps() {
-		all.Known = s.known(nil, s.scaled)
+		all.Known = s.schema.KnownInto(nil, s.scaled)
 	}
 	return all
 }

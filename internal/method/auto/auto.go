@@ -8,7 +8,6 @@ import (
 	"math"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/stat"
 
@@ -28,15 +27,13 @@ import (
 	"github.com/evoae/evoae/training"
 )
 
-const rate = 1e-2
-
-var whitening = optimize.Setting{Name: "whitening", Help: "how far each layer's gradient is whitened, up to 1; small networks default to 0, which is plain AdamW", Default: 0.65, Max: 1}
+var whitening = optimize.Setting{Name: "whitening", Help: "how far each layer's gradient is whitened, up to 1; small networks default to 0, which is plain AdamW", Default: descent.UsualWhitening, Max: 1}
 
 // Method is auto for the task of compressing.
 func Method() method.Method {
 	return method.Method{Resolve: resolve, Method: training.Method{
 		Name: "auto", Summary: "chooses a network and trains it fast; falls back on PCA where that is as good", Gradient: true,
-		Settings: append(minibatch.Settings(rate), whitening),
+		Settings: append(minibatch.Settings(minibatch.Rate), whitening),
 	}}
 }
 
@@ -46,12 +43,13 @@ type plan struct {
 	finetuned bool
 	// linear is the network that can compute PCA, or nil if PCA is no rival.
 	linear *network.Network
+	// softens says that a start from PCA may get sigmoid outputs. In checkpoints of format version 1 it has none.
+	softens bool
 }
 
 // resolve trains a large network alone and whitened, for speed. Small ones get
 // little data and risk overfitting instead, so they get noise, and two starts are compared.
 func resolve(r *method.Request) (method.Plan, error) {
-	const large = 100_000 // parameters
 	s, err := minibatch.ResolveBestShape(r, network.Linear)
 	if err != nil {
 		return nil, err
@@ -59,8 +57,8 @@ func resolve(r *method.Request) (method.Plan, error) {
 	if s.Net.Convolutional() {
 		return resolveImages(r, s)
 	}
-	how := minibatch.Recipe{Rate: rate, Shift: chooseShift(r, s.Net), Whitening: whitening.Default, Population: 1}
-	if s.Net.Size <= large {
+	how := minibatch.Recipe{Rate: minibatch.Rate, Shift: minibatch.ChooseShift(r, minibatch.AffordableEpochs(r, s.Net)), Whitening: whitening.Default, Population: 1}
+	if !minibatch.Large(s.Net) {
 		if how.Noise, err = chooseNoise(r, s.Net); err != nil {
 			return nil, err
 		}
@@ -74,7 +72,7 @@ func resolve(r *method.Request) (method.Plan, error) {
 	how.Whitening, how.Population = r.ValueOr(whitening, how.Whitening), cmp.Or(r.Config.Population, how.Population)
 	r.Resolved.Population = how.Population
 	p, err := minibatch.Resolve(r, s, how)
-	own := plan{p, r.Config.Finetune, linear.Beside(s.Net)}
+	own := plan{p, r.Config.Finetune, linear.Beside(s.Net), r.Origin != 1}
 	r.Note("%s", own.describe())
 	return own, err
 }
@@ -88,19 +86,9 @@ func chooseNoise(r *method.Request, net *network.Network) (float64, error) {
 		return 0, err
 	}
 	spread := math.Sqrt(sample.TotalVariance / float64(net.Inputs))
-	residual := math.Sqrt(max(sample.TotalVariance-floats.Sum(sample.Variances), 0) / float64(net.Inputs))
+	residual := math.Sqrt(sample.Residual())
 	// Rounding keeps the last bits of the sums out of the settings.
 	return scalar.Round(min(ofSpread*spread, ofResidual*residual), 3), nil
-}
-
-// chooseShift moves more images where a dense network sees each often enough to memorise it.
-func chooseShift(r *method.Request, net *network.Network) float64 {
-	const manyEpochs, heavyShift = 24, 0.75
-	useful := rows.UsefulShift(r.Schema.Image)
-	if useful > 0 && minibatch.AffordableEpochs(r, net) >= manyEpochs && r.Config.Sparsity == 0 {
-		return heavyShift
-	}
-	return useful
 }
 
 func (p plan) describe() string {
@@ -201,6 +189,9 @@ func (p plan) trainers(run *driver.Run, split minibatch.Split, components *pca.P
 			start = "the earlier model"
 		} else if p.admitsPCA() && p.Sparsity.Share == 0 && i%2 == 0 && !p.Net.Convolutional() {
 			own.Start, net, start = p.asPCA(key, components), p.linear, "PCA"
+			if p.softens {
+				net = linear.Soften(net, own.Start, components)
+			}
 		}
 		own.Rate *= rates[i/2%len(rates)]
 		trainers, starts = append(trainers, own.Trainer(run, net, split, key)), append(starts, start)

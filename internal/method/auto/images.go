@@ -16,7 +16,7 @@ func resolveImages(r *method.Request, s shape.Shape) (_ method.Plan, err error) 
 	const mostComponentValues = 1 << 21
 	r.Resolved.Population = cmp.Or(r.Config.Population, 1)
 	p := plan{finetuned: r.Config.Finetune}
-	how := minibatch.Recipe{Rate: rate, Whitening: r.Value(whitening), Population: r.Resolved.Population}
+	how := minibatch.Recipe{Rate: minibatch.Rate, Whitening: r.Value(whitening), Population: r.Resolved.Population}
 	if p.finetuned { // The classifier needs the time more.
 		how.WorkShare = 0.2
 	}

@@ -28,7 +28,7 @@ var (
 	sigma     = optimize.Setting{Name: "sigma", Help: "standard deviation of a unit's mutation; tripled by default for step units or a Go function as the loss", Default: 0.1, Min: 1e-4, Max: 1e6}
 	rate      = optimize.Setting{Name: "rate", Help: "largest learning rate; by default lowered for more than 64 inputs or standardised ones, and doubled for sigmoid units", Default: 0.045, Max: 1e6}
 	decay     = optimize.Setting{Name: "decay", Help: "weight decay; lowered by default for a code of few units that are not linear", Default: 0.1, Max: 1e6}
-	whitening = optimize.Setting{Name: "whitening", Help: "how far each layer's step is whitened, up to 1", Default: 0.65, Max: 1}
+	whitening = optimize.Setting{Name: "whitening", Help: "how far each layer's step is whitened, up to 1", Default: descent.UsualWhitening, Max: 1}
 	shift     = optimize.Setting{Name: "shift", Help: "share of the training images that are moved by one pixel; chosen by default", Max: 1}
 )
 

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/evoae/evoae/internal/configure"
+	"github.com/evoae/evoae/internal/descent"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/method"
 	"github.com/evoae/evoae/internal/method/internal/convnet"
@@ -12,7 +13,6 @@ import (
 	"github.com/evoae/evoae/internal/method/internal/minibatch"
 	"github.com/evoae/evoae/internal/method/internal/shape"
 	"github.com/evoae/evoae/internal/network"
-	"github.com/evoae/evoae/internal/rows"
 )
 
 // A body is a plain autoencoder with a linear code, and how to train it. The
@@ -35,9 +35,8 @@ const valuesPerByte, fewestValues = 2.75, 8
 
 // resolveBody chooses layers as auto does.
 func resolveBody(r *method.Request) (b body, err error) {
-	const rate, whitening, large = 1e-2, 0.65, 100_000
 	// Noise in the code keeps a large network from memorising, so it gains from many more passes.
-	const largeEffort, manyEpochs, heavyShift = 3.5, 24, 0.75
+	const largeEffort = 3.5
 	c, own := *r.Config, *r
 	if own.Config = &c; len(c.Hidden) == 0 {
 		c.Code = cmp.Or(c.Code, min(max(int(math.Ceil(valuesPerByte*float64(c.Bytes))), fewestValues), r.Schema.Width()))
@@ -55,20 +54,18 @@ func resolveBody(r *method.Request) (b body, err error) {
 	if b.Net.Convolutional() {
 		r.Note("the network has %s", convnet.Describe(b.Net))
 		// The decoder has a little more than half of the work.
-		b.Recipe, b.cost = minibatch.Recipe{Rate: rate / 2, Whitening: whitening, Population: 1}, b.Net.Work*3/5
+		b.Recipe, b.cost = minibatch.Recipe{Rate: minibatch.Rate / 2, Whitening: descent.UsualWhitening, Population: 1}, b.Net.Work*3/5
 		b.epochs = affordableEpochs(r, b.Net, minibatch.ImageWork(r))
 		return b, nil
 	}
 	b.Net, b.fromPCA = linear.Beside(b.Net), true
-	b.Recipe, b.cost = minibatch.Recipe{Rate: rate, Shift: rows.UsefulShift(r.Schema.Image), Population: 1}, b.Net.Size/2
+	b.Recipe, b.cost = minibatch.Recipe{Rate: minibatch.Rate, Population: 1}, b.Net.Size/2
 	work := minibatch.Work(r)
-	if b.Net.Size > large {
-		b.Whitening, work = whitening, largeEffort*work
+	if minibatch.Large(b.Net) {
+		b.Whitening, work = descent.UsualWhitening, largeEffort*work
 	}
 	b.epochs = affordableEpochs(r, b.Net, work)
-	if b.Shift > 0 && cmp.Or(c.Epochs, b.epochs) >= manyEpochs {
-		b.Shift = heavyShift
-	}
+	b.Shift = minibatch.ChooseShift(r, float64(cmp.Or(c.Epochs, b.epochs)))
 	return b, nil
 }
 

@@ -111,6 +111,29 @@ func Embed(net *network.Network, params []float32, components *pca.PCA) {
 	copy(net.Output().Param(network.Bias).Of(params), components.Mean)
 }
 
+// slope is that at which a sigmoid stays nearest to a straight line from 0 to 1.
+const slope = 5
+
+// Soften takes parameters from [Embed] for a network with a bypass and clipped
+// outputs. It changes them to suit sigmoid outputs, and returns that network.
+//
+// A clipped output learns nothing once it is out of range, and a sigmoid misses
+// the ends of the range. So net stays as it is where PCA errs less than that.
+func Soften(net *network.Network, params []float32, components *pca.PCA) *network.Network {
+	miss, a := 1/(1+math.Exp(slope/2.)), net.Architecture
+	if !a.Bypass || a.OutputActivation != network.Clip || components.Residual() < miss*miss {
+		return net
+	}
+	weights, biases := net.Output().Param(network.Bypass).Of(params), net.Output().Param(network.Bias).Of(params)
+	kernel.Combine(weights, slope, weights, 0, weights)
+	for i := range biases {
+		biases[i] = slope * (biases[i] - 0.5)
+	}
+	a.OutputActivation = network.Sigmoid
+	soft, _ := network.New(a) // It has the size of net.
+	return soft
+}
+
 // Result returns a model that train makes of all rows. Its anomaly threshold comes
 // from others that each leave some rows out, which is quick for a linear model.
 func Result(run *driver.Run, data *method.Data, net *network.Network, loss network.Loss, train func(*rows.Set) ([]float32, error)) (*method.Result, error) {

@@ -33,6 +33,22 @@ var (
 	Patience = optimize.Setting{Name: "patience", Help: "share of the budget after which a network that only overfits is stopped", Default: 0.5, Max: 1}
 )
 
+// Rate is the usual largest learning rate of auto, for every task.
+const Rate = 1e-2
+
+// Large reports whether a network gains from whitening and from larger batches.
+func Large(net *network.Network) bool { return net.Size > 100_000 }
+
+// ChooseShift moves more images where a dense network sees each often enough to memorise it.
+func ChooseShift(r *method.Request, epochs float64) float64 {
+	const manyEpochs, heavyShift = 24, 0.75
+	useful := rows.UsefulShift(r.Schema.Image)
+	if useful > 0 && epochs >= manyEpochs && r.Config.Sparsity == 0 {
+		return heavyShift
+	}
+	return useful
+}
+
 func rateSetting(rate float64) optimize.Setting {
 	return optimize.Setting{Name: "rate", Help: "largest learning rate; lowered by default for wide layers and after `from`", Default: rate, Max: 1e6}
 }
@@ -110,12 +126,12 @@ type Plan struct {
 
 // BatchRows returns and records the number of rows in a step.
 func BatchRows(r *method.Request, net *network.Network) int {
-	// So many rows and parameters fill larger batches, which run faster.
-	const manyRows, manyParameters = 20_000, 100_000
+	// So many rows fill larger batches, which run faster.
+	const manyRows = 20_000
 	batch := Batch.Default
 	if net.Convolutional() {
 		batch = float64(ImageBatch(r.Schema.Image))
-	} else if r.Table.Len() >= manyRows && net.Size > manyParameters {
+	} else if r.Table.Len() >= manyRows && Large(net) {
 		batch *= 2
 	}
 	return min(int(r.ValueOr(Batch, batch)), r.Table.Len())

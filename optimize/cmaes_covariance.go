@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -29,24 +30,30 @@ type fullCovariance struct {
 	n          int
 	c, room, y []float64
 	a          []float32
+	// columns is Aᵀ, which the first transform after a change to A makes.
+	columns    []float32
+	transposed sync.Once
 }
 
 func newFullCovariance(n int) *fullCovariance {
-	return &fullCovariance{n, make([]float64, n*n), make([]float64, n*n), make([]float64, n), kernel.Floats(n * n)}
+	return &fullCovariance{
+		n: n, c: make([]float64, n*n), room: make([]float64, n*n), y: make([]float64, n), a: kernel.Floats(n * n), columns: kernel.Floats(n * n),
+	}
 }
 
 func (f *fullCovariance) reset() {
 	clear(f.c)
 	clear(f.a)
+	f.transposed = sync.Once{}
 	for i := range f.n {
 		f.c[i*f.n+i], f.a[i*f.n+i] = 1, 1
 	}
 }
 
 func (f *fullCovariance) transform(y, z []float32) {
-	for i := range y {
-		y[i] = float32(kernel.Dot(f.a[i*f.n:][:i+1], z[:i+1]))
-	}
+	f.transposed.Do(func() { kernel.Copy(kernel.View(f.columns, f.n, f.n), kernel.View(f.a, f.n, f.n).T()) })
+	clear(y)
+	kernel.AddWeighted(y, z, f.columns, f.n)
 }
 
 func (f *fullCovariance) scale(share float64) { floats.Scale(share, f.c) }
@@ -63,6 +70,7 @@ func (f *fullCovariance) factor() (widest float64, ok bool) {
 	if _, ok := lapack64.Potrf(blas64.Symmetric{Uplo: blas.Lower, N: f.n, Stride: f.n, Data: f.room}); !ok {
 		return 1, false
 	}
+	f.transposed = sync.Once{}
 	for i, value := range f.room {
 		f.a[i] = float32(value)
 	}
@@ -92,13 +100,10 @@ func (d *diagonalCovariance) add(weight float64, y []float32) {
 
 func (d *diagonalCovariance) factor() (widest float64, ok bool) {
 	kernel.Clamp(d.c, leastSigma*leastSigma, unbounded*unbounded)
-	var largest float32
 	for i, variance := range d.c {
-		if d.a[i] = float32(math.Sqrt(float64(variance))); d.a[i] > largest {
-			largest = d.a[i]
-		}
+		d.a[i] = float32(math.Sqrt(float64(variance)))
 	}
-	return float64(largest), true
+	return float64(kernel.Largest(d.a)), true
 }
 
 func (d *diagonalCovariance) state() []any { return []any{d.c, d.a} }

@@ -38,7 +38,7 @@ func largestPopulation(p Problem) int { return population(p, int64(p.Settings["r
 func isDiagonal(p Problem) bool { return float64(p.Dimension) > p.Settings["full"] }
 
 func ipopVectors(p Problem) int {
-	matrices := 5 * p.Dimension // two in float64 and one in float32
+	matrices := 6 * p.Dimension // two in float64 and two in float32
 	if isDiagonal(p) {
 		matrices = 2
 	}

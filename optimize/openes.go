@@ -43,30 +43,25 @@ type openES struct {
 	gradient, m, v []float32
 	unpaired       [][]float32 // the candidates before the samples
 	samples        [][]float32
-	pairs          []mirroredPair
-	order          []int
-	sigma          float32
-	adam           kernel.AdamUpdate
-	update         func()
-}
+	// Each pair of samples has a row of noise, which whichever is asked for first draws, and a weight.
+	noise   kernel.Matrix
+	drawn   []sync.Once
+	weights []float32
 
-// mirroredPair holds the noise of two samples. Whichever is asked for first draws it.
-type mirroredPair struct {
-	drawn  sync.Once
-	noise  []float32
-	weight float32
+	order  []int
+	sigma  float32
+	adam   kernel.AdamUpdate
+	update func()
 }
 
 func newOpenES(p Problem) (Optimizer, error) {
 	pairs := (p.Population - 1) / 2
-	o := &openES{run: newRun(p), pairs: make([]mirroredPair, pairs), order: make([]int, 2*pairs)}
+	o := &openES{run: newRun(p), drawn: make([]sync.Once, pairs), weights: make([]float32, pairs), order: make([]int, 2*pairs)}
 	o.mean, o.average, o.gradient, o.m, o.v = o.centre, o.vector(), o.vector(), o.vector(), o.vector()
 	copy(o.average, o.mean)
 	o.unpaired = [][]float32{o.mean, o.average}[:p.Population-2*pairs]
 	o.samples = o.vectors(2 * pairs)
-	for i, noise := range o.vectors(pairs) {
-		o.pairs[i].noise = noise
-	}
+	o.noise = kernel.NewMatrix(pairs, paddedLength(p.Dimension)).ColRange(0, p.Dimension)
 	o.sigma = o.setting("sigma")
 	o.adam = kernel.AdamUpdate{Beta1: o.setting("momentum"), Beta2: 0.999, Epsilon: 1e-8}
 	o.adam.Decay = o.setting("decay")
@@ -79,21 +74,20 @@ func (o *openES) Ask(i int) []float32 {
 		return o.unpaired[i]
 	}
 	i -= len(o.unpaired)
-	sample, pair, sign := o.samples[i], &o.pairs[i/2], float32(1-i%2*2)
-	pair.drawn.Do(func() { kernel.Normal(pair.noise, o.key(i/2)) })
-	kernel.Combine(sample, sign*o.sigma, pair.noise, 1, o.mean)
+	sample, noise, sign := o.samples[i], o.noise.Row(i/2), float32(1-i%2*2)
+	o.drawn[i/2].Do(func() { kernel.Normal(noise, o.key(i/2)) })
+	kernel.Combine(sample, sign*o.sigma, noise, 1, o.mean)
 	o.clamp(sample)
 	return sample
 }
 
 func (o *openES) Tell(losses []float64) {
 	rank(o.order, losses[len(o.unpaired):])
-	for i := range o.pairs {
-		o.pairs[i].drawn, o.pairs[i].weight = sync.Once{}, 0
-	}
+	clear(o.drawn)
+	clear(o.weights)
 	n := float32(len(o.order))
 	for place, i := range o.order {
-		o.pairs[i/2].weight += float32(1-i%2*2) * (float32(place)/(n-1) - 0.5) / n
+		o.weights[i/2] += float32(1-i%2*2) * (float32(place)/(n-1) - 0.5) / n
 	}
 
 	o.generation++
@@ -108,9 +102,7 @@ func (o *openES) descend(lo, hi int) {
 	const memory = 0.95 // of the running average
 	mean, average, gradient := o.mean[lo:hi], o.average[lo:hi], o.gradient[lo:hi]
 	clear(gradient)
-	for i := range o.pairs {
-		kernel.Axpy(gradient, o.pairs[i].weight, o.pairs[i].noise[lo:hi])
-	}
+	kernel.AddWeighted(gradient, o.weights, o.noise.Data[lo:], o.noise.RowStride)
 	kernel.Adam(mean, gradient, o.m[lo:hi], o.v[lo:hi], o.adam)
 	o.clamp(mean)
 	kernel.Combine(average, memory, average, 1-memory, mean)

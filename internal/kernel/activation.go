@@ -112,6 +112,19 @@ func (l Loss) Sum(a Activation, z, target []float32) (sum float64) {
 	return sum
 }
 
+// SumRows is Sum for each of len(sums) rows.
+func (l Loss) SumRows(sums []float64, a Activation, z, target []float32) {
+	sameLength(z, target)
+	width, sum := len(z)/len(sums), active.outputError[a][l]
+	for i := range sums {
+		if row, wanted := z[i*width:][:width], target[i*width:][:width]; width <= SumBlock {
+			sums[i] = float64(sum(row, wanted))
+		} else {
+			sums[i] = l.Sum(a, row, wanted)
+		}
+	}
+}
+
 // SumAndDelta is Sum that also replaces z by scale times the sum's gradient.
 func (l Loss) SumAndDelta(a Activation, z, target []float32, scale float32) (sum float64) {
 	sameLength(z, target)

@@ -84,6 +84,7 @@ func newAVX2() *family {
 	f.outputDelta[Clip][MAE] = outputDeltaClipMAEAVX2
 	f.outputChange[Clip][MAE] = outputChangeClipMAEAVX2
 	f.combine = combineAVX2
+	f.addWeighted = addWeightedAVX2
 	f.mulAdd = mulAddAVX2
 	f.mul = mulAVX2
 	f.div = divAVX2
@@ -337,6 +338,9 @@ func outputChangeClipMAEAVX2(z []float32, target []float32, step float32, scale 
 
 //go:noescape
 func combineAVX2(dst []float32, x []float32, y []float32, a float32, b float32)
+
+//go:noescape
+func addWeightedAVX2(dst []float32, a []float32, b []float32, c []float32, d []float32, aWeight float32, bWeight float32, cWeight float32, dWeight float32)
 
 //go:noescape
 func mulAddAVX2(dst []float32, base []float32, x []float32, y []float32, a float32)

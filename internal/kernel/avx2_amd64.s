@@ -15279,6 +15279,117 @@ done1:
 	VZEROUPPER
 	RET
 
+// func addWeightedAVX2(dst []float32, a []float32, b []float32, c []float32, d []float32, aWeight float32, bWeight float32, cWeight float32, dWeight float32)
+// Requires: AVX, FMA3
+TEXT ·addWeightedAVX2(SB), $0-136
+	LEAQ         aWeight+120(FP), AX
+	VBROADCASTSS (AX), Y9
+	LEAQ         bWeight+124(FP), AX
+	VBROADCASTSS (AX), Y10
+	LEAQ         cWeight+128(FP), AX
+	VBROADCASTSS (AX), Y11
+	LEAQ         dWeight+132(FP), AX
+	VBROADCASTSS (AX), Y12
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         b_base+48(FP), BX
+	MOVQ         c_base+72(FP), SI
+	MOVQ         d_base+96(FP), DI
+	MOVQ         dst_len+8(FP), R8
+	XORQ         AX, AX
+	CMPQ         R8, $0x20
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS     (CX)(AX*4), Y0
+	VMOVUPS     32(CX)(AX*4), Y2
+	VMOVUPS     64(CX)(AX*4), Y4
+	VMOVUPS     96(CX)(AX*4), Y6
+	VMOVUPS     (DX)(AX*4), Y1
+	VMOVUPS     32(DX)(AX*4), Y3
+	VMOVUPS     64(DX)(AX*4), Y5
+	VMOVUPS     96(DX)(AX*4), Y7
+	VFMADD231PS Y9, Y1, Y0
+	VFMADD231PS Y9, Y3, Y2
+	VFMADD231PS Y9, Y5, Y4
+	VFMADD231PS Y9, Y7, Y6
+	VMOVUPS     (BX)(AX*4), Y1
+	VMOVUPS     32(BX)(AX*4), Y3
+	VMOVUPS     64(BX)(AX*4), Y5
+	VMOVUPS     96(BX)(AX*4), Y7
+	VFMADD231PS Y10, Y1, Y0
+	VFMADD231PS Y10, Y3, Y2
+	VFMADD231PS Y10, Y5, Y4
+	VFMADD231PS Y10, Y7, Y6
+	VMOVUPS     (SI)(AX*4), Y1
+	VMOVUPS     32(SI)(AX*4), Y3
+	VMOVUPS     64(SI)(AX*4), Y5
+	VMOVUPS     96(SI)(AX*4), Y7
+	VFMADD231PS Y11, Y1, Y0
+	VFMADD231PS Y11, Y3, Y2
+	VFMADD231PS Y11, Y5, Y4
+	VFMADD231PS Y11, Y7, Y6
+	VMOVUPS     (DI)(AX*4), Y1
+	VMOVUPS     32(DI)(AX*4), Y3
+	VMOVUPS     64(DI)(AX*4), Y5
+	VMOVUPS     96(DI)(AX*4), Y7
+	VFMADD231PS Y12, Y1, Y0
+	VFMADD231PS Y12, Y3, Y2
+	VFMADD231PS Y12, Y5, Y4
+	VFMADD231PS Y12, Y7, Y6
+	VMOVUPS     Y0, (CX)(AX*4)
+	VMOVUPS     Y2, 32(CX)(AX*4)
+	VMOVUPS     Y4, 64(CX)(AX*4)
+	VMOVUPS     Y6, 96(CX)(AX*4)
+	ADDQ        $0x20, AX
+	SUBQ        $0x20, R8
+	CMPQ        R8, $0x20
+	JGE         loop3
+
+fewer2:
+	CMPQ    R8, $0x08
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (CX)(AX*4), Y0
+	VMOVUPS     (DX)(AX*4), Y1
+	VFMADD231PS Y9, Y1, Y0
+	VMOVUPS     (BX)(AX*4), Y1
+	VFMADD231PS Y10, Y1, Y0
+	VMOVUPS     (SI)(AX*4), Y1
+	VFMADD231PS Y11, Y1, Y0
+	VMOVUPS     (DI)(AX*4), Y1
+	VFMADD231PS Y12, Y1, Y0
+	VMOVUPS     Y0, (CX)(AX*4)
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, R8
+	CMPQ        R8, $0x08
+	JGE         loop5
+
+fewer4:
+	TESTQ       R8, R8
+	JZ          done1
+	MOVQ        R8, R9
+	LEAQ        laneMasks<>+32(SB), R8
+	NEGQ        R9
+	VMOVUPS     (R8)(R9*4), Y2
+	VMASKMOVPS  (CX)(AX*4), Y2, Y0
+	VMASKMOVPS  (DX)(AX*4), Y2, Y1
+	VFMADD231PS Y9, Y1, Y0
+	VMASKMOVPS  (BX)(AX*4), Y2, Y1
+	VFMADD231PS Y10, Y1, Y0
+	VMASKMOVPS  (SI)(AX*4), Y2, Y1
+	VFMADD231PS Y11, Y1, Y0
+	VMASKMOVPS  (DI)(AX*4), Y2, Y1
+	VFMADD231PS Y12, Y1, Y0
+	VMASKMOVPS  Y0, Y2, (CX)(AX*4)
+
+done1:
+	VZEROUPPER
+	RET
+
 // func mulAddAVX2(dst []float32, base []float32, x []float32, y []float32, a float32)
 // Requires: AVX, FMA3
 TEXT ·mulAddAVX2(SB), $0-100

@@ -86,6 +86,7 @@ func newAVX512() *family {
 	f.outputDelta[Clip][MAE] = outputDeltaClipMAEAVX512
 	f.outputChange[Clip][MAE] = outputChangeClipMAEAVX512
 	f.combine = combineAVX512
+	f.addWeighted = addWeightedAVX512
 	f.mulAdd = mulAddAVX512
 	f.mul = mulAVX512
 	f.div = divAVX512
@@ -345,6 +346,9 @@ func outputChangeClipMAEAVX512(z []float32, target []float32, step float32, scal
 
 //go:noescape
 func combineAVX512(dst []float32, x []float32, y []float32, a float32, b float32)
+
+//go:noescape
+func addWeightedAVX512(dst []float32, a []float32, b []float32, c []float32, d []float32, aWeight float32, bWeight float32, cWeight float32, dWeight float32)
 
 //go:noescape
 func mulAddAVX512(dst []float32, base []float32, x []float32, y []float32, a float32)

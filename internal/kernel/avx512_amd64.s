@@ -26326,6 +26326,116 @@ done1:
 	VZEROUPPER
 	RET
 
+// func addWeightedAVX512(dst []float32, a []float32, b []float32, c []float32, d []float32, aWeight float32, bWeight float32, cWeight float32, dWeight float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addWeightedAVX512(SB), $0-136
+	LEAQ         aWeight+120(FP), AX
+	VBROADCASTSS (AX), Z9
+	LEAQ         bWeight+124(FP), AX
+	VBROADCASTSS (AX), Z10
+	LEAQ         cWeight+128(FP), AX
+	VBROADCASTSS (AX), Z11
+	LEAQ         dWeight+132(FP), AX
+	VBROADCASTSS (AX), Z12
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         b_base+48(FP), BX
+	MOVQ         c_base+72(FP), SI
+	MOVQ         d_base+96(FP), DI
+	MOVQ         dst_len+8(FP), R8
+	XORQ         AX, AX
+	CMPQ         R8, $0x40
+	JLT          fewer2
+	PCALIGN      $0x20
+
+loop3:
+	VMOVUPS     (CX)(AX*4), Z0
+	VMOVUPS     64(CX)(AX*4), Z2
+	VMOVUPS     128(CX)(AX*4), Z4
+	VMOVUPS     192(CX)(AX*4), Z6
+	VMOVUPS     (DX)(AX*4), Z1
+	VMOVUPS     64(DX)(AX*4), Z3
+	VMOVUPS     128(DX)(AX*4), Z5
+	VMOVUPS     192(DX)(AX*4), Z7
+	VFMADD231PS Z9, Z1, Z0
+	VFMADD231PS Z9, Z3, Z2
+	VFMADD231PS Z9, Z5, Z4
+	VFMADD231PS Z9, Z7, Z6
+	VMOVUPS     (BX)(AX*4), Z1
+	VMOVUPS     64(BX)(AX*4), Z3
+	VMOVUPS     128(BX)(AX*4), Z5
+	VMOVUPS     192(BX)(AX*4), Z7
+	VFMADD231PS Z10, Z1, Z0
+	VFMADD231PS Z10, Z3, Z2
+	VFMADD231PS Z10, Z5, Z4
+	VFMADD231PS Z10, Z7, Z6
+	VMOVUPS     (SI)(AX*4), Z1
+	VMOVUPS     64(SI)(AX*4), Z3
+	VMOVUPS     128(SI)(AX*4), Z5
+	VMOVUPS     192(SI)(AX*4), Z7
+	VFMADD231PS Z11, Z1, Z0
+	VFMADD231PS Z11, Z3, Z2
+	VFMADD231PS Z11, Z5, Z4
+	VFMADD231PS Z11, Z7, Z6
+	VMOVUPS     (DI)(AX*4), Z1
+	VMOVUPS     64(DI)(AX*4), Z3
+	VMOVUPS     128(DI)(AX*4), Z5
+	VMOVUPS     192(DI)(AX*4), Z7
+	VFMADD231PS Z12, Z1, Z0
+	VFMADD231PS Z12, Z3, Z2
+	VFMADD231PS Z12, Z5, Z4
+	VFMADD231PS Z12, Z7, Z6
+	VMOVUPS     Z0, (CX)(AX*4)
+	VMOVUPS     Z2, 64(CX)(AX*4)
+	VMOVUPS     Z4, 128(CX)(AX*4)
+	VMOVUPS     Z6, 192(CX)(AX*4)
+	ADDQ        $0x40, AX
+	SUBQ        $0x40, R8
+	CMPQ        R8, $0x40
+	JGE         loop3
+
+fewer2:
+	CMPQ    R8, $0x10
+	JLT     fewer4
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (CX)(AX*4), Z0
+	VMOVUPS     (DX)(AX*4), Z1
+	VFMADD231PS Z9, Z1, Z0
+	VMOVUPS     (BX)(AX*4), Z1
+	VFMADD231PS Z10, Z1, Z0
+	VMOVUPS     (SI)(AX*4), Z1
+	VFMADD231PS Z11, Z1, Z0
+	VMOVUPS     (DI)(AX*4), Z1
+	VFMADD231PS Z12, Z1, Z0
+	VMOVUPS     Z0, (CX)(AX*4)
+	ADDQ        $0x10, AX
+	SUBQ        $0x10, R8
+	CMPQ        R8, $0x10
+	JGE         loop5
+
+fewer4:
+	TESTQ       R8, R8
+	JZ          done1
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (CX)(AX*4), K1, Z0
+	VMOVUPS.Z   (DX)(AX*4), K1, Z1
+	VFMADD231PS Z9, Z1, Z0
+	VMOVUPS.Z   (BX)(AX*4), K1, Z1
+	VFMADD231PS Z10, Z1, Z0
+	VMOVUPS.Z   (SI)(AX*4), K1, Z1
+	VFMADD231PS Z11, Z1, Z0
+	VMOVUPS.Z   (DI)(AX*4), K1, Z1
+	VFMADD231PS Z12, Z1, Z0
+	VMOVUPS     Z0, K1, (CX)(AX*4)
+
+done1:
+	VZEROUPPER
+	RET
+
 // func mulAddAVX512(dst []float32, base []float32, x []float32, y []float32, a float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·mulAddAVX512(SB), $0-100

@@ -46,17 +46,18 @@ type vectorKernels struct {
 	outputDelta  [activations][losses]func(z, target []float32, scale float32) float32
 	outputChange [activations][losses]func(z, target []float32, step, scale float32)
 
-	combine func(dst, x, y []float32, a, b float32)
-	mulAdd  func(dst, base, x, y []float32, a float32)
-	mul     func(dst, x, y []float32, a float32)
-	div     func(dst, x, y []float32)
-	moments func(first, second, x []float32, a float32)
-	lower   func(least, places, a, b, c, d []float32, first float32)
-	clamp   func(x []float32, lo, hi float32)
-	bound   func(dst, x, lows, highs []float32)
-	exp     func(dst, x []float32, a float32)
-	dot     func(x, y []float32) float32
-	largest func(x []float32) float32
+	combine     func(dst, x, y []float32, a, b float32)
+	addWeighted func(dst, a, b, c, d []float32, aWeight, bWeight, cWeight, dWeight float32)
+	mulAdd      func(dst, base, x, y []float32, a float32)
+	mul         func(dst, x, y []float32, a float32)
+	div         func(dst, x, y []float32)
+	moments     func(first, second, x []float32, a float32)
+	lower       func(least, places, a, b, c, d []float32, first float32)
+	clamp       func(x []float32, lo, hi float32)
+	bound       func(dst, x, lows, highs []float32)
+	exp         func(dst, x []float32, a float32)
+	dot         func(x, y []float32) float32
+	largest     func(x []float32) float32
 
 	pairFixed func(dst, low, high []float32, scale float32)
 

@@ -72,6 +72,7 @@ func newNEON() *family {
 	f.outputDelta[Clip][MAE] = outputDeltaClipMAENEON
 	f.outputChange[Clip][MAE] = outputChangeClipMAENEON
 	f.combine = combineNEON
+	f.addWeighted = addWeightedNEON
 	f.mulAdd = mulAddNEON
 	f.mul = mulNEON
 	f.div = divNEON
@@ -289,6 +290,9 @@ func outputChangeClipMAENEON(z []float32, target []float32, step float32, scale 
 
 //go:noescape
 func combineNEON(dst []float32, x []float32, y []float32, a float32, b float32)
+
+//go:noescape
+func addWeightedNEON(dst []float32, a []float32, b []float32, c []float32, d []float32, aWeight float32, bWeight float32, cWeight float32, dWeight float32)
 
 //go:noescape
 func mulAddNEON(dst []float32, base []float32, x []float32, y []float32, a float32)

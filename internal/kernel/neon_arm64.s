@@ -11487,6 +11487,110 @@ loop5:
 fewer6:
 	RET
 
+TEXT ·addWeightedNEON(SB), $0-136
+	MOVWU aWeight+120(FP), R1
+	VDUP R1, V9.S4
+	MOVWU bWeight+124(FP), R1
+	VDUP R1, V10.S4
+	MOVWU cWeight+128(FP), R1
+	VDUP R1, V11.S4
+	MOVWU dWeight+132(FP), R1
+	VDUP R1, V12.S4
+	MOVD dst_base+0(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD b_base+48(FP), R4
+	MOVD c_base+72(FP), R5
+	MOVD d_base+96(FP), R6
+	MOVD dst_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F4
+	FMOVQ 48(R2), F6
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F5
+	FMOVQ 48(R3), F7
+	WORD $0x4e29cc20 // fmla v0, v1, v9
+	WORD $0x4e29cc62 // fmla v2, v3, v9
+	WORD $0x4e29cca4 // fmla v4, v5, v9
+	WORD $0x4e29cce6 // fmla v6, v7, v9
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F3
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x4e2acc20 // fmla v0, v1, v10
+	WORD $0x4e2acc62 // fmla v2, v3, v10
+	WORD $0x4e2acca4 // fmla v4, v5, v10
+	WORD $0x4e2acce6 // fmla v6, v7, v10
+	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F5
+	FMOVQ 48(R5), F7
+	WORD $0x4e2bcc20 // fmla v0, v1, v11
+	WORD $0x4e2bcc62 // fmla v2, v3, v11
+	WORD $0x4e2bcca4 // fmla v4, v5, v11
+	WORD $0x4e2bcce6 // fmla v6, v7, v11
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F5
+	FMOVQ 48(R6), F7
+	WORD $0x4e2ccc20 // fmla v0, v1, v12
+	WORD $0x4e2ccc62 // fmla v2, v3, v12
+	WORD $0x4e2ccca4 // fmla v4, v5, v12
+	WORD $0x4e2ccce6 // fmla v6, v7, v12
+	FMOVQ F0, 0(R2)
+	FMOVQ F2, 16(R2)
+	FMOVQ F4, 32(R2)
+	FMOVQ F6, 48(R2)
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	ADD $64, R6
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	FMOVQ 0(R3), F1
+	WORD $0x4e29cc20 // fmla v0, v1, v9
+	FMOVQ 0(R4), F1
+	WORD $0x4e2acc20 // fmla v0, v1, v10
+	FMOVQ 0(R5), F1
+	WORD $0x4e2bcc20 // fmla v0, v1, v11
+	FMOVQ 0(R6), F1
+	WORD $0x4e2ccc20 // fmla v0, v1, v12
+	FMOVQ F0, 0(R2)
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	FMOVS 0(R3), F1
+	WORD $0x4e29cc20 // fmla v0, v1, v9
+	FMOVS 0(R4), F1
+	WORD $0x4e2acc20 // fmla v0, v1, v10
+	FMOVS 0(R5), F1
+	WORD $0x4e2bcc20 // fmla v0, v1, v11
+	FMOVS 0(R6), F1
+	WORD $0x4e2ccc20 // fmla v0, v1, v12
+	FMOVS F0, 0(R2)
+	ADD $4, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·mulAddNEON(SB), $0-100
 	MOVWU a+96(FP), R1
 	VDUP R1, V13.S4

@@ -13,7 +13,7 @@ const (
 
 func portableVectors() vectorKernels {
 	k := vectorKernels{
-		combine: combineGo, mulAdd: mulAddGo, mul: mulGo, div: divGo, moments: momentsGo, lower: lowerGo, clamp: clampGo, bound: boundGo,
+		combine: combineGo, addWeighted: addWeightedGo, mulAdd: mulAddGo, mul: mulGo, div: divGo, moments: momentsGo, lower: lowerGo, clamp: clampGo, bound: boundGo,
 		exp: expGo, dot: dotGo, largest: largestGo, pairFixed: pairFixedGo,
 		uniform: uniformGo, normal: normalGo, blend: blendGo, jitter: jitterGo, interpolate: interpolateGo,
 		differential: differentialGo, particle: particleGo, descend: descendGo, adam: adamGo, siluAndSlope: siluAndSlopeGo,
@@ -157,6 +157,12 @@ func limit(x, lo, hi float32) float32 {
 func combineGo(dst, x, y []float32, a, b float32) {
 	for i := range dst {
 		dst[i] = a*x[i] + b*y[i]
+	}
+}
+
+func addWeightedGo(dst, a, b, c, d []float32, aWeight, bWeight, cWeight, dWeight float32) {
+	for i := range dst {
+		dst[i] = dst[i] + aWeight*a[i] + bWeight*b[i] + cWeight*c[i] + dWeight*d[i]
 	}
 }
 

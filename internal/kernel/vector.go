@@ -11,6 +11,19 @@ func Combine(dst []float32, a float32, x []float32, b float32, y []float32) {
 	active.combine(dst, x, y, a, b)
 }
 
+// AddWeighted adds weights[i] times row i to dst, for each i in turn. The rows are as
+// long as dst, do not overlap it, and start stride apart.
+func AddWeighted(dst, weights, rows []float32, stride int) {
+	n, i := len(dst), 0
+	for ; i+4 <= len(weights); i += 4 {
+		w, four := weights[i:i+4], rows[i*stride:]
+		active.addWeighted(dst, four[:n], four[stride:][:n], four[2*stride:][:n], four[3*stride:][:n], w[0], w[1], w[2], w[3])
+	}
+	for ; i < len(weights); i++ {
+		active.combine(dst, rows[i*stride:][:n], dst, weights[i], 1)
+	}
+}
+
 // MulAdd sets dst to base + a·x·y.
 func MulAdd(dst, base []float32, a float32, x, y []float32) {
 	sameLength(dst, base, x, y)

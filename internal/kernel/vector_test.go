@@ -50,6 +50,23 @@ func TestVectorArithmetic(t *testing.T) {
 	})
 }
 
+func TestAddWeightedIsAxpyForEach(t *testing.T) {
+	kerneltest.EachFamily(t, func(t *testing.T) {
+		r := newRand()
+		for count, n := range lengths {
+			got, weights, rows := draws(t, r, n, -2, 2), draws(t, r, count, -2, 2), draws(t, r, max(count*(n+3)-3, 0), -2, 2)
+			want := slices.Clone(got)
+			kernel.AddWeighted(got, weights, rows, n+3)
+			for i, weight := range weights {
+				kernel.Axpy(want, weight, rows[i*(n+3):][:n])
+			}
+			for i := range want {
+				near(t, "sum", got[i], float64(want[i]), 1e-5)
+			}
+		}
+	})
+}
+
 func TestClampRepairsNaN(t *testing.T) {
 	kerneltest.EachFamily(t, func(t *testing.T) {
 		x := []float32{float32(math.NaN()), float32(math.Inf(1)), float32(math.Inf(-1))}

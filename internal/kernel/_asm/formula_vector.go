@@ -10,7 +10,7 @@ func define(field string, record func(f *formula)) *formula {
 
 func formulas() []*formula {
 	return append(networkFormulas(),
-		define("combine", combine), define("mulAdd", mulAdd), define("mul", mul), define("div", div),
+		define("combine", combine), define("addWeighted", addWeighted), define("mulAdd", mulAdd), define("mul", mul), define("div", div),
 		define("moments", moments), define("lower", lower),
 		define("clamp", clamp), define("bound", bound), define("exp", exp), define("dot", dot), define("largest", largest),
 		define("pairFixed", pairFixed),
@@ -22,6 +22,15 @@ func formulas() []*formula {
 func combine(f *formula) {
 	dst, x, y, a, b := f.slice("dst"), f.slice("x"), f.slice("y"), f.float("a"), f.float("b")
 	dst.store(x.load().mulAdd(a, y.load().mul(b)))
+}
+
+func addWeighted(f *formula) {
+	dst, rows := f.slice("dst"), []slice{f.slice("a"), f.slice("b"), f.slice("c"), f.slice("d")}
+	sum := dst.load()
+	for _, row := range rows {
+		sum = row.load().mulAdd(f.float(row.name+"Weight"), sum)
+	}
+	dst.store(sum)
 }
 
 func mulAdd(f *formula) {

@@ -24,6 +24,8 @@ const (
 	defaultEvaluations = 1_000_000
 	// Okada's genes stay within ±5.
 	defaultBound = 5
+	// A generation of fewer multiply-adds is over before a second thread has joined in.
+	leastSharedWork = 20_000
 )
 
 // warmSettings keep a search close to an earlier model. With their usual steps,
@@ -113,8 +115,11 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 }
 
 func (p plan) start(run *driver.Run, part *stack.Part) (driver.Loop, error) {
-	problem := p.problem
-	problem.Dimension, problem.Seed, problem.Runner, problem.Progress = part.Net.Size, uint64(part.Key), run.Pool, run.Spent
+	problem, pool := p.problem, run.Pool
+	if p.custom == nil && float64(problem.Population)*float64(part.Rows.Len())*float64(part.Net.Work) < leastSharedWork {
+		pool = nil
+	}
+	problem.Dimension, problem.Seed, problem.Runner, problem.Progress = part.Net.Size, uint64(part.Key), pool, run.Spent
 	problem.Evaluations = int64(p.limit.Steps) * int64(problem.Population)
 	if p.optimiser.Local && !part.Warm {
 		part.Net.Initialise(part.Params, part.Key)
@@ -125,8 +130,8 @@ func (p plan) start(run *driver.Run, part *stack.Part) (driver.Loop, error) {
 		}
 	}
 	search, err := optimize.NewSearch(p.optimiser, problem)
-	l := &searchLoop{run: run, part: part, search: search, losses: make([]float64, problem.Population)}
-	l.exact, l.approximate = p.losses(part, run.Pool.Threads())
+	l := &searchLoop{run: run, pool: pool, part: part, search: search, losses: make([]float64, problem.Population)}
+	l.exact, l.approximate = p.losses(part, pool.Threads())
 	l.scoreTask = l.score
 	return l, err
 }

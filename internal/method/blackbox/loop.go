@@ -9,6 +9,7 @@ import (
 	"github.com/evoae/evoae/internal/driver"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/method/internal/stack"
+	"github.com/evoae/evoae/internal/parallel"
 	"github.com/evoae/evoae/internal/snapshot"
 	"github.com/evoae/evoae/optimize"
 )
@@ -21,6 +22,7 @@ const patience = time.Second
 // tell its candidates apart. The best loss so far is always exact.
 type searchLoop struct {
 	run    *driver.Run
+	pool   *parallel.Pool
 	part   *stack.Part
 	search *optimize.Search
 
@@ -39,10 +41,10 @@ type searchLoop struct {
 func (l *searchLoop) Step() (driver.Report, error) {
 	l.began = time.Now()
 	l.approximating = l.approximate != nil && (l.approximating || l.search.Generations() == 0)
-	l.run.Pool.Run(len(l.losses), l.scoreTask)
+	l.pool.Run(len(l.losses), l.scoreTask)
 	if l.approximating && !l.checkWinner() && !l.run.Overdue() {
 		l.approximating = false
-		l.run.Pool.Run(len(l.losses), l.scoreTask)
+		l.pool.Run(len(l.losses), l.scoreTask)
 	}
 	err := l.search.Tell(l.losses)
 	_, best := l.search.Best()

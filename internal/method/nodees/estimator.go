@@ -48,8 +48,8 @@ type estimator struct {
 const blockRows = 32
 
 // estimatorBytes is about the memory of an estimator.
-func estimatorBytes(net *network.Network, batch, threads int) float64 {
-	return 4*float64(net.Size) + 3*float64(network.PassBytes(net, batch)) + 4*float64(threads)*float64(network.PassBytes(net, blockRows))
+func estimatorBytes(net *network.Network, batch, mutants, threads int) float64 {
+	return 4*float64(net.Size) + 3*float64(network.PassBytes(net, batch)) + (2+float64(mutants))*float64(threads)*float64(network.PassBytes(net, blockRows))
 }
 
 func newEstimator(m mutation, net *network.Network) *estimator {
@@ -69,6 +69,9 @@ func (e *estimator) Cost() (evaluations, gradients int) { return e.evaluations(e
 func (e *estimator) Estimate(s *descent.Step) network.Totals {
 	e.prepare(s)
 	pool := s.Engine.Pool()
+	if len(e.losses) <= blockRows { // One thread then uses all that is packed.
+		pool = nil
+	}
 	pool.Run(len(e.route), e.packTask)
 	pool.Run(kernel.CeilDiv(len(e.losses), blockRows), e.blockTask)
 	// Without tensors to hand anything on to, Backward only multiplies a layer's inputs by δ.
@@ -89,7 +92,7 @@ func (e *estimator) prepare(s *descent.Step) {
 	e.step, e.input.Matrix, e.losses = s, s.Batch.Input, slices.Grow(e.losses[:0], count)[:count]
 	for _, i := range e.route {
 		for _, t := range []*network.Tensor{&e.sums[i], &e.activities[i], &e.deltas[i]} {
-			resize(&t.Matrix, count, e.net.Layers[i].Width())
+			t.Matrix = kernel.Reshape(&t.Data, count, e.net.Layers[i].Width())
 		}
 	}
 	if e.workers == nil {
@@ -98,11 +101,6 @@ func (e *estimator) prepare(s *descent.Step) {
 			e.workers = append(e.workers, newWorker(e, s.Engine.Serial()))
 		}
 	}
-}
-
-// resize reuses a matrix's memory, but not its values.
-func resize(m *kernel.Matrix, rows, cols int) {
-	*m = kernel.View(kernel.Resize(&m.Data, rows*cols), rows, cols)
 }
 
 func (e *estimator) pack(worker, place int) {

@@ -73,7 +73,7 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 	if p.Limit, err = budget.Limit(driver.Pace{Evaluations: p.evaluations(p.Net), Closing: p.lastPass, StepsPerEpoch: p.lastPass}); err != nil {
 		return nil, err
 	}
-	return p, r.CheckMemory(descent.Bytes(p.Net, p.Batch)+estimatorBytes(p.Net, p.Batch, cmp.Or(c.Threads, runtime.GOMAXPROCS(0))), p.Net.Size)
+	return p, r.CheckMemory(descent.Bytes(p.Net, p.Batch)+estimatorBytes(p.Net, p.Batch, p.mutants, cmp.Or(c.Threads, runtime.GOMAXPROCS(0))), p.Net.Size)
 }
 
 func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {

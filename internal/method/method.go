@@ -41,6 +41,8 @@ type Task struct {
 	OnlyAuto bool
 	// Classifies says that labels add a classifier.
 	Classifies bool
+	// TableScale, if not empty, is what the scale auto means for rows that are not images.
+	TableScale string
 	// CodeApart says that the hidden widths are those of another network than the one that gives the code.
 	CodeApart bool
 

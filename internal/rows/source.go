@@ -92,8 +92,8 @@ func Range(lo, hi int) []int {
 func EachBlock(pool *parallel.Pool, source Source, visit func(worker int, b *Batch, first int)) {
 	batches := make([]Batch, pool.Threads())
 	blocks := Blocks(source.Len())
-	if set, ok := source.(*Set); ok && set != nil {
-		blocks = boundedBlocks(set.Len(), set.Width())
+	if set, ok := source.(interface{ Width() int }); ok && blocks > 0 {
+		blocks = boundedBlocks(source.Len(), set.Width())
 	}
 	pool.Run(blocks, func(worker, index int) {
 		lo, hi := evenPart(source.Len(), index, blocks)

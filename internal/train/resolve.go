@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
@@ -84,7 +85,11 @@ func chooseRows(r *method.Request, task method.Task, m method.Method, rules data
 		err = task.Select(r)
 	}
 	if err == nil && r.Schema == nil {
-		r.Schema, err = rules.fitSchema(r.Table, configure.FeatureOptions(r.Config))
+		options := configure.FeatureOptions(r.Config)
+		if strings.EqualFold(cmp.Or(options.Scale, "auto"), "auto") && r.Table.Image() == nil {
+			options.Scale = task.TableScale
+		}
+		r.Schema, err = rules.fitSchema(r.Table, options)
 	}
 	if err == nil && task.Reserve != nil {
 		err = task.Reserve(r, m)

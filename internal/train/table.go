@@ -28,7 +28,7 @@ import (
 func tasks() []method.Task {
 	return []method.Task{
 		{Name: "compress", Auto: auto.Method(), Classifies: true},
-		{Name: "compress", Setting: "bytes", Auto: quantise.Method(), OnlyAuto: true, Classifies: true},
+		quantise.Task(),
 		detector.Task(),
 		series.Task(),
 		denoise.Task(),

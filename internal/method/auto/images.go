@@ -23,7 +23,7 @@ func resolveImages(r *method.Request, s shape.Shape) (_ method.Plan, err error) 
 	if p.Plan, err = minibatch.Resolve(r, s, how); err != nil {
 		return nil, err
 	}
-	if net := s.Net; r.Config.Network != convnet.Conv && net.Inputs*net.Code() <= mostComponentValues {
+	if net := s.Net; r.Config.Network != convnet.Conv && (net.Inputs*net.Code() <= mostComponentValues || net.Code() < convnet.ShortCode) {
 		dense, err := network.New(network.Architecture{Inputs: net.Inputs, Hidden: []int{net.Code()}, OutputActivation: net.OutputActivation})
 		if err != nil {
 			return nil, err

@@ -82,24 +82,20 @@ func (c candidate) fit(run *driver.Run, set *rows.Set, list []int) (*quantiser, 
 	}
 	books := network.BooksOf(&net.Layers[net.CodeLayer], q.Parameters)
 	_, most := fittingRows(books.Bytes())
-	fitBooks(run.Pool, books, rows.Map(run.Pool, sample(set, list, most), net.Code(), encode), run.Key.With(centresStream))
+	fitBooks(run.Pool, books, rows.Map(run.Pool, sample(set, list, most), net.Code(), encode), net.Layers[net.CodeLayer].Shape.Channels, run.Key.With(centresStream))
 	q.codec, err = codec.New(net, q.Parameters)
 	return q, err
 }
 
-// A selection is the listed rows of a Source.
+// A selection is the listed rows of a set.
 type selection struct {
-	source rows.Source
-	list   []int
+	*rows.Set
+	list []int
 }
 
 // sample selects an even share of the listed rows, and at most so many.
-func sample(source rows.Source, list []int, most int) selection {
-	s := selection{source, make([]int, min(len(list), most))}
-	for i := range s.list {
-		s.list[i] = list[i*len(list)/len(s.list)]
-	}
-	return s
+func sample(set *rows.Set, list []int, most int) selection {
+	return selection{set, rows.Thinned(list, most)}
 }
 
 func (s selection) Len() int { return len(s.list) }
@@ -109,7 +105,7 @@ func (s selection) Gather(dst *rows.Batch, list []int, draw rows.Draw) {
 	for i, row := range list {
 		own[i] = s.list[row]
 	}
-	s.source.Gather(dst, own, draw)
+	s.Set.Gather(dst, own, draw)
 }
 
 // A quantiser is a fitted candidate.
@@ -122,11 +118,11 @@ type quantiser struct {
 
 // loss returns the mean squared error of what the bytes of some rows decode to. Gaps do not count.
 func (q *quantiser) loss(run *driver.Run, source rows.Source, effort int) float64 {
-	const atOnce = 128
+	const blockRows, blockValues = 128, 1 << 19
 	var batch rows.Batch
 	source.Gather(&batch, rows.Range(0, source.Len()), rows.Draw{})
 	x := batch.Target
-	rebuilt := kernel.NewMatrix(x.Rows, x.Cols)
+	rebuilt, atOnce := kernel.NewMatrix(x.Rows, x.Cols), min(kernel.CeilDiv(blockValues, x.Cols), blockRows)
 	run.Pool.Run(kernel.CeilDiv(x.Rows, atOnce), func(_, i int) {
 		lo, hi := i*atOnce, min((i+1)*atOnce, x.Rows)
 		codes := make([]byte, (hi-lo)*q.codec.Books.Bytes())

@@ -19,15 +19,27 @@ func fittingRows(bytes int) (fewest, most int) {
 	return min(most/2, 8<<10), most
 }
 
-// fitBooks sets the centres of books for the code values x, byte after byte.
-func fitBooks(pool *parallel.Pool, books network.Books, x kernel.Matrix, key random.Key) {
-	fewest, _ := fittingRows(books.Bytes())
-	f := fitter{pool: pool, searchers: make([]kmeans.Searcher, pool.Threads()), nearest: make([]int32, max(x.Rows, fewest))}
+// fitBooks sets the centres of books for the code values x, byte after byte. A code that is
+// an image of so many channels looks alike everywhere, so of few rows all places serve each book.
+func fitBooks(pool *parallel.Pool, books network.Books, x kernel.Matrix, channels int, key random.Key) {
+	fewest, most := fittingRows(books.Bytes())
+	if x.Rows >= fewest {
+		channels = x.Cols
+	}
+	f := fitter{pool: pool, searchers: make([]kmeans.Searcher, pool.Threads())}
 	for i := range f.searchers {
 		f.searchers[i].Engine = kernel.NewEngine(nil, kernel.Float32)
 	}
+	fitted := map[[3]int][]float32{}
 	for i, book := range books {
-		f.rows = augment(x.ColRange(book.FirstValue, book.FirstValue+book.Values), len(f.nearest), book.Bytes, key.With(i))
+		kind := [3]int{book.FirstValue % channels, book.Values, book.Bytes}
+		if copy(book.Centres.Data, fitted[kind]) > 0 {
+			continue
+		}
+		fitted[kind] = book.Centres.Data
+		samples := windows(x.ColRange(kind[0], x.Cols), book.Values, channels, most)
+		f.rows = augment(samples, max(samples.Rows, fewest), book.Bytes, key.With(i))
+		f.nearest = make([]int32, f.rows.Rows)
 		for stage := range book.Bytes {
 			centres := book.Stage(stage)
 			f.cluster(centres, key.With(i, stage+1))
@@ -36,6 +48,20 @@ func fitBooks(pool *parallel.Pool, books network.Books, x kernel.Matrix, key ran
 			}
 		}
 	}
+}
+
+// windows returns up to most runs of size values, which start in the rows of x at every step.
+func windows(x kernel.Matrix, size, step, most int) kernel.Matrix {
+	places := (x.Cols-size)/step + 1
+	if places == 1 {
+		return x.ColRange(0, size)
+	}
+	runs := kernel.NewMatrix(min(x.Rows*places, most), size)
+	for i := range runs.Rows {
+		at := i * x.Rows * places / runs.Rows
+		copy(runs.Row(i), x.Row(at / places)[at%places*step:])
+	}
+	return runs
 }
 
 // augment returns the rows of x, and after them disturbed copies up to count. A

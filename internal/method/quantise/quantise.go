@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/anomaly"
 	"github.com/evoae/evoae/internal/configure"
 	"github.com/evoae/evoae/internal/descent"
@@ -26,18 +25,24 @@ import (
 	"github.com/evoae/evoae/training"
 )
 
-// Method is what auto does when the code's size is given in bytes.
-func Method() method.Method {
-	return method.Method{Resolve: resolve, Method: training.Method{
+// Task is compressing when the code's size is given in bytes.
+func Task() method.Task {
+	auto := training.Method{
 		Name: "auto", Summary: "chooses among a network, PCA and plain codebooks", Gradient: true,
 		Settings: minibatch.Settings(1e-2), Refuses: []string{"population", "sparsity", "finetune", "layerwise"},
-	}}
+	}
+	return method.Task{
+		Name: "compress", Setting: "bytes", Auto: method.Method{Method: auto, Resolve: resolve}, OnlyAuto: true, Classifies: true,
+		// A small error on a logarithmic scale is a large one in the amounts that the bytes are to keep.
+		TableScale: "standard",
+	}
 }
 
 const (
 	mostBytes = 4096
-	// measuredRows is the most rows that candidates are compared on.
-	measuredRows = 1000
+	// widestRivals is the most values in a row for codebooks on the columns, or for PCA beside a
+	// convolutional network. Beyond it they take minutes and hundreds of megabytes, and lose.
+	widestRivals = 8192
 	// searchWork is the most multiply-adds in the decoder that a row gets by default.
 	searchWork = 6e7
 )
@@ -51,6 +56,10 @@ type plan struct {
 	// rowBytes is the size of a row as it is usually stored.
 	rowBytes int
 	unit     bool
+	// onColumns and onComponents say which rivals the network has.
+	onColumns, onComponents bool
+	// measured is the most rows that candidates are compared on.
+	measured int
 }
 
 func resolve(r *method.Request) (_ method.Plan, err error) {
@@ -66,12 +75,13 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 	case cmp.Or(r.Config.Loss, "mse") != "mse":
 		return nil, configure.Errorf("loss", "`bytes` minimises mse alone")
 	}
-	if err := keepLinearScales(r); err != nil {
-		return nil, err
-	}
 	if p.body, err = resolveBody(r); err != nil {
 		return nil, err
 	}
+	const measuredRows, measuredValues = 1000, 8 << 20
+	width := r.Schema.Width()
+	p.onColumns, p.measured = width <= widestRivals, min(measuredRows, kernel.CeilDiv(measuredValues, width))
+	p.onComponents = p.onColumns || p.body.fromPCA && linearComponents(width, p.bytes) > 0
 	p.codebooks.Groups = usualGroups(p.body.Net.Code(), p.bytes)
 	p.codebooks.Effort = codec.UsefulEffort(p.codebooks.Groups, searchWork/p.body.cost)
 	noisy, own, c := p.body.Shape, *r, *r.Config
@@ -87,32 +97,17 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 	return p, nil
 }
 
-// keepLinearScales undoes the logarithms that scaling chooses by default. A small
-// error on such a scale is a large one in the amounts that the bytes are to keep.
-func keepLinearScales(r *method.Request) (err error) {
-	options := configure.FeatureOptions(r.Config)
-	if strings.EqualFold(cmp.Or(options.Scale, "auto"), "auto") && slices.ContainsFunc(r.Schema.Inputs(), func(c feature.Column) bool { return c.Log > 0 }) {
-		options.Scale = "standard"
-		r.Schema, err = feature.Fit(r.Table, options)
-	}
-	return err
-}
-
 // closingWork is about that of fitting and comparing the candidates.
 func (p plan) closingWork(count int) float64 {
 	const passes, perCentre = 10, 60
-	perRow := passes * network.Centres * float64(p.Net.Inputs+p.bytes*(3*perCentre+11*min(p.bytes, 8)))
+	perRow := passes * network.Centres * float64(min(p.Net.Inputs, widestRivals)+p.bytes*(3*perCentre+11*min(p.bytes, 8)))
 	fewest, most := fittingRows(p.bytes)
-	return perRow*float64(min(max(count, fewest), most)) + float64(min(p.HeldOut, measuredRows)*p.codebooks.Effort)*float64(p.body.cost)
+	return perRow*float64(min(max(count, fewest), most)) + float64(min(p.HeldOut, p.measured)*p.codebooks.Effort)*float64(p.body.cost)
 }
 
 func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
-	split, trained := minibatch.NewSplit(run, data, p.HeldOut), data.Rows
-	manyHeldOut := split.HoldsOutMany()
-	if manyHeldOut {
-		trained = trained.Subset(split.Trained)
-	}
-	components, err := p.components(run, trained)
+	split := minibatch.NewSplit(run, data, p.HeldOut)
+	components, err := p.components(run, data.Rows, split)
 	if err != nil {
 		return nil, err
 	}
@@ -120,13 +115,19 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 	if neural.params == nil {
 		return nil, stopped
 	}
-	candidates := []candidate{productQuantiser(p.Net.Inputs, p.bytes), linearQuantiser(components, p.bytes, p.unit), neural}
-	best, err := p.compare(run, data.Rows, split, candidates)
+	var rivals []candidate
+	if p.onColumns {
+		rivals = append(rivals, productQuantiser(p.Net.Inputs, p.bytes))
+	}
+	if p.onComponents {
+		rivals = append(rivals, linearQuantiser(components, p.bytes, p.unit))
+	}
+	best, err := p.compare(run, data, split, append(rivals, neural))
 	if err != nil {
 		return nil, err
 	}
 	result := &method.Result{HeldOut: split.HeldOut}
-	if manyHeldOut && best.name != neural.name {
+	if split.HoldsOutMany() && best.name != neural.name {
 		// The threshold for anomalies needs rows that the centres have not seen.
 		standIn := anomaly.StandIn{Members: []model.Member{best.Member}, Trained: data.Rows.Sample(split.Trained), Fresh: data.Rows.Sample(split.HeldOut)}
 		result.HeldOut, result.Evidence = nil, anomaly.Evidence{StandIns: []anomaly.StandIn{standIn}, Source: model.HeldOut}
@@ -134,14 +135,20 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 			return nil, err
 		}
 	}
-	result.Model.Members, result.Loss = []model.Member{best.Member}, best.loss(run, sample(data.Rows, rows.Range(0, data.Rows.Len()), measuredRows), best.codebooks.Effort)
+	result.Model.Members, result.Loss = []model.Member{best.Member}, best.loss(run, sample(data.Rows, rows.Range(0, data.Rows.Len()), p.measured), best.codebooks.Effort)
 	run.Note("a row takes %d bytes instead of %d, which is %.4g to 1; the model's parameters take %d kB",
 		p.bytes, p.rowBytes, float64(p.rowBytes)/float64(p.bytes), kernel.CeilDiv(4*best.net.Size, 1000))
 	return result, cmp.Or(stopped, run.Context.Err())
 }
 
-// components fits as many as the candidates need.
-func (p plan) components(run *driver.Run, set *rows.Set) (*pca.PCA, error) {
+// components fits as many as the candidates need, or is nil.
+func (p plan) components(run *driver.Run, set *rows.Set, split minibatch.Split) (*pca.PCA, error) {
+	if !p.onComponents && !p.body.fromPCA {
+		return nil, nil
+	}
+	if split.HoldsOutMany() {
+		set = set.Subset(split.Trained)
+	}
 	k := max(1, linearComponents(set.Width(), p.bytes))
 	if p.body.fromPCA {
 		k = max(k, p.Net.Code())
@@ -167,21 +174,20 @@ func (p plan) train(run *driver.Run, split minibatch.Split, components *pca.PCA)
 
 // compare fits the candidates, and returns the one with the lowest error. The first
 // wins a tie. After a cancellation it goes straight to the last.
-func (p plan) compare(run *driver.Run, set *rows.Set, split minibatch.Split, candidates []candidate) (best *quantiser, err error) {
-	validation, where := split.Validation, "validation"
-	if validation == nil {
-		validation, where = set, "training"
-	} else if split.HeldOut != nil {
-		where = "held-out"
+func (p plan) compare(run *driver.Run, data *method.Data, split minibatch.Split, candidates []candidate) (best *quantiser, err error) {
+	measured, where := sample(data.Rows, split.HeldOut, p.measured), "held-out"
+	if data.Validation != nil {
+		measured, where = sample(data.Validation, rows.Range(0, data.Validation.Len()), p.measured), "validation"
+	} else if split.HeldOut == nil {
+		measured, where = sample(data.Rows, rows.Range(0, data.Rows.Len()), p.measured), "training"
 	}
-	measured := sample(validation, rows.Range(0, validation.Len()), measuredRows)
 	var least float64
 	var verdicts []string
 	for i, c := range candidates {
 		if run.Context.Err() != nil && i < len(candidates)-1 {
 			continue
 		}
-		q, err := c.fit(run, set, split.Trained)
+		q, err := c.fit(run, data.Rows, split.Trained)
 		if err != nil {
 			return nil, err
 		}

@@ -32,15 +32,18 @@ func Possible(r *method.Request) bool {
 	return Allowed(r) && r.Config.Sparsity == 0 && configure.FirstSet(r.Config, DenseOnly) == ""
 }
 
+// ShortCode is the size below which a code is too short to be a small image.
+const ShortCode = 64
+
 // Suits reports whether a convolutional autoencoder is better than a dense one
 // for the same arithmetic. code is 0 if its size is open.
 //
 // Sharing weights among places pays where all places look alike, or where the
 // images are too few to learn each place by itself. A short code has no room
-// for places, and tells of the whole image.
+// for places, and tells of the whole image; but for large images a dense network has too many weights.
 func Suits(r *method.Request, code int) bool {
-	const shortestCode, manyValues = 64, 1024
-	if width := r.Schema.Width(); Possible(r) && (code == 0 || code >= shortestCode) {
+	const manyValues, largeImage = 1024, 1 << 14
+	if width := r.Schema.Width(); Possible(r) && (code == 0 || code >= ShortCode || width > largeImage) {
 		return r.Config.Network == Conv || width > max(manyValues, r.Table.Len()) || LikePhotos(r)
 	}
 	return r.Config.Network == Conv

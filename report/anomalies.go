@@ -40,7 +40,7 @@ func (r *Model) anomalySection() section {
 	if images {
 		s.Pictures = append(s.Pictures, picture{
 			Title: "The most unusual images", Note: "In the order of the table. A heat map is brighter where its image stands out.",
-			Figure: r.comparison(shape, r.unusual.items(), true),
+			Figure: r.comparison(shape, r.unusual.items(), version{"heat map", func(row shownRow) []float32 { return heatImage(row.score.HeatMap, shape.Channels) }}),
 		})
 	}
 	s.Tables = []table{r.unusualTable(!images || r.runner().Model().ChecksImages())}

@@ -10,12 +10,14 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
 	"github.com/evoae/evoae"
+	"github.com/evoae/evoae/internal/must"
 )
 
 // layout is what the browser measures of a page.
@@ -148,6 +150,24 @@ func TestInABrowser(t *testing.T) {
 			}
 		}
 	}
+
+	t.Run("a point shows its image", func(t *testing.T) {
+		const visible = `[...document.querySelectorAll('.tips image')].filter(image => image.getBoundingClientRect().width > 0).length`
+		const point = `(() => {
+			const circle = document.querySelector('.tips circle');
+			circle.scrollIntoView({block: 'center'});
+			const box = circle.getBoundingClientRect();
+			return [box.x + box.width / 2, box.y + box.height / 2];
+		})()`
+		b.open(t, writePage(t, imagePage), 1280)
+		at, before := must.Have(chromedp.Run(b.ctx, chromedp.Evaluate[[]float64](point))), must.Have(chromedp.Run(b.ctx, chromedp.Evaluate[int](visible)))
+		if err := chromedp.Do(b.ctx, chromedp.MouseEvent(input.MouseMoved, at[0], at[1])); err != nil {
+			t.Fatal(err)
+		}
+		if after := must.Have(chromedp.Run(b.ctx, chromedp.Evaluate[int](visible))); before != 0 || after != 1 {
+			t.Errorf("%d images show, and %d under the pointer", before, after)
+		}
+	})
 
 	t.Run("the browser notices faults", func(t *testing.T) {
 		faulty := `<img src="missing.png"><script>throw 1</script><svg><text>a</text></svg>`

@@ -40,8 +40,8 @@ func (r *Model) codeMap() (picture, error) {
 		plane := kernel.NewMatrix(codes.Rows, 2)
 		axes.Encode(nil, plane, codes)
 		if axes.TotalVariance > 0 {
-			p.Note = fmt.Sprintf("The plane holds %s of the variance of the %d numbers in a code. ",
-				percent((axes.Variances[0]+axes.Variances[1])/axes.TotalVariance), codes.Cols)
+			p.Note = fmt.Sprintf("The plane holds %s of the variance of the %s numbers in a code. ",
+				percent((axes.Variances[0]+axes.Variances[1])/axes.TotalVariance), cells.Thousands(codes.Cols))
 		}
 		codes, x.Label, y.Label = plane, "first principal component", "second principal component"
 	} else if codes.Cols == 1 {
@@ -50,6 +50,9 @@ func (r *Model) codeMap() (picture, error) {
 	}
 	if column := cmp.Or(append([]string{r.options.Label}, r.model.Schema().Names(feature.Label)...)...); column != "" && labelled(points) {
 		p.Note += fmt.Sprintf("Coloured by the column %q. ", clip(column))
+	}
+	if points[0].tip.JPEG != nil {
+		p.Note += "Point at a dot to see its image. "
 	}
 	if len(points) < r.rows {
 		p.Note += fmt.Sprintf("A random %s of the %s rows. ", cells.Thousands(len(points)), cells.Thousands(r.rows))
@@ -107,7 +110,7 @@ func clouds(points []mapPoint, plane kernel.Matrix) []figure.Series {
 		if plane.Cols > 1 {
 			y = float64(plane.At(i, 1))
 		}
-		s.X, s.Y, s.Tips = append(s.X, float64(plane.At(i, 0))), append(s.Y, y), append(s.Tips, point.where)
+		s.X, s.Y, s.Tips = append(s.X, float64(plane.At(i, 0))), append(s.Y, y), append(s.Tips, point.tip)
 	}
 	// Small clouds come last, and so lie on top.
 	slices.SortStableFunc(series, func(a, b figure.Series) int { return len(b.X) - len(a.X) })
@@ -128,7 +131,7 @@ func clouds(points []mapPoint, plane kernel.Matrix) []figure.Series {
 
 // filters draws the weights of the first layer's strongest units, or the components of PCA. It leaves out those that look like noise.
 func (r *Model) filters(shape figure.Shape) []picture {
-	const mostFilters = 5 * stripLength
+	const mostStrips = 5
 	net := r.runner().Networks()[0]
 	param, what := net.Layers[0].Param(network.Weight), "the first layer's %s units"
 	if code := &net.Layers[net.CodeLayer]; r.isLinear() {
@@ -142,7 +145,7 @@ func (r *Model) filters(shape figure.Shape) []picture {
 	weights := param.Matrix(r.runner().Model().Members[0].Parameters)
 	units := kernel.NewMatrix(weights.Cols, weights.Rows)
 	kernel.Copy(units, weights.T())
-	strongest := shortlist[[]float32]{size: mostFilters}
+	strongest := shortlist[[]float32]{size: mostStrips * shape.Columns()}
 	for i := range units.Rows {
 		if hasPattern(units.Row(i), shape) {
 			strongest.entries = append(strongest.entries, entry[[]float32]{kernel.Dot(units.Row(i), units.Row(i)), units.Row(i)})
@@ -153,7 +156,7 @@ func (r *Model) filters(shape figure.Shape) []picture {
 	}
 	strongest.trim()
 	var strips []figure.Strip
-	for images := range slices.Chunk(strongest.items(), stripLength) {
+	for images := range slices.Chunk(strongest.items(), shape.Columns()) {
 		for _, unit := range images {
 			reach := max(slices.Max(unit), -slices.Min(unit), 1e-30)
 			for i, w := range unit {

@@ -13,6 +13,7 @@ import (
 	"github.com/evoae/evoae/internal/model"
 	"github.com/evoae/evoae/internal/opaque"
 	"github.com/evoae/evoae/internal/random"
+	"github.com/evoae/evoae/report/internal/figure"
 )
 
 // ModelOptions adjust the report on a model. The zero value works.
@@ -51,6 +52,7 @@ type Model struct {
 // What a page shows at most.
 const (
 	mostPoints   = 2500
+	mostPictures = 1000 // among the points
 	mostExamples = 24
 	mostUnusual  = 16
 	mostColumns  = 30
@@ -58,9 +60,10 @@ const (
 
 // A mapPoint is a row in the map of codes.
 type mapPoint struct {
-	code         []float32
-	where, label string
-	flagged      bool
+	code    []float32
+	tip     figure.Tip
+	label   string
+	flagged bool
 }
 
 // A shownRow is a row that stands in a table or a picture.
@@ -68,6 +71,7 @@ type shownRow struct {
 	where, label   string
 	cells          []string // of the first inputs, as the data spells them
 	scaled, output []float32
+	noisy          []float32 // for a denoiser
 	score          evoae.Score
 }
 
@@ -78,6 +82,9 @@ func NewModel(m *evoae.Model, options ModelOptions) (*Model, error) {
 	}
 	r := &Model{model: m, about: m.Describe(), options: options, errors: make(columnErrors, m.Schema().Width())}
 	r.sample.size, r.examples.size, r.unusual.size = mostPoints, mostExamples, mostUnusual
+	if _, images := r.shape(); images {
+		r.sample.size = mostPictures
+	}
 	var err error
 	evaluation := evoae.EvalOptions{Label: options.Label, Normal: options.Normal, Anomalous: options.Anomalous, FalseAlarmRate: options.FalseAlarmRate}
 	if r.classes = (anomaly.Classes{Normal: options.Normal, Anomalous: options.Anomalous}); !r.classes.Named() {
@@ -114,14 +121,20 @@ func (r *Model) add(t *feature.Table) error {
 	if r.timeline != nil {
 		return r.addSeries(t)
 	}
-	if err := r.errors.add(r.runner(), t); err != nil {
-		return err
-	}
-	if err := r.evaluate(t); err != nil {
-		return err
-	}
 	c := chunk{report: r, table: t, scores: make([]evoae.Score, t.Len())}
-	var err error
+	// The rows with the highest draws are a fair sample, however they were chunked.
+	first := r.rows
+	draw := func(row int) float64 { return float64(random.NewKey(0).With(first + row)) }
+	if err := r.examples.offer(t.Len(), draw, c.shownRows); err != nil {
+		return err
+	}
+	if r.rows += t.Len(); r.model.Denoises() {
+		return nil
+	}
+	err := cmp.Or(r.errors.add(r.runner(), t), r.evaluate(t))
+	if err != nil {
+		return err
+	}
 	if r.about.Calibration != nil {
 		if c.scores, err = r.model.Score(t, evoae.ScoreOptions{FalseAlarmRate: r.options.FalseAlarmRate}); err != nil {
 			return err
@@ -133,11 +146,7 @@ func (r *Model) add(t *feature.Table) error {
 			return err
 		}
 	}
-	// The rows with the highest draws are a fair sample, however they were chunked.
-	draw := func(row int) float64 { return float64(random.NewKey(0).With(r.rows + row)) }
-	err = cmp.Or(r.sample.offer(t.Len(), draw, c.mapPoints), r.examples.offer(t.Len(), draw, c.shownRows))
-	r.rows += t.Len()
-	return err
+	return r.sample.offer(t.Len(), draw, c.mapPoints)
 }
 
 func (r *Model) evaluate(t *feature.Table) error {
@@ -221,11 +230,16 @@ func (c chunk) mapPoints(rows []int) ([]mapPoint, error) {
 		return nil, err
 	}
 	points := make([]mapPoint, len(rows))
+	shape, images := c.report.shape()
 	return points, c.report.runner().EachBlock(t, func(b *model.Block, first int) {
 		codes := make([]float32, b.Rows*size)
 		b.Encode(codes)
 		for i := range b.Rows {
-			points[first+i] = mapPoint{slices.Clone(codes[i*size:][:size]), names[first+i], clip(labels[first+i]), c.scores[rows[first+i]].Anomaly}
+			tip := figure.Tip{Text: names[first+i]}
+			if images {
+				tip.JPEG = shape.Thumbnail(c.report.brightness([]shownRow{{scaled: b.Row(i)}})(b.Row(i)))
+			}
+			points[first+i] = mapPoint{slices.Clone(codes[i*size:][:size]), tip, clip(labels[first+i]), c.scores[rows[first+i]].Anomaly}
 		}
 	})
 }
@@ -260,6 +274,9 @@ func (r *Model) Write(w io.Writer) error {
 	}
 	if r.timeline != nil {
 		return r.seriesPage().write(w)
+	}
+	if r.model.Denoises() {
+		return r.denoiserPage().write(w)
 	}
 	codes, err := r.codesSection()
 	if err != nil {

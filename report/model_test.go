@@ -13,6 +13,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/must"
+	"github.com/evoae/evoae/internal/setting"
 )
 
 func TestModelReportAgreesWithTheModel(t *testing.T) {
@@ -35,7 +36,7 @@ func TestModelReportAgreesWithTheModel(t *testing.T) {
 		t.Errorf("%d rows flagged, but Score flags %d", r.flagged, want)
 	}
 	for _, want := range append(m.Describe().Training.Notes, "The classifier is right for "+percent(evaluation.Accuracy)) {
-		if !bytes.Contains(page, []byte("<li>"+template.HTMLEscapeString(want))) {
+		if !bytes.Contains(page, []byte("<li>"+template.HTMLEscapeString(setting.Phrase(want, setting.Flag)))) {
 			t.Errorf("no list has the point %q", want)
 		}
 	}

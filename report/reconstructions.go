@@ -14,9 +14,6 @@ import (
 	"github.com/evoae/evoae/report/internal/figure"
 )
 
-// stripLength is the number of images side by side.
-const stripLength = 8
-
 // shape returns the size of the model's images, if it takes images.
 func (r *Model) shape() (figure.Shape, bool) {
 	image := r.model.Schema().Image
@@ -41,7 +38,7 @@ func (r *Model) reconstructionSection() section {
 	s := section{Title: "Reconstructions", Note: "Errors are means per value, in scaled units. Gaps do not count."}
 	if shape, ok := r.shape(); ok {
 		s.Pictures = []picture{
-			{Title: "Random images and their reconstructions", Figure: r.comparison(shape, r.examples.items(), false)},
+			{Title: "Random images and their reconstructions", Figure: r.comparison(shape, r.examples.items())},
 			r.pixelErrors(shape),
 		}
 	} else {
@@ -50,22 +47,38 @@ func (r *Model) reconstructionSection() section {
 	return s
 }
 
-// comparison draws strips of originals above strips of their reconstructions, and of their heat maps if asked.
-func (r *Model) comparison(shape figure.Shape, rows []shownRow, heat bool) figure.Figure {
-	brightness := r.brightness(rows)
+// A version is one way to draw a row, as pixels between 0 and 1.
+type version struct {
+	label  string
+	pixels func(shownRow) []float32
+}
+
+// sheet draws the first rows side by side, each version in a strip of its own.
+func sheet(shape figure.Shape, rows []shownRow, versions ...version) figure.Figure {
+	const mostStrips = 6
 	var strips []figure.Strip
-	for part := range slices.Chunk(rows, stripLength) {
-		originals, outputs, maps := figure.Strip{Label: "original"}, figure.Strip{Label: "output"}, figure.Strip{Label: "heat map"}
-		for _, row := range part {
-			originals.Images = append(originals.Images, brightness(row.scaled))
-			outputs.Images = append(outputs.Images, brightness(row.output))
-			maps.Images = append(maps.Images, heatImage(row.score.HeatMap, shape.Channels))
+	for part := range slices.Chunk(rows, shape.Columns()) {
+		for _, v := range versions {
+			strip := figure.Strip{Label: v.label}
+			for _, row := range part {
+				strip.Images = append(strip.Images, v.pixels(row))
+			}
+			strips = append(strips, strip)
 		}
-		if strips = append(strips, originals, outputs); heat {
-			strips = append(strips, maps)
+		if len(strips) >= mostStrips {
+			break
 		}
 	}
 	return figure.Grid(shape, strips)
+}
+
+// comparison is a sheet of originals, their reconstructions and any further versions.
+func (r *Model) comparison(shape figure.Shape, rows []shownRow, more ...version) figure.Figure {
+	pixels := r.brightness(rows)
+	return sheet(shape, rows, append([]version{
+		{"original", func(row shownRow) []float32 { return pixels(row.scaled) }},
+		{"output", func(row shownRow) []float32 { return pixels(row.output) }},
+	}, more...)...)
 }
 
 // heatImage returns a heat map as an image with so many channels.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/internal/cells"
+	"github.com/evoae/evoae/internal/setting"
 	"github.com/evoae/evoae/report/internal/figure"
 )
 
@@ -14,9 +15,12 @@ func (r *Model) trainingSection() section {
 	const mostStages = 8
 	training := r.about.Training
 	s := section{Title: "Training", Tables: []table{r.layerTable()}}
-	s.Note, s.Points = fmt.Sprintf("Trained on %s rows.", cells.Thousands(training.Rows)), training.Notes
+	s.Note = fmt.Sprintf("Trained on %s rows.", cells.Thousands(training.Rows))
+	for _, note := range training.Notes {
+		s.Points = append(s.Points, setting.Phrase(note, setting.Flag))
+	}
 	steps := "generations"
-	if training.Method == "adam" || training.Method == "auto" && training.Task != "anomaly" {
+	if training.Method == "adam" || training.Method == "auto" && (training.Task != "anomaly" || r.runner().Model().HasPatches()) {
 		steps = "gradient steps"
 	}
 	stages := groupBy(training.Curve, func(p evoae.CurvePoint) string { return strconv.Itoa(p.Stage) })

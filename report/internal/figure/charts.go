@@ -19,8 +19,8 @@ type Series struct {
 	Style     int
 	X, Y      []float64
 	Low, High []float64 // a band around a line, if set
-	// Tips, if set, names each point of a cloud for a pointer that rests on it.
-	Tips []string
+	// Tips, if set, has one for each point of a cloud.
+	Tips []Tip
 }
 
 // Lines draws each series as a line. Short ones get a mark on every point.

@@ -5,8 +5,11 @@ package figure
 
 import (
 	"bytes"
+	"fmt"
+	"html"
 	"image/color"
 	"io"
+	"regexp"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -41,10 +44,20 @@ func (f Figure) WriteSVG(w io.Writer) error {
 		f.tips.write(&svg, f.height+2*margin)
 		svg.WriteString("</svg>\n")
 	}
-	// Arial has the same metrics. Labels cannot match, as their quotes are escaped.
-	const family = `style="font-family:Liberation Sans`
-	_, err := w.Write(bytes.ReplaceAll(svg.Bytes(), []byte(family), []byte(family+",Arial,sans-serif")))
+	// The plotting library calls its PNG images JPEG. Labels cannot match, as their quotes are escaped.
+	text := bytes.ReplaceAll(svg.Bytes(), []byte(`href="data:image/jpg;`), []byte(`href="data:image/png;`))
+	_, err := w.Write(svgLabel.ReplaceAllFunc(text, withAnyFont))
 	return err
+}
+
+var svgLabel = regexp.MustCompile(`style="font-family:Liberation Sans([^>]*)>([^<]*)</text>`)
+
+// withAnyFont gives a label the width that it was laid out with, since a viewer
+// may have neither its font nor Arial, which has the same metrics.
+func withAnyFont(label []byte) []byte {
+	parts := svgLabel.FindSubmatch(label)
+	return fmt.Appendf(nil, `textLength="%.1f" lengthAdjust="spacingAndGlyphs" style="font-family:Liberation Sans,Arial,sans-serif%s>%s</text>`,
+		textWidth(html.UnescapeString(string(parts[2]))), parts[1], parts[2])
 }
 
 // WritePNG writes the figure as a PNG image that is fine enough to print.

@@ -1,8 +1,10 @@
 package figure
 
 import (
+	"bytes"
 	"image"
 	"image/color"
+	"image/jpeg"
 
 	xdraw "golang.org/x/image/draw"
 	"gonum.org/v1/plot/text"
@@ -12,6 +14,20 @@ import (
 
 // A Shape is the size of images whose values run by row, then column, then channel.
 type Shape struct{ Width, Height, Channels int }
+
+// largeSide is the width from which images are drawn larger, and fewer side by side.
+const largeSide = 65
+
+// Columns returns how many images suit a strip.
+func (s Shape) Columns() int {
+	switch {
+	case s.Width < largeSide:
+		return 8
+	case s.Width > 3*s.Height:
+		return 2
+	}
+	return 4
+}
 
 // A Strip is a labelled row of images, with values from 0 (black) to 1 (white).
 type Strip struct {
@@ -31,7 +47,7 @@ func Grid(shape Shape, strips []Strip) Figure {
 		}
 	}
 	largest := vg.Length(largestCell)
-	if columns == 1 && len(strips) == 1 {
+	if shape.Width >= largeSide || columns == 1 && len(strips) == 1 {
 		largest *= 2
 	}
 	cellWidth := min((width-2*margin-labelWidth)/vg.Length(columns)-gap, largest)
@@ -83,13 +99,28 @@ func level(value float32) uint8 {
 // resized enlarges a small image, so that viewers do not blur its pixels, and
 // shrinks a large one, so that photographs do not swell the page.
 func (s Shape) resized(picture image.Image) image.Image {
-	const sharp, largest = 128, 64
-	side := max(s.Width, s.Height)
-	size, scaler := image.Pt(s.Width, s.Height).Mul(sharp/side), xdraw.Scaler(xdraw.NearestNeighbor)
-	if side > largest {
-		size, scaler = image.Pt(max(1, s.Width*largest/side), max(1, s.Height*largest/side)), xdraw.BiLinear
+	const largest = 128
+	if side := max(s.Width, s.Height); side <= largest {
+		return s.scaled(picture, side*(largest/side), xdraw.NearestNeighbor)
 	}
-	resized := image.NewRGBA(image.Rectangle{Max: size})
+	return s.scaled(picture, largest*4/s.Columns(), xdraw.BiLinear)
+}
+
+// scaled gives a picture's longer side a length.
+func (s Shape) scaled(picture image.Image, length int, scaler xdraw.Scaler) image.Image {
+	side := max(s.Width, s.Height)
+	resized := image.NewRGBA(image.Rect(0, 0, max(1, s.Width*length/side), max(1, s.Height*length/side)))
 	scaler.Scale(resized, resized.Rect, picture, picture.Bounds(), xdraw.Src, nil)
 	return resized
+}
+
+// Thumbnail returns an image as a JPEG file of a kilobyte or two.
+func (s Shape) Thumbnail(values []float32) []byte {
+	const largest = 56
+	picture, file := s.image(values), new(bytes.Buffer)
+	if max(s.Width, s.Height) > largest {
+		picture = s.scaled(picture, largest, xdraw.BiLinear)
+	}
+	_ = jpeg.Encode(file, picture, &jpeg.Options{Quality: 85}) // A buffer takes any write.
+	return file.Bytes()
 }

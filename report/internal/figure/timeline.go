@@ -33,7 +33,7 @@ type Time struct {
 
 // Timeline draws channels one below the other.
 func Timeline(t Time, channels []Channel) Figure {
-	const channelHeight = 90
+	const channelHeight = 95
 	plots := make([][]*plot.Plot, len(channels))
 	for i, s := range channels {
 		var layers []plot.Plotter
@@ -57,7 +57,7 @@ func Timeline(t Time, channels []Channel) Figure {
 		plots[i] = []*plot.Plot{p}
 	}
 	return Figure{height: channelHeight * vg.Length(len(channels)), draw: func(c draw.Canvas) {
-		for i, canvases := range plot.Align(plots, draw.Tiles{Rows: len(plots), Cols: 1, PadY: 4}, c) {
+		for i, canvases := range plot.Align(plots, draw.Tiles{Rows: len(plots), Cols: 1, PadY: 9}, c) {
 			plots[i][0].Draw(canvases[0])
 		}
 	}}

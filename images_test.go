@@ -265,3 +265,13 @@ func TestBytesTakeAConvolutionalNetwork(t *testing.T) {
 		t.Errorf("an error of %.1f after %s", rms, notes)
 	}
 }
+
+func TestBytesOfLargeImagesNeedNoLargeModel(t *testing.T) {
+	const height, width = 120, 140
+	for _, size := range []int{4, 100} {
+		m := must.Get(evoae.Train(t.Context(), rippleTable(12, height, width)(t), evoae.Config{Bytes: size, Generations: 2}))(t)
+		if d := m.Describe(); !isConvolutional(m) || d.Bytes != size || d.Weights > 1e6 {
+			t.Errorf("%d bytes take %d weights: %q", size, d.Weights, d.Training.Notes)
+		}
+	}
+}

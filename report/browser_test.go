@@ -161,7 +161,7 @@ func TestInABrowser(t *testing.T) {
 		})()`
 		b.open(t, writePage(t, imagePage), 1280)
 		at, before := must.Have(chromedp.Run(b.ctx, chromedp.Evaluate[[]float64](point))), must.Have(chromedp.Run(b.ctx, chromedp.Evaluate[int](visible)))
-		if err := chromedp.Do(b.ctx, chromedp.MouseEvent(input.MouseMoved, at[0], at[1])); err != nil {
+		if err := chromedp.Do(b.ctx, chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at[0], at[1])); err != nil {
 			t.Fatal(err)
 		}
 		if after := must.Have(chromedp.Run(b.ctx, chromedp.Evaluate[int](visible))); before != 0 || after != 1 {

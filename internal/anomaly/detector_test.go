@@ -13,14 +13,15 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/model/modeltest"
 	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/random"
 )
 
 // detectorModel has a part of every kind, in a space of the given rank.
 func detectorModel(t *testing.T, rank int) *model.Model {
-	m, engine := randomModel(t, 0, rich, small), kernel.NewEngine(nil, kernel.Float32)
-	trained := model.Sample{Matrix: must.Have(m.Schema.Transform(mixedTable(t, 300, 1)))}
+	m, engine := randomModel(t, 0, modeltest.Rich, modeltest.Small), kernel.NewEngine(nil, kernel.Float32)
+	trained := model.Sample{Matrix: must.Have(m.Schema.Transform(modeltest.MixedTable(t, 300, 1)))}
 	units := FitUnits(nil, m.Schema, trained, 100)
 	space := must.Have(FitSpace(t.Context(), nil, units, trained, rank))
 	points, all := Locate(nil, &space, trained), make([]int, 300)
@@ -128,7 +129,7 @@ func TestDetectorsFollowTheFormula(t *testing.T) {
 		if !reflect.DeepEqual(back.Calibration, m.Calibration) {
 			t.Fatal("the file changes the detector")
 		}
-		for _, table := range []*feature.Table{mixedTable(t, 300, 2), oddTable()} {
+		for _, table := range []*feature.Table{modeltest.MixedTable(t, 300, 2), oddTable()} {
 			rows, d := must.Have(m.Schema.Transform(table)), m.Calibration.Detector
 			for row, got := range Scores(nil, NewScorer(must.Have(model.NewRunner(back))), model.Sample{Matrix: rows}) {
 				want, gaps := 0.0, model.GapsOf(rows.Gaps, row)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/model/modeltest"
 	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/parallel"
@@ -52,8 +53,8 @@ func oddTable() *feature.Table {
 }
 
 func TestScoresFollowTheFormula(t *testing.T) {
-	m := randomModel(t, 0.3, rich, small)
-	for _, table := range []*feature.Table{mixedTable(t, 600, 2), oddTable()} {
+	m := randomModel(t, 0.3, modeltest.Rich, modeltest.Small)
+	for _, table := range []*feature.Table{modeltest.MixedTable(t, 600, 2), oddTable()} {
 		rows := must.Get(m.Schema.Transform(table))(t)
 		scores := Scores(nil, NewScorer(must.Have(model.NewRunner(m))), model.Sample{Matrix: rows})
 		for row, got := range scores {
@@ -65,10 +66,10 @@ func TestScoresFollowTheFormula(t *testing.T) {
 }
 
 func TestCalibrationIsTheSameOnAnyPool(t *testing.T) {
-	m, pool := randomModel(t, 0, rich, small), parallel.NewPool(3)
+	m, pool := randomModel(t, 0, modeltest.Rich, modeltest.Small), parallel.NewPool(3)
 	defer pool.Close()
 	want := m.Calibration
-	if err := Calibrate(pool, m, Evidence{Trained: model.Sample{Matrix: must.Get(m.Schema.Transform(mixedTable(t, 300, 1)))(t)}}); err != nil {
+	if err := Calibrate(pool, m, Evidence{Trained: model.Sample{Matrix: must.Get(m.Schema.Transform(modeltest.MixedTable(t, 300, 1)))(t)}}); err != nil {
 		t.Fatal(err)
 	}
 	if !reflect.DeepEqual(m.Calibration, want) || want.Source != model.Trained {

@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/model/modeltest"
 	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
 )
@@ -52,7 +53,8 @@ func TestNineTenthsZerosMakeTheFileFiveTimesSmaller(t *testing.T) {
 	table := must.Get(feature.FromImages(pixels, feature.Image{Height: 28, Width: 28}))(t)
 	schema := must.Get(feature.Fit(table, feature.Options{}))(t)
 	size := func(zeros float64) int {
-		m := &Model{Schema: schema, Members: []Member{randomMember(t, network.Architecture{Inputs: 784, Hidden: []int{500, 250, 30}}, zeros, 1)}}
+		a := network.Architecture{Inputs: 784, Hidden: []int{500, 250, 30}}
+		m := &Model{Schema: schema, Members: []Member{{a, modeltest.RandomParameters(t, a, zeros, 1)}}}
 		if err := Calibrate(m, Sample{Matrix: must.Get(schema.Transform(table))(t)}); err != nil {
 			t.Fatal(err)
 		}
@@ -73,7 +75,7 @@ func refusal(t *testing.T, file []byte) error {
 }
 
 func TestCutChangedOrLengthenedFilesAreRefused(t *testing.T) {
-	file := fileOf(t, randomModel(t, 0, small))
+	file := fileOf(t, randomModel(t, 0, modeltest.Small))
 	for at := 0; at < len(file); at += 1 + at/64 {
 		if err := refusal(t, file[:at]); at > lengthBytes && !strings.Contains(err.Error(), "cut short") {
 			t.Errorf("cut at %d: %v", at, err)
@@ -126,7 +128,7 @@ func replacing(key, from, to string) func(*archive) {
 }
 
 func TestClaimsThatTheFileCannotBackTakeNoMemory(t *testing.T) {
-	file := fileOf(t, randomModel(t, 0.9, rich))
+	file := fileOf(t, randomModel(t, 0.9, modeltest.Rich))
 	for name, bad := range map[string][]byte{
 		"header":  append(binary.LittleEndian.AppendUint64(nil, 99_000_000), "{}"...),
 		"tensor":  withHeader(`{"__metadata__":{"format":"evoae","version":"1"},"w":{"dtype":"U8","shape":[8000000000],"data_offsets":[0,8000000000]}}`),
@@ -142,7 +144,7 @@ func TestClaimsThatTheFileCannotBackTakeNoMemory(t *testing.T) {
 }
 
 func TestPartsThatDoNotFitAreRefused(t *testing.T) {
-	file := fileOf(t, randomModel(t, 0.9, rich))
+	file := fileOf(t, randomModel(t, 0.9, modeltest.Rich))
 	const sparse = "member.0.encoder.0.weight"
 	for name, edit := range map[string]func(*archive){
 		"no networks":  func(a *archive) { a.metadata[architectureKey] = "[]" },
@@ -164,7 +166,7 @@ func TestPartsThatDoNotFitAreRefused(t *testing.T) {
 
 // FuzzRead changes a file behind a valid checksum, which blind changes never get past.
 func FuzzRead(f *testing.F) {
-	file := fileOf(f, randomModel(f, 0.9, rich, small))
+	file := fileOf(f, randomModel(f, 0.9, modeltest.Rich, modeltest.Small))
 	metadata := must.Get(readArchive(bytes.NewReader(file)))(f).metadata
 	f.Add(file[:2000], metadata[schemaKey], metadata[architectureKey], metadata[calibrationKey])
 	f.Fuzz(func(t *testing.T, raw []byte, schema, architecture, calibration string) {
@@ -187,9 +189,9 @@ func TestPythonReadsTheFile(t *testing.T) {
 	if python == "" {
 		t.Skip("EVOAE_PYTHON names no Python with safetensors")
 	}
-	tied := rich
+	tied := modeltest.Rich
 	tied.Tied = true
-	for _, m := range []*Model{randomModel(t, 0, rich, small), randomModel(t, 0.8, tied)} {
+	for _, m := range []*Model{randomModel(t, 0, modeltest.Rich, modeltest.Small), randomModel(t, 0.8, tied)} {
 		path := filepath.Join(t.TempDir(), "model.evoae")
 		if err := os.WriteFile(path, fileOf(t, m), 0o600); err != nil {
 			t.Fatal(err)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/evoae/evoae/feature"
@@ -17,7 +16,6 @@ import (
 	"github.com/evoae/evoae/internal/method"
 	"github.com/evoae/evoae/internal/method/classifier"
 	"github.com/evoae/evoae/internal/model"
-	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/opaque"
 	"github.com/evoae/evoae/training"
 )
@@ -129,7 +127,7 @@ func readFrom(r *method.Request) (digest string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("the model to start from: %w", err)
 	}
-	if slices.ContainsFunc(r.From.Members[0].Architecture.Encoder, func(s network.Spec) bool { return network.OperationName(s.Operation) == "codebooks" }) {
+	if r.FromSetting("bytes") != "" {
 		return "", configure.Errorf("from", "a model of `bytes` cannot be trained further")
 	}
 	// Repeating the earlier command line is fine; changing how columns are read is not.

@@ -105,7 +105,11 @@ func choose(c *training.Config) (task method.Task, m method.Method, err error) {
 	case c.Activation == "step" && m.Gradient:
 		return task, m, needsGradients(task, m, "the step activation")
 	}
-	return task, m, checkSet(c.Set, m.Name, slices.Concat(m.Settings, classifier.Settings))
+	settings := m.Settings
+	if task.Classifies {
+		settings = slices.Concat(settings, classifier.Settings)
+	}
+	return task, m, checkSet(c.Set, m.Name, settings)
 }
 
 // classifierSetting returns a setting of c that only a classifier follows, or "".
@@ -155,7 +159,7 @@ func checkSet(set map[string]float64, owner string, settings []optimize.Setting)
 	for _, key := range slices.Sorted(maps.Keys(set)) {
 		i := slices.Index(names, key)
 		if i < 0 {
-			return configure.Errorf("set", "%s has no setting %q; it has %s", owner, key, strings.Join(names, ", "))
+			return configure.Errorf("set", "%s has no setting %q; it has %s", owner, key, cmp.Or(strings.Join(names, ", "), "none"))
 		}
 		if err := settings[i].Check(set[key]); err != nil {
 			return configure.Errorf("set", "%v", err)

@@ -43,14 +43,14 @@ func resolveImageHead(r *method.Request, channels, labelled int) (*headPlan, err
 
 // adapt changes the trainer of a dense head, which draws from the listed rows of set.
 func (h *imageHead) adapt(t *descent.Trainer, p *Plan, set *rows.Set, drawn []int) {
-	const rate, decay, whitening = 5e-3, 0.25, 0.65
+	const rate, decay = 5e-3, 0.25
 	moved := h.moved
 	moved.Source = set
 	t.Rate, t.Decay, t.Source, t.Sampler, t.Objective.Smoothing = rate, decay, moved, descent.Epochs(t.Key, h.batch, drawn), p.smoothing()
 	if moved.Flip { // They are like photos.
 		t.Source = rows.Obscured{Source: moved, Image: moved.Image}
 	}
-	t.Plugins = []descent.Plugin{descent.NewWhitening(t.Net, t.Key, func() float64 { return whitening })}
+	t.Plugins = []descent.Plugin{descent.NewWhitening(t.Net, t.Key, func() float64 { return descent.UsualWhitening })}
 }
 
 // withMirrorImage returns a trained head that also looks at each image flipped, and averages

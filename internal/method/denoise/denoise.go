@@ -24,7 +24,7 @@ var (
 	rate  = optimize.Setting{Name: "rate", Help: "largest learning rate; lowered by default after `from`", Default: 4e-3, Max: 1e6}
 )
 
-const cropSide, decay, whitening = 32, 0.05, 0.65
+const cropSide, decay = 32, 0.05
 
 // Task removes noise of unknown strength.
 func Task() method.Task {
@@ -93,7 +93,7 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 	t := &descent.Trainer{
 		Net: p.net, Params: kernel.Floats(p.net.Size), Key: key, Rate: p.rate, Decay: decay, Objective: network.Objective{Scale: 1},
 		Source: p.source(split.Source, p.crops.Each), Sampler: descent.Epochs(key, p.batch, split.Trained),
-		Plugins: []descent.Plugin{descent.NewWhitening(p.net, key, func() float64 { return whitening })},
+		Plugins: []descent.Plugin{descent.NewWhitening(p.net, key, func() float64 { return descent.UsualWhitening })},
 	}
 	if copy(t.Params, p.start) == 0 {
 		p.net.Initialise(t.Params, key)

@@ -71,10 +71,10 @@ func planDiscriminator(f fault, beside *minibatch.Plan) (d discriminator, err er
 
 // fit trains on the listed images, in a share of the run. After a cancellation the part may be nil.
 func (d discriminator) fit(run *driver.Run, images *rows.Set, list []int, units rows.Standardised, share float64, key random.Key) (*model.Discriminator, error) {
-	const rate, decay, whitening = 6e-3, 0.1, 0.65
+	const rate, decay = 6e-3, 0.1
 	t := &descent.Trainer{
 		Net: d.net, Params: kernel.Floats(d.net.Size), Key: key, Rate: rate, Decay: decay, Objective: network.Objective{Loss: network.BCE, Scale: 1},
-		Sampler: descent.Epochs(key, d.batch, list), Plugins: []descent.Plugin{descent.NewWhitening(d.net, key, func() float64 { return whitening })},
+		Sampler: descent.Epochs(key, d.batch, list), Plugins: []descent.Plugin{descent.NewWhitening(d.net, key, func() float64 { return descent.UsualWhitening })},
 	}
 	d.net.Initialise(t.Params, key)
 	if d.crops.Source = images; d.change == nil {

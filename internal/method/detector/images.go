@@ -11,6 +11,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/anomaly"
 	"github.com/evoae/evoae/internal/configure"
+	"github.com/evoae/evoae/internal/descent"
 	"github.com/evoae/evoae/internal/driver"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/method"
@@ -39,7 +40,7 @@ type imagePlan struct {
 
 func resolveImages(r *method.Request) (method.Plan, error) {
 	// Finding the usual look takes less work than rebuilding it as well as can be.
-	const workShare, rate, whitening, heldOutParts = 0.2, 1e-2, 0.65, 4
+	const workShare, heldOutParts = 0.2, 4
 	switch c, image := r.Config, r.Schema.Image; {
 	case image != nil && min(image.Height, image.Width) < 2:
 		return nil, configure.Errorf("network", "`task=anomaly` looks at patches, and these images are one pixel thin; leave `network` out")
@@ -53,7 +54,7 @@ func resolveImages(r *method.Request) (method.Plan, error) {
 		return nil, err
 	}
 	p := imagePlan{schema: r.Schema, clean: r.Config.Normal != ""}
-	if p.Plan, err = minibatch.Resolve(r, s, minibatch.Recipe{Rate: rate, Whitening: whitening, Population: 1, WorkShare: workShare}); err != nil {
+	if p.Plan, err = minibatch.Resolve(r, s, minibatch.Recipe{Rate: minibatch.Rate, Whitening: descent.UsualWhitening, Population: 1, WorkShare: workShare}); err != nil {
 		return nil, err
 	}
 	clear(r.Resolved.Set) // The task has no such settings.

@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/evoae/evoae/internal/kernel"
+	"github.com/evoae/evoae/internal/method/internal/linear"
 	"github.com/evoae/evoae/internal/method/methodtest"
 	"github.com/evoae/evoae/internal/must"
 	"github.com/evoae/evoae/internal/network"
@@ -39,8 +40,8 @@ func TestGroupsUseEveryValueAndByte(t *testing.T) {
 
 func TestPCAWithCodebooksRebuildsRowsOfLowRank(t *testing.T) {
 	const width, bytes = 40, 2
-	_, run, data := methodtest.Start(t, Method(), methodtest.WavesTable(t, 400, width), training.Config{Bytes: bytes})
-	c := linearQuantiser(must.Get(plan{bytes: bytes}.components(run, data.Rows))(t), bytes, false)
+	_, run, data := methodtest.Start(t, Task().Auto, methodtest.WavesTable(t, 400, width), training.Config{Bytes: bytes})
+	c := linearQuantiser(must.Get(linear.Fit(run, data.Rows, linearComponents(width, bytes)))(t), bytes, false)
 	q := must.Get(c.fit(run, data.Rows, rows.Range(0, 300)))(t)
 	if loss := q.loss(run, sample(data.Rows, rows.Range(300, 400), 100), 1); q.net.Code() != 8*bytes || loss > 0.005 {
 		t.Errorf("%d components leave %.3g of the variance of new rows", q.net.Code(), loss)

@@ -29,7 +29,7 @@ import (
 func Task() method.Task {
 	auto := training.Method{
 		Name: "auto", Summary: "chooses among a network, PCA and plain codebooks", Gradient: true,
-		Settings: minibatch.Settings(1e-2), Refuses: []string{"population", "sparsity", "finetune", "layerwise"},
+		Settings: minibatch.Settings(minibatch.Rate), Refuses: []string{"population", "sparsity", "finetune", "layerwise"},
 	}
 	return method.Task{
 		Name: "compress", Setting: "bytes", Auto: method.Method{Method: auto, Resolve: resolve}, OnlyAuto: true, Classifies: true,

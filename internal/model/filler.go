@@ -57,6 +57,12 @@ func (f *Filler) prepare() {
 	}
 }
 
+// Standardise sets z from a row.
+func (f *Filler) Standardise(z, row []float32) {
+	kernel.Combine(z, 1, row, -1, f.Centre)
+	kernel.Div(z, z, f.Spread)
+}
+
 func (f *Filler) basisOf(feature int) []float64 { return f.basis[feature*f.Rank:][:f.Rank] }
 
 // Fill writes estimates into the gaps of m, which stay listed. A nil Filler does nothing.

@@ -116,10 +116,12 @@ func (s *solver) expand(f *Filler, dst, code []float64) {
 // refine adds the networks' mean correction to the linear estimates.
 func (s *solver) refine(f *Filler) {
 	width := len(f.Centre)
-	inputs := kernel.View(kernel.Resize(&s.inputs, InputsPerFeature*len(s.unknown)), len(s.rows), InputsPerFeature*width)
+	inputs := kernel.Reshape(&s.inputs, len(s.rows), InputsPerFeature*width)
 	for i, row := range s.rows {
 		unknown := s.unknown[i*width:][:width]
-		f.refiner.Inputs(inputs.Row(i), f, row, unknown)
+		z := inputs.Row(i)[:width]
+		f.Standardise(z, row)
+		f.refiner.Inputs(inputs.Row(i), row, z, unknown)
 		kernel.Mul(unknown, 1, unknown, f.Spread)
 	}
 	for _, predictor := range f.predictors {

@@ -56,13 +56,12 @@ const (
 	Stretches = 16
 )
 
-// Inputs writes the networks' inputs for a row that has linear estimates where unknown is 1.
+// Inputs writes the networks' inputs for a row, and its standardised values z with linear estimates where unknown is 1.
 // Ranks let a network tell apart the many small values of a skewed column.
-func (r *Refiner) Inputs(dst []float32, f *Filler, row, unknown []float32) {
+func (r *Refiner) Inputs(dst, row, z, unknown []float32) {
 	width := len(row)
 	values, gaps, ranks := dst[:width], dst[width:2*width], dst[2*width:3*width]
-	kernel.Combine(values, 1, row, -1, f.Centre)
-	kernel.Div(values, values, f.Spread)
+	copy(values, z)
 	for i, x := range row { // It finds the quarter, and then the stretch.
 		quantiles := (*[Stretches + 1]float32)(r.Quantiles[i*(Stretches+1):])
 		j := 4 * (kernel.OneIf(x >= quantiles[4]) + kernel.OneIf(x >= quantiles[8]) + kernel.OneIf(x >= quantiles[12])) & 12

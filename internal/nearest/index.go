@@ -81,7 +81,7 @@ func (x *index) divide(pool *parallel.Pool, m kernel.Matrix, rows []int) [][]int
 	}
 	pool.Run(kernel.CeilDiv(len(rows), tilePoints), func(worker, block int) {
 		part := rows[block*tilePoints : min((block+1)*tilePoints, len(rows))]
-		shifted := kernel.View(kernel.Resize(&rooms[worker], len(part)*m.Cols), len(part), m.Cols)
+		shifted := kernel.Reshape(&rooms[worker], len(part), m.Cols)
 		for i, row := range part {
 			kernel.Combine(shifted.Row(i), 1, m.Row(row), -1, x.origin)
 		}

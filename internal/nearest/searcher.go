@@ -64,7 +64,7 @@ func (s *searcher) search(home int, rows []int) {
 	}
 	centres, doubled := s.codebook.Centres, s.doubled.RowRange(0, len(rows))
 	kernel.Axpy(doubled.Data, 1, doubled.Data)
-	closeness := kernel.View(kernel.Resize(&s.closeness, centres.Rows*len(rows)), centres.Rows, len(rows))
+	closeness := kernel.Reshape(&s.closeness, centres.Rows, len(rows))
 	s.engine.Multiply(&kernel.Product{C: closeness, A: centres, B: doubled.T()})
 	gaps := make([]Neighbour, centres.Rows)
 	for i := range gaps {

@@ -168,7 +168,7 @@ func (q *Quantiser) Encode(engine *kernel.Engine, codes []byte, x kernel.Matrix,
 	for i := range books {
 		// missed is the centres so far less x. The nearest next one has the least missed·c + c·c/2.
 		b := &books[i]
-		missed := kernel.View(kernel.Resize(&q.missed, x.Rows*b.Values), x.Rows, b.Values)
+		missed := kernel.Reshape(&q.missed, x.Rows, b.Values)
 		kernel.Copy(missed, x.ColRange(b.FirstValue, b.FirstValue+b.Values))
 		kernel.Combine(missed.Data, -1, missed.Data, 0, missed.Data)
 		for stage := range b.Bytes {
@@ -179,7 +179,7 @@ func (q *Quantiser) Encode(engine *kernel.Engine, codes []byte, x kernel.Matrix,
 			}
 			for first := 0; first < x.Rows; first += quantisedRows {
 				rows := missed.RowRange(first, min(first+quantisedRows, x.Rows))
-				scores := kernel.View(kernel.Resize(&q.scores, Centres*rows.Rows), Centres, rows.Rows)
+				scores := kernel.Reshape(&q.scores, Centres, rows.Rows)
 				q.product = kernel.Product{C: scores.T(), A: rows, B: centres.T(), Bias: q.halfSquares[:]}
 				engine.Multiply(&q.product)
 				kernel.ColumnMinima(q.least[:], q.nearest[:], scores)

@@ -35,7 +35,7 @@ func (a *Autoencoder) Subtract(windows kernel.Matrix) {
 	if a.basis.Rows == 0 {
 		return
 	}
-	codes, rebuilt := resized(&a.codes, windows.Rows, a.basis.Rows), resized(&a.rebuilt, windows.Rows, windows.Cols)
+	codes, rebuilt := kernel.Reshape(&a.codes, windows.Rows, a.basis.Rows), kernel.Reshape(&a.rebuilt, windows.Rows, windows.Cols)
 	a.searcher.Engine.Multiply(&kernel.Product{C: codes, A: windows, B: a.basis.T()})
 	a.searcher.Engine.Multiply(&kernel.Product{C: rebuilt, A: codes, B: a.basis})
 	kernel.Axpy(windows.Data, -1, rebuilt.Data)
@@ -50,8 +50,4 @@ func (a *Autoencoder) measure(errors *[]float32, windows kernel.Matrix) {
 		kernel.Mul(weighted, 1, r, a.stored.Weights)
 		(*errors)[row] = float32(kernel.Dot(weighted[:judged], r[:judged]) / max(1, kernel.Dot(weighted[judged:], r[judged:])))
 	}
-}
-
-func resized(buffer *[]float32, rows, cols int) kernel.Matrix {
-	return kernel.View(kernel.Resize(buffer, rows*cols), rows, cols)
 }

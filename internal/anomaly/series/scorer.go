@@ -129,10 +129,10 @@ func (s *Scorer) Score(pool *parallel.Pool, rows *feature.Matrix, keys []Key, vi
 // gather pushes the rows from first on to their tracks, and copies what is measured of each to a block.
 func (s *Scorer) gather(b *block, rows *feature.Matrix, keys []Key, first int) {
 	for i := range b.residuals {
-		b.residuals[i] = resized(&b.residuals[i].Data, len(keys), s.series.Autoencoders[i].Steps*rows.Width)
+		b.residuals[i] = kernel.Reshape(&b.residuals[i].Data, len(keys), s.series.Autoencoders[i].Steps*rows.Width)
 	}
 	for i := range b.watched {
-		b.watched[i] = resized(&b.watched[i].Data, len(keys), rows.Width)
+		b.watched[i] = kernel.Reshape(&b.watched[i].Data, len(keys), rows.Width)
 	}
 	for index, key := range keys {
 		g := s.groups[key.Group]

@@ -130,7 +130,7 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 		scaleOutput(p.net, params, 0)
 		trainers[i] = &descent.Trainer{
 			Net: p.net, Params: params, Key: key, Rate: p.rate, Decay: p.decay, Objective: network.Objective{Loss: network.MSE, Scale: 1},
-			Source: masked{data.Rows, p.schema, filler, refiner}, Sampler: descent.Epochs(key, p.batch, folds[i].Trained),
+			Source: masked{data.Rows, p.schema, filler, jacobi(filler), refiner}, Sampler: descent.Epochs(key, p.batch, folds[i].Trained),
 			Estimator: descent.Backpropagation{Adjust: huber},
 		}
 	}

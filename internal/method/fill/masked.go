@@ -18,6 +18,8 @@ const (
 	// visibleWeight is the weight in the loss of a cell that is not hidden. Leaving such cells
 	// as they are keeps a network from memorising a small table.
 	visibleWeight = 0.5
+	// farthest bounds a value, in standard deviations.
+	farthest = 100
 )
 
 // masked is a source that hides cells anew in every batch. Its input is the
@@ -26,13 +28,14 @@ type masked struct {
 	rows.Source
 	schema  *feature.Schema
 	filler  *model.Filler
+	jacobi  []float32
 	refiner *model.Refiner
 }
 
 // A room is the memory for masking a batch.
 type room struct {
 	solver
-	shares, visible, unknown, estimated []float32
+	shares, visible, unknown, estimated, missed []float32
 }
 
 var rooms = sync.Pool{New: func() any { return &room{solver: solver{engine: kernel.NewEngine(nil, kernel.Float32)}} }}
@@ -46,27 +49,32 @@ func (m masked) Gather(dst *rows.Batch, list []int, draw rows.Draw) {
 	if len(dst.Known) == 0 {
 		kernel.Clamp(kernel.Resize(&dst.Known, count*width), 1, 1)
 	}
-	unknown, estimated := reshape(&r.unknown, count, width), reshape(&r.estimated, count, width)
+	unknown, estimated := kernel.Reshape(&r.unknown, count, width), kernel.Reshape(&r.estimated, count, width)
 	kernel.Copy(unknown, m.drawVisible(r, count, draw.Key).T())
 	kernel.Mul(unknown.Data, 1, unknown.Data, dst.Known)
 	kernel.Axpy(dst.Known, visibleWeight-1, unknown.Data)
 	kernel.Clamp(estimated.Data, 1, 1)
 	kernel.Combine(unknown.Data, -1, unknown.Data, 1, estimated.Data)
 
-	r.estimate(f, estimated, dst.Target, unknown)
+	for i := range count {
+		f.Standardise(estimated.Row(i), dst.Target.Row(i))
+	}
+	// One row far out would set the steps and the tolerance for all.
+	kernel.Clamp(estimated.Data, -farthest, farthest)
+	missed := kernel.Resize(&r.missed, len(estimated.Data))
+	copy(missed, estimated.Data)
+	r.estimate(f, m.jacobi, estimated, unknown)
 	input := dst.SeparateInput(model.InputsPerFeature * width)
 	for i := range count {
-		m.refiner.Inputs(input.Row(i), f, estimated.Row(i), unknown.Row(i))
-		target := dst.Target.Row(i)
-		kernel.Axpy(target, -1, estimated.Row(i))
-		kernel.Div(target, target, f.Spread)
+		m.refiner.Inputs(input.Row(i), dst.Target.Row(i), estimated.Row(i), unknown.Row(i))
 	}
+	kernel.Combine(dst.Target.Data, 1, missed, -1, estimated.Data)
 }
 
 // drawVisible returns a row for each feature, with 1 for the batch's rows that may show it and 0 for those that hide it.
 func (m masked) drawVisible(r *room, count int, key random.Key) kernel.Matrix {
 	const sharesStream, cellsStream = -20, -21
-	visible, shares := reshape(&r.visible, m.schema.Width(), count), kernel.Resize(&r.shares, count)
+	visible, shares := kernel.Reshape(&r.visible, m.schema.Width(), count), kernel.Resize(&r.shares, count)
 	kernel.Uniform(shares, key.With(sharesStream), leastHidden, mostHidden)
 	kernel.Uniform(visible.Data, key.With(cellsStream), 0, 1)
 	columns := m.schema.Inputs()
@@ -79,10 +87,6 @@ func (m masked) drawVisible(r *room, count int, key random.Key) kernel.Matrix {
 	}
 	kernel.Step.Apply(visible.Data, visible.Data)
 	return visible
-}
-
-func reshape(room *[]float32, rows, cols int) kernel.Matrix {
-	return kernel.View(kernel.Resize(room, rows*cols), rows, cols)
 }
 
 // quantiles returns those of each feature's known values, as a refiner stores them.

@@ -3,7 +3,6 @@ package fill
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -33,10 +32,17 @@ func TestRoughEstimatesAreNearTheExactOnes(t *testing.T) {
 		m := must.Have(schema.Transform(table))
 		filler, rough := model.FitLinearFiller(nil, schema, model.Sample{Matrix: m}), kernel.NewMatrix(count, width)
 		s := solver{engine: kernel.NewEngine(nil, kernel.Float32)}
-		s.estimate(filler, rough, kernel.View(slices.Clone(m.Values), count, width), unknown)
+		standardise := func(z kernel.Matrix) {
+			for i := range count {
+				filler.Standardise(z.Row(i), m.Row(i))
+			}
+		}
+		standardise(rough)
+		s.estimate(filler, jacobi(filler), rough, unknown)
 		filler.Fill(nil, schema, m)
-		for i, exact := range m.Values {
-			if off := math.Abs(float64((rough.Data[i] - exact) / filler.Spread[i%width])); !(off <= 0.1*float64(unknown.Data[i])) {
+		standardise(kernel.View(values, count, width))
+		for i, exact := range values {
+			if off := math.Abs(float64(rough.Data[i] - exact)); !(off <= 0.1*float64(unknown.Data[i])) {
 				t.Fatalf("value %d is %v, not %v", i, rough.Data[i], exact)
 			}
 		}

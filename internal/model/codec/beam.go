@@ -79,7 +79,7 @@ func (b *beam) measure(m *metric, g *group) {
 	kernel.Resize(&m.squares, len(g.squares))
 	for stage := max(0, g.Bytes-metricStages); stage < g.Bytes; stage++ {
 		weights, squares := g.stageWeights(stage).RowRange(0, g.Values), m.squares[stage*network.Centres:][:network.Centres]
-		weighted := reshape(&b.scores, g.Values, network.Centres)
+		weighted := kernel.Reshape(&b.scores, g.Values, network.Centres)
 		b.multiply(kernel.Product{C: weighted, A: m.matrix, B: weights})
 		clear(squares)
 		for i := range g.Values {
@@ -98,7 +98,7 @@ func (b *beam) nearest(g *group, target []float32, m *metric, count int) []group
 		weighted, squares := residuals, g.squares[stage*network.Centres:][:network.Centres]
 		if m != nil && left < metricStages {
 			share := 1 - float32(left)/metricStages
-			weighted = reshape(&b.weighted, residuals.Rows, residuals.Cols)
+			weighted = kernel.Reshape(&b.weighted, residuals.Rows, residuals.Cols)
 			b.multiply(kernel.Product{C: weighted.ColRange(0, g.Values), A: residuals.ColRange(0, g.Values), B: m.matrix})
 			kernel.Combine(weighted.Data, share, weighted.Data, 1-share, residuals.Data)
 			kernel.Combine(b.squares[:], share, m.squares[stage*network.Centres:][:network.Centres], 1-share, squares)
@@ -107,7 +107,7 @@ func (b *beam) nearest(g *group, target []float32, m *metric, count int) []group
 		for at := 0; at < len(weighted.Data); at += g.Values + 1 {
 			weighted.Data[at+g.Values] = float32(kernel.Dot(weighted.Data[at:][:g.Values], residuals.Data[at:][:g.Values]))
 		}
-		scores := reshape(&b.scores, residuals.Rows, network.Centres)
+		scores := kernel.Reshape(&b.scores, residuals.Rows, network.Centres)
 		b.multiply(kernel.Product{C: scores, A: weighted, B: g.stageWeights(stage), Bias: squares})
 		var best []kernel.Ranked
 		if left > 0 {

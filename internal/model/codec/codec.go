@@ -56,7 +56,7 @@ func (c *Codec) Encode(codes []byte, rows []float32, effort int) {
 	x := kernel.View(rows, len(rows)/c.net.Inputs, c.net.Inputs)
 	values := x
 	if c.encoder != nil {
-		values = reshape(&s.encoded, x.Rows, c.Books.Values())
+		values = kernel.Reshape(&s.encoded, x.Rows, c.Books.Values())
 		c.encoder.Encode(values.Data, rows)
 	}
 	s.encode(codes, x, values, effort)
@@ -84,12 +84,7 @@ func (c *Codec) EncodeFrom(codes []byte, rows, values kernel.Matrix, effort int)
 func (c *Codec) Decode(rows []float32, codes []byte) {
 	s := c.searches.Get().(*search)
 	defer c.searches.Put(s)
-	values := reshape(&s.encoded, len(codes)/c.Books.Bytes(), c.Books.Values()).Data
+	values := kernel.Reshape(&s.encoded, len(codes)/c.Books.Bytes(), c.Books.Values()).Data
 	c.Books.Decode(values, codes)
 	c.decoder.Decode(rows, values)
-}
-
-// reshape returns a matrix in room, which it grows if need be.
-func reshape(room *[]float32, rows, cols int) kernel.Matrix {
-	return kernel.View(kernel.Resize(room, rows*cols), rows, cols)
 }

@@ -25,7 +25,7 @@ type descent struct {
 // from returns values after some steps of steepest descent. Each goes to where
 // the error would be least if the decoder were linear, so it needs no learning rate.
 func (d *descent) from(start, rows kernel.Matrix) kernel.Matrix {
-	values, probes, probed := reshape(&d.values, start.Rows, start.Cols), reshape(&d.probes, start.Rows, start.Cols), reshape(&d.probed, rows.Rows, rows.Cols)
+	values, probes, probed := kernel.Reshape(&d.values, start.Rows, start.Cols), kernel.Reshape(&d.probes, start.Rows, start.Cols), kernel.Reshape(&d.probed, rows.Rows, rows.Cols)
 	copy(values.Data, start.Data)
 	reach := 0.0
 	for _, g := range d.groups {

@@ -125,8 +125,8 @@ func (s *search) start(codes []byte, rows kernel.Matrix) {
 }
 
 func (s *search) decode(codes []byte) (values, outputs kernel.Matrix) {
-	values = reshape(&s.values, len(codes)/s.Books.Bytes(), s.Books.Values())
-	outputs = reshape(&s.outputs, values.Rows, s.net.Inputs)
+	values = kernel.Reshape(&s.values, len(codes)/s.Books.Bytes(), s.Books.Values())
+	outputs = kernel.Reshape(&s.outputs, values.Rows, s.net.Inputs)
 	s.Books.Decode(values.Data, codes)
 	s.decoder.Decode(outputs.Data, values.Data)
 	return values, outputs
@@ -151,12 +151,12 @@ func (s *search) propose(parent, count int, g *group, target []float32, m *metri
 
 // linearise fits each parent's surrogate to one evaluation for each value of a group.
 func (s *search) linearise(g *group) {
-	probes := reshape(&s.values, len(s.parents)*g.Values, s.Books.Values())
+	probes := kernel.Reshape(&s.values, len(s.parents)*g.Values, s.Books.Values())
 	for i := range probes.Rows {
 		copy(probes.Row(i), s.parents[i/g.Values].values)
 		probes.Row(i)[g.FirstValue+i%g.Values] += g.step
 	}
-	slopes := reshape(&s.slopes, probes.Rows, s.net.Inputs)
+	slopes := kernel.Reshape(&s.slopes, probes.Rows, s.net.Inputs)
 	s.decoder.Decode(slopes.Data, probes.Data)
 	for i := range slopes.Rows {
 		kernel.Axpy(slopes.Row(i), -1, s.parents[i/g.Values].output)

@@ -29,7 +29,7 @@ func (s *surrogate) fit(b *beam, slopes kernel.Matrix) {
 	// Damping keeps moves short where the slopes are slight (Levenberg 1944).
 	const damping = 0.05
 	n := slopes.Rows
-	s.slopes, s.matrix = slopes, reshape(&s.room, n, n)
+	s.slopes, s.matrix = slopes, kernel.Reshape(&s.room, n, n)
 	b.multiply(kernel.Product{C: s.matrix, A: slopes, B: slopes.T()})
 	trace := 0.0
 	for i := range n {

@@ -21,10 +21,10 @@ const (
 	mostRank                      = 64
 )
 
-// sample returns windows from all over some runs.
-func (t *trainer) sample(s *model.Series, a *model.WindowAutoencoder, runs [][]int, most int) kernel.Matrix {
+// sample returns windows from all over some runs. They last until the worker's next call.
+func (t *trainer) sample(worker int, s *model.Series, a *model.WindowAutoencoder, runs [][]int, most int) kernel.Matrix {
 	size, total := a.Steps*t.data.Width, windows(runs, a.Rows())
-	x := kernel.NewMatrix(min(total, most, sampledValues/size), size)
+	x := kernel.Reshape(&t.samples[worker], min(total, most, sampledValues/size), size)
 	// A random choice, because an even stride could fall in step with a period.
 	stream, taken := t.run.Key.With(a.Rows()).Stream(), 0
 	t.walk(s, runs, func(track *series.Track) {
@@ -47,15 +47,15 @@ func (t *trainer) fit(final, standIn *model.Series, untrained []model.WindowAuto
 	count := len(untrained)
 	trained, errs, losses := slices.Concat(untrained, untrained), make([]error, 2*count), make([]float64, count)
 	var levels []model.Level
-	t.run.Pool.Run(1+2*count, func(_, job int) {
+	t.run.Pool.Run(1+2*count, func(worker, job int) {
 		switch i := (job - 1) / 2; {
 		case job == 0:
 			levels = t.fitLevels(standIn)
 		case job%2 == 1:
-			errs[i] = t.fitAutoencoder(&trained[i], i, final, t.order.all)
+			errs[i] = t.fitAutoencoder(worker, &trained[i], i, final, t.order.all)
 		default:
-			if errs[count+i] = t.fitAutoencoder(&trained[count+i], i, standIn, t.order.earlier); errs[count+i] == nil {
-				losses[i] = t.weighErrors(&trained[count+i], standIn)
+			if errs[count+i] = t.fitAutoencoder(worker, &trained[count+i], i, standIn, t.order.earlier); errs[count+i] == nil {
+				losses[i] = t.weighErrors(worker, &trained[count+i], standIn)
 			}
 		}
 	})
@@ -66,14 +66,14 @@ func (t *trainer) fit(final, standIn *model.Series, untrained []model.WindowAuto
 	return stat.Mean(losses, nil), cmp.Or(errs...)
 }
 
-func (t *trainer) fitAutoencoder(a *model.WindowAutoencoder, index int, s *model.Series, runs [][]int) error {
+func (t *trainer) fitAutoencoder(worker int, a *model.WindowAutoencoder, index int, s *model.Series, runs [][]int) error {
 	if err := t.run.Context.Err(); err != nil {
 		return err
 	}
 	if a.Rank > 0 {
-		return t.fitLinear(a, t.sample(s, a, runs, sampledWindows/4))
+		return t.fitLinear(a, t.sample(worker, s, a, runs, sampledWindows/4))
 	}
-	t.fitCentres(a, t.sample(s, a, runs, sampledWindows), index)
+	t.fitCentres(a, t.sample(worker, s, a, runs, sampledWindows), index)
 	return nil
 }
 
@@ -102,8 +102,8 @@ func (t *trainer) fitLinear(a *model.WindowAutoencoder, x kernel.Matrix) error {
 }
 
 // weighErrors makes an autoencoder's error about 1 on the later rows. It returns their mean squared error.
-func (t *trainer) weighErrors(a *model.WindowAutoencoder, s *model.Series) float64 {
-	x, width := t.sample(s, a, t.order.later, sampledWindows/2), t.data.Width
+func (t *trainer) weighErrors(worker int, a *model.WindowAutoencoder, s *model.Series) float64 {
+	x, width := t.sample(worker, s, a, t.order.later, sampledWindows/2), t.data.Width
 	series.NewAutoencoder(a).Subtract(x)
 	a.Weights = slices.Concat(weigh(x.ColRange(0, a.Judged*width), width), weigh(x.ColRange(a.Judged*width, x.Cols), width))
 	return kernel.Dot(x.Data, x.Data) / float64(len(x.Data))

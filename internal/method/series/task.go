@@ -124,7 +124,7 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 // Fit trains twice. A stand-in learns from the earlier rows, and its errors on the
 // later ones say what is usual. The model itself learns from all.
 func (p *plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
-	t := &trainer{run: run, schema: p.schema, order: p.order, data: data.Rows.Held().Sample(nil).Matrix}
+	t := &trainer{run: run, schema: p.schema, order: p.order, data: data.Rows.Held().Sample(nil).Matrix, samples: make([][]float32, run.Pool.Threads())}
 	final, standIn := t.fitBaselines(p.frame)
 	loss, err := t.fit(final, standIn, t.layOut(t.chooseRecipes(standIn, p.window)))
 	if err != nil {
@@ -162,6 +162,8 @@ type trainer struct {
 	schema *feature.Schema
 	order  *order
 	data   *feature.Matrix
+	// samples is each worker's memory for windows.
+	samples [][]float32
 }
 
 // walk pushes the rows of some runs to a track, and calls visit after each.

@@ -17,8 +17,8 @@ import (
 
 func commandTasks() []*task {
 	rows := workload{rows: 20_000, columns: 32, hidden: []int{64, 64, 64, 8}, sparseHidden: []int{500, 250, 30}}
-	gaps, coded := workload{rows: 5000, columns: 16, kind: withGaps}, workload{rows: 20_000, columns: 32}
-	images, orOne := photos(100, 32, 32), allTables.with(oneRow)
+	gaps, coded := workload{rows: 5000, columns: 16, kind: withGaps}, workload{rows: 10_000, columns: 32}
+	images, orOne := photos(64, 32, 32), allTables.with(oneRow)
 	return []*task{
 		{"encode", rows, threeWays, orOne.with(pruned).inEveryFormat(), use{verb: "encode", model: classifier, output: "code"}.prepare},
 		{"decode", rows, threeWays, orOne, use{verb: "decode", model: classifier, output: "reconstruction"}.prepare},

@@ -69,7 +69,7 @@ const greatest = 255
 // class for each. More rows of a shape begin with the same ones.
 func (w workload) generate() (values []float32, labels []string) {
 	const causes, sparseFrom = 6, 0.9
-	if w.kind == inColour {
+	if values = make([]float32, 0, w.count()*w.columns); w.kind == inColour {
 		for _, level := range wanderingPixels(w.count() * w.columns) {
 			values = append(values, float32(level))
 		}
@@ -117,15 +117,23 @@ func (w workload) generate() (values []float32, labels []string) {
 
 // table returns the rows in memory, with their classes if labelled.
 func (w workload) table(labelled bool) (*feature.Table, error) {
-	if w.kind == inColour {
-		return feature.FromImages(wanderingPixels(w.count()*w.columns), feature.Image{Height: w.height, Width: w.columns / w.height / 3, Channels: 3, Max: greatest})
-	}
 	values, labels := w.generate()
-	table, err := feature.FromMatrix(values, w.columns)
+	table, err := w.tableOf(values)
 	if err != nil || !labelled {
 		return table, err
 	}
 	return table.WithLabels(labels)
+}
+
+func (w workload) tableOf(values []float32) (*feature.Table, error) {
+	if w.kind != inColour {
+		return feature.FromMatrix(values, w.columns)
+	}
+	pixels := make([]uint8, len(values))
+	for i, v := range values {
+		pixels[i] = uint8(v)
+	}
+	return feature.FromImages(pixels, feature.Image{Height: w.height, Width: w.columns / w.height / 3, Channels: 3, Max: greatest})
 }
 
 // scale keeps the zeros of sparse rows, as evoae does for images.

@@ -24,7 +24,7 @@ func (s *sweep) prepareServe(c cell) (t trial, err error) {
 	body, err := requestBody(c.data)
 	graph := s.once(modelFile+".served", inference{model: m, output: "score"}.export)
 	if c.way == commandLine {
-		l := load{connections: 8, duration: 200 * time.Millisecond, body: string(body)}
+		l := load{connections: 8, duration: 100 * time.Millisecond, body: string(body)}
 		t.run = s.serverRunner("", "/score", l, s.binary, "serve", modelFile, "--address", "127.0.0.1:0").run
 		t.yardstick = func() yardstick {
 			return yardstick{"asyncio + onnxruntime", s.remember([]any{"listen", graph, c.data.rows}, func() (float64, error) {

@@ -39,7 +39,7 @@ var (
 // ownDisciplines has the methods that are unlike others of their kind.
 var ownDisciplines = map[string]discipline{
 	"adam":    {stack, allTables.with(pruned).inEveryFormat(), miniBatches.config, miniBatches.peer},
-	"cma-es":  {okada, allTables, evoae.Config{Evaluations: 5000, Scale: scaled}, (*sweep).cmaesPeer},
+	"cma-es":  {okada, allTables, evoae.Config{Evaluations: 3000, Scale: scaled}, (*sweep).cmaesPeer},
 	"node-es": {stack, allTables, evoae.Config{Epochs: 5}, (*sweep).mutationPeer},
 }
 

@@ -34,8 +34,8 @@ func (u use) prepare(s *sweep, c cell) (t trial, err error) {
 	call := inference{model: m, output: u.output, graph: fmt.Sprint(modelFile, ".", u.verb == "decode", u.output)}
 	if call.values, _ = c.data.generate(); u.verb == "decode" {
 		call, err = call.onCodes()
-	} else {
-		call.table, err = c.data.table(false)
+	} else if c.way != commandLine {
+		call.table, err = c.data.tableOf(call.values)
 	}
 	if err != nil {
 		return t, err

@@ -36,7 +36,7 @@ type Drift struct {
 	Rows           int     `json:"rows"`
 	Flagged        int     `json:"flagged"`
 	FalseAlarmRate float64 `json:"false_alarm_rate"`
-	// Columns lists the columns that moved, the most blamed first.
+	// Columns lists the columns that moved, the most blamed first. A detector of images blames none.
 	Columns []Shift `json:"columns"`
 }
 
@@ -60,9 +60,12 @@ func (d *Drift) String() string {
 		}
 		parts[i] = fmt.Sprintf("%s (%s)", cells.Quote(c.Column), facts)
 	}
-	return fmt.Sprintf("%.3g%% of %d rows were flagged, far above the false-alarm rate of %.3g%%: "+
-		"the data has drifted, or holds many anomalies. The columns that moved most: %s",
-		100*float64(d.Flagged)/float64(d.Rows), d.Rows, 100*d.FalseAlarmRate, strings.Join(parts, ", "))
+	text := fmt.Sprintf("%.3g%% of %d rows were flagged, far above the false-alarm rate of %.3g%%: the data has drifted, or holds many anomalies",
+		100*float64(d.Flagged)/float64(d.Rows), d.Rows, 100*d.FalseAlarmRate)
+	if len(parts) == 0 {
+		return text
+	}
+	return text + ". The columns that moved most: " + strings.Join(parts, ", ")
 }
 
 // Drift returns nil unless the share of rows flagged so far is far above the
@@ -73,6 +76,9 @@ func (m *Monitor) Drift() *Drift {
 		return nil
 	}
 	drift, data := &Drift{Rows: rows, Flagged: flagged, FalseAlarmRate: m.scoring.FalseAlarmRate}, m.scoring.model.data()
+	if data.ChecksImages() {
+		return drift
+	}
 	for _, shift := range moved {
 		c, change := &data.Schema.Inputs()[shift.Input], ""
 		switch {

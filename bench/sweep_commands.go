@@ -16,33 +16,52 @@ import (
 )
 
 func commandTasks() []*task {
+	const toFile = " -o ./output.FORMAT"
 	rows := workload{rows: 20_000, columns: 32, hidden: []int{64, 64, 64, 8}, sparseHidden: []int{500, 250, 30}}
 	gaps, coded := workload{rows: 5000, columns: 16, kind: withGaps}, workload{rows: 10_000, columns: 32}
 	images, orOne := photos(64, 32, 32), allTables.with(oneRow)
 	return []*task{
-		{"encode", rows, threeWays, orOne.with(pruned).inEveryFormat(), use{verb: "encode", model: classifier, output: "code"}.prepare},
-		{"decode", rows, threeWays, orOne, use{verb: "decode", model: classifier, output: "reconstruction"}.prepare},
-		{"reconstruct", rows, threeWays, orOne.inEveryFormat(), use{verb: "reconstruct", model: classifier, output: "reconstruction"}.prepare},
-		{"predict", rows, threeWays, orOne, use{verb: "predict", model: classifier, output: "probabilities"}.prepare},
-		{"score", rows, threeWays, orOne, use{verb: "score", model: detector, output: "score"}.prepare},
-		{"eval", rows, twoWays, allTables, use{verb: "eval", model: classifier, output: "reconstruction", call: evaluate}.prepare},
+		{"encode", rows, threeWays, orOne.with(pruned).inEveryFormat(), use{command: "encode" + toFile, model: classifier, output: "code"}.prepare},
+		{"decode", rows, threeWays, orOne, use{command: "decode" + toFile, model: classifier, output: "reconstruction"}.prepare},
+		{"reconstruct", rows, threeWays, orOne.inEveryFormat(), use{command: "reconstruct" + toFile, model: classifier, output: "reconstruction"}.prepare},
+		{"predict", rows, threeWays, orOne, use{command: "predict" + toFile, model: classifier, output: "probabilities"}.prepare},
+		{"score", rows, threeWays, orOne, use{command: "score" + toFile, model: detector, output: "score"}.prepare},
+		{"eval", rows, twoWays, allTables, use{command: "eval", model: classifier, output: "reconstruction", call: evaluate}.prepare},
 		{"inspect", rows, twoWays, allTables.inEveryFormat(), (*sweep).prepareInspect},
 		{"export", rows, twoWays, allTables, (*sweep).prepareExport},
 		{"report", rows, twoWays, allTables, (*sweep).prepareReport},
 		{"study", okada, twoWays, allTables, (*sweep).prepareStudy},
 
-		{"fill", gaps, threeWays, denseTables, use{verb: "fill", model: filler, output: "filled"}.prepare},
-		{"calibrate", coded, twoWays, denseTables, use{verb: "calibrate", model: detector, output: "score", call: calibrate}.prepare},
-		{"similar", workload{rows: 5000, columns: 40, hidden: []int{64, 32}}, twoWays, denseTables, use{verb: "similar", model: classifier, call: similar, peer: (*sweep).neighboursPeer}.prepare},
+		{"fill", gaps, threeWays, denseTables, use{command: "fill" + toFile, model: filler, output: "filled"}.prepare},
+		{
+			"calibrate", coded, twoWays, denseTables,
+			use{command: "calibrate -o ./output.evoae", peerFormat: "npy", model: detector, output: "score", call: calibrate}.prepare,
+		},
+		{
+			"similar", workload{rows: 5000, columns: 40, hidden: []int{64, 32}}, twoWays, denseTables,
+			use{command: "similar" + toFile, model: classifier, call: similar, peer: (*sweep).neighboursPeer}.prepare,
+		},
 		{"serve", workload{rows: 1, columns: 32}, twoWays, denseTables, (*sweep).prepareServe},
-		{"encode-bytes", coded, threeWays, denseTables, use{verb: "encode", model: quantiser, effort: new(0), output: "code"}.prepare},
-		{"search-bytes", workload{rows: 2000, columns: 32}, twoWays, denseTables, use{verb: "encode", model: quantiser, effort: new(6), output: "code", peer: (*sweep).beamPeer}.prepare},
-		{"decode-bytes", coded, threeWays, denseTables, use{verb: "decode", model: quantiser, effort: new(0), output: "reconstruction"}.prepare},
-		{"score-series", workload{rows: 20_000, columns: 8, kind: inTime}, twoWays, denseTables, use{verb: "score", model: follower, call: findIncidents, peer: (*sweep).windowsPeer}.prepare},
-		{"score-images", images, twoWays, allImages, use{verb: "score", model: imageDetector, output: "score"}.prepare},
-		{"heatmap", images, twoWays, allImages, use{verb: "score", model: imageDetector, output: "score", call: heatMaps}.prepare},
-		{"reconstruct-noisy", images, twoWays, allImages, use{verb: "reconstruct", model: denoiser, output: "reconstruction"}.prepare},
-		{"encode-conv", images, twoWays, allImages, use{verb: "encode", model: convolutional, output: "code"}.prepare},
+		{"encode-bytes", coded, threeWays, denseTables, use{command: "encode" + toFile, model: quantiser, effort: new(0), output: "code"}.prepare},
+		{
+			"search-bytes", workload{rows: 2000, columns: 32}, twoWays, denseTables,
+			use{command: "encode" + toFile, model: quantiser, effort: new(6), output: "code", peer: (*sweep).beamPeer}.prepare,
+		},
+		{
+			"decode-bytes", coded, threeWays, denseTables,
+			use{command: "decode" + toFile, model: quantiser, effort: new(0), output: "reconstruction"}.prepare,
+		},
+		{
+			"score-series", workload{rows: 20_000, columns: 8, kind: inTime}, twoWays, denseTables,
+			use{command: "score --incidents ./incidents.csv" + toFile, model: follower, call: findIncidents, peer: (*sweep).windowsPeer}.prepare,
+		},
+		{"score-images", images, twoWays, allImages, use{command: "score" + toFile, model: imageDetector, output: "score"}.prepare},
+		{
+			"heatmap", images, twoWays, allImages,
+			use{command: "score --heat-maps ./maps" + toFile, model: imageDetector, output: "score", call: heatMaps}.prepare,
+		},
+		{"reconstruct-noisy", images, twoWays, allImages, use{command: "reconstruct" + toFile, model: denoiser, output: "reconstruction"}.prepare},
+		{"encode-conv", images, twoWays, allImages, use{command: "encode" + toFile, model: convolutional, output: "code"}.prepare},
 	}
 }
 

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
@@ -10,8 +12,11 @@ import (
 
 // A use is a command that runs a trained model on rows.
 type use struct {
-	verb  string
-	model recipe
+	// command comes before the model and the data. Its files start with ./, and FORMAT is the cell's.
+	command string
+	// peerFormat is that of the peer's result, if not the cell's.
+	peerFormat string
+	model      recipe
 	// effort is that of the search for bytes.
 	effort *int
 	// output names the command's result in the model's export. onnxruntime computes that alone.
@@ -30,9 +35,10 @@ func (u use) prepare(s *sweep, c cell) (t trial, err error) {
 	if err != nil {
 		return t, err
 	}
+	decodes := strings.HasPrefix(u.command, "decode")
 	// The peer's answers are remembered by the names of its files.
-	call := inference{model: m, output: u.output, graph: fmt.Sprint(modelFile, ".", u.verb == "decode", u.output)}
-	if call.values, _ = c.data.generate(); u.verb == "decode" {
+	call := inference{model: m, output: u.output, graph: fmt.Sprint(modelFile, ".", decodes, u.output)}
+	if call.values, _ = c.data.generate(); decodes {
 		call, err = call.onCodes()
 	} else if c.way != commandLine {
 		call.table, err = c.data.tableOf(call.values)
@@ -65,21 +71,19 @@ func (u use) onFiles(s *sweep, c cell, call inference, modelFile string) (t tria
 	if call.fromCodes {
 		data = s.once(c.data.fileName(u.model.name+"."+c.format), func(w io.Writer) error { return writeRows(w, c.format, call.table) })
 	}
-	theirs := []any{"--output", s.path("output." + c.format)}
-	ours := theirs
-	switch {
-	case u.verb == "eval":
-		ours, theirs = nil, nil
-	case u.verb == "calibrate":
-		ours, theirs = []any{"--output", s.path("output.evoae")}, []any{"--output", s.path("output.npy")}
-	case u.verb == "encode" && u.effort != nil:
-		ours = append(ours, "--effort", *u.effort)
-	case c.job.name == "heatmap":
-		ours = append(ours, "--heat-maps", s.path("maps"))
-	case call.model.IsSeries():
-		ours = append(ours, "--incidents", s.path("incidents.csv"))
+	var theirs []any
+	for _, word := range strings.Fields(u.command) {
+		if name, isFile := strings.CutPrefix(strings.Replace(word, "FORMAT", c.format, 1), "./"); isFile {
+			word = s.path(name)
+		}
+		if t.args = append(t.args, word); word == "-o" {
+			theirs = []any{"--output", s.path("output." + cmp.Or(u.peerFormat, c.format))}
+		}
 	}
-	t.args = append([]any{u.verb, modelFile, data}, ours...)
+	if u.effort != nil && !call.fromCodes {
+		t.args = append(t.args, "--effort", *u.effort)
+	}
+	t.args = append(t.args, modelFile, data)
 	t.yardstick = func() yardstick {
 		if u.peer != nil {
 			work, writing := u.peer(s, c, call)

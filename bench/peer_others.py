@@ -38,7 +38,8 @@ def pycma(rows: int = 100, inputs: int = 64, hidden: int = 32, population: int =
     strategy = cma.CMAEvolutionStrategy(np.zeros(ends[-1]), 0.05, options)
 
     def generation() -> None:
-        genomes, values = strategy.ask(), data
+        genomes = strategy.ask()
+        values: np.ndarray = data
         parts = np.split(np.array(genomes, np.float32), ends[:-1], axis=1)
         for weights, bias in parts[:2], parts[2:]:
             values = 1 / (1 + np.exp(-(values @ weights.reshape(population, -1, bias.shape[1]) + bias[:, None])))

@@ -72,7 +72,7 @@ func (u use) onFiles(s *sweep, c cell, call inference, modelFile string) (t tria
 		data = s.once(c.data.fileName(u.model.name+"."+c.format), func(w io.Writer) error { return writeRows(w, c.format, call.table) })
 	}
 	var theirs []any
-	for _, word := range strings.Fields(u.command) {
+	for word := range strings.FieldsSeq(u.command) {
 		if name, isFile := strings.CutPrefix(strings.Replace(word, "FORMAT", c.format, 1), "./"); isFile {
 			word = s.path(name)
 		}

@@ -41,10 +41,11 @@ func TestRoughEstimatesAreNearTheExactOnes(t *testing.T) {
 		s.estimate(filler, jacobi(filler), rough, unknown)
 		filler.Fill(nil, schema, m)
 		standardise(kernel.View(values, count, width))
-		for i, exact := range values {
-			if off := math.Abs(float64(rough.Data[i] - exact)); !(off <= 0.1*float64(unknown.Data[i])) {
-				t.Fatalf("value %d is %v, not %v", i, rough.Data[i], exact)
-			}
+		kernel.Axpy(rough.Data, -1, values)
+		squares := kernel.Dot(rough.Data, rough.Data)
+		kernel.MulAdd(rough.Data, rough.Data, -1, rough.Data, unknown.Data)
+		if off := math.Sqrt(squares / kernel.Dot(unknown.Data, unknown.Data)); !(off < 0.05) || kernel.Largest(rough.Data) > 0 {
+			t.Fatalf("the estimates are off by %v standard deviations, and the known values by %v", off, kernel.Largest(rough.Data))
 		}
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/evoae/evoae/internal/model"
 )
 
-// leastVariance keeps a feature that hardly varied from raising alarms at any change.
-const leastVariance = 0.01
+// These keep a feature that hardly varied from raising alarms at any change. A smooth one jumps far less than it varies.
+const leastVariance, leastJumpVariance = 0.01, 0.001
 
 // fitLevels watches for values far out, for shifts and for spikes. A score of 1 is a few standard deviations.
 func (t *trainer) fitLevels(s *model.Series) []model.Level {
@@ -46,7 +46,7 @@ func (t *trainer) fitJump(s *model.Series, deviations float64) model.Level {
 	level := model.Level{Rows: 1, Jump: true, Gain: make([]float32, t.data.Width)}
 	for f, column := range t.watch(s, t.order.all, level) {
 		variance := kernel.Dot(column, column) / float64(len(column))
-		level.Gain[f] = float32(1 / max(deviations*math.Sqrt(variance+leastVariance), float64(kernel.Largest(column))))
+		level.Gain[f] = float32(1 / max(deviations*math.Sqrt(variance+leastJumpVariance), float64(kernel.Largest(column))))
 	}
 	return level
 }

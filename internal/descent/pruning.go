@@ -24,10 +24,10 @@ func (p *Pruning) Apply(s *Step, _ Estimator) {
 		return
 	}
 	if s.Number%observeEvery == 0 {
-		p.Observe(s.Gradient)
+		p.Observe(s.Engine.Pool(), s.Gradient)
 	}
 	if p.Due(s.Spent) {
-		p.Rewire(s.Params, s.Gradient)
+		p.Rewire(s.Engine.Pool(), s.Params, s.Gradient)
 	}
 }
 

@@ -141,8 +141,8 @@ func (t *Trainer) start() {
 		if last := len(t.pieces) - 1; last >= 0 && t.pieces[last].role == p.Role {
 			p.Start, p.Len, t.pieces = t.pieces[last].Start, t.pieces[last].Len+p.Len, t.pieces[:last]
 		}
-		for at := 0; at < p.Len; at += longest {
-			t.pieces = append(t.pieces, piece{network.Span{Start: p.Start + at, Len: min(longest, p.Len-at)}, p.Role})
+		for _, span := range p.Cut(longest) {
+			t.pieces = append(t.pieces, piece{span, p.Role})
 		}
 	}
 }

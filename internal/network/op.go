@@ -43,6 +43,14 @@ type Span struct{ Start, Len int }
 // Of returns the span's part of params.
 func (s Span) Of(params []float32) []float32 { return params[s.Start : s.Start+s.Len] }
 
+// Cut returns the span in pieces of at most a length.
+func (s Span) Cut(longest int) (pieces []Span) {
+	for at := 0; at < s.Len; at += longest {
+		pieces = append(pieces, Span{s.Start + at, min(longest, s.Len-at)})
+	}
+	return pieces
+}
+
 // A Param is a named part of the parameter vector: a bias, or a row-major
 // matrix of inputs × outputs.
 type Param struct {

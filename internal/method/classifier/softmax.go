@@ -9,6 +9,7 @@ import (
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/parallel"
 	"github.com/evoae/evoae/internal/rows"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 )
 
@@ -16,7 +17,7 @@ import (
 // centred and scaled to a mean variance of 1, so that its penalty means the
 // same for any codes, and folds that into the weights that it returns.
 type softmax struct {
-	engine  *kernel.Engine
+	pool    *parallel.Pool
 	codes   kernel.Matrix
 	labels  []int32
 	entropy network.CrossEntropy
@@ -26,8 +27,17 @@ type softmax struct {
 	scale   float64
 
 	// The gradient comes with the loss, and waits for its own call.
-	weights, partial, logits []float32
-	gradient                 []float64
+	weights  []float32
+	gradient []float64
+	parts    []softmaxPart
+}
+
+// A softmaxPart holds the sums over some of the rows, which one thread finds.
+type softmaxPart struct {
+	engine          *kernel.Engine
+	partial, logits []float32
+	gradient        []float64
+	loss            float64
 }
 
 // newSoftmax prepares to fit the listed rows of a set of codes. classWeights may be nil.
@@ -35,9 +45,13 @@ func newSoftmax(pool *parallel.Pool, set *rows.Set, list []int, classes int, dec
 	own := set.Subset(list).All()
 	codes, size := own.Input, (set.Width()+1)*classes
 	s := &softmax{
-		engine: kernel.NewEngine(pool, kernel.Float32), codes: codes, labels: own.Labels, entropy: network.CrossEntropy{ClassWeights: classWeights},
+		pool: pool, codes: codes, labels: own.Labels, entropy: network.CrossEntropy{ClassWeights: classWeights},
 		classes: classes, decay: decay, mean: make([]float64, codes.Cols), scale: 1,
-		weights: kernel.Floats(size), partial: kernel.Floats(size), logits: kernel.Floats(rows.BlockRows * classes), gradient: make([]float64, size),
+		weights: kernel.Floats(size), gradient: make([]float64, size),
+	}
+	const mostParts = 8 // They follow from the rows alone, so that threads change no sum.
+	for range min(rows.Blocks(codes.Rows), mostParts) {
+		s.parts = append(s.parts, softmaxPart{engine: kernel.NewEngine(nil, kernel.Float32), partial: kernel.Floats(size), gradient: make([]float64, size)})
 	}
 	for i, x := range codes.Data {
 		s.mean[i%codes.Cols] += float64(x) / float64(codes.Rows)
@@ -104,19 +118,30 @@ func (s *softmax) loss(x []float64) float64 {
 			s.gradient[i] = s.decay * w
 		}
 	}
-	for b := range rows.Blocks(count) {
-		lo, hi := rows.Block(count, b)
-		codes, logits := s.codes.RowRange(lo, hi), kernel.View(s.logits, hi-lo, s.classes)
-		s.engine.Multiply(&kernel.Product{C: logits, A: codes, B: kernel.View(s.weights, codes.Cols, s.classes), Bias: s.weights[split:]})
-		sum += s.entropy.SumAndDelta(logits, s.labels[lo:hi], 1)
-		s.engine.Multiply(&kernel.Product{C: kernel.View(s.partial, codes.Cols, s.classes), A: codes.T(), B: logits})
-		ones := kernel.Matrix{Data: []float32{1}, Rows: 1, Cols: hi - lo}
-		s.engine.Multiply(&kernel.Product{C: kernel.View(s.partial[split:], 1, s.classes), A: ones, B: logits})
-		for i, g := range s.partial {
-			s.gradient[i] += float64(g)
-		}
+	s.pool.Run(len(s.parts), s.sumPart)
+	for _, part := range s.parts {
+		sum += part.loss
+		floats.Add(s.gradient, part.gradient)
 	}
 	return sum / float64(count)
+}
+
+func (s *softmax) sumPart(_, index int) {
+	p, split := &s.parts[index], len(s.weights)-s.classes
+	p.loss = 0
+	clear(p.gradient)
+	for b := index; b < rows.Blocks(s.codes.Rows); b += len(s.parts) {
+		lo, hi := rows.Block(s.codes.Rows, b)
+		codes, logits := s.codes.RowRange(lo, hi), kernel.View(kernel.Resize(&p.logits, (hi-lo)*s.classes), hi-lo, s.classes)
+		p.engine.Multiply(&kernel.Product{C: logits, A: codes, B: kernel.View(s.weights, codes.Cols, s.classes), Bias: s.weights[split:]})
+		p.loss += s.entropy.SumAndDelta(logits, s.labels[lo:hi], 1)
+		p.engine.Multiply(&kernel.Product{C: kernel.View(p.partial, codes.Cols, s.classes), A: codes.T(), B: logits})
+		ones := kernel.Matrix{Data: []float32{1}, Rows: 1, Cols: hi - lo}
+		p.engine.Multiply(&kernel.Product{C: kernel.View(p.partial[split:], 1, s.classes), A: ones, B: logits})
+		for i, g := range p.partial {
+			p.gradient[i] += float64(g)
+		}
+	}
 }
 
 func (s *softmax) lossGradient(gradient, x []float64) {

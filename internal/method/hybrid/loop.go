@@ -188,9 +188,9 @@ func (l *loop) fitness(i int) float64 {
 // masks. The leader's gradient guides all chromosomes.
 func (l *loop) rewire() {
 	gradient := l.ranker.gradient(int(l.leader))
-	if l.wiring.Observe(gradient); l.wiring.Due(l.run.Spent()) {
+	if l.wiring.Observe(nil, gradient); l.wiring.Due(l.run.Spent()) {
 		for _, genes := range l.chromosomes {
-			l.wiring.Rewire(genes, gradient)
+			l.wiring.Rewire(nil, genes, gradient)
 		}
 	}
 }

@@ -240,6 +240,13 @@ func (e *Evaluator) keepScores(labels []string, scores []float32) error {
 	return err
 }
 
+// errorNotes says, by task, what the errors measure where that is not what the model is for.
+var errorNotes = map[string]string{
+	"fill":    "mse, mae and rmse say how whole rows are rebuilt from their codes, not how well gaps are filled; the mse of training says that",
+	"denoise": "mse, mae and rmse compare each image with its denoised self: they say how much is removed, not how clean the result is",
+	"series":  "mse, mae and rmse say how single rows are rebuilt from their codes; the scores come from windows of rows",
+}
+
 // Result returns the figures for all rows so far. It is an error if there are
 // no rows, or labels of which none matches a trained class.
 func (e *Evaluator) Result() (Evaluation, error) {
@@ -248,11 +255,15 @@ func (e *Evaluator) Result() (Evaluation, error) {
 	}
 	values := float64(max(e.values, 1))
 	result := Evaluation{Rows: e.rows, MSE: e.squared / values, MAE: e.absolute / values, RMSE: math.Sqrt(e.squared / values)}
+	if note := errorNotes[e.model.data().Training.Task]; note != "" {
+		result.Notes = []string{note}
+	}
 	if c := e.confusion; c != nil && c.Rows() > 0 {
-		var err error
-		if result.Notes, err = e.classes.Report(); err != nil {
+		notes, err := e.classes.Report()
+		if err != nil {
 			return Evaluation{}, err
 		}
+		result.Notes = append(result.Notes, notes...)
 		result.Classification = &Classification{
 			Accuracy: c.Accuracy(), Labelled: c.Rows(), Unmatched: e.unmatched, Classes: slices.Clone(e.model.Classes()), Confusion: c.Matrix(),
 		}

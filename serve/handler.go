@@ -144,8 +144,10 @@ func writeError(w http.ResponseWriter, err error) int {
 	return status
 }
 
+var jsonType = []string{"application/json"}
+
 func writeJSON(w http.ResponseWriter, status int, body []byte) {
-	w.Header().Set("Content-Type", "application/json")
+	w.Header()["Content-Type"] = jsonType
 	w.WriteHeader(status)
 	_, _ = w.Write(append(body, '\n')) // a client that has left needs no answer
 }

@@ -121,8 +121,9 @@ type clusters struct {
 func (c *clusters) score(dst []float32) {
 	c.search(dst)
 	for row, distance := range dst {
-		dst[row] = float32(math.Log(model.ClustersFloor + float64(min(distance+c.RestWeight*c.Rest[row], maxTerm))))
+		dst[row] = min(distance+c.RestWeight*c.Rest[row], maxTerm)
 	}
+	kernel.Log(dst, model.ClustersFloor)
 }
 
 // search finds each row's nearest centre, and its squared distance.

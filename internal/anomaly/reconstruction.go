@@ -161,9 +161,7 @@ type logReconstruction struct{ *reconstruction }
 
 func (r logReconstruction) score(dst []float32) {
 	r.reconstruction.score(dst)
-	for row, sum := range dst {
-		dst[row] = float32(math.Log(model.ReconstructionFloor + float64(sum)))
-	}
+	kernel.Log(dst, model.ReconstructionFloor)
 }
 
 func price(c *model.Calibration, gap feature.Gap) float32 {

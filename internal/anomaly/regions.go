@@ -51,7 +51,6 @@ type centreFinder struct {
 	product  kernel.Product
 
 	transformed, byRow, least, places, winners []float32
-	found                                      []found
 }
 
 // find sets the start of nearest and distances for the rows of y.
@@ -68,34 +67,32 @@ func (c *centreFinder) find(nearest [][]float32, distances []float32, y kernel.M
 			c.searcher.Search(least[r*rows:], places[r*rows:], z.ColRange(r*rows, (r+1)*rows).T(), codebook)
 		}
 	}
-	for f := range z.Rows {
-		kernel.MulAdd(least, least, 1, z.Row(f), z.Row(f))
+	for f := 0; count > 1 && f < z.Rows; f++ { // Only the choice of a region needs these terms.
+		coordinates := z.Data[f*z.Cols:][:z.Cols]
+		kernel.MulAdd(least, least, 1, coordinates, coordinates)
 	}
 	kernel.ColumnMinima(distances, kernel.Resize(&c.winners, rows), kernel.View(least, count, rows))
-	// The winner is measured anew, since the search's products lose digits. Going along z's rows keeps to the cache.
-	c.found = c.found[:0]
+	// The winner is measured anew, since the search's products lose digits.
 	for row, winner := range c.winners {
 		r := int(winner)
 		at := r*rows + row
 		place := int(places[at])
-		nearest[row], c.found = c.centres[r].Row(place), append(c.found, found{at, c.codebooks[r].Centres.Row(place)})
-	}
-	distances = distances[:len(c.found)]
-	clear(distances)
-	for f := range z.Rows {
-		coordinates := z.Row(f)
-		for row := range distances {
-			winner := &c.found[row]
-			difference := coordinates[winner.at] - winner.centre[f]
-			distances[row] += difference * difference
-		}
+		nearest[row], distances[row] = c.centres[r].Row(place), squaredDistance(c.codebooks[r].Centres.Row(place), z.Data[at:], z.Cols)
 	}
 }
 
-// found is a row's nearest centre, as its region sees it, and the row's column among that region's coordinates.
-type found struct {
-	at     int
-	centre []float32
+// squaredDistance is that between x and the values of y that are stride apart. Two sums wait less than one.
+func squaredDistance(x, y []float32, stride int) float32 {
+	var even, odd float32
+	at := 0
+	for ; len(x) >= 2; x, at = x[2:], at+2*stride {
+		a, b := y[at]-x[0], y[at+stride]-x[1]
+		even, odd = even+a*a, odd+b*b
+	}
+	if len(x) > 0 {
+		even += (y[at] - x[0]) * (y[at] - x[0])
+	}
+	return even + odd
 }
 
 // transform sets transformed to the rows' coordinates in all regions, column-major.

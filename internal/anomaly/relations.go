@@ -95,8 +95,10 @@ func (r *relations) score(dst []float32) {
 	r.clearGaps(r.residuals)
 	for row := range dst {
 		kernel.Mul(residuals.Row(row), 1, residuals.Row(row), r.Gain)
-		dst[row] = float32(math.Log(max(model.RelationsFloor, float64(kernel.Largest(residuals.Row(row))))))
+		dst[row] = kernel.Largest(residuals.Row(row))
 	}
+	kernel.Clamp(dst, model.RelationsFloor, maxTerm)
+	kernel.Log(dst, 0)
 }
 
 func (r *relations) excesses(row int) []float32 {

@@ -30,7 +30,7 @@ func SpellingMatters(number string) bool {
 	if len(number) < 2 || number[0] != '0' && len(number) < 16 {
 		return false
 	}
-	return strings.Trim(number, "0123456789") == ""
+	return !strings.ContainsFunc(number, func(r rune) bool { return r < '0' || r > '9' })
 }
 
 // ParseInteger reads an int64 that is spelt as it would be written, without a plus sign or leading zeros.

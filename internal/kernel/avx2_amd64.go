@@ -93,6 +93,7 @@ func newAVX2() *family {
 	f.clamp = clampAVX2
 	f.bound = boundAVX2
 	f.exp = expAVX2
+	f.log = logAVX2
 	f.dot = dotAVX2
 	f.largest = largestAVX2
 	f.pairFixed = pairFixedAVX2
@@ -365,6 +366,9 @@ func boundAVX2(dst []float32, x []float32, lows []float32, highs []float32)
 
 //go:noescape
 func expAVX2(dst []float32, x []float32, a float32)
+
+//go:noescape
+func logAVX2(x []float32, shift float32)
 
 //go:noescape
 func dotAVX2(x []float32, y []float32) float32

@@ -95,6 +95,7 @@ func newAVX512() *family {
 	f.clamp = clampAVX512
 	f.bound = boundAVX512
 	f.exp = expAVX512
+	f.log = logAVX512
 	f.dot = dotAVX512
 	f.largest = largestAVX512
 	f.pairFixed = pairFixedAVX512
@@ -373,6 +374,9 @@ func boundAVX512(dst []float32, x []float32, lows []float32, highs []float32)
 
 //go:noescape
 func expAVX512(dst []float32, x []float32, a float32)
+
+//go:noescape
+func logAVX512(x []float32, shift float32)
 
 //go:noescape
 func dotAVX512(x []float32, y []float32) float32

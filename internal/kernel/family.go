@@ -56,6 +56,7 @@ type vectorKernels struct {
 	clamp       func(x []float32, lo, hi float32)
 	bound       func(dst, x, lows, highs []float32)
 	exp         func(dst, x []float32, a float32)
+	log         func(x []float32, shift float32)
 	dot         func(x, y []float32) float32
 	largest     func(x []float32) float32
 

@@ -81,6 +81,7 @@ func newNEON() *family {
 	f.clamp = clampNEON
 	f.bound = boundNEON
 	f.exp = expNEON
+	f.log = logNEON
 	f.dot = dotNEON
 	f.largest = largestNEON
 	f.pairFixed = pairFixedNEON
@@ -317,6 +318,9 @@ func boundNEON(dst []float32, x []float32, lows []float32, highs []float32)
 
 //go:noescape
 func expNEON(dst []float32, x []float32, a float32)
+
+//go:noescape
+func logNEON(x []float32, shift float32)
 
 //go:noescape
 func dotNEON(x []float32, y []float32) float32

@@ -12327,6 +12327,220 @@ loop5:
 fewer6:
 	RET
 
+TEXT ·logNEON(SB), $0-28
+	MOVWU shift+24(FP), R1
+	VDUP R1, V13.S4
+	MOVD $3234528013, R1
+	VDUP R1, V14.S4
+	MOVD $8388607, R1
+	VDUP R1, V15.S4
+	MOVD $1060439283, R1
+	VDUP R1, V16.S4
+	MOVD $1065353216, R1
+	VDUP R1, V17.S4
+	MOVD $1039284754, R1
+	VDUP R1, V18.S4
+	MOVD $3191967340, R1
+	VDUP R1, V19.S4
+	MOVD $1045626347, R1
+	VDUP R1, V20.S4
+	MOVD $3195980016, R1
+	VDUP R1, V21.S4
+	MOVD $1051362125, R1
+	VDUP R1, V22.S4
+	MOVD $3204448586, R1
+	VDUP R1, V23.S4
+	MOVD $1065353243, R1
+	VDUP R1, V24.S4
+	MOVD $1060205080, R1
+	VDUP R1, V25.S4
+	MOVD x_base+0(FP), R2
+	MOVD x_len+8(FP), R0
+loop1:
+	CMP $16, R0; BLT fewer2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F6
+	FMOVQ 48(R2), F9
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	WORD $0x4e2dd4c6 // fadd v6, v6, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	WORD $0x4eae8400 // add v0, v0, v14
+	WORD $0x4eae8463 // add v3, v3, v14
+	WORD $0x4eae84c6 // add v6, v6, v14
+	WORD $0x4eae8529 // add v9, v9, v14
+	WORD $0x4f290401 // sshr (by 23) v1, v0
+	WORD $0x4f290464 // sshr (by 23) v4, v3
+	WORD $0x4f2904c7 // sshr (by 23) v7, v6
+	WORD $0x4f29052a // sshr (by 23) v10, v9
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e21d884 // scvtf v4, v4
+	WORD $0x4e21d8e7 // scvtf v7, v7
+	WORD $0x4e21d94a // scvtf v10, v10
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	WORD $0x4e2f1c63 // and v3, v3, v15
+	WORD $0x4e2f1cc6 // and v6, v6, v15
+	WORD $0x4e2f1d29 // and v9, v9, v15
+	WORD $0x4eb08400 // add v0, v0, v16
+	WORD $0x4eb08463 // add v3, v3, v16
+	WORD $0x4eb084c6 // add v6, v6, v16
+	WORD $0x4eb08529 // add v9, v9, v16
+	WORD $0x4eb1d400 // fsub v0, v0, v17
+	WORD $0x4eb1d463 // fsub v3, v3, v17
+	WORD $0x4eb1d4c6 // fsub v6, v6, v17
+	WORD $0x4eb1d529 // fsub v9, v9, v17
+	VMOV V19.B16, V2.B16
+	WORD $0x4e20ce42 // fmla v2, v18, v0
+	VMOV V19.B16, V5.B16
+	WORD $0x4e23ce45 // fmla v5, v18, v3
+	VMOV V19.B16, V8.B16
+	WORD $0x4e26ce48 // fmla v8, v18, v6
+	VMOV V19.B16, V11.B16
+	WORD $0x4e29ce4b // fmla v11, v18, v9
+	VMOV V20.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	VMOV V20.B16, V12.B16
+	WORD $0x4e23ccac // fmla v12, v5, v3
+	VMOV V12.B16, V5.B16
+	VMOV V20.B16, V12.B16
+	WORD $0x4e26cd0c // fmla v12, v8, v6
+	VMOV V12.B16, V8.B16
+	VMOV V20.B16, V12.B16
+	WORD $0x4e29cd6c // fmla v12, v11, v9
+	VMOV V12.B16, V11.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x4e23ccac // fmla v12, v5, v3
+	VMOV V12.B16, V5.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x4e26cd0c // fmla v12, v8, v6
+	VMOV V12.B16, V8.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x4e29cd6c // fmla v12, v11, v9
+	VMOV V12.B16, V11.B16
+	VMOV V22.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	VMOV V22.B16, V12.B16
+	WORD $0x4e23ccac // fmla v12, v5, v3
+	VMOV V12.B16, V5.B16
+	VMOV V22.B16, V12.B16
+	WORD $0x4e26cd0c // fmla v12, v8, v6
+	VMOV V12.B16, V8.B16
+	VMOV V22.B16, V12.B16
+	WORD $0x4e29cd6c // fmla v12, v11, v9
+	VMOV V12.B16, V11.B16
+	VMOV V23.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	VMOV V23.B16, V12.B16
+	WORD $0x4e23ccac // fmla v12, v5, v3
+	VMOV V12.B16, V5.B16
+	VMOV V23.B16, V12.B16
+	WORD $0x4e26cd0c // fmla v12, v8, v6
+	VMOV V12.B16, V8.B16
+	VMOV V23.B16, V12.B16
+	WORD $0x4e29cd6c // fmla v12, v11, v9
+	VMOV V12.B16, V11.B16
+	VMOV V24.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	VMOV V24.B16, V12.B16
+	WORD $0x4e23ccac // fmla v12, v5, v3
+	VMOV V12.B16, V5.B16
+	VMOV V24.B16, V12.B16
+	WORD $0x4e26cd0c // fmla v12, v8, v6
+	VMOV V12.B16, V8.B16
+	VMOV V24.B16, V12.B16
+	WORD $0x4e29cd6c // fmla v12, v11, v9
+	VMOV V12.B16, V11.B16
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	WORD $0x6e23dca3 // fmul v3, v5, v3
+	WORD $0x6e26dd06 // fmul v6, v8, v6
+	WORD $0x6e29dd69 // fmul v9, v11, v9
+	WORD $0x4e39cc20 // fmla v0, v1, v25
+	WORD $0x4e39cc83 // fmla v3, v4, v25
+	WORD $0x4e39cce6 // fmla v6, v7, v25
+	WORD $0x4e39cd49 // fmla v9, v10, v25
+	FMOVQ F0, 0(R2)
+	FMOVQ F3, 16(R2)
+	FMOVQ F6, 32(R2)
+	FMOVQ F9, 48(R2)
+	ADD $64, R2
+	SUB $16, R0; B loop1
+fewer2:
+loop3:
+	CMP $4, R0; BLT fewer4
+	FMOVQ 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4eae8400 // add v0, v0, v14
+	WORD $0x4f290401 // sshr (by 23) v1, v0
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	WORD $0x4eb08400 // add v0, v0, v16
+	WORD $0x4eb1d400 // fsub v0, v0, v17
+	VMOV V19.B16, V2.B16
+	WORD $0x4e20ce42 // fmla v2, v18, v0
+	VMOV V20.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	VMOV V22.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	VMOV V23.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	VMOV V24.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	WORD $0x4e39cc20 // fmla v0, v1, v25
+	FMOVQ F0, 0(R2)
+	ADD $16, R2
+	SUB $4, R0; B loop3
+fewer4:
+loop5:
+	CMP $1, R0; BLT fewer6
+	FMOVS 0(R2), F0
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4eae8400 // add v0, v0, v14
+	WORD $0x4f290401 // sshr (by 23) v1, v0
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e2f1c00 // and v0, v0, v15
+	WORD $0x4eb08400 // add v0, v0, v16
+	WORD $0x4eb1d400 // fsub v0, v0, v17
+	VMOV V19.B16, V2.B16
+	WORD $0x4e20ce42 // fmla v2, v18, v0
+	VMOV V20.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	VMOV V22.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	VMOV V23.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	VMOV V24.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	VMOV V12.B16, V2.B16
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	WORD $0x4e39cc20 // fmla v0, v1, v25
+	FMOVS F0, 0(R2)
+	ADD $4, R2
+	SUB $1, R0; B loop5
+fewer6:
+	RET
+
 TEXT ·dotNEON(SB), $0-52
 	MOVD x_base+0(FP), R2
 	MOVD y_base+24(FP), R3

@@ -14,7 +14,7 @@ const (
 func portableVectors() vectorKernels {
 	k := vectorKernels{
 		combine: combineGo, addWeighted: addWeightedGo, mulAdd: mulAddGo, mul: mulGo, div: divGo, moments: momentsGo, lower: lowerGo, clamp: clampGo, bound: boundGo,
-		exp: expGo, dot: dotGo, largest: largestGo, pairFixed: pairFixedGo,
+		exp: expGo, log: logGo, dot: dotGo, largest: largestGo, pairFixed: pairFixedGo,
 		uniform: uniformGo, normal: normalGo, blend: blendGo, jitter: jitterGo, interpolate: interpolateGo,
 		differential: differentialGo, particle: particleGo, descend: descendGo, adam: adamGo, siluAndSlope: siluAndSlopeGo,
 	}
@@ -224,6 +224,12 @@ func clampGo(x []float32, lo, hi float32) {
 func expGo(dst, x []float32, a float32) {
 	for i := range dst {
 		dst[i] = float32(math.Exp(float64(min(max(a*x[i], -expLimit), expLimit))))
+	}
+}
+
+func logGo(x []float32, shift float32) {
+	for i, v := range x {
+		x[i] = float32(math.Log(float64(v + shift)))
 	}
 }
 

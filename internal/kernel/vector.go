@@ -63,6 +63,9 @@ func Exp(dst []float32, a float32, x []float32) {
 	active.exp(dst, x, a)
 }
 
+// Log replaces each x by ln(x + shift). The sum must be finite and well above zero.
+func Log(x []float32, shift float32) { active.log(x, shift) }
+
 // Largest returns the greatest magnitude in x, which must hold no NaN.
 func Largest(x []float32) float32 { return active.largest(x) }
 

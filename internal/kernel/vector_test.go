@@ -24,6 +24,7 @@ func TestVectorArithmetic(t *testing.T) {
 		{"second moment", func(d, x, y []float32) { kernel.AddMoments(y, d, 3, x) }, func(d, x, _ float64) float64 { return d + 3*x*x }},
 		{"Clamp", func(d, _, _ []float32) { kernel.Clamp(d, -0.5, 1) }, func(d, _, _ float64) float64 { return min(max(d, -0.5), 1) }},
 		{"Bound", func(d, x, y []float32) { kernel.Bound(d, d, x, y) }, func(d, x, y float64) float64 { return min(max(d, x), y) }},
+		{"Log", func(d, _, _ []float32) { kernel.Log(d, 2.5) }, func(d, _, _ float64) float64 { return math.Log(d + 2.5) }},
 		{"Exp", func(d, x, _ []float32) { kernel.Exp(d, 4, x) }, func(_, x, _ float64) float64 { return math.Exp(4 * x) }},
 		{
 			"Descend", func(d, x, _ []float32) { kernel.Descend(d, x, kernel.Update{Rate: 0.5, Decay: 0.1}) },

@@ -12,7 +12,7 @@ func formulas() []*formula {
 	return append(networkFormulas(),
 		define("combine", combine), define("addWeighted", addWeighted), define("mulAdd", mulAdd), define("mul", mul), define("div", div),
 		define("moments", moments), define("lower", lower),
-		define("clamp", clamp), define("bound", bound), define("exp", exp), define("dot", dot), define("largest", largest),
+		define("clamp", clamp), define("bound", bound), define("exp", exp), define("log", shiftedLog), define("dot", dot), define("largest", largest),
 		define("pairFixed", pairFixed),
 		define("uniform", uniform), define("normal", normal), define("blend", blend), define("jitter", jitter),
 		define("interpolate", interpolate), define("differential", differential), define("particle", particle),
@@ -82,6 +82,11 @@ func bound(f *formula) {
 func exp(f *formula) {
 	dst, x := f.slice("dst"), f.slice("x")
 	dst.store(ratio(exponential(limited(x.load().mul(f.float("a")), expLimit), 1)))
+}
+
+func shiftedLog(f *formula) {
+	x := f.slice("x")
+	x.store(logarithm(x.load().add(f.float("shift"))))
 }
 
 func dot(f *formula) { f.sum(f.slice("x").load().mul(f.slice("y").load())) }

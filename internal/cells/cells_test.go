@@ -2,6 +2,7 @@ package cells
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -87,5 +88,25 @@ func TestFindColumns(t *testing.T) {
 		if got, unknown := FindColumns(header, spec); !slices.Equal(got, want) || (unknown != "") != (want == nil) {
 			t.Errorf("FindColumns(%q) = %v, %q", spec, got, unknown)
 		}
+	}
+}
+
+func BenchmarkSpelling(b *testing.B) {
+	random, values := rand.New(rand.NewPCG(1, 2)), make([]float64, 1<<16)
+	for i := range values {
+		values[i] = math.Round(random.NormFloat64()*1e7) / 1e5
+	}
+	for name, spell := range map[string]func([]byte, float64) []byte{
+		"float64": AppendFloat64, "float32": func(out []byte, v float64) []byte { return AppendFloat32(out, float32(v/128)) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			var out []byte
+			for i := 0; b.Loop(); i++ {
+				if i%1024 == 0 {
+					out = out[:0]
+				}
+				out = spell(out, values[i%len(values)])
+			}
+		})
 	}
 }

@@ -28,12 +28,15 @@ func newNumbers(inputs []Column) *numbers {
 	if len(inputs) == 0 || slices.ContainsFunc(inputs, notNumberInput) {
 		return nil
 	}
-	n := &numbers{}
-	for i, c := range inputs {
-		times, over, inverse := resolution(c.Scale)
-		n.Offsets, n.Scales = append(n.Offsets, c.Offset), append(n.Scales, c.Scale)
-		n.Times, n.Overs, n.Inverses = append(n.Times, times), append(n.Overs, over), append(n.Inverses, inverse)
-		n.Floors = append(n.Floors, c.floor())
+	room := func() []float64 { return make([]float64, len(inputs)) }
+	n := &numbers{Units: kernel.Units{Offsets: room(), Scales: room(), Floors: room(), Times: room(), Overs: room(), Inverses: room()}}
+	for i := range inputs {
+		c := &inputs[i]
+		if n.Offsets[i], n.Scales[i], n.Floors[i] = c.Offset, c.Scale, c.floor(); i > 0 && c.Scale == n.Scales[i-1] {
+			n.Times[i], n.Overs[i], n.Inverses[i] = n.Times[i-1], n.Overs[i-1], n.Inverses[i-1]
+		} else {
+			n.Times[i], n.Overs[i], n.Inverses[i] = resolution(c.Scale)
+		}
 		if c.Log > 0 {
 			n.logs = append(n.logs, i)
 		} else if c.Offset == 0 && float64(float32(c.Scale)) == c.Scale {

@@ -25,6 +25,7 @@ func newAVX512() *family {
 	f.surveyDoubles = surveyDoublesAVX512
 	f.spin = spinAVX512
 	f.parseDecimals = parseDecimalsAVX512
+	f.listNonZeros = listNonZerosAVX512
 	f.siluAndSlope = siluAndSlopeAVX512
 	f.activate[Linear] = activateLinearAVX512
 	f.backward[Linear] = backwardLinearAVX512
@@ -164,6 +165,9 @@ func spinAVX512(rounds int) int
 
 //go:noescape
 func parseDecimalsAVX512(dst []float64, text string, shapes []decimalShape, delimiter, mark uint32) (count, length int)
+
+//go:noescape
+func listNonZerosAVX512(entries []entry, row []float32) int
 
 //go:noescape
 func siluAndSlopeAVX512(y []float32, z []float32)

@@ -16560,6 +16560,46 @@ done2:
 	VZEROUPPER
 	RET
 
+// func listNonZerosAVX512(entries []byte, row []float32) int
+// Requires: AVX, AVX512F, BMI2, CMOV, POPCNT
+TEXT ·listNonZerosAVX512(SB), $0-56
+	MOVQ         entries_base+0(FP), AX
+	MOVQ         row_base+24(FP), CX
+	MOVQ         row_len+32(FP), DX
+	VPMOVZXDQ    constantsAVX512<>+0(SB), Z1
+	MOVQ         $0x0000000000000008, BX
+	VMOVQ        BX, X2
+	VBROADCASTSD X2, Z2
+	MOVQ         $0x7fffffff00000000, BX
+	VMOVQ        BX, X3
+	VBROADCASTSD X3, Z3
+	XORQ         BX, BX
+	PCALIGN      $0x20
+
+loop1:
+	MOVQ          $0x00000008, SI
+	CMPQ          DX, SI
+	CMOVQLT       DX, SI
+	MOVQ          $-1, DI
+	BZHIQ         SI, DI, DI
+	KMOVW         DI, K1
+	VPMOVZXDQ.Z   (CX), K1, Z0
+	VPSLLQ        $0x20, Z0, Z0
+	VPTESTMQ      Z3, Z0, K2
+	VPORQ         Z1, Z0, Z0
+	VPCOMPRESSQ.Z Z0, K2, Z0
+	VMOVDQU64     Z0, K1, (AX)(BX*8)
+	KMOVW         K2, SI
+	POPCNTL       SI, SI
+	ADDQ          SI, BX
+	VPADDQ        Z2, Z1, Z1
+	ADDQ          $0x20, CX
+	SUBQ          $0x08, DX
+	JGT           loop1
+	MOVQ          BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func siluAndSlopeAVX512(y []float32, z []float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·siluAndSlopeAVX512(SB), $0-48

@@ -12,10 +12,13 @@ func ColumnMinima(least, places []float32, m Matrix) {
 	infinity := float32(math.Inf(1))
 	if m.ColStride != 1 || m.Cols < FewestColumns {
 		for j := range least {
-			place := leastPlace(m.Data[j*m.ColStride:], m.Rows, m.RowStride)
-			if least[j], places[j] = m.Data[place*m.RowStride+j*m.ColStride], float32(place); !(least[j] < infinity) {
-				least[j], places[j] = infinity, 0
+			best, place := infinity, 0
+			for i := range m.Rows {
+				if x := m.Data[i*m.RowStride+j*m.ColStride]; x < best {
+					best, place = x, i
+				}
 			}
+			least[j], places[j] = best, float32(place)
 		}
 		return
 	}
@@ -25,17 +28,4 @@ func ColumnMinima(least, places []float32, m Matrix) {
 	for i := 0; i < m.Rows; i += 4 {
 		active.lower(least, places, row(i), row(i+1), row(i+2), row(i+3), float32(i))
 	}
-}
-
-// leastPlace finds the first least of some values that are stride apart. It compares
-// integers in the values' order, which needs no branch that would often be mispredicted.
-func leastPlace(values []float32, count, stride int) int {
-	best := int64(math.MaxInt64)
-	for i := range count {
-		if x := values[i*stride]; !math.IsNaN(float64(x)) {
-			bits := int32(math.Float32bits(x))
-			best = min(best, int64((bits&math.MaxInt32^bits>>31)-bits>>31)<<32|int64(i))
-		}
-	}
-	return min(int(uint32(best)), count-1)
 }

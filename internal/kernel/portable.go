@@ -4,7 +4,7 @@ import "math"
 
 var portable = family{
 	name: "portable", lanes: portableLanes, window: 256, panelWidth: portableWidth,
-	panel: panelGo, sparsePanel: sparsePanelGo, windows: windowsGo,
+	panel: panelGo, sparsePanel: sparsePanelGo, listNonZeros: listNonZerosGo, windows: windowsGo,
 	copyRows: copyRowsGo, pairBF16: pairBF16Go, transpose: transposeGo, spin: spinGo,
 	scaleBytes: scaleGo[uint8], scaleSingles: scaleGo[float32], scaleDoubles: scaleGo[float64], unscale: unscaleGo, restore: restoreGo,
 	vectorKernels: portableVectors(),

@@ -62,15 +62,20 @@ func (s *Sparse) Fill(m Matrix, maxDensity float64) (filled bool) {
 	return true
 }
 
-// appendNonZeros has no branch on the values, which could not be predicted.
 func appendNonZeros(entries []entry, row []float32) []entry {
 	n := len(entries)
 	entries = slices.Grow(entries, len(row))[:n+len(row)]
+	return entries[:n+active.listNonZeros(entries[n:], row)]
+}
+
+// listNonZerosGo returns their number, and may leave anything in the other entries, of which there is
+// one for each value. It has no branch on the values, which could not be predicted.
+func listNonZerosGo(entries []entry, row []float32) (n int) {
 	for j, x := range row {
 		entries[n] = entry{uint32(j), x}
 		n += isNonZero(x)
 	}
-	return entries[:n]
+	return n
 }
 
 func isNonZero(x float32) int { return int((uint64(math.Float32bits(x)<<1) + math.MaxUint32) >> 32) }

@@ -19,7 +19,9 @@ type Units struct {
 // Repeat makes the units those of several rows side by side.
 func (u *Units) Repeat(rows int) {
 	for _, values := range []*[]float64{&u.Offsets, &u.Scales, &u.Floors, &u.Times, &u.Overs, &u.Inverses} {
-		*values = slices.Repeat(*values, rows)
+		if rows > 1 {
+			*values = slices.Repeat(*values, rows)
+		}
 	}
 }
 

@@ -1,7 +1,10 @@
 // Package metrics compares predicted classes and anomaly scores with labels.
 package metrics
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // maxMatrixClasses is the most classes for which every pair is counted.
 const maxMatrixClasses = 1000
@@ -24,12 +27,13 @@ func NewConfusion(classes int) *Confusion {
 
 // Likeliest returns the class with the highest score, the first among equals.
 func Likeliest(scores []float32) (class int) {
+	// Comparing integers in the scores' order needs no branch, which would often be mispredicted.
+	best := int64(math.MinInt64)
 	for i, score := range scores {
-		if score > scores[class] {
-			class = i
-		}
+		bits := int32(math.Float32bits(score))
+		best = max(best, int64((bits&math.MaxInt32^bits>>31)-bits>>31)<<32|int64(^uint32(i)))
 	}
-	return class
+	return int(^uint32(best))
 }
 
 // Add counts one row. A negative truth is a label that is none of the classes,

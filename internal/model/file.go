@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
-	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/network"
 )
@@ -38,7 +38,7 @@ func (m *Model) WriteTo(w io.Writer) (int64, error) {
 			a.putSlot(s, m.Members[i].Parameters)
 		}
 	}
-	fields := map[string]any{schemaKey: m.Schema, architectureKey: architectures, trainingKey: m.Training}
+	fields := map[string]any{schemaKey: storeSchema(m.Schema, slices.ContainsFunc(nets, (*network.Network).Convolutional)), architectureKey: architectures, trainingKey: m.Training}
 	if m.Calibration != nil {
 		fields[calibrationKey] = m.Calibration
 	}
@@ -70,9 +70,8 @@ func Read(r io.Reader) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Schema: &feature.Schema{}, Normal: a.metadata[normalKey], Anomalous: a.metadata[anomalousKey]}
-	// An image's schema takes megabytes, which json.Unmarshal would scan twice more.
-	if err := m.Schema.UnmarshalJSON([]byte(a.metadata[schemaKey])); err != nil {
+	m := &Model{Normal: a.metadata[normalKey], Anomalous: a.metadata[anomalousKey]}
+	if m.Schema, err = readSchema(a.metadata[schemaKey]); err != nil {
 		return nil, damaged("its %s: %v", schemaKey, err)
 	}
 	if err := a.decode(trainingKey, &m.Training); err != nil {

@@ -83,9 +83,12 @@ func (r *Runner) HasCategories() bool { return r.categories }
 // BlockRows is the number of rows that a block should hold at most: enough to
 // repay a product's set-up, and few enough to stay in the cache and to give all cores some.
 func (r *Runner) BlockRows() int {
-	const mostRows, mostValues, mostWork = 256, 1 << 20, 1 << 28
+	const mostRows, mostSearched, mostValues, mostWork = 256, 64, 1 << 20, 1 << 25
 	net, rows := r.nets[0], min(mostRows, mostValues/r.model.Schema.Width())
-	if net.Work > net.Size { // Convolutions fill their products with one row.
+	if r.effort > 0 {
+		rows = min(rows, mostSearched)
+	}
+	if net.Work > net.Size { // Convolutions fill their products with few rows.
 		rows = min(rows, mostWork/net.Work)
 	}
 	return max(1, rows)

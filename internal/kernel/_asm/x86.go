@@ -46,6 +46,9 @@ func generateX86(f family) (family, []byte, error) {
 	x.spin()
 	constants := newConstants(x)
 	x.parseDecimals(constants)
+	if x.wide() {
+		x.listNonZeros(constants)
+	}
 	for _, f := range formulas() {
 		x.vectorLoop(f, constants)
 	}

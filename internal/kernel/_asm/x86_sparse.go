@@ -1,6 +1,9 @@
 package main
 
-import "github.com/mmcloughlin/avo/operand"
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
 
 // sparsePanel emits the kernel for a sparse left factor, one row at a time.
 func (x *x86) sparsePanel() {
@@ -75,5 +78,37 @@ func (x *x86) windows() {
 	x.ADDQ(operand.U8(4), steps)
 	x.DECQ(bundles)
 	x.JNZ(next)
+	x.finish()
+}
+
+// listNonZeros emits listNonZerosGo for AVX-512, which can pack chosen lanes together.
+func (x *x86) listNonZeros(c *constants) {
+	const entryLanes = 8
+	x.function("listNonZeros", "listNonZeros", "(entries []entry, row []float32) int")
+	entries, row, left, count := x.pointer("entries"), x.pointer("row"), x.Load(x.Param("row").Len(), x.GP64()), x.GP64()
+	v, columns, step, sizes, taken, bits := x.vector(0), x.vector(1), x.vector(2), x.vector(3), x.GP64(), x.GP64()
+	x.VPMOVZXDQ(c.at(0), columns)
+	x.repeatDouble(entryLanes, 2)
+	x.repeatDouble((1<<31-1)<<32, 3)
+	x.XORQ(count, count)
+	loop := x.hotLoop()
+	x.MOVQ(operand.U32(entryLanes), taken)
+	x.CMPQ(left, taken)
+	x.CMOVQLT(left, taken)
+	x.setMask(taken, nil)
+	x.VPMOVZXDQ_Z(operand.Mem{Base: row}, reg.K1, v)
+	x.VPSLLQ(operand.U8(32), v, v)
+	x.VPTESTMQ(sizes, v, reg.K2)
+	x.VPORQ(columns, v, v)
+	x.VPCOMPRESSQ_Z(v, reg.K2, v)
+	x.VMOVDQU64(v, reg.K1, operand.Mem{Base: entries, Index: count, Scale: 8})
+	x.KMOVW(reg.K2, bits.As32())
+	x.POPCNTL(bits.As32(), bits.As32())
+	x.ADDQ(bits, count)
+	x.VPADDQ(step, columns, columns)
+	x.ADDQ(operand.U8(4*entryLanes), row)
+	x.SUBQ(operand.U8(entryLanes), left)
+	x.JGT(loop)
+	x.Store(count, x.ReturnIndex(0))
 	x.finish()
 }

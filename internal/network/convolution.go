@@ -51,7 +51,7 @@ func (o *convolutionOp) Params() []Param { return o.params }
 // Operand returns a sample of the patches, which costs little beside a step.
 func (o *convolutionOp) Operand(c *Context, in []*Tensor, _ int) kernel.Matrix {
 	// Steps of a large prime reach every image and place.
-	const enough, prime = 512, 1_000_003
+	const enough, prime = 256, 1_000_003
 	down, across := o.window.Stops()
 	stops := in[0].Rows * down * across
 	count := min(stops, enough)

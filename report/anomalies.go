@@ -36,14 +36,13 @@ func (r *Model) anomalySection() section {
 		return s
 	}
 	s.Pictures = r.scorePictures()
-	shape, images := r.shape()
-	if images {
+	if shape, images := r.shape(); images {
 		s.Pictures = append(s.Pictures, picture{
 			Title: "The most unusual images", Note: "In the order of the table. A heat map is brighter where its image stands out.",
 			Figure: r.comparison(shape, r.unusual.items(), version{"heat map", func(row shownRow) []float32 { return heatImage(row.score.HeatMap, shape.Channels) }}),
 		})
 	}
-	s.Tables = []table{r.unusualTable(!images || r.runner().Model().ChecksImages())}
+	s.Tables = []table{r.unusualTable()}
 	return s
 }
 
@@ -108,8 +107,14 @@ func rateCurve(points []evoae.OperatingPoint) picture {
 	}
 }
 
-func (r *Model) unusualTable(explained bool) table {
-	rows := r.unusual.items()
+// explains reports whether unusual rows get reasons in words. Single pixels make none.
+func (r *Model) explains() bool {
+	_, images := r.shape()
+	return !images || r.runner().Model().ChecksImages()
+}
+
+func (r *Model) unusualTable() table {
+	rows, explained := r.unusual.items(), r.explains()
 	labelled := slices.ContainsFunc(rows, func(row shownRow) bool { return row.label != "" })
 	t := table{
 		Title: "The most unusual rows", Header: []string{"row", "score", "tail probability", "flagged"},

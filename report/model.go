@@ -142,7 +142,7 @@ func (r *Model) add(t *feature.Table) error {
 		if err := c.countScores(); err != nil {
 			return err
 		}
-		if err := r.unusual.offer(t.Len(), func(row int) float64 { return c.scores[row].Value }, c.shownRows); err != nil {
+		if err := r.unusual.offer(t.Len(), func(row int) float64 { return c.scores[row].Value }, c.scoredRows); err != nil {
 			return err
 		}
 	}
@@ -250,19 +250,32 @@ func (c chunk) shownRows(rows []int) ([]shownRow, error) {
 	scaled, output, scaleErr := c.report.rebuild(t)
 	seen, seenErr := m.Schema().Seen(t)
 	names, idErr := c.names(t)
-	scores, scoreErr := make([]evoae.Score, len(rows)), error(nil)
-	if _, images := c.report.shape(); c.report.about.Calibration != nil {
-		scores, scoreErr = m.Score(t, evoae.ScoreOptions{FalseAlarmRate: c.report.options.FalseAlarmRate, Explain: 3, HeatMaps: images})
-	}
-	if err := cmp.Or(labelErr, scaleErr, seenErr, idErr, scoreErr); err != nil {
+	if err := cmp.Or(labelErr, scaleErr, seenErr, idErr); err != nil {
 		return nil, err
 	}
 	shown := make([]shownRow, len(rows))
 	for i := range shown {
-		shown[i] = shownRow{where: names[i], label: clip(labels[i]), scaled: scaled[i], output: output[i], score: scores[i]}
+		shown[i] = shownRow{where: names[i], label: clip(labels[i]), scaled: scaled[i], output: output[i]}
 		for input := range min(len(m.Schema().Inputs()), mostColumns) {
 			shown[i].cells = append(shown[i].cells, clip(seen(i, input)))
 		}
+	}
+	return shown, nil
+}
+
+// scoredRows is shownRows with scores, and whatever explains them.
+func (c chunk) scoredRows(rows []int) ([]shownRow, error) {
+	options := evoae.ScoreOptions{FalseAlarmRate: c.report.options.FalseAlarmRate}
+	if _, options.HeatMaps = c.report.shape(); c.report.explains() {
+		options.Explain = 3
+	}
+	shown, err := c.shownRows(rows)
+	scores, scoreErr := c.report.model.Score(c.table.Select(rows), options)
+	if err := cmp.Or(err, scoreErr); err != nil {
+		return nil, err
+	}
+	for i := range shown {
+		shown[i].score = scores[i]
 	}
 	return shown, nil
 }

@@ -40,7 +40,7 @@ func TestModelReportAgreesWithTheModel(t *testing.T) {
 			t.Errorf("no list has the point %q", want)
 		}
 	}
-	top := r.unusualTable(true).Rows[0]
+	top := r.unusualTable().Rows[0]
 	if top[0] != table.Where(outlierRow) || !strings.HasPrefix(top[len(top)-1], latexName+" is 40") {
 		t.Errorf("the most unusual row is %q", top)
 	}

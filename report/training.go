@@ -46,16 +46,18 @@ func learningCurve(points []evoae.CurvePoint, steps, loss string) figure.Figure 
 }
 
 func (r *Model) layerTable() table {
-	t := table{Title: "Layers", Header: []string{"layer", "inputs", "outputs", "activation", "weights", "not zero"}}
+	t := table{Title: "Layers", Header: []string{"layer", "operation", "inputs", "outputs", "activation", "weights", "not zero"}}
 	if r.about.Members > 1 {
 		t.Note = fmt.Sprintf("The first of %d networks. It gives the codes and reconstructions, and all give the score.", r.about.Members)
 	}
 	for _, l := range r.about.Layers {
-		if weights := cells.Thousands(l.Weights); l.Member == 0 {
+		if weights, density := cells.Thousands(l.Weights), percent(l.Density); l.Member == 0 {
 			if l.Tied {
 				weights = "tied"
+			} else if l.Weights == 0 {
+				density = "–"
 			}
-			t.Rows = append(t.Rows, []string{l.Name, cells.Thousands(l.Inputs), cells.Thousands(l.Outputs), l.Activation, weights, percent(l.Density)})
+			t.Rows = append(t.Rows, []string{l.Name, l.Operation, cells.Thousands(l.Inputs), cells.Thousands(l.Outputs), l.Activation, weights, density})
 		}
 	}
 	return t

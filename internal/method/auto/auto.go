@@ -227,7 +227,7 @@ func (p plan) beatsPCA(run *driver.Run, split minibatch.Split, best *descent.Tra
 // that shrinks with the number of rows: the network was chosen on these rows,
 // and PCA gains from being refitted with them.
 func clearlyBetter(ours, theirs []float64) bool {
-	const standardErrors, marginRows = 3, 8
+	const standardErrors, marginRows, mostMargin = 3, 8, 0.5
 	contrasts, n := make([]float64, len(ours)), float64(len(ours))
 	for i := range ours {
 		if sum := ours[i] + theirs[i]; sum > 0 {
@@ -235,5 +235,5 @@ func clearlyBetter(ours, theirs []float64) bool {
 		}
 	}
 	mean, deviation := stat.MeanStdDev(contrasts, nil)
-	return mean > standardErrors*stat.StdErr(deviation, n) && stat.Mean(ours, nil) < (1-marginRows/n)*stat.Mean(theirs, nil)
+	return mean > standardErrors*stat.StdErr(deviation, n) && stat.Mean(ours, nil) < (1-min(marginRows/n, mostMargin))*stat.Mean(theirs, nil)
 }

@@ -22,6 +22,9 @@ func TestOneLuckyRowIsNotAClearGain(t *testing.T) {
 	if !clearlyBetter(steady, theirs) || clearlyBetter(steady[:10], theirs[:10]) {
 		t.Error("a gain of a fifth should count on 200 rows, and not on 10")
 	}
+	if !clearlyBetter([]float64{0.4, 0.5, 0.6, 0.4, 0.5, 0.6}, theirs[:6]) {
+		t.Error("a third of the error should count on 6 rows")
+	}
 	if theirs[0] = 1000; clearlyBetter(lucky, theirs) {
 		t.Error("one row decides")
 	}

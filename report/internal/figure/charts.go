@@ -68,7 +68,7 @@ func Scatter(x, y Axis, series []Series) Figure {
 			keys = append(keys, key{s.Name, []plot.Thumbnailer{&plotter.Scatter{GlyphStyle: glyphOf(s.Style, 4)}}})
 		}
 	}
-	if len(series) > len(shapes) {
+	if len(series) > len(shapes) && !slices.ContainsFunc(series, func(s Series) bool { return textWidth(s.Name) > 1.5*fontSize }) {
 		clouds = append(clouds, tags(series))
 	}
 	hover := &tips{series: series, radius: radius + 1}
@@ -87,7 +87,7 @@ func (t tags) Plot(c draw.Canvas, p *plot.Plot) {
 	style.XAlign, style.YAlign = text.XCenter, text.YCenter
 	for _, s := range t {
 		points, name := finitePoints(s.X, s.Y), fit(s.Name, width)
-		if half := (vg.Point{X: textWidth(name)/2 + 2, Y: fontSize/2 + 1}); len(points) > 0 && half.X < fontSize {
+		if half := (vg.Point{X: textWidth(name)/2 + 2, Y: fontSize/2 + 1}); len(points) > 0 {
 			middle := vg.Point{X: toX(median(plotter.XValues{XYer: points})), Y: toY(median(plotter.YValues{XYer: points}))}
 			c.SetColor(color.NRGBA{0xff, 0xff, 0xff, 0xd8})
 			c.Fill(vg.Rectangle{Min: middle.Sub(half), Max: middle.Add(half)}.Path())

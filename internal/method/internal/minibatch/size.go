@@ -86,13 +86,13 @@ func chooseEpochs(r *method.Request, p *Plan) int {
 	count := r.Table.Len() - p.HeldOut
 	steps := float64(kernel.CeilDiv(count, p.Batch))
 	epoch := steps * StepWork(p.Net, float64(count)/steps)
-	work := Work(r)
-	if p.Net.Convolutional() {
-		work = ImageWork(r)
+	work, fewest := Work(r), float64(fewestEpochs)
+	if p.Net.Convolutional() { // It learns from every place in an image.
+		work, fewest = ImageWork(r), 1
 	}
 	epochs := cmp.Or(p.WorkShare, 1) * work / epoch / float64(p.Population)
 	if r.Config.Sparsity > 0 {
 		epochs *= sparseEffort
 	}
-	return int(min(max(math.Round(epochs), fewestEpochs), mostEpochs))
+	return int(min(max(math.Round(epochs), fewest), mostEpochs))
 }

@@ -146,7 +146,7 @@ func (c *trainCommand) load(cmd *cobra.Command) (*feature.Table, error) {
 		}
 		c.config.From, c.options.Schema = earlier, earlier.Schema()
 	}
-	table, err := c.readAll(cmd)
+	table, err := c.readTrainingRows(cmd)
 	if err != nil || c.validation == "" {
 		return table, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/evoae/evoae/feature"
@@ -175,6 +174,6 @@ func (r *Model) filters(shape figure.Shape) []picture {
 // hasPattern reports whether neighbouring weights are alike, across or down, by more than chance.
 func hasPattern(weights []float32, shape figure.Shape) bool {
 	likeness := func(step int) float64 { return kernel.Dot(weights[step:], weights[:len(weights)-step]) }
-	least := max(0.3, 4/math.Sqrt(float64(len(weights))))
+	least := max(0.3, 2.4/float64(max(shape.Width, shape.Height))) // A few pixels must be much alike before the eye sees it.
 	return max(likeness(shape.Channels), likeness(shape.Width*shape.Channels)) > least*kernel.Dot(weights, weights)
 }

@@ -173,6 +173,9 @@ func TestOtherCommandsRefuseWhatTheModelCannotFollow(t *testing.T) {
 		{"score MODEL DATA", "--incidents incidents.csv", "table gaps series bytes images"},
 		{"score MODEL DATA", "--false-alarm-rate 0.1", "table gaps series bytes images"},
 		{"serve MODEL --address 127.0.0.1:0", "--max-groups 5", ""},
+		{"score MODEL DATA", "--heat-maps maps", "bytes images"},
+		{"score MODEL DATA", "--image-size 8", "bytes images"},
+		{"calibrate MODEL -o m --false-alarm-rate 0.1", "--skip 1", ""},
 		{"inspect MODEL", "--ignore 1", ""},
 	} {
 		for model, file := range data {

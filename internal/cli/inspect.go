@@ -60,7 +60,7 @@ func (c *inspectCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if c.json {
-		return printJSON(cmd.OutOrStdout(), model.Describe())
+		return printJSON(cmd.OutOrStdout(), describe(model))
 	}
 	return printModel(cmd.OutOrStdout(), model)
 }

@@ -116,3 +116,12 @@ func TestHelpOfTrainIsShortAndNamesEverySetting(t *testing.T) {
 		}
 	}
 }
+
+func TestNotesInJSONNameFlags(t *testing.T) {
+	f := newFolder(t)
+	for _, line := range []string{"train rows.csv -o m --generations 2 --json", "inspect m --json"} {
+		if printed := string(must.Get(f.evoae(line).Output())(t)); !strings.Contains(printed, "--code sets") {
+			t.Errorf("%s printed %s", line, printed)
+		}
+	}
+}

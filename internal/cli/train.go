@@ -229,7 +229,7 @@ func (c *trainCommand) report(cmd *cobra.Command, model *evoae.Model, table *fea
 	if isStandardOutput(c.output) {
 		results = cmd.ErrOrStderr()
 	}
-	d := model.Describe()
+	d := describe(model)
 	if !c.json {
 		return errors.Join(c.preview(results, model, table), c.summarise(results, d, elapsed))
 	}

@@ -25,6 +25,15 @@ func roundDuration(d time.Duration) time.Duration {
 	return max(d.Round(time.Millisecond), time.Millisecond)
 }
 
+// describe returns a model's description, with the settings in its notes written as flags.
+func describe(m *evoae.Model) evoae.Description {
+	d := m.Describe()
+	for i, note := range d.Training.Notes {
+		d.Training.Notes[i] = withFlags(note)
+	}
+	return d
+}
+
 // describeNetwork gives a model's shape in a line, as in "64-32-64, 4,096 weights".
 func describeNetwork(d evoae.Description) string {
 	if d.Series != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/metrics"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 // EvalOptions adjust an evaluation or a calibration. The zero value works.
@@ -173,6 +174,9 @@ func attachLabels(m *Model, t *feature.Table, label string) (_ *feature.Table, l
 	}
 	if labels, err = m.Schema().LabelTexts(t); err != nil || labels != nil && label == "" {
 		return t, labels, err
+	}
+	if g := opaque.Open(t); label == "" && g.SideLabels == nil && g.OwnLabel == "" { // which spares each chunk of images a pass over its columns
+		return t, nil, nil
 	}
 	if labels, err = t.Labels(feature.Options{Label: label}); err != nil || labels == nil {
 		return t, nil, err

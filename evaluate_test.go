@@ -9,6 +9,7 @@ import (
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/must"
+	"github.com/evoae/evoae/internal/opaque"
 )
 
 func TestEvaluationMatchesTheModelsOwnAnswers(t *testing.T) {
@@ -130,5 +131,18 @@ func checkRates(t *testing.T, m *evoae.Model, table *feature.Table) {
 		if got := must.Get(m.Evaluate(table, evoae.EvalOptions{Normal: normal}))(t); got.Detection != nil || !strings.Contains(strings.Join(got.Notes, ""), want) {
 			t.Errorf("normal class %q: %+v", normal, got)
 		}
+	}
+}
+
+func TestErrorsThatAreNotTheModelsJobAreExplained(t *testing.T) {
+	notes := must.Get(denoiser(t).Evaluate(rippleTable(4, 16, 16)(t), evoae.EvalOptions{}))(t).Notes
+	if len(notes) != 1 || !strings.Contains(notes[0], "how much is removed") {
+		t.Errorf("the notes are %q", notes)
+	}
+}
+
+func TestAFewImagesMakeABlockForEachCore(t *testing.T) {
+	if rows := (*opaque.Open(denoiser(t))).BlockRows(); rows > 32 {
+		t.Errorf("a block has %d images", rows)
 	}
 }

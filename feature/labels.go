@@ -34,6 +34,10 @@ func (s *Schema) Labels(t *Table) ([]int32, error) {
 // LabelTexts returns each row's label as it is spelt, "" for none. It returns
 // nil where Labels does.
 func (s *Schema) LabelTexts(t *Table) ([]string, error) {
+	if len(s.Classes) == 0 {
+		_, err := s.bindInputs(t)
+		return nil, err
+	}
 	at, err := s.bind(t)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/evoae/evoae"
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/results"
 )
 
 const sheetFormat = "or for images .png or DIR/"
@@ -36,7 +37,7 @@ func newEncodeCommand() *cobra.Command {
 					return usageError{err}
 				}
 			}
-			return s.run(cmd, s.withIDs(model, single(model.Encode)))
+			return s.run(cmd, s.withIDs(model, results.Single(model.Encode)))
 		},
 	}
 	cmd.Flags().IntVar(&effort, "effort", 0, "for --bytes models: `N` evaluations for each row; 0 is the encoder alone (default the model's own)")
@@ -102,7 +103,7 @@ func newReconstructCommand() *cobra.Command {
 			if model.Denoises() {
 				return s.denoise(cmd, model)
 			}
-			return s.run(cmd, s.withIDs(model, single(model.Reconstruct)))
+			return s.run(cmd, s.withIDs(model, results.Single(model.Reconstruct)))
 		},
 	}
 	s.addFlags(cmd, sheetFormat)

@@ -15,6 +15,7 @@ import (
 	"github.com/evoae/evoae/internal/atomicfile"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/opaque"
+	"github.com/evoae/evoae/internal/results"
 )
 
 // denoise is reconstruct for a model that takes images of any size.
@@ -36,7 +37,7 @@ func (s *stream) denoise(cmd *cobra.Command, model *evoae.Model) error {
 		schema.Image, schema.ResizeImages = &feature.Image{Height: first.Bounds().Dy(), Width: first.Bounds().Dx(), Channels: trained.Channels, Max: trained.Max}, false
 		s.options.Schema = &schema
 	}
-	withIDs := s.withIDs(model, single(model.Reconstruct))
+	withIDs := s.withIDs(model, results.Single(model.Reconstruct))
 	return s.run(cmd, func(chunk *feature.Table) ([]*feature.Table, error) {
 		if given := chunk.Image(); given == nil || given.Height == trained.Height && given.Width == trained.Width {
 			return withIDs(chunk)

@@ -7,6 +7,7 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/opaque"
+	"github.com/evoae/evoae/internal/results"
 )
 
 type fillCommand struct {
@@ -40,7 +41,7 @@ func (c *fillCommand) fill(cmd *cobra.Command, args []string) error {
 	}
 	c.options.KeepSpelling, c.options.KeepSpaces = dataset.WritesText(c.output), true
 	schema := model.Schema()
-	err = c.run(cmd, single(func(chunk *feature.Table) (*feature.Table, error) {
+	err = c.run(cmd, results.Single(func(chunk *feature.Table) (*feature.Table, error) {
 		fillings, err := (*opaque.Open(model)).Fillings(chunk)
 		if err != nil {
 			return nil, err

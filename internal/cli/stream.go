@@ -17,7 +17,6 @@ import (
 	"github.com/evoae/evoae/internal/atomicfile"
 	"github.com/evoae/evoae/internal/cells"
 	"github.com/evoae/evoae/internal/opaque"
-	"github.com/evoae/evoae/internal/results"
 )
 
 // An answer gives the output's columns for a chunk of rows, as tables side by side.
@@ -204,9 +203,4 @@ func copyColumns(chunk *feature.Table, specs, skip []string) (*feature.Table, er
 		return nil, nil
 	}
 	return opaque.New[feature.Table](*g.IDs(from)), nil
-}
-
-// single adapts a method of a model that returns one table.
-func single(transform func(*feature.Table) (*feature.Table, error)) answer {
-	return results.Single(transform)
 }

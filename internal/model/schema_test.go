@@ -20,7 +20,7 @@ func TestColumnsSurviveTheirRuns(t *testing.T) {
 			c := pixel
 			c.Name = placeName(i)
 			// Any one field may differ, also one that is added later.
-			switch field := reflect.ValueOf(&c).Elem().Field(rapid.IntRange(0, reflect.TypeOf(c).NumField()-1).Draw(t, "field")); {
+			switch field := reflect.ValueOf(&c).Elem().Field(rapid.IntRange(0, reflect.TypeFor[feature.Column]().NumField()-1).Draw(t, "field")); {
 			case !field.CanSet():
 			case field.CanFloat():
 				field.SetFloat(float64(i + 1))

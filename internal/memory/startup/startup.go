@@ -14,7 +14,7 @@ import (
 
 // ballast counts as live, so that the heap may grow by as much between collections. It is
 // never touched, and so takes no memory.
-var ballast []byte
+var ballast []byte //nolint:unused // The collector sees it.
 
 func init() { setUpHeap(fileBytes(os.Args[1:])) }
 

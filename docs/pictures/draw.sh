@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Draws the README's pictures again: bash docs/pictures/draw.sh PHOTOS
+# Draws the pictures of the README and of images.md again: bash docs/pictures/draw.sh PHOTOS
 #
 # PHOTOS is scikit-image's folder "data", whose photos used here are CC0 or in the public domain. All other
 # data is the embedded digits, or generated below. It needs evoae, rsvg-convert and ImageMagick on the PATH.
@@ -15,7 +15,7 @@ keep() { convert "${@:2}" +repage -background white -flatten -strip +dither -col
 # figure TITLE MODEL DATA... prints the figure of that title in a report, as a PNG.
 figure() {
   evoae report "${@:2}" -o page.html
-  sed -n "/aria-label=\"$1/,/<\/svg>/{s/.*<svg/<svg/;s,image/jpg,image/png,;p;/<\/svg>/q}" page.html |
+  sed -n "/aria-label=\"$1/,/<\/svg>/{s/.*<svg/<svg/;p;/<\/svg>/q}" page.html |
     rsvg-convert --background-color white --zoom 0.85
 }
 
@@ -77,13 +77,20 @@ keep fill -bordercolor white \( gaps-*.ppm -border 1 +append \) \( filled/*.png 
 
 # The denoiser does not see the cat in training.
 mkdir photos
-for photo in astronaut.png coffee.png rocket.jpg grass.png gravel.png brick.png; do
-  convert "$photos/$photo" -crop 64x64 +repage -resize '64x64!' "PNG24:photos/${photo%.*}-%03d.png"
-done
+cp "$photos"/{astronaut.png,coffee.png,rocket.jpg,grass.png,gravel.png,brick.png} photos
 evoae train photos -o clean.evoae --task denoise
 convert "$photos/chelsea.png" -crop 250x130+120+70 +repage -seed 1 -attenuate 1.3 +noise Gaussian PNG24:noisy.png
 evoae reconstruct clean.evoae noisy.png -o cleaned/
 convert noisy.png cleaned/noisy.png -bordercolor white -border 2 +append -strip "$pictures/denoise.png"
+
+# Training sees all of the gravel but its last line of tiles.
+mkdir gravel tiles
+convert "$photos/gravel.png" -crop 512x448+0+0 +repage -crop 64x64 +repage gravel/%03d.png
+convert "$photos/gravel.png" -crop 384x64+0+448 +repage -fill none -stroke gray85 -draw "line 76,14 110,40" -stroke gray15 -draw "line 340,50 362,30" \
+  -stroke none -fill gray45 -draw "circle 226,38 226,44" -colorspace gray -alpha off -crop 64x64 +repage tiles/%d.png
+evoae train gravel -o gravel.evoae --task anomaly
+evoae score gravel.evoae tiles --explain --heat-maps maps
+keep defects -bordercolor white \( tiles/*.png -border 2 +append \) \( maps/*.png -border 2 +append \) -append -scale 150%
 
 sed -n '/^```toml/,/^```$/{/```/!p}' "$pictures/../../README.md" >study.toml
 evoae study study.toml -o results

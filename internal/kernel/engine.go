@@ -79,12 +79,15 @@ func (e *Engine) Serial() *Engine {
 func (e *Engine) Pool() *parallel.Pool { return e.pool }
 
 // SparseDensity returns the share of non-zeros below which listing them in a
-// Sparse makes a product faster.
-func (e *Engine) SparseDensity() float64 {
-	if e.bfloat16 {
-		return 0.12
+// Sparse makes a product faster. A list that is reused costs next to nothing.
+func (e *Engine) SparseDensity(reused bool) float64 {
+	switch {
+	case !e.bfloat16:
+		return 0.3
+	case reused:
+		return 0.25
 	}
-	return 0.3
+	return 0.12
 }
 
 // Multiply computes p. It allocates only while its scratch memory grows.

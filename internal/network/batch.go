@@ -46,6 +46,8 @@ func part[T any](optional []T, lo, hi int) []T {
 // for as long as the rows stay the same. Passes of one network may share it.
 type Batch struct {
 	Rows
+	// Reused says that the same rows serve many passes.
+	Reused bool
 	listed sync.Once
 	list   nonZeros
 	sparse *nonZeros // nil if the input is dense
@@ -55,7 +57,7 @@ type Batch struct {
 func (b *Batch) Set(rows Rows) { b.Rows, b.listed = rows, sync.Once{} }
 
 func (b *Batch) nonZeros(w *workspace) *nonZeros {
-	b.listed.Do(func() { b.sparse = w.listNonZeros(&b.list, b.Input) })
+	b.listed.Do(func() { b.sparse = w.listNonZeros(&b.list, b.Input, b.Reused) })
 	return b.sparse
 }
 

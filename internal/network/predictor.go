@@ -144,6 +144,6 @@ func (w *predictorWorker) take(layer int, rows kernel.Matrix) {
 		t.Matrix = layout(kernel.Resize(&w.input, len(rows.Data)), rows.Rows, rows.Cols, true)
 		kernel.Copy(t.Matrix, rows)
 	} else if layer == Input && rows.Rows > 1 {
-		t.sparse = w.listNonZeros(&w.list, rows)
+		t.sparse = w.listNonZeros(&w.list, rows, false)
 	}
 }

@@ -41,7 +41,7 @@ func NewScorer(net *Network, rows kernel.Matrix, known []float32, loss Loss, wor
 	if !isSmall(net) {
 		for lo, height := 0, net.BlockRows(largeBlockRows); lo < rows.Rows; lo += height {
 			part := all.Range(lo, min(lo+height, rows.Rows))
-			s.blocks = append(s.blocks, block{rows: part.Input, known: part.Known, sparse: s.workers[0][0].listNonZeros(new(nonZeros), part.Input)})
+			s.blocks = append(s.blocks, block{rows: part.Input, known: part.Known, sparse: s.workers[0][0].listNonZeros(new(nonZeros), part.Input, true)})
 		}
 		return s
 	}

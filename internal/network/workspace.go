@@ -96,8 +96,8 @@ func (w *workspace) maskedTarget(target, known []float32) []float32 {
 const sparseWorthWidth = 48
 
 // listNonZeros fills list from input, and returns it if that makes the first layer faster.
-func (w *workspace) listNonZeros(list *nonZeros, input kernel.Matrix) *nonZeros {
-	if first, ok := w.net.Layers[0].Operation.(Dense); ok && first.Units >= sparseWorthWidth && list.rows.Fill(input, w.engine.SparseDensity()) {
+func (w *workspace) listNonZeros(list *nonZeros, input kernel.Matrix, reused bool) *nonZeros {
+	if first, ok := w.net.Layers[0].Operation.(Dense); ok && first.Units >= sparseWorthWidth && list.rows.Fill(input, w.engine.SparseDensity(reused)) {
 		list.transposed = sync.Once{}
 		return list
 	}

@@ -98,7 +98,7 @@ type plan struct {
 	population, survivors, batchRows int
 	// A rate of 0 leaves it to each layer.
 	rate, decay, mutation, variation float64
-	masked                           bool
+	masked, fullBatch                bool
 	sparsity                         pruning.Goal
 	limit                            driver.Limit
 }
@@ -116,6 +116,7 @@ func (v variant) resolve(r *method.Request) (_ method.Plan, err error) {
 		variant: v, population: max(r.Resolved.Population, 1), batchRows: min(cmp.Or(int(r.Value(batchSetting)), count), count),
 		rate: r.Value(rateSetting), decay: r.Value(decaySetting), mutation: own(v.mutationSetting), variation: own(v.variationSetting),
 	}
+	p.fullBatch = p.batchRows == count
 	if p.survivors = p.population - int(own(v.dropSetting)); p.survivors < 1 {
 		return nil, configure.Errorf("population", "%d leaves no survivor when %d are dropped; raise it, or `set=drop=N`", p.population, p.population-p.survivors)
 	}

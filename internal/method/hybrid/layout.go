@@ -13,12 +13,13 @@ type layout struct {
 	shards, blockRows int
 	// blocks counts those of a shard, and keptBlocks those whose passes wait to serve a gradient.
 	blocks, keptBlocks int
+	reused             bool // as in [network.Batch]
 }
 
 const (
 	fewestShardRows, mostShards = 400, 8
 	// The memory for kept passes, and for the gradients of all shards if there are several.
-	keptBytes, shardBytes = 160 << 20, 16 << 20
+	keptBytes, shardBytes = 160 << 20, 32 << 20
 	// A network of more parameters gains by sharing each product among threads.
 	smallNetwork = 100_000
 )
@@ -29,6 +30,7 @@ func newLayout(p plan, net *network.Network) layout {
 	if net.Size <= smallNetwork {
 		l.blockRows /= 2
 	}
+	l.reused = p.population > 1 || p.fullBatch
 	l.blocks = kernel.CeilDiv(p.batchRows, l.shards*l.blockRows)
 	const passOverhead = 2 << 10
 	passBytes := network.PassBytes(net, kernel.CeilDiv(p.batchRows, l.shards*l.blocks)) + passOverhead

@@ -63,10 +63,10 @@ func newLoop(p plan, run *driver.Run, part *stack.Part) *loop {
 		l.chromosomes = append(l.chromosomes, l.firstChromosome(i))
 	}
 	l.ranker = newRanker(part.Net, run.Engine(), part.Loss, l.chromosomes, p.survivors, newLayout(p, part.Net))
-	if count := part.Rows.Len(); p.batchRows < count {
-		l.sampler = rows.Epochs(part.Key.With(batchStream), rows.Range(0, count), p.batchRows)
-	} else {
+	if p.fullBatch {
 		l.ranker.setRows(network.Rows(part.Rows.All()))
+	} else {
+		l.sampler = rows.Epochs(part.Key.With(batchStream), rows.Range(0, part.Rows.Len()), p.batchRows)
 	}
 	return l
 }

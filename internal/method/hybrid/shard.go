@@ -26,6 +26,9 @@ func newShard(r *ranker, net *network.Network, engine *kernel.Engine, l layout) 
 		ranker: r, batches: make([]network.Batch, l.blocks), kept: make([][]*network.Pass, l.keptBlocks),
 		spare: network.NewPass(net, engine), losses: make([]float64, len(r.genomes)),
 	}
+	for b := range s.batches {
+		s.batches[b].Reused = l.reused
+	}
 	for range r.genomes {
 		s.gradients = append(s.gradients, kernel.Floats(net.Size))
 		for b := range s.kept {

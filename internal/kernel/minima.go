@@ -3,7 +3,7 @@ package kernel
 import "math"
 
 // FewestColumns is the width from which [ColumnMinima] gains by a row-major matrix.
-const FewestColumns = 6
+const FewestColumns = 3
 
 // ColumnMinima sets least to the minimum of each column of m, and places to the first row
 // that holds it. It passes over NaN. A column without a value below +Inf gets that, and row 0.

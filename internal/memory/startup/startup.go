@@ -1,7 +1,7 @@
 // Package startup sets up the heap of a command that imports it. A library must not.
 //
 // It does so as it is initialised, because the packages that follow it take a few
-// megabytes, and collecting those would be a quarter of a short command's time.
+// megabytes, and faulting those in and collecting them would be a quarter of a short command's time.
 package startup
 
 import (
@@ -20,24 +20,14 @@ func init() { setUpHeap(fileBytes(os.Args[1:])) }
 
 // setUpHeap respects GOGC and a lower GOMEMLIMIT.
 func setUpHeap(inputBytes int64) {
+	const mostBallast, leastHeap, growth, mostHeap = 8 << 20, 32 << 20, 8, 1 << 30
 	// Near the limit, the collector works harder instead of letting the heap double.
 	limit := min(debug.SetMemoryLimit(-1), memory.Limit()/10*9)
 	debug.SetMemoryLimit(limit)
-
-	// The first collection comes at about 4 MB times this share, so a command on a few rows needs none.
-	const firstPercent, mostBallast = 800, 8 << 20
-	restore := func(usual int) { debug.SetGCPercent(usual) }
-	if usual := debug.SetGCPercent(firstPercent); usual < 0 || usual > firstPercent {
-		restore(usual)
-	} else {
-		runtime.AddCleanup(new([64]byte), restore, usual)
-	}
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // or these slices would start a collection that comes too early
 	ballast = make([]byte, min(mostBallast, limit/16))
-
-	const largeInput, leastHeap, growth, mostHeap = 1 << 20, 32 << 20, 8, 1 << 30
-	if inputBytes >= largeInput {
-		preferHugePages(min(leastHeap+growth*inputBytes, mostHeap, limit/16))
-	}
+	preferHugePages(min(leastHeap+growth*inputBytes, mostHeap, limit/16))
+	runtime.GC()
 }
 
 // fileBytes adds up the sizes of those arguments that name files.

@@ -2,37 +2,31 @@ package startup
 
 import (
 	"math"
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"testing"
-	"time"
 
 	"github.com/evoae/evoae/internal/memory"
 )
 
-func TestTheFirstCollectionIsDelayedAndTheOthersKnowTheLimit(t *testing.T) {
-	percent := func() uint64 {
-		sample := []metrics.Sample{{Name: "/gc/gogc:percent"}}
-		metrics.Read(sample)
-		return sample[0].Value.Uint64()
-	}
-	collectUntil := func(done func() bool) {
-		for tries := 0; !done(); tries++ {
-			if runtime.GC(); tries == 1000 {
-				t.Fatalf("the heap may still grow by %d%%", percent())
-			}
-			time.Sleep(time.Millisecond)
-		}
-	}
-	collectUntil(func() bool { return percent() != 800 }) // as this package's initialisation left it
+func metric(name string) int64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return int64(sample[0].Value.Uint64())
+}
+
+func TestTheHeapGetsRoomAndTheCollectorKeepsItsSettings(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(70))
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(math.MaxInt64))
-	if setUpHeap(0); percent() != 800 {
-		t.Fatalf("the heap may grow by %d%%", percent())
+	setUpHeap(0)
+	if percent, room := metric("/gc/gogc:percent"), metric("/gc/heap/goal:bytes")-metric("/gc/heap/live:bytes"); percent != 70 || room < 5<<20 || room > 12<<20 {
+		t.Errorf("the heap may grow by %d%%, which is %d bytes", percent, room)
 	}
-	collectUntil(func() bool { return percent() == 70 })
 	if told := debug.SetMemoryLimit(-1); told > memory.Limit() || told < memory.Limit()/2 {
 		t.Errorf("the collector's limit is %d, and the process's %d", told, memory.Limit())
+	}
+	debug.SetMemoryLimit(64 << 20)
+	if setUpHeap(0); debug.SetMemoryLimit(-1) != 64<<20 {
+		t.Error("a lower limit was raised")
 	}
 }

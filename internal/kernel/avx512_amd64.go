@@ -10,6 +10,7 @@ func newAVX512() *family {
 	f.panel = panelAVX512
 	f.panelBF16 = panelBF16AVX512
 	f.pairBF16 = pairBF16AVX512
+	f.sparsePanelBF16 = sparsePanelBF16AVX512
 	f.panelFixed = panelFixedAVX512
 	f.sparsePanel = sparsePanelAVX512
 	f.windows = windowsAVX512
@@ -120,6 +121,9 @@ func panelBF16AVX512(t *tile)
 
 //go:noescape
 func pairBF16AVX512(dst, low, high []float32, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func sparsePanelBF16AVX512(t *tile, starts []int32, entries []entry)
 
 //go:noescape
 func panelFixedAVX512(t *tile, unit float32)

@@ -10558,6 +10558,1353 @@ nextRow3:
 	VZEROUPPER
 	RET
 
+// func sparsePanelBF16AVX512(t *byte, starts []int32, entries []byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·sparsePanelBF16AVX512(SB), $0-56
+	MOVQ         t+0(FP), AX
+	MOVL         $0xffff0000, CX
+	VPBROADCASTD CX, Z11
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	ANDQ         $0x0f, DX
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	CMPQ         CX, $0x00000080
+	JLT          narrower1
+	MOVQ         (AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         72(AX), BX
+	MOVQ         96(AX), SI
+	MOVQ         starts_base+8(FP), DI
+	MOVQ         entries_base+32(FP), R8
+	MOVQ         160(AX), R12
+	SHLQ         $0x02, R12
+
+nextRow2:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow4
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	VMOVUPS    256(DX), Z4
+	VMOVUPS    320(DX), Z5
+	VMOVUPS    384(DX), Z6
+	VMOVUPS    448(DX), Z7
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 256(R10)
+	PREFETCHT0 320(R10)
+	PREFETCHT0 384(R10)
+	PREFETCHT0 448(R10)
+	PREFETCHT0 511(R10)
+	ADDQ       R9, R10
+	JMP        started5
+
+oneValueARow4:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS (DX), Z2
+	VBROADCASTSS (DX), Z3
+	VBROADCASTSS (DX), Z4
+	VBROADCASTSS (DX), Z5
+	VBROADCASTSS (DX), Z6
+	VBROADCASTSS (DX), Z7
+	ADDQ         R9, DX
+
+started5:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed3
+	PCALIGN $0x20
+
+loop6:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z8
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z5
+	VMOVUPS      128(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z6
+	VMOVUPS      192(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z7
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop6
+
+summed3:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Z6, 384(CX)
+	VMOVUPS Z7, 448(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow2
+	VZEROUPPER
+	RET
+
+narrower1:
+	CMPQ CX, $0x00000071
+	JLT  narrower7
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow8:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow10
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	VMOVUPS    256(DX), Z4
+	VMOVUPS    320(DX), Z5
+	VMOVUPS    384(DX), Z6
+	VMOVUPS.Z  448(DX), K1, Z7
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 256(R10)
+	PREFETCHT0 320(R10)
+	PREFETCHT0 384(R10)
+	PREFETCHT0 448(R10)
+	PREFETCHT0 511(R10)
+	ADDQ       R9, R10
+	JMP        started11
+
+oneValueARow10:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS (DX), Z2
+	VBROADCASTSS (DX), Z3
+	VBROADCASTSS (DX), Z4
+	VBROADCASTSS (DX), Z5
+	VBROADCASTSS (DX), Z6
+	VBROADCASTSS (DX), Z7
+	ADDQ         R9, DX
+
+started11:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed9
+	PCALIGN $0x20
+
+loop12:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z8
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z5
+	VMOVUPS      128(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z6
+	VMOVUPS      192(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z7
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop12
+
+summed9:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Z6, 384(CX)
+	VMOVUPS Z7, K1, 448(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow8
+	VZEROUPPER
+	RET
+
+narrower7:
+	CMPQ CX, $0x00000070
+	JLT  narrower13
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow14:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow16
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	VMOVUPS    256(DX), Z4
+	VMOVUPS    320(DX), Z5
+	VMOVUPS    384(DX), Z6
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 256(R10)
+	PREFETCHT0 320(R10)
+	PREFETCHT0 384(R10)
+	PREFETCHT0 447(R10)
+	ADDQ       R9, R10
+	JMP        started17
+
+oneValueARow16:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS (DX), Z2
+	VBROADCASTSS (DX), Z3
+	VBROADCASTSS (DX), Z4
+	VBROADCASTSS (DX), Z5
+	VBROADCASTSS (DX), Z6
+	ADDQ         R9, DX
+
+started17:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed15
+	PCALIGN $0x20
+
+loop18:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z7
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z7, Z0
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z7, Z4
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z7, Z1
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z7, Z5
+	VMOVUPS      128(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z7, Z2
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z7, Z6
+	VMOVUPS      192(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z7, Z3
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop18
+
+summed15:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Z6, 384(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow14
+	VZEROUPPER
+	RET
+
+narrower13:
+	CMPQ CX, $0x00000061
+	JLT  narrower19
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow20:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow22
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	VMOVUPS    256(DX), Z4
+	VMOVUPS    320(DX), Z5
+	VMOVUPS.Z  384(DX), K1, Z6
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 256(R10)
+	PREFETCHT0 320(R10)
+	PREFETCHT0 384(R10)
+	PREFETCHT0 447(R10)
+	ADDQ       R9, R10
+	JMP        started23
+
+oneValueARow22:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS (DX), Z2
+	VBROADCASTSS (DX), Z3
+	VBROADCASTSS (DX), Z4
+	VBROADCASTSS (DX), Z5
+	VBROADCASTSS (DX), Z6
+	ADDQ         R9, DX
+
+started23:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed21
+	PCALIGN $0x20
+
+loop24:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z7
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z7, Z0
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z7, Z4
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z7, Z1
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z7, Z5
+	VMOVUPS      128(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z7, Z2
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z7, Z6
+	VMOVUPS      192(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z7, Z3
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop24
+
+summed21:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	VMOVUPS Z6, K1, 384(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow20
+	VZEROUPPER
+	RET
+
+narrower19:
+	CMPQ CX, $0x00000060
+	JLT  narrower25
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow26:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow28
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	VMOVUPS    256(DX), Z4
+	VMOVUPS    320(DX), Z5
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 256(R10)
+	PREFETCHT0 320(R10)
+	PREFETCHT0 383(R10)
+	ADDQ       R9, R10
+	JMP        started29
+
+oneValueARow28:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS (DX), Z2
+	VBROADCASTSS (DX), Z3
+	VBROADCASTSS (DX), Z4
+	VBROADCASTSS (DX), Z5
+	ADDQ         R9, DX
+
+started29:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed27
+	PCALIGN $0x20
+
+loop30:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z6
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z6, Z0
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z6, Z4
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z6, Z1
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z6, Z5
+	VMOVUPS      128(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z6, Z2
+	VMOVUPS      192(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z6, Z3
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop30
+
+summed27:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, 320(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow26
+	VZEROUPPER
+	RET
+
+narrower25:
+	CMPQ CX, $0x00000051
+	JLT  narrower31
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow32:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow34
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	VMOVUPS    256(DX), Z4
+	VMOVUPS.Z  320(DX), K1, Z5
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 256(R10)
+	PREFETCHT0 320(R10)
+	PREFETCHT0 383(R10)
+	ADDQ       R9, R10
+	JMP        started35
+
+oneValueARow34:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS (DX), Z2
+	VBROADCASTSS (DX), Z3
+	VBROADCASTSS (DX), Z4
+	VBROADCASTSS (DX), Z5
+	ADDQ         R9, DX
+
+started35:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed33
+	PCALIGN $0x20
+
+loop36:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z6
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z6, Z0
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z6, Z4
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z6, Z1
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z6, Z5
+	VMOVUPS      128(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z6, Z2
+	VMOVUPS      192(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z6, Z3
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop36
+
+summed33:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	VMOVUPS Z5, K1, 320(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow32
+	VZEROUPPER
+	RET
+
+narrower31:
+	CMPQ CX, $0x00000050
+	JLT  narrower37
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow38:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow40
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	VMOVUPS    256(DX), Z4
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 256(R10)
+	PREFETCHT0 319(R10)
+	ADDQ       R9, R10
+	JMP        started41
+
+oneValueARow40:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS (DX), Z2
+	VBROADCASTSS (DX), Z3
+	VBROADCASTSS (DX), Z4
+	ADDQ         R9, DX
+
+started41:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed39
+	PCALIGN $0x20
+
+loop42:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z5
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z5, Z0
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z5, Z4
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z5, Z1
+	VMOVUPS      128(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z5, Z2
+	VMOVUPS      192(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z5, Z3
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop42
+
+summed39:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, 256(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow38
+	VZEROUPPER
+	RET
+
+narrower37:
+	CMPQ CX, $0x00000041
+	JLT  narrower43
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow44:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow46
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	VMOVUPS.Z  256(DX), K1, Z4
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 256(R10)
+	PREFETCHT0 319(R10)
+	ADDQ       R9, R10
+	JMP        started47
+
+oneValueARow46:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS (DX), Z2
+	VBROADCASTSS (DX), Z3
+	VBROADCASTSS (DX), Z4
+	ADDQ         R9, DX
+
+started47:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed45
+	PCALIGN $0x20
+
+loop48:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z5
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z5, Z0
+	VPANDD       Z11, Z10, Z10
+	VFMADD231PS  Z10, Z5, Z4
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z5, Z1
+	VMOVUPS      128(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z5, Z2
+	VMOVUPS      192(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z5, Z3
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop48
+
+summed45:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VMOVUPS Z4, K1, 256(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow44
+	VZEROUPPER
+	RET
+
+narrower43:
+	CMPQ CX, $0x00000040
+	JLT  narrower49
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow50:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow52
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS    192(DX), Z3
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 255(R10)
+	ADDQ       R9, R10
+	JMP        started53
+
+oneValueARow52:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS (DX), Z2
+	VBROADCASTSS (DX), Z3
+	ADDQ         R9, DX
+
+started53:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed51
+	PCALIGN $0x20
+
+loop54:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z4
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z4, Z0
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z4, Z1
+	VMOVUPS      128(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z4, Z2
+	VMOVUPS      192(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z4, Z3
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop54
+
+summed51:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow50
+	VZEROUPPER
+	RET
+
+narrower49:
+	CMPQ CX, $0x00000031
+	JLT  narrower55
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow56:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow58
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	VMOVUPS.Z  192(DX), K1, Z3
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 255(R10)
+	ADDQ       R9, R10
+	JMP        started59
+
+oneValueARow58:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS (DX), Z2
+	VBROADCASTSS (DX), Z3
+	ADDQ         R9, DX
+
+started59:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed57
+	PCALIGN $0x20
+
+loop60:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z4
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z4, Z0
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z4, Z1
+	VMOVUPS      128(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z4, Z2
+	VMOVUPS      192(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z4, Z3
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop60
+
+summed57:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, K1, 192(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow56
+	VZEROUPPER
+	RET
+
+narrower55:
+	CMPQ CX, $0x00000030
+	JLT  narrower61
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow62:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow64
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS    128(DX), Z2
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 191(R10)
+	ADDQ       R9, R10
+	JMP        started65
+
+oneValueARow64:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS (DX), Z2
+	ADDQ         R9, DX
+
+started65:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed63
+	PCALIGN $0x20
+
+loop66:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z3
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z3, Z0
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z3, Z1
+	VMOVUPS      128(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z3, Z2
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop66
+
+summed63:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow62
+	VZEROUPPER
+	RET
+
+narrower61:
+	CMPQ CX, $0x00000021
+	JLT  narrower67
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow68:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow70
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	VMOVUPS.Z  128(DX), K1, Z2
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 191(R10)
+	ADDQ       R9, R10
+	JMP        started71
+
+oneValueARow70:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS (DX), Z2
+	ADDQ         R9, DX
+
+started71:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed69
+	PCALIGN $0x20
+
+loop72:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z3
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z3, Z0
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z3, Z1
+	VMOVUPS      128(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z3, Z2
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop72
+
+summed69:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, K1, 128(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow68
+	VZEROUPPER
+	RET
+
+narrower67:
+	CMPQ CX, $0x00000020
+	JLT  narrower73
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow74:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow76
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 127(R10)
+	ADDQ       R9, R10
+	JMP        started77
+
+oneValueARow76:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	ADDQ         R9, DX
+
+started77:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed75
+	PCALIGN $0x20
+
+loop78:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z2
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z2, Z0
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z2, Z1
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop78
+
+summed75:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow74
+	VZEROUPPER
+	RET
+
+narrower73:
+	CMPQ CX, $0x00000011
+	JLT  narrower79
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow80:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow82
+	VMOVUPS    (DX), Z0
+	VMOVUPS.Z  64(DX), K1, Z1
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 127(R10)
+	ADDQ       R9, R10
+	JMP        started83
+
+oneValueARow82:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX), Z1
+	ADDQ         R9, DX
+
+started83:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed81
+	PCALIGN $0x20
+
+loop84:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z2
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z2, Z0
+	VMOVUPS      64(R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z2, Z1
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop84
+
+summed81:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, K1, 64(CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow80
+	VZEROUPPER
+	RET
+
+narrower79:
+	CMPQ CX, $0x00000010
+	JLT  narrower85
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow86:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow88
+	VMOVUPS    (DX), Z0
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 63(R10)
+	ADDQ       R9, R10
+	JMP        started89
+
+oneValueARow88:
+	VBROADCASTSS (DX), Z0
+	ADDQ         R9, DX
+
+started89:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed87
+	PCALIGN $0x20
+
+loop90:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z1
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z1, Z0
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop90
+
+summed87:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, (CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow86
+	VZEROUPPER
+	RET
+
+narrower85:
+	CMPQ CX, $0x00000001
+	JLT  narrower91
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 72(AX), BX
+	MOVQ 96(AX), SI
+	MOVQ starts_base+8(FP), DI
+	MOVQ entries_base+32(FP), R8
+	MOVQ 160(AX), R12
+	SHLQ $0x02, R12
+
+nextRow92:
+	MOVQ       128(AX), R9
+	SHLQ       $0x02, R9
+	MOVQ       136(AX), R10
+	CMPQ       R10, $0x00
+	JEQ        oneValueARow94
+	VMOVUPS.Z  (DX), K1, Z0
+	ADDQ       R9, DX
+	MOVQ       DX, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 63(R10)
+	ADDQ       R9, R10
+	JMP        started95
+
+oneValueARow94:
+	VBROADCASTSS (DX), Z0
+	ADDQ         R9, DX
+
+started95:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, R10
+	JGE     summed93
+	PCALIGN $0x20
+
+loop96:
+	MOVL         (R8)(R9*8), R11
+	VBROADCASTSS 4(R8)(R9*8), Z1
+	IMULQ        R12, R11
+	ADDQ         BX, R11
+	VMOVUPS      (R11), Z10
+	VPSLLD       $0x10, Z10, Z9
+	VFMADD231PS  Z9, Z1, Z0
+	INCQ         R9
+	CMPQ         R9, R10
+	JLT          loop96
+
+summed93:
+	MOVQ    120(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    R9, CX
+	ADDQ    $0x04, DI
+	DECQ    SI
+	JNZ     nextRow92
+	VZEROUPPER
+	RET
+
+narrower91:
+	VZEROUPPER
+	RET
+
 // func panelFixedAVX512(t *byte, unit float32)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, BMI2
 TEXT ·panelFixedAVX512(SB), $0-12

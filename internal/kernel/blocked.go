@@ -164,19 +164,37 @@ func (s *scratch) packLeft(a Matrix, paired bool) Matrix {
 }
 
 // multiplySparse computes a product whose left factor is o.sparse from firstRow on.
-func (s *scratch) multiplySparse(whole *oriented, firstRow int) {
-	list, t := whole.sparse, &s.tile
-	for j := 0; j < whole.n; j += sparseWidth {
-		o := whole.part(0, whole.m, j, min(sparseWidth, whole.n-j))
+// In bfloat16 it rounds b, and so takes two panels with the loads of one.
+func (s *scratch) multiplySparse(whole *oriented, firstRow int, bfloat16 bool) {
+	list, t, width, panel := whole.sparse, &s.tile, sparseWidth, active.sparsePanel
+	if bfloat16 {
+		width, panel = 2*sparseWidth, active.sparsePanelBF16
+	}
+	for j := 0; j < whole.n; j += width {
+		o := whole.part(0, whole.m, j, min(width, whole.n-j))
 		for block, p := 0, 0; p < o.k; block, p = block+1, p+list.depth {
 			right := o.right(p, min(list.depth, o.k-p), 0, o.n)
 			*t = o.tile
-			if t.b = right.Data; o.bCol != 1 || o.m >= fewRows && o.bRow > sparseWidth {
+			if t.b = right.Data; bfloat16 {
+				t.b, t.bRow = s.pairPanels(right), sparseWidth
+			} else if o.bCol != 1 || o.m >= fewRows && o.bRow > sparseWidth {
 				t.b, t.bRow = Resize(&s.b, right.Rows*sparseWidth), sparseWidth
 				pack(t.b, sparseWidth, right)
 			}
-			active.sparsePanel(t, list.starts[block*list.rows+firstRow:], list.entries)
+			panel(t, list.starts[block*list.rows+firstRow:], list.entries)
 			o.resume()
 		}
 	}
+}
+
+// pairPanels returns the row-major b as sparsePanelBF16 takes it.
+func (s *scratch) pairPanels(b Matrix) []float32 {
+	words, paired := Resize(&s.b, b.Rows*sparseWidth), max(b.Cols-sparseWidth, 0)
+	if paired > 0 {
+		active.pairBF16(words, b.Data, b.Data[sparseWidth:], b.Rows, paired, sparseWidth, b.RowStride)
+	}
+	if alone := b.Data[paired:]; paired < sparseWidth { // Their high halves are never used.
+		active.pairBF16(words[paired:], alone, alone, b.Rows, min(b.Cols, sparseWidth)-paired, sparseWidth, b.RowStride)
+	}
+	return words
 }

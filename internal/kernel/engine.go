@@ -45,6 +45,7 @@ const (
 	blocked
 	blockedBF16
 	sparse
+	sparseBF16
 )
 
 const (
@@ -108,6 +109,8 @@ func (e *Engine) Multiply(p *Product) {
 		o.sparse = &e.list
 	}
 	switch {
+	case o.sparse != nil && e.bfloat16 && active.sparsePanelBF16 != nil && o.m >= fewRows && o.n > sparseWidth && o.bCol == 1:
+		e.route = sparseBF16
 	case o.sparse != nil:
 		e.route = sparse
 	case e.bfloat16 && min(o.m, o.n, o.k) >= shortestPaired:
@@ -140,10 +143,14 @@ func (o *oriented) fitsInPlace() bool {
 
 // unit is the number of columns that the route handles together.
 func (e *Engine) unit() int {
-	if e.route == sparse {
+	switch e.route {
+	case sparse:
 		return sparseWidth
+	case sparseBF16:
+		return 2 * sparseWidth
+	default:
+		return active.panelWidth
 	}
-	return active.panelWidth
 }
 
 // split picks the grid of parts whose largest part is done soonest. Each part
@@ -174,8 +181,8 @@ func (e *Engine) run(o *oriented, firstRow int, s *scratch) {
 	switch e.route {
 	case direct:
 		active.panel(&o.tile)
-	case sparse:
-		s.multiplySparse(o, firstRow)
+	case sparse, sparseBF16:
+		s.multiplySparse(o, firstRow, e.route == sparseBF16)
 	default:
 		s.multiply(o, e.route == blockedBF16)
 	}

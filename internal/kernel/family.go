@@ -16,6 +16,7 @@ type family struct {
 	panel, panelBF16 func(t *tile)               // panelBF16 is nil without the instruction
 	panelFixed       func(t *tile, unit float32) // likewise
 	sparsePanel      func(t *tile, starts []int32, entries []entry)
+	sparsePanelBF16  func(t *tile, starts []int32, entries []entry) // may be nil
 	listNonZeros     func(entries []entry, row []float32) int
 	windows          func(sums, x []float32, steps, offsets []int32, picks []uint8, weights []float32)
 	copyRows         func(dst, src []float32, rows, cols, dstStride, srcStride int)

@@ -80,6 +80,9 @@ func addEight(sum *[8]float32, a, b []float32, k, aStep, bStep int) {
 
 // sparsePanelGo is panelGo with row i of a given by entries[starts[i]:starts[i+1]].
 // n is at most sparseWidth, and b is one panel of that width.
+//
+// For sparsePanelBF16, n may be twice that. The words of b hold the first sparseWidth
+// columns in their low halves, and the others in their high halves.
 func sparsePanelGo(t *tile, starts []int32, entries []entry) {
 	for i := range t.m {
 		c := t.c[i*t.cRow:][:t.n]

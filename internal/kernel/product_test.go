@@ -206,6 +206,32 @@ func TestSparseProducts(t *testing.T) {
 	})
 }
 
+func TestSparseProductsInBFloat16(t *testing.T) {
+	pool := parallel.NewPool(3)
+	defer pool.Close()
+	kerneltest.EachFamily(t, func(t *testing.T) {
+		if !kernel.HasBFloat16() {
+			t.Skip("no bfloat16 in this family")
+		}
+		serial, shared, r := kernel.NewEngine(nil, kernel.BFloat16), kernel.NewEngine(pool, kernel.BFloat16), newRand()
+		for _, n := range []int{65, 100, 128, 137, 192, 330} {
+			p := randomProduct(t, r, 20, 250, n, r.IntN(forms)&^7)
+			kernel.Blend(p.A.Data, p.A.Data, make([]float32, len(p.A.Data)), 1, 0.8)
+			p.SparseA = new(kernel.Sparse)
+			p.SparseA.Fill(p.A, 1)
+			alone := p
+			alone.C.Data = slices.Clone(p.C.Data)
+			serial.Multiply(&alone)
+			if shared.Multiply(&p); !slices.Equal(p.C.Data, alone.C.Data) {
+				t.Errorf("with %d columns, the threads change what is rounded", n)
+			}
+			roundToBFloat16(p)
+			p.SparseA.Fill(p.A, 1)
+			checkProduct(t, shared, p, 1e-5)
+		}
+	})
+}
+
 func TestCopyTransposes(t *testing.T) {
 	kerneltest.EachFamily(t, func(t *testing.T) {
 		r := newRand()

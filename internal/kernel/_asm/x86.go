@@ -33,6 +33,7 @@ func generateX86(f family) (family, []byte, error) {
 	if x.wide() {
 		x.panel("panelBF16", panelSignature, x.floatTile(x.dotProductBF16))
 		x.pairBF16()
+		x.sparsePanelBF16()
 	}
 	x.panel("panelFixed", fixedSignature, x.fixedTile)
 	x.sparsePanel()

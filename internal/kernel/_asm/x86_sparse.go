@@ -7,43 +7,73 @@ import (
 
 // sparsePanel emits the kernel for a sparse left factor, one row at a time.
 func (x *x86) sparsePanel() {
-	const entryBytes = 8
 	x.function("sparsePanel", "sparsePanel", sparseSignature)
 	x.tile = x.integer("t")
 	x.forEachStrip(x.fromTile("n"), sparseWidth/x.lanes, func(columns strip) {
-		s := sums{x, x.fromTile("c"), x.fromTile("start"), columns}
-		b, left, starts, entries := x.fromTile("b"), x.fromTile("m"), x.pointer("starts"), x.pointer("entries")
-		entry, end, row, factor := x.GP64(), x.GP64(), x.GP64(), x.vector(s.vectors)
-		bStep := x.inBytes(x.fromTile("bRow"))
-		next, summed := x.newLabel("nextRow"), x.newLabel("summed")
-		x.place(next)
-		s.load(1)
-		x.MOVLQSX(operand.Mem{Base: starts}, entry)
-		x.MOVLQSX(operand.Mem{Base: starts, Disp: 4}, end)
-		x.CMPQ(entry, end)
-		x.JGE(summed)
-		loop := x.hotLoop()
-		x.MOVL(operand.Mem{Base: entries, Index: entry, Scale: entryBytes}, row.As32())
-		x.VBROADCASTSS(operand.Mem{Base: entries, Index: entry, Scale: entryBytes, Disp: 4}, factor)
-		x.IMULQ(bStep, row)
-		x.ADDQ(b, row)
-		for v := range s.vectors {
-			var source operand.Op = x.at(row, v)
-			if mask := s.maskOf(v); mask != nil {
-				source = x.vector(s.vectors + 1)
-				x.loadVector(x.at(row, v), x.vector(s.vectors+1), mask)
+		x.sparseRows(columns, func(s sums, row, factor reg.Register) {
+			for v := range s.vectors {
+				var source operand.Op = x.at(row, v)
+				if mask := s.maskOf(v); mask != nil {
+					source = x.vector(s.vectors + 1)
+					x.loadVector(x.at(row, v), x.vector(s.vectors+1), mask)
+				}
+				x.VFMADD231PS(source, factor, s.at(0, v))
 			}
-			x.VFMADD231PS(source, factor, s.at(0, v))
-		}
-		x.INCQ(entry)
-		x.CMPQ(entry, end)
-		x.JLT(loop)
-		x.place(summed)
-		s.store(1)
-		x.ADDQ(operand.U8(4), starts)
-		x.DECQ(left)
-		x.JNZ(next)
+		})
 	})
+}
+
+// sparsePanelBF16 widens the halves of b's words itself, since the instruction for them has a longer latency.
+func (x *x86) sparsePanelBF16() {
+	x.function("sparsePanelBF16", "sparsePanelBF16", sparseSignature)
+	x.tile = x.integer("t")
+	words := sparseWidth / x.lanes
+	low, high, upper, bits := x.vector(2*words+1), x.vector(2*words+2), x.vector(2*words+3), x.GP32()
+	x.MOVL(operand.U32(0xffff0000), bits)
+	x.VPBROADCASTD(bits, upper)
+	x.forEachStrip(x.fromTile("n"), 2*words, func(columns strip) {
+		x.sparseRows(columns, func(s sums, row, factor reg.Register) {
+			for v := range min(words, s.vectors) {
+				x.VMOVUPS(x.at(row, v), high)
+				x.VPSLLD(operand.U8(16), high, low)
+				x.VFMADD231PS(low, factor, s.at(0, v))
+				if words+v < s.vectors {
+					x.VPANDD(upper, high, high)
+					x.VFMADD231PS(high, factor, s.at(0, words+v))
+				}
+			}
+		})
+	})
+}
+
+// sparseRows goes through the rows and their entries. addTerm adds factor times a row of b to the sums.
+func (x *x86) sparseRows(columns strip, addTerm func(s sums, row, factor reg.Register)) {
+	const entryBytes = 8
+	s := sums{x, x.fromTile("c"), x.fromTile("start"), columns}
+	b, left, starts, entries := x.fromTile("b"), x.fromTile("m"), x.pointer("starts"), x.pointer("entries")
+	entry, end, row, factor := x.GP64(), x.GP64(), x.GP64(), x.vector(s.vectors)
+	bStep := x.inBytes(x.fromTile("bRow"))
+	next, summed := x.newLabel("nextRow"), x.newLabel("summed")
+	x.place(next)
+	s.load(1)
+	x.MOVLQSX(operand.Mem{Base: starts}, entry)
+	x.MOVLQSX(operand.Mem{Base: starts, Disp: 4}, end)
+	x.CMPQ(entry, end)
+	x.JGE(summed)
+	loop := x.hotLoop()
+	x.MOVL(operand.Mem{Base: entries, Index: entry, Scale: entryBytes}, row.As32())
+	x.VBROADCASTSS(operand.Mem{Base: entries, Index: entry, Scale: entryBytes, Disp: 4}, factor)
+	x.IMULQ(bStep, row)
+	x.ADDQ(b, row)
+	addTerm(s, row, factor)
+	x.INCQ(entry)
+	x.CMPQ(entry, end)
+	x.JLT(loop)
+	x.place(summed)
+	s.store(1)
+	x.ADDQ(operand.U8(4), starts)
+	x.DECQ(left)
+	x.JNZ(next)
 }
 
 // windows emits the kernel for one row times pruned weights. It permutes a

@@ -10,7 +10,7 @@ import (
 )
 
 // Sizes and budgets follow from the amount of data through a budget of work,
-// counted in multiply-adds, so that no default depends on the machine.
+// counted in multiply-adds, so that none depends on the machine's speed.
 const (
 	// smallWork serves up to smallData values. It takes two cores under a
 	// second, so that such data can afford leastWork.
@@ -18,8 +18,8 @@ const (
 	// workPerSecond turns a time budget into a choice of widths.
 	workPerSecond = 6e10
 	// narrowest is the width of the layers for small data.
-	narrowest                = 64
-	fewestEpochs, mostEpochs = 3, 1000
+	narrowest  = 64
+	mostEpochs = 1000
 	// sparseEffort is how much longer a network trains that has to recover from pruning.
 	sparseEffort = 2.5
 )
@@ -86,13 +86,10 @@ func chooseEpochs(r *method.Request, p *Plan) int {
 	count := r.Table.Len() - p.HeldOut
 	steps := float64(kernel.CeilDiv(count, p.Batch))
 	epoch := steps * StepWork(p.Net, float64(count)/steps)
-	work, fewest := Work(r), float64(fewestEpochs)
-	if p.Net.Convolutional() { // It learns from every place in an image.
-		work, fewest = ImageWork(r), 1
-	}
+	work, fewest := kindOf(p.Net).budget(r)
 	epochs := cmp.Or(p.WorkShare, 1) * work / epoch / float64(p.Population)
 	if r.Config.Sparsity > 0 {
 		epochs *= sparseEffort
 	}
-	return int(min(max(math.Round(epochs), fewest), mostEpochs))
+	return int(min(max(math.Round(epochs), float64(fewest)), mostEpochs))
 }

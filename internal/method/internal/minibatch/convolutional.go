@@ -6,11 +6,31 @@ import (
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/method"
 	"github.com/evoae/evoae/internal/method/internal/convnet"
+	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/internal/rows"
 )
 
-// imageRate is the share of a dense network's rate that suits a convolutional one.
-const imageRate = 0.6
+type convolutional struct{}
+
+func (convolutional) batch(r *method.Request, _ *network.Network) int {
+	return ImageBatch(r.Schema.Image)
+}
+
+func (convolutional) rateShare(*network.Network) float64 { return 0.6 }
+
+// One epoch may do, since it learns from every place in an image.
+func (convolutional) budget(r *method.Request) (work float64, fewestEpochs int) {
+	return ImageWork(r), 1
+}
+
+func (convolutional) moved(r *method.Request) rows.Cropped { return Moved(r) }
+
+func (convolutional) start(net *network.Network, params []float32, _ rows.Source) {
+	convnet.Start(net, params)
+}
+
+// A deep stack of residual blocks can saturate its outputs in a few steps, and never recovers.
+func (convolutional) needsRollback() bool { return true }
 
 // ImageWork is the default budget of a convolutional network, in multiply-adds.
 // It learns from every place in an image, and from moved images, so it gains

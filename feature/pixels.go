@@ -17,7 +17,7 @@ type pixelRange struct {
 const rangeRatio = 16
 
 // addImage reports whether an image shows that the range is the model's.
-func addImage[T float32 | float64](r *pixelRange, pixels []T) bool {
+func addImage[T uint8 | float32 | float64](r *pixelRange, pixels []T) bool {
 	var brightest T
 	for _, v := range pixels {
 		if v > brightest {
@@ -72,13 +72,22 @@ func (s *Schema) checkBoundPixels(t *Table, at []int) error {
 	if g.Picture != nil && g.Picture.Max == math.MaxUint8 && r.full == math.MaxUint16 {
 		return r.mismatch(g.Source(), g.Picture.Max)
 	}
-	pixels := make([]float64, len(at))
+	var pixels []float64
 	for row := range t.Len() {
-		b, first := g.Locate(row)
-		for i, column := range at {
-			pixels[i] = b.Cell(first*len(g.Header) + column)
+		var fits bool
+		switch b, first := g.Locate(row); {
+		case len(at) == len(g.Header) && b.Singles != nil:
+			fits = addImage(&r, b.Singles[first*len(at):][:len(at)])
+		case len(at) == len(g.Header) && b.Bytes != nil:
+			fits = addImage(&r, b.Bytes[first*len(at):][:len(at)])
+		default:
+			pixels = slices.Grow(pixels[:0], len(at))
+			for _, column := range at {
+				pixels = append(pixels, b.Cell(first*len(g.Header)+column))
+			}
+			fits = addImage(&r, pixels)
 		}
-		if addImage(&r, pixels) {
+		if fits {
 			return nil
 		}
 	}

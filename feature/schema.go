@@ -156,22 +156,27 @@ func (s *Schema) UnmarshalJSON(data []byte) error {
 
 // Validate checks a schema whose fields were set by hand, and makes it ready.
 func (s *Schema) Validate() error {
-	s.inputs, s.width = make([]Column, 0, len(s.Columns)), 0
-	s.markers, s.inOrder, s.hasIDs = newMarkers(s.Missing, s.NotMissing), nil, false
+	s.markers, s.width, s.hasIDs = newMarkers(s.Missing, s.NotMissing), 0, false
+	s.inOrder, s.inputNames = make([]int, 0, len(s.Columns)), make([]string, 0, len(s.Columns))
 	for i := range s.Columns {
 		c := &s.Columns[i]
 		if err := c.prepare(s.width); err != nil {
 			return fmt.Errorf("column %s: %w", cells.Quote(c.Name), err)
 		}
 		if s.hasIDs = s.hasIDs || c.Role == ID; c.Role == Input {
-			s.inOrder, s.inputs = append(s.inOrder, len(s.inputs)), append(s.inputs, *c)
+			s.inOrder, s.inputNames = append(s.inOrder, len(s.inOrder)), append(s.inputNames, c.Name)
 			s.width += c.Width
 		}
 		if s.width > maxFeatures {
 			return fmt.Errorf("the columns make more than %d features, which is the limit; leave some out with `ignore`", maxFeatures)
 		}
 	}
-	s.inputNames, s.numbers = slices.Clip(s.Names(Input)), newNumbers(s.inputs)
+	// Where the inputs come first, as an image's many do, they need no copy.
+	other := func(c Column) bool { return c.Role != Input }
+	if s.inputs = slices.Clip(s.Columns[:len(s.inOrder)]); slices.ContainsFunc(s.inputs, other) {
+		s.inputs = slices.DeleteFunc(slices.Clone(s.Columns), other)
+	}
+	s.inputNames, s.numbers = slices.Clip(s.inputNames), newNumbers(s.inputs)
 	s.columnNames, s.byteValues = columnNames(s.Columns), s.byteTable()
 	switch labels := len(s.Names(Label)); {
 	case s.width == 0:

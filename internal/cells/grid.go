@@ -6,6 +6,7 @@ import (
 	"math"
 	"sort"
 	"strconv"
+	"strings"
 )
 
 // MaxColumns limits a table, far above what fits a dense network.
@@ -50,9 +51,15 @@ type Grid struct {
 
 // Numbered returns the names of n columns that have none: prefix1, prefix2, ...
 func Numbered(prefix string, n int) []string {
-	names := make([]string, n)
+	// One string holds them all, since an image has tens of thousands.
+	var all strings.Builder
+	all.Grow(n * (len(prefix) + len(strconv.Itoa(n))))
+	names, digits := make([]string, n), make([]byte, 0, 20)
 	for i := range names {
-		names[i] = prefix + strconv.Itoa(i+1)
+		start := all.Len()
+		all.WriteString(prefix)
+		all.Write(strconv.AppendInt(digits, int64(i+1), 10))
+		names[i] = all.String()[start:]
 	}
 	return names
 }

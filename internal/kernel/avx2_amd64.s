@@ -6214,7 +6214,7 @@ done1:
 	RET
 
 // func surveyBytesAVX2(state []float64, values []uint8, rows int, stride int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·surveyBytesAVX2(SB), $0-64
 	MOVQ         state_base+0(FP), AX
 	MOVQ         values_base+24(FP), CX
@@ -6231,48 +6231,51 @@ TEXT ·surveyBytesAVX2(SB), $0-64
 	VXORPD       Y9, Y9, Y9
 	VXORPD       Y10, Y10, Y10
 	VXORPD       Y11, Y11, Y11
+	MOVQ         DX, SI
+	IMULQ        BX, SI
 	PCALIGN      $0x20
 
 loop1:
-	VPMOVZXBD (CX), X0
-	VCVTDQ2PD X0, Y0
-	VSUBPD    (AX), Y0, Y1
-	VADDPD    Y1, Y4, Y4
-	VMULPD    Y1, Y1, Y1
-	VADDPD    Y1, Y5, Y5
-	VCMPPD    $0x00, 192(AX), Y0, Y1
-	VCMPPD    $0x09, 320(AX), Y0, Y2
-	VPSUBQ    Y1, Y7, Y7
-	VANDNPD   Y2, Y1, Y2
-	VORPD     Y2, Y11, Y11
-	VCMPPD    $0x00, 256(AX), Y0, Y1
-	VCMPPD    $0x06, 384(AX), Y0, Y2
-	VPSUBQ    Y1, Y8, Y8
-	VANDNPD   Y2, Y1, Y2
-	VORPD     Y2, Y11, Y11
-	VSUBPD    Y6, Y0, Y1
-	VMOVAPD   Y0, Y6
-	VCMPPD    $0x00, Y3, Y1, Y1
-	VPSUBQ    Y1, Y9, Y9
-	VROUNDPD  $0x03, Y0, Y1
-	VXORPD    Y0, Y1, Y1
-	VORPD     Y1, Y10, Y10
-	LEAQ      (CX)(BX*1), CX
-	DECQ      DX
-	JNZ       loop1
-	VMOVUPD   Y4, 64(AX)
-	VMOVUPD   Y5, 128(AX)
-	VMOVUPD   Y6, 448(AX)
-	VMOVUPD   Y7, 512(AX)
-	VMOVUPD   Y8, 576(AX)
-	VMOVUPD   Y9, 640(AX)
-	VMOVUPD   Y10, 704(AX)
-	VMOVUPD   Y11, 768(AX)
+	PREFETCHT1 (CX)(SI*1)
+	VPMOVZXBD  (CX), X0
+	VCVTDQ2PD  X0, Y0
+	VSUBPD     (AX), Y0, Y1
+	VADDPD     Y1, Y4, Y4
+	VMULPD     Y1, Y1, Y1
+	VADDPD     Y1, Y5, Y5
+	VCMPPD     $0x00, 192(AX), Y0, Y1
+	VCMPPD     $0x09, 320(AX), Y0, Y2
+	VPSUBQ     Y1, Y7, Y7
+	VANDNPD    Y2, Y1, Y2
+	VORPD      Y2, Y11, Y11
+	VCMPPD     $0x00, 256(AX), Y0, Y1
+	VCMPPD     $0x06, 384(AX), Y0, Y2
+	VPSUBQ     Y1, Y8, Y8
+	VANDNPD    Y2, Y1, Y2
+	VORPD      Y2, Y11, Y11
+	VSUBPD     Y6, Y0, Y1
+	VMOVAPD    Y0, Y6
+	VCMPPD     $0x00, Y3, Y1, Y1
+	VPSUBQ     Y1, Y9, Y9
+	VROUNDPD   $0x03, Y0, Y1
+	VXORPD     Y0, Y1, Y1
+	VORPD      Y1, Y10, Y10
+	LEAQ       (CX)(BX*1), CX
+	DECQ       DX
+	JNZ        loop1
+	VMOVUPD    Y4, 64(AX)
+	VMOVUPD    Y5, 128(AX)
+	VMOVUPD    Y6, 448(AX)
+	VMOVUPD    Y7, 512(AX)
+	VMOVUPD    Y8, 576(AX)
+	VMOVUPD    Y9, 640(AX)
+	VMOVUPD    Y10, 704(AX)
+	VMOVUPD    Y11, 768(AX)
 	VZEROUPPER
 	RET
 
 // func surveySinglesAVX2(state []float64, values []float32, rows int, stride int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·surveySinglesAVX2(SB), $0-64
 	MOVQ         state_base+0(FP), AX
 	MOVQ         values_base+24(FP), CX
@@ -6289,47 +6292,50 @@ TEXT ·surveySinglesAVX2(SB), $0-64
 	VXORPD       Y9, Y9, Y9
 	VXORPD       Y10, Y10, Y10
 	VXORPD       Y11, Y11, Y11
+	MOVQ         DX, SI
+	IMULQ        BX, SI
 	PCALIGN      $0x20
 
 loop1:
-	VCVTPS2PD (CX), Y0
-	VSUBPD    (AX), Y0, Y1
-	VADDPD    Y1, Y4, Y4
-	VMULPD    Y1, Y1, Y1
-	VADDPD    Y1, Y5, Y5
-	VCMPPD    $0x00, 192(AX), Y0, Y1
-	VCMPPD    $0x09, 320(AX), Y0, Y2
-	VPSUBQ    Y1, Y7, Y7
-	VANDNPD   Y2, Y1, Y2
-	VORPD     Y2, Y11, Y11
-	VCMPPD    $0x00, 256(AX), Y0, Y1
-	VCMPPD    $0x06, 384(AX), Y0, Y2
-	VPSUBQ    Y1, Y8, Y8
-	VANDNPD   Y2, Y1, Y2
-	VORPD     Y2, Y11, Y11
-	VSUBPD    Y6, Y0, Y1
-	VMOVAPD   Y0, Y6
-	VCMPPD    $0x00, Y3, Y1, Y1
-	VPSUBQ    Y1, Y9, Y9
-	VROUNDPD  $0x03, Y0, Y1
-	VXORPD    Y0, Y1, Y1
-	VORPD     Y1, Y10, Y10
-	LEAQ      (CX)(BX*4), CX
-	DECQ      DX
-	JNZ       loop1
-	VMOVUPD   Y4, 64(AX)
-	VMOVUPD   Y5, 128(AX)
-	VMOVUPD   Y6, 448(AX)
-	VMOVUPD   Y7, 512(AX)
-	VMOVUPD   Y8, 576(AX)
-	VMOVUPD   Y9, 640(AX)
-	VMOVUPD   Y10, 704(AX)
-	VMOVUPD   Y11, 768(AX)
+	PREFETCHT1 (CX)(SI*4)
+	VCVTPS2PD  (CX), Y0
+	VSUBPD     (AX), Y0, Y1
+	VADDPD     Y1, Y4, Y4
+	VMULPD     Y1, Y1, Y1
+	VADDPD     Y1, Y5, Y5
+	VCMPPD     $0x00, 192(AX), Y0, Y1
+	VCMPPD     $0x09, 320(AX), Y0, Y2
+	VPSUBQ     Y1, Y7, Y7
+	VANDNPD    Y2, Y1, Y2
+	VORPD      Y2, Y11, Y11
+	VCMPPD     $0x00, 256(AX), Y0, Y1
+	VCMPPD     $0x06, 384(AX), Y0, Y2
+	VPSUBQ     Y1, Y8, Y8
+	VANDNPD    Y2, Y1, Y2
+	VORPD      Y2, Y11, Y11
+	VSUBPD     Y6, Y0, Y1
+	VMOVAPD    Y0, Y6
+	VCMPPD     $0x00, Y3, Y1, Y1
+	VPSUBQ     Y1, Y9, Y9
+	VROUNDPD   $0x03, Y0, Y1
+	VXORPD     Y0, Y1, Y1
+	VORPD      Y1, Y10, Y10
+	LEAQ       (CX)(BX*4), CX
+	DECQ       DX
+	JNZ        loop1
+	VMOVUPD    Y4, 64(AX)
+	VMOVUPD    Y5, 128(AX)
+	VMOVUPD    Y6, 448(AX)
+	VMOVUPD    Y7, 512(AX)
+	VMOVUPD    Y8, 576(AX)
+	VMOVUPD    Y9, 640(AX)
+	VMOVUPD    Y10, 704(AX)
+	VMOVUPD    Y11, 768(AX)
 	VZEROUPPER
 	RET
 
 // func surveyDoublesAVX2(state []float64, values []float64, rows int, stride int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·surveyDoublesAVX2(SB), $0-64
 	MOVQ         state_base+0(FP), AX
 	MOVQ         values_base+24(FP), CX
@@ -6346,42 +6352,45 @@ TEXT ·surveyDoublesAVX2(SB), $0-64
 	VXORPD       Y9, Y9, Y9
 	VXORPD       Y10, Y10, Y10
 	VXORPD       Y11, Y11, Y11
+	MOVQ         DX, SI
+	IMULQ        BX, SI
 	PCALIGN      $0x20
 
 loop1:
-	VMOVUPD  (CX), Y0
-	VSUBPD   (AX), Y0, Y1
-	VADDPD   Y1, Y4, Y4
-	VMULPD   Y1, Y1, Y1
-	VADDPD   Y1, Y5, Y5
-	VCMPPD   $0x00, 192(AX), Y0, Y1
-	VCMPPD   $0x09, 320(AX), Y0, Y2
-	VPSUBQ   Y1, Y7, Y7
-	VANDNPD  Y2, Y1, Y2
-	VORPD    Y2, Y11, Y11
-	VCMPPD   $0x00, 256(AX), Y0, Y1
-	VCMPPD   $0x06, 384(AX), Y0, Y2
-	VPSUBQ   Y1, Y8, Y8
-	VANDNPD  Y2, Y1, Y2
-	VORPD    Y2, Y11, Y11
-	VSUBPD   Y6, Y0, Y1
-	VMOVAPD  Y0, Y6
-	VCMPPD   $0x00, Y3, Y1, Y1
-	VPSUBQ   Y1, Y9, Y9
-	VROUNDPD $0x03, Y0, Y1
-	VXORPD   Y0, Y1, Y1
-	VORPD    Y1, Y10, Y10
-	LEAQ     (CX)(BX*8), CX
-	DECQ     DX
-	JNZ      loop1
-	VMOVUPD  Y4, 64(AX)
-	VMOVUPD  Y5, 128(AX)
-	VMOVUPD  Y6, 448(AX)
-	VMOVUPD  Y7, 512(AX)
-	VMOVUPD  Y8, 576(AX)
-	VMOVUPD  Y9, 640(AX)
-	VMOVUPD  Y10, 704(AX)
-	VMOVUPD  Y11, 768(AX)
+	PREFETCHT1 (CX)(SI*8)
+	VMOVUPD    (CX), Y0
+	VSUBPD     (AX), Y0, Y1
+	VADDPD     Y1, Y4, Y4
+	VMULPD     Y1, Y1, Y1
+	VADDPD     Y1, Y5, Y5
+	VCMPPD     $0x00, 192(AX), Y0, Y1
+	VCMPPD     $0x09, 320(AX), Y0, Y2
+	VPSUBQ     Y1, Y7, Y7
+	VANDNPD    Y2, Y1, Y2
+	VORPD      Y2, Y11, Y11
+	VCMPPD     $0x00, 256(AX), Y0, Y1
+	VCMPPD     $0x06, 384(AX), Y0, Y2
+	VPSUBQ     Y1, Y8, Y8
+	VANDNPD    Y2, Y1, Y2
+	VORPD      Y2, Y11, Y11
+	VSUBPD     Y6, Y0, Y1
+	VMOVAPD    Y0, Y6
+	VCMPPD     $0x00, Y3, Y1, Y1
+	VPSUBQ     Y1, Y9, Y9
+	VROUNDPD   $0x03, Y0, Y1
+	VXORPD     Y0, Y1, Y1
+	VORPD      Y1, Y10, Y10
+	LEAQ       (CX)(BX*8), CX
+	DECQ       DX
+	JNZ        loop1
+	VMOVUPD    Y4, 64(AX)
+	VMOVUPD    Y5, 128(AX)
+	VMOVUPD    Y6, 448(AX)
+	VMOVUPD    Y7, 512(AX)
+	VMOVUPD    Y8, 576(AX)
+	VMOVUPD    Y9, 640(AX)
+	VMOVUPD    Y10, 704(AX)
+	VMOVUPD    Y11, 768(AX)
 	VZEROUPPER
 	RET
 

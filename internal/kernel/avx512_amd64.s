@@ -17541,7 +17541,7 @@ done1:
 	RET
 
 // func surveyBytesAVX512(state []float64, values []uint8, rows int, stride int)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
 TEXT ·surveyBytesAVX512(SB), $0-64
 	MOVQ         state_base+0(FP), AX
 	MOVQ         values_base+24(FP), CX
@@ -17558,9 +17558,12 @@ TEXT ·surveyBytesAVX512(SB), $0-64
 	VXORPD       Z9, Z9, Z9
 	VXORPD       Z10, Z10, Z10
 	VXORPD       Z11, Z11, Z11
+	MOVQ         DX, SI
+	IMULQ        BX, SI
 	PCALIGN      $0x20
 
 loop1:
+	PREFETCHT1  (CX)(SI*1)
 	VPMOVZXBD   (CX), Y0
 	VCVTDQ2PD   Y0, Z0
 	VSUBPD      (AX), Z0, Z1
@@ -17604,7 +17607,7 @@ loop1:
 	RET
 
 // func surveySinglesAVX512(state []float64, values []float32, rows int, stride int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·surveySinglesAVX512(SB), $0-64
 	MOVQ         state_base+0(FP), AX
 	MOVQ         values_base+24(FP), CX
@@ -17621,9 +17624,12 @@ TEXT ·surveySinglesAVX512(SB), $0-64
 	VXORPD       Z9, Z9, Z9
 	VXORPD       Z10, Z10, Z10
 	VXORPD       Z11, Z11, Z11
+	MOVQ         DX, SI
+	IMULQ        BX, SI
 	PCALIGN      $0x20
 
 loop1:
+	PREFETCHT1  (CX)(SI*4)
 	VCVTPS2PD   (CX), Z0
 	VSUBPD      (AX), Z0, Z1
 	VADDPD      Z1, Z4, Z4
@@ -17666,7 +17672,7 @@ loop1:
 	RET
 
 // func surveyDoublesAVX512(state []float64, values []float64, rows int, stride int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·surveyDoublesAVX512(SB), $0-64
 	MOVQ         state_base+0(FP), AX
 	MOVQ         values_base+24(FP), CX
@@ -17683,9 +17689,12 @@ TEXT ·surveyDoublesAVX512(SB), $0-64
 	VXORPD       Z9, Z9, Z9
 	VXORPD       Z10, Z10, Z10
 	VXORPD       Z11, Z11, Z11
+	MOVQ         DX, SI
+	IMULQ        BX, SI
 	PCALIGN      $0x20
 
 loop1:
+	PREFETCHT1  (CX)(SI*8)
 	VMOVUPD     (CX), Z0
 	VSUBPD      (AX), Z0, Z1
 	VADDPD      Z1, Z4, Z4

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/evoae/evoae/feature"
+	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/network"
 	"github.com/evoae/evoae/training"
 )
@@ -139,7 +140,8 @@ func product(shape []int) int {
 
 func allFinite(values []float32) bool {
 	const exponent = 0x7F800000
-	return !slices.ContainsFunc(values, func(v float32) bool { return math.Float32bits(v)&exponent == exponent })
+	return kernel.Finite(kernel.Dot(values, values)) || // which is quicker, but may overflow
+		!slices.ContainsFunc(values, func(v float32) bool { return math.Float32bits(v)&exponent == exponent })
 }
 
 // Zeros counts the values that are exactly zero.

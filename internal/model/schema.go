@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strconv"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
@@ -28,13 +27,11 @@ type columnRun struct {
 	Fills   []float64 `json:"fills,omitempty"`
 }
 
-func placeName(column int) string { return "x" + strconv.Itoa(column+1) }
-
 func storeSchema(s *feature.Schema, inRuns bool) *storedSchema {
-	stored := &storedSchema{schemaFields: schemaFields(*s)}
+	stored, names := &storedSchema{schemaFields: schemaFields(*s)}, cells.Numbered("x", len(s.Columns))
 	for first := 0; first < len(s.Columns); {
 		run, fills := columnRun{Column: s.Columns[first]}, []float64(nil)
-		for first++; inRuns && first < len(s.Columns) && s.Columns[first].Name == placeName(first) && readAlike(&run.Column, &s.Columns[first]); first++ {
+		for first++; inRuns && first < len(s.Columns) && s.Columns[first].Name == names[first] && readAlike(&run.Column, &s.Columns[first]); first++ {
 			fills = append(fills, s.Columns[first].Fill)
 		}
 		if run.Repeats = len(fills); slices.ContainsFunc(fills, func(fill float64) bool { return fill != run.Fill }) {
@@ -64,12 +61,12 @@ func readSchema(text string) (*feature.Schema, error) {
 			return nil, errors.New("a run of columns is too long, or does not match its fills")
 		}
 	}
-	s := (*feature.Schema)(&stored.schemaFields)
-	s.Columns = make([]feature.Column, 0, len(stored.Runs)+repeats)
+	s, names := (*feature.Schema)(&stored.schemaFields), cells.Numbered("x", len(stored.Runs)+repeats)
+	s.Columns = make([]feature.Column, 0, len(names))
 	for _, run := range stored.Runs {
 		s.Columns = append(s.Columns, run.Column)
 		for i := range run.Repeats {
-			if run.Name = placeName(len(s.Columns)); run.Fills != nil {
+			if run.Name = names[len(s.Columns)]; run.Fills != nil {
 				run.Fill = run.Fills[i]
 			}
 			s.Columns = append(s.Columns, run.Column)

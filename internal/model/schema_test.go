@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -18,7 +19,7 @@ func TestColumnsSurviveTheirRuns(t *testing.T) {
 		s := &feature.Schema{Scale: "image"}
 		for i := range rapid.IntRange(1, 12).Draw(t, "columns") {
 			c := pixel
-			c.Name = placeName(i)
+			c.Name = fmt.Sprint("x", i+1)
 			// Any one field may differ, also one that is added later.
 			switch field := reflect.ValueOf(&c).Elem().Field(rapid.IntRange(0, reflect.TypeFor[feature.Column]().NumField()-1).Draw(t, "field")); {
 			case !field.CanSet():

@@ -58,7 +58,10 @@ func (x *x86) survey(raw rawType) {
 		x.VANDNPD(b, a, b)
 		x.VORPD(b, held[surveyNews], held[surveyNews])
 	}
+	ahead := x.copyOf(rows) // The next call takes the rows that follow.
+	x.IMULQ(stride, ahead)
 	loop := x.hotLoop()
+	x.PREFETCHT1(operand.Mem{Base: values, Index: ahead, Scale: raw.bytes})
 	raw.load(operand.Mem{Base: values}, 0)
 	x.VSUBPD(field(surveyOrigin), v, a)
 	x.VADDPD(a, held[surveySum], held[surveySum])

@@ -20,7 +20,7 @@ func init() { setUpHeap(fileBytes(os.Args[1:])) }
 
 // setUpHeap respects GOGC and a lower GOMEMLIMIT.
 func setUpHeap(inputBytes int64) {
-	const mostBallast, leastHeap, growth, mostHeap = 8 << 20, 32 << 20, 8, 1 << 30
+	const mostBallast, leastHeap, growth, mostHeap = 16 << 20, 32 << 20, 8, 1 << 30
 	// Near the limit, the collector works harder instead of letting the heap double.
 	limit := min(debug.SetMemoryLimit(-1), memory.Limit()/10*9)
 	debug.SetMemoryLimit(limit)

@@ -19,7 +19,7 @@ func TestTheHeapGetsRoomAndTheCollectorKeepsItsSettings(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(70))
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(math.MaxInt64))
 	setUpHeap(0)
-	if percent, room := metric("/gc/gogc:percent"), metric("/gc/heap/goal:bytes")-metric("/gc/heap/live:bytes"); percent != 70 || room < 5<<20 || room > 12<<20 {
+	if percent, room := metric("/gc/gogc:percent"), metric("/gc/heap/goal:bytes")-metric("/gc/heap/live:bytes"); percent != 70 || room < 10<<20 || room > 18<<20 {
 		t.Errorf("the heap may grow by %d%%, which is %d bytes", percent, room)
 	}
 	if told := debug.SetMemoryLimit(-1); told > memory.Limit() || told < memory.Limit()/2 {

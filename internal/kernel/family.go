@@ -61,8 +61,7 @@ type vectorKernels struct {
 	log         func(x []float32, shift float32)
 	dot         func(x, y []float32) float32
 	largest     func(x []float32) float32
-
-	pairFixed func(dst, low, high []float32, scale float32)
+	pairFixed   func(dst, low, high []float32, scale float32)
 
 	uniform      func(dst []float32, key0, key1 uint32, lo, width float32)
 	normal       func(dst []float32, key0, key1 uint32)

@@ -151,9 +151,9 @@ func TestKeptPassesChangeNoResult(t *testing.T) {
 }
 
 func TestShardsAddUpToTheWholeOnAnyThreads(t *testing.T) {
-	table := methodtest.WavesTable(t, 5*fewestShardRows+3, 45)
+	table := methodtest.WavesTable(t, 4*fewestShardRows+3, 130)
 	step := func(threads int, whole bool) [][]float32 {
-		l := start(t, VLCGA(), table, training.Config{Method: "vlc-ga", Scale: "none", Code: 41, Precision: "f32", Threads: threads})
+		l := start(t, VLCGA(), table, training.Config{Method: "vlc-ga", Scale: "none", Code: 127, Precision: "f32", Threads: threads})
 		if len(l.ranker.shards) != 4 {
 			t.Fatalf("there are %d shards", len(l.ranker.shards))
 		}

@@ -20,7 +20,7 @@ const (
 	fewestShardRows, mostShards = 400, 8
 	// The memory for kept passes, and for the gradients of all shards if there are several.
 	keptBytes, shardBytes = 160 << 20, 32 << 20
-	// A network of more parameters gains by sharing each product among threads.
+	// Up to so many parameters, moving a pass through memory takes about as long as computing it.
 	smallNetwork = 100_000
 )
 
@@ -37,7 +37,7 @@ func newLayout(p plan, net *network.Network) layout {
 	switch l.keptBlocks = min(l.blocks, keptBytes/l.shards/p.population/passBytes); {
 	case p.survivors == p.population: // There is no ranking to wait for.
 		l.keptBlocks = 0
-	case net.Size <= smallNetwork: // More passes would take longer to fetch from memory than to repeat.
+	case net.Size <= smallNetwork:
 		l.keptBlocks = min(l.keptBlocks, 1)
 	}
 	return l

@@ -53,7 +53,9 @@ func newRanker(net *network.Network, engine *kernel.Engine, loss network.Loss, g
 	}
 	r.beginTask = func(_, i int) { r.shards[i].begin() }
 	r.sweepTask = func(_, i int) { r.shards[i].sweep(r.ctx, r.overdue) }
-	if pool := engine.Pool(); layout.shards >= pool.Threads() || layout.shards > 1 && net.Size <= smallNetwork {
+	// Where threads outnumber shards, they gain more by sharing each product, unless that is short.
+	const fewestSharedWeights = 16 << 10
+	if pool := engine.Pool(); layout.shards >= pool.Threads() || layout.shards > 1 && net.Size < fewestSharedWeights {
 		r.pool = pool
 	}
 	for range layout.shards {

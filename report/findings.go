@@ -60,6 +60,9 @@ func (r *Model) chosePCA() bool {
 // isLinear reports whether one matrix gives the code, and another the output.
 func (r *Model) isLinear() bool {
 	net, params := r.runner().Networks()[0], r.runner().Model().Members[0].Parameters
+	if r.about.Bytes > 0 { // Only principal components go without hidden layers around their codebooks.
+		return len(net.Layers) == 3
+	}
 	code, output := &net.Layers[net.CodeLayer], net.Output()
 	silent := func(l *network.Layer) bool {
 		return model.Zeros(l.Param(network.Weight).Of(params)) == l.Param(network.Weight).Len

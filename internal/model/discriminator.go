@@ -3,6 +3,7 @@ package model
 import (
 	"errors"
 
+	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/network"
 )
 
@@ -33,10 +34,15 @@ func (d *Discriminator) vectors(_, _ int) []vector {
 	return []vector{{"parameters", &d.Parameters, []int{size}}}
 }
 
-func (d *Discriminator) check(width int) error {
-	net, err := network.New(d.Architecture)
-	if err == nil && (net.Image == nil || net.Inputs != width || net.Output().Width() != 1 && net.Output().Width() != width/net.Image.Channels) {
-		err = errors.New("its discriminator must take the model's images, and give one value for each image or pixel")
-	}
+func (d *Discriminator) check(int) error {
+	_, err := network.New(d.Architecture)
 	return err
+}
+
+func (d *Discriminator) checkImage(image *feature.Image, _ Parts) error {
+	net := d.Network()
+	if outputs := net.Output().Width(); net.Inputs != image.Size() || outputs != 1 && outputs != image.Height*image.Width {
+		return errors.New("its discriminator must take the model's images, and give one value for each image or pixel")
+	}
+	return nil
 }

@@ -71,7 +71,7 @@ func (m *Model) Networks() ([]*network.Network, error) {
 			return nil, fmt.Errorf("%s: %w", e.Kind(), err)
 		}
 	}
-	return nets, m.checkPatches()
+	return nets, m.checkImageParts()
 }
 
 func (m Member) layOut(schema *feature.Schema) (*network.Network, error) {

@@ -3,6 +3,8 @@ package model
 import (
 	"errors"
 	"slices"
+
+	"github.com/evoae/evoae/feature"
 )
 
 func init() { partKinds.register(&Patches{}) }
@@ -42,20 +44,31 @@ func (p *Patches) check(int) error {
 	return nil
 }
 
-// checkPatches makes sure that patches fit the images, and follow the part that finds their errors.
-func (m *Model) checkPatches() error {
+func (p *Patches) checkImage(image *feature.Image, all Parts) error {
+	if _, first := all[0].(*Reconstruction); !first || max(p.Side, 1) >= min(image.Height, image.Width) {
+		return errors.New("its patches need larger images, and a reconstruction as the first part")
+	}
+	return nil
+}
+
+// An imagePart is a [Part] that has to fit the model's images, and its other parts.
+type imagePart interface {
+	checkImage(image *feature.Image, all Parts) error
+}
+
+func (m *Model) checkImageParts() (err error) {
 	if m.Calibration == nil || m.Calibration.Detector == nil {
 		return nil
 	}
-	parts, image := m.Calibration.Detector.Parts, m.Schema.Image
+	parts := m.Calibration.Detector.Parts
 	for _, part := range parts {
-		if p, ok := part.(*Patches); ok {
-			if _, first := parts[0].(*Reconstruction); !first || image == nil || max(p.Side, 1) >= min(image.Height, image.Width) {
-				return errors.New("its patches need larger images, and a reconstruction as the first part")
-			}
+		if p, ok := part.(imagePart); ok && m.Schema.Image == nil {
+			return errors.New("its detector needs images")
+		} else if ok {
+			err = errors.Join(err, p.checkImage(m.Schema.Image, parts))
 		}
 	}
-	return nil
+	return err
 }
 
 // HasPatches reports whether the model looks for anomalies at the places of an image.

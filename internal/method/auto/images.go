@@ -18,7 +18,7 @@ func resolveImages(r *method.Request, s shape.Shape) (_ method.Plan, err error) 
 	p := plan{finetuned: r.Config.Finetune}
 	how := minibatch.Recipe{Rate: minibatch.Rate, Whitening: r.Value(whitening), Population: r.Resolved.Population}
 	if p.finetuned { // The classifier needs the time more.
-		how.WorkShare = 0.2
+		how.WorkShare = 0.1
 	}
 	if p.Plan, err = minibatch.Resolve(r, s, how); err != nil {
 		return nil, err

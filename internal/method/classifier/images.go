@@ -25,7 +25,7 @@ func takesImageHead(r *method.Request) bool { return r.Config.Finetune && convne
 
 func resolveImageHead(r *method.Request, channels, labelled int) (*headPlan, error) {
 	// Centred objects on a plain ground need less work than photos, and smaller moves.
-	const photoEffort, centredEffort, reachOfSide, mostEpochs, fewestSteps = 1.5, 0.5, 8, 200, 200
+	const photoEffort, centredEffort, reachOfSide, mostEpochs, fewestSteps = 1.25, 0.5, 8, 200, 200
 	image := r.Schema.Image
 	net, err := network.New(network.Architecture{Inputs: image.Size(), Image: new(convnet.ShapeOf(image)), Encoder: convnet.Features(image, channels), Classes: r.Classes})
 	if err != nil {

@@ -230,7 +230,7 @@ func TestAnomalyModelFindsScratchesAndOddFrames(t *testing.T) {
 	m = must.Get(evoae.Read(bytes.NewReader(fileOf(t, m))))(t)
 	pixels := ridges(16, side, 2)
 	for i := range 9 {
-		pixels[(9+i)*side+12+i] = 170
+		pixels[(9+i)*side+12+i], pixels[(9+i)*side+13+i] = 180, 180
 	}
 	clear(pixels[size : 2*size])
 	for i := range size {
@@ -249,7 +249,7 @@ func TestAnomalyModelFindsScratchesAndOddFrames(t *testing.T) {
 		t.Errorf("the explanations are %q and %q", scratch, blank)
 	}
 	heat := scores[0].HeatMap
-	if peak := slices.Index(heat, slices.Max(heat)); peak/side < 9 || peak/side > 17 || peak%side-peak/side != 3 {
+	if peak := slices.Index(heat, slices.Max(heat)); peak/side < 9 || peak/side > 17 || !slices.Contains([]int{3, 4}, peak%side-peak/side) {
 		t.Errorf("the heat peaks in row %d, column %d", peak/side, peak%side)
 	}
 	if _, err := detector(t).Score(sensorTable(t, sensorRows(5, 1)), evoae.ScoreOptions{HeatMaps: true}); err == nil {

@@ -2,6 +2,7 @@ package anomaly
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/evoae/evoae/internal/kernel"
@@ -28,20 +29,24 @@ func (b *Batch) HeatMap(row int) []float32 {
 		return heat
 	}
 	if _, local := b.Finding(row); !local {
-		kernel.Clamp(heat, b.Scores[row], b.Scores[row])
+		even := heatOf(float64(b.Scores[row]))
+		kernel.Clamp(heat, even, even)
 	}
 	for i := range d.Checks {
 		c := &d.Checks[i]
 		if p, weight := b.localPart(c); p != nil && surprise(c, b.values, row) > 0 {
 			for pixel, value := range p.places(row) {
 				if weight*value > c.Tail.Scores[0] {
-					heat[pixel] += float32(max(surpriseAt(c, weight*value), 0))
+					heat[pixel] += heatOf(surpriseAt(c, weight*value))
 				}
 			}
 		}
 	}
 	return heat
 }
+
+// heatOf grows slowly, so that a check that knows the very pixels decides the peak within the blur of the windows.
+func heatOf(surprise float64) float32 { return float32(4 * math.Log1p(max(surprise, 0))) }
 
 // Finding names the check that sets an image's score, and says whether it looks at places.
 func (b *Batch) Finding(row int) (name string, local bool) {

@@ -46,8 +46,9 @@ func (p *painter) signed(low, high float64) float32 {
 
 // outline sets cover to a bent line, an ellipse or a rectangle, with a sharp or a soft edge.
 func (p *painter) outline(cover []float32) {
-	across, along, bend := 1.5*math.Pow(6, p.Float64()), 0.0, 0.0
-	if along = across * p.between(1, 1.6); p.IntN(2) == 0 {
+	across, bend := 1.5*math.Pow(6, p.Float64()), 0.0
+	along := across * p.between(1, 1.6)
+	if p.IntN(2) == 0 {
 		across, along, bend = p.between(0.5, 1.6), p.between(4, 20), p.between(-0.03, 0.03)
 	}
 	top, left, edge, cornered := p.between(0, float64(p.Height)), p.between(0, float64(p.Width)), 1e-3, p.IntN(3) == 0

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/gonum"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/evoae/evoae/internal/kernel"
@@ -44,22 +45,27 @@ func leading(ctx context.Context, data *centred, by cut, k int) (eigenpairs, err
 	return iterate(ctx, data.engine, multiply, side, k, data.variance)
 }
 
-// decompose solves the whole eigenproblem, which is slow beyond a few hundred rows.
-func decompose(a mat.Symmetric, k int) (eigenpairs, error) {
-	var eigen mat.EigenSym
-	if !eigen.Factorize(a, true) {
+// decompose solves the whole eigenproblem, which is slow beyond a few hundred rows. It overwrites a.
+func decompose(a *mat.SymDense, k int) (eigenpairs, error) {
+	var lapack gonum.Implementation
+	n, q := a.SymmetricDim(), a.RawSymmetric()
+	d, e, tau, work := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+	lapack.Dsytrd(q.Uplo, n, q.Data, q.Stride, d, e, tau, work, n)
+	lapack.Dorgtr(q.Uplo, n, q.Data, q.Stride, tau, work, n)
+	vectors := kernel.NewMatrix(n, n)
+	for i := range n {
+		for j, v := range q.Data[i*q.Stride:][:n] {
+			vectors.Data[j*n+i] = float32(v)
+		}
+	}
+	if !diagonalise(d, e, vectors) {
 		return eigenpairs{}, errors.New("PCA's eigenvalues did not converge")
 	}
-	var columns mat.Dense
-	eigen.VectorsTo(&columns)
-	ascending := eigen.Values(nil)
-	pairs := eigenpairs{make([]float64, k), kernel.NewMatrix(k, len(ascending))}
+	ascending, pairs := make([]int, n), eigenpairs{make([]float64, k), kernel.NewMatrix(k, n)}
+	floats.ArgsortStable(d, ascending)
 	for i := range k {
-		column := len(ascending) - 1 - i
-		pairs.values[i] = ascending[column]
-		for j := range ascending {
-			pairs.vectors.Row(i)[j] = float32(columns.At(j, column))
-		}
+		pairs.values[i] = d[n-1-i]
+		copy(pairs.vectors.Row(i), vectors.Row(ascending[n-1-i]))
 	}
 	return pairs, nil
 }

@@ -6,6 +6,7 @@ import (
 	"sort"
 	"sync/atomic"
 
+	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
 )
 
@@ -22,7 +23,7 @@ const (
 
 // newTail sorts scores, of which there is at least one.
 func newTail(scores []float32) model.Tail {
-	slices.Sort(scores)
+	kernel.Sort(scores)
 	decay := findDecay(scores)
 	drawIn(scores, decay)
 	return placeKnots(scores, decay, knotSpacing, 1, 0)
@@ -32,7 +33,7 @@ func newTail(scores []float32) model.Tail {
 // would add noise to a score, and passes over the highest few, which then score as fresh ones would.
 func newSmoothTail(values []float32, passed int) model.Tail {
 	const spacing, leastGap = 0.25, 0.02
-	slices.Sort(values)
+	kernel.Sort(values)
 	return placeKnots(values, max(findDecay(values), leastDecay), spacing, min(1+passed, len(values)), leastGap)
 }
 

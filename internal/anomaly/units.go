@@ -2,7 +2,6 @@ package anomaly
 
 import (
 	"math"
-	"slices"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
@@ -36,7 +35,7 @@ func FitUnits(pool *parallel.Pool, schema *feature.Schema, all model.Sample, lim
 	offsets := kernel.NewMatrix(pool.Threads(), rows.Len())
 	pool.Run(width, func(worker, f int) {
 		values := columns.Row(f)
-		slices.Sort(values)
+		kernel.Sort(values)
 		u.Step[f] = leastStep(values)
 		u.Centre[f], u.Unit[f], variances[f] = describeFeature(values, offsets.Row(worker)[:0])
 		if variances[f] == 0 && rows.Len() < all.Len() { // A feature that seldom changes may do so in the other rows.

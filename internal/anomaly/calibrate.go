@@ -83,12 +83,14 @@ func Define(pool *parallel.Pool, schema *feature.Schema, members []model.Member,
 	return s, nil
 }
 
-// WithDetector returns a scorer that adds a detector to what [Define] has made, which it
-// replaces. Calibrate divides the weights of unsupervised parts by their spreads, and sets the tails.
+// WithDetector returns a scorer that adds a detector to a copy of what [Define] has made.
+// Calibrate divides the weights of unsupervised parts by their spreads, and sets the tails.
 func WithDetector(s *Scorer, d *model.Detector) *Scorer {
-	s.model.Calibration.Detector = d
-	priceGaps(s.model, detectorAlarm)
-	return NewScorer(s.runner)
+	draft, c := &model.Model{Schema: s.model.Schema, Members: s.model.Members}, *s.model.Calibration
+	r, _ := model.NewRunner(draft) // Define has checked the members.
+	draft.Calibration, c.Detector, c.Missing = &c, d, slices.Clone(c.Missing)
+	priceGaps(draft, detectorAlarm)
+	return NewScorer(r)
 }
 
 // Calibrate sets the model's calibration. The result does not depend on the pool's size.
@@ -161,7 +163,7 @@ func tailRows(s *Scorer) int {
 func sortedScores(d *model.Detector, values kernel.Matrix) []float32 {
 	scores := make([]float32, values.Cols)
 	combine(scores, d, values)
-	slices.Sort(scores)
+	kernel.Sort(scores)
 	return scores
 }
 

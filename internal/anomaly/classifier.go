@@ -37,7 +37,9 @@ func (c *classifier) compress() kernel.Matrix {
 		copy(inputs.Row(row)[copy(inputs.Row(row), units.Row(row)):], whitened.Row(row))
 	}
 	for i, v := range c.inputs {
-		c.inputs[i] = float32(math.Copysign(math.Sqrt(1+2*math.Abs(float64(v)))-1, float64(v)))
+		sign := math.Float32bits(v) & (1 << 31)
+		size := float32(math.Sqrt(float64(1+2*math.Float32frombits(math.Float32bits(v)^sign)))) - 1
+		c.inputs[i] = math.Float32frombits(math.Float32bits(size) | sign)
 	}
 	return inputs
 }

@@ -1,8 +1,9 @@
 package anomaly
 
 import (
-	"math"
+	"hash/maphash"
 	"slices"
+	"unsafe"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -57,12 +58,9 @@ func FitClusters(engine *kernel.Engine, all Points, chosen []int, shape ClusterS
 
 // distinctRows leaves out the repeats among some rows of x.
 func distinctRows(x kernel.Matrix, rows []int) []int {
-	seen := make(map[random.Key]bool, len(rows))
+	seed, seen := maphash.MakeSeed(), make(map[uint64]bool, len(rows))
 	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool {
-		var hash random.Key
-		for _, v := range x.Row(row) {
-			hash = hash.With(int(math.Float32bits(v)))
-		}
+		hash := maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(&x.Row(row)[0])), 4*x.Cols))
 		repeat := seen[hash]
 		seen[hash] = true
 		return repeat

@@ -176,6 +176,28 @@ func TestTheThresholdComesFromRowsNotTrainedOn(t *testing.T) {
 	}
 }
 
+func TestStandInsThatShareNetworksKeepTheFalseAlarmRate(t *testing.T) {
+	const count, width, known, rate = 1200, 8, 20, 0.05
+	values, _ := waves(count+4000, width, 1)
+	labels := make([]string, count)
+	for row := range known {
+		values[row*width+row%width] += 0.3
+		labels[row] = "bad"
+	}
+	table := must.Get(must.Get(feature.FromMatrix(values[:count*width], width))(t).WithLabels(labels))(t)
+	c := training.Config{Task: "anomaly", Anomalous: "bad", FalseAlarmRate: rate, Threads: 1}
+	m := mustTrain(t, table, c)
+	if share := shareFlagged(t, m, values[count*width:]); share < rate/2 || share > 1.5*rate {
+		t.Errorf("%v of fresh rows are flagged", share)
+	}
+	if alone := mustTrain(t, table.Slice(0, 900), c); 2*m.Training.Gradients > alone.Training.Gradients {
+		t.Errorf("it took %d gradients, and %d on rows too few to share networks", m.Training.Gradients, alone.Training.Gradients)
+	}
+	if c.Threads = 3; !bytes.Equal(fileOf(t, mustTrain(t, table, must.Get(Resolve(table, c))(t))), fileOf(t, m)) {
+		t.Error("the resolved settings on 3 threads give other bytes")
+	}
+}
+
 func TestOtherClassesLeaveNoTrace(t *testing.T) {
 	table, c := labelledWaves(t, 90, 3), quickAnomaly
 	_, labels := waves(90, 3, 1)

@@ -1,7 +1,6 @@
 package detector
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/evoae/evoae/internal/anomaly"
@@ -38,24 +37,37 @@ const (
 	forestPart
 )
 
-// newScorer adds the other parts, and the checks, to a fold's members. all is its rows before thinning.
-func newScorer(run *driver.Run, p plan, f *fold, members []model.Member, all model.Sample) (*anomaly.Scorer, error) {
-	scorer, err := anomaly.Define(run.Pool, p.schema, members, all, &f.units)
-	if err != nil {
-		return nil, err
+// fitDetectors returns what each fold sets beside its members.
+func fitDetectors(run *driver.Run, p plan, folds []*fold) (detectors []*model.Detector) {
+	var fits [][]partFit
+	for i, f := range folds {
+		fits = append(fits, partFits(run, p, f))
+		detectors = append(detectors, &model.Detector{Space: f.space, Parts: make(model.Parts, len(fits[i])), Checks: checks(len(fits[i]))})
 	}
+	parts := len(fits[0])
+	run.Pool.Run(len(folds)*parts, func(_, job int) {
+		fold, part := job/parts, job%parts
+		detectors[fold].Parts[part] = fits[fold][part](kernel.NewEngine(nil, kernel.Float32), part)
+	})
+	return detectors
+}
+
+// A partFit makes the part that has some place in a detector.
+type partFit func(e *kernel.Engine, part int) model.Part
+
+func partFits(run *driver.Run, p plan, f *fold) []partFit {
 	some := model.Sample{Matrix: f.sample.Matrix, Rows: rows.Range(0, f.sample.Len())}.Thinned(clusterRows).Rows
 	// Anomalies among unlabelled rows must get no centres, and can hide in small regions.
 	trusted, gaussians := some, 24
 	if !p.clean {
-		trusted, gaussians = bestRows(run, scorer, f.sample, some), 4
+		trusted, gaussians = bestRows(run, f, some), 4
 	}
-	clusters := func(rows []int, shape anomaly.ClusterShape) func(*kernel.Engine, int) model.Part {
+	clusters := func(rows []int, shape anomaly.ClusterShape) partFit {
 		return func(e *kernel.Engine, part int) model.Part {
 			return anomaly.FitClusters(e, f.points, rows, shape, run.Key.With(clustersStream, part))
 		}
 	}
-	fits := []func(*kernel.Engine, int) model.Part{
+	fits := []partFit{
 		reconstructionPart: func(*kernel.Engine, int) model.Part { return &model.Reconstruction{} },
 		plainClustersPart:  clusters(trusted, anomaly.ClusterShape{Centres: 512}),
 		localClustersPart:  clusters(trusted, anomaly.ClusterShape{Regions: 8, Centres: 512}),
@@ -64,7 +76,7 @@ func newScorer(run *driver.Run, p plan, f *fold, members []model.Member, all mod
 		relationsPart: func(e *kernel.Engine, _ int) model.Part {
 			return anomaly.FitRelations(e, &f.space, f.units, f.points, p.projectRelations)
 		},
-		rangePart: func(*kernel.Engine, int) model.Part { return anomaly.FitRange(p.schema, all) },
+		rangePart: func(*kernel.Engine, int) model.Part { return anomaly.FitRange(p.schema, f.all) },
 	}
 	if f.classifier != nil {
 		fits = append(fits, func(*kernel.Engine, int) model.Part { return f.classifier.part() },
@@ -72,23 +84,28 @@ func newScorer(run *driver.Run, p plan, f *fold, members []model.Member, all mod
 				return anomaly.FitForest(f.points, f.known, run.Key.With(forestStream))
 			})
 	}
-	d := &model.Detector{Space: f.space, Parts: make(model.Parts, len(fits))}
-	run.Pool.Run(len(fits), func(_, i int) { d.Parts[i] = fits[i](kernel.NewEngine(nil, kernel.Float32), i) })
-	d.Checks = checks(len(d.Parts))
-	return anomaly.WithDetector(scorer, d), nil
+	return fits
 }
 
-// bestRows returns the trusted share of some rows of a sample.
-func bestRows(run *driver.Run, scorer *anomaly.Scorer, sample model.Sample, some []int) []int {
-	listed := make([]int, len(some))
-	for i, row := range some {
-		listed[i] = sample.Index(row)
+// bestRows returns the trusted share of some rows of a fold's sample.
+func bestRows(run *driver.Run, f *fold, some []int) []int {
+	unscored := model.Sample{Matrix: f.sample.Matrix, Rows: make([]int, 0, len(some))}
+	for _, i := range some {
+		if row := f.sample.Index(i); f.scores[row] == 0 {
+			unscored.Rows = append(unscored.Rows, row)
+		}
 	}
-	scores, best := anomaly.Scores(run.Pool, scorer, model.Sample{Matrix: sample.Matrix, Rows: listed}), rows.Range(0, len(some))
-	slices.SortStableFunc(best, func(a, b int) int { return cmp.Compare(scores[a], scores[b]) })
-	best = best[:1+int(trustedShare*float64(len(best)-1))]
-	for i, place := range best {
-		best[i] = some[place]
+	for i, score := range anomaly.Scores(run.Pool, f.scorer, unscored) {
+		f.scores[unscored.Rows[i]] = score
+	}
+	ranked := make([]kernel.Ranked, len(some))
+	for place, i := range some {
+		ranked[place] = kernel.Rank(f.scores[f.sample.Index(i)], place)
+	}
+	slices.Sort(ranked)
+	best := make([]int, 1+int(trustedShare*float64(len(some)-1)))
+	for i := range best {
+		best[i] = some[ranked[i].Index()]
 	}
 	return best
 }

@@ -15,27 +15,41 @@ import (
 
 // A fold is the model or a stand-in under training. They differ in their rows alone.
 type fold struct {
-	sample model.Sample
-	units  anomaly.Units
-	space  model.Space
-	points anomaly.Points // of the sample
+	// sample is as many of all its rows as are needed.
+	all, sample model.Sample
+	units       anomaly.Units
+	space       model.Space
+	points      anomaly.Points // of the sample
 	// projected says that the trainers see coordinates, not units.
 	projected  bool
 	known      anomaly.Points
 	trainers   []*descent.Trainer
 	classifier *classifier // nil without known anomalies
+	// scorer is that of the trained members, and scores has what it gave each row of the table so far,
+	// or 0. A stand-in without trainers has the model's.
+	scorer *anomaly.Scorer
+	scores []float32
 }
 
 func newFold(run *driver.Run, p plan, set *rows.Set, division rows.Fold, units anomaly.Units) (f *fold, err error) {
-	f = &fold{sample: set.Sample(division.Trained).Thinned(foldRows(p.schema.Width())), units: units, projected: p.projectMembers}
+	f = &fold{all: set.Sample(division.Trained), units: units, projected: p.projectMembers}
+	f.sample = f.all.Thinned(foldRows(p.schema.Width()))
 	if f.space, err = anomaly.FitSpace(run.Context, run.Pool, units, f.sample, p.rank); err != nil {
 		return nil, err
 	}
 	f.points = anomaly.Locate(run.Pool, &f.space, f.sample)
+	if p.known != nil {
+		f.known = anomaly.Locate(run.Pool, &f.space, set.Sample(p.known).Thinned(foldRows(p.schema.Width())))
+	}
+	return f, nil
+}
+
+// enlist makes the fold's trainers, and adds them to an ensemble.
+func (f *fold) enlist(run *driver.Run, p plan, e *descent.Ensemble) {
 	var source rows.Source = rows.Of(f.points.Units, nil)
 	if p.projectMembers {
 		source = rows.Of(f.points.Coordinates, nil)
-	} else if set.HasGaps() {
+	} else if len(f.sample.Matrix.Gaps) > 0 {
 		source = gappy{source, p.schema, f.sample}
 	}
 	all, central := rows.Range(0, f.sample.Len()), centralRows(f.points.Units)
@@ -48,21 +62,13 @@ func newFold(run *driver.Run, p plan, set *rows.Set, division rows.Fold, units a
 			hidden = hiddenFeatures(p.schema, run.Key, i)
 		}
 		f.trainers = append(f.trainers, recipe.trainer(p.nets[i%len(recipes)], source, list, hidden, run.Key.With(i)))
+		e.Trainers, e.Batches = append(e.Trainers, f.trainers[i]), append(e.Batches, recipe.steps)
 	}
 	if p.known != nil {
-		f.known = anomaly.Locate(run.Pool, &f.space, set.Sample(p.known).Thinned(foldRows(p.schema.Width())))
 		f.classifier = newClassifier(kernel.NewEngine(run.Pool, kernel.Float32), p.classifier, f.points, f.known, run.Key.With(classifierStream))
-	}
-	return f, nil
-}
-
-// enlist adds the fold's trainers to an ensemble.
-func (f *fold) enlist(e *descent.Ensemble) {
-	for i, t := range f.trainers {
-		e.Trainers, e.Batches = append(e.Trainers, t), append(e.Batches, recipes[i%len(recipes)].steps)
-	}
-	for i := 0; f.classifier != nil && i < len(f.classifier.trainers); i++ {
-		e.Trainers, e.Batches = append(e.Trainers, f.classifier.trainers[i]), append(e.Batches, classifierSteps)
+		for _, t := range f.classifier.trainers {
+			e.Trainers, e.Batches = append(e.Trainers, t), append(e.Batches, classifierSteps)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package detector
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/anomaly"
@@ -42,6 +43,8 @@ type plan struct {
 	known     []int
 	anomalous string
 	clean     bool
+	// shareNetworks says that the stand-ins take the model's networks, and fit only their other parts.
+	shareNetworks bool
 
 	// The units come from unitRows, or for a feature that is constant there from measuredRows.
 	unitRows, measuredRows           int
@@ -105,9 +108,18 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 	if p.limit, err = r.Budget(driver.Budget{Generations: generations}).Limit(pace); err != nil {
 		return nil, err
 	}
+	p.shareNetworks = p.known != nil && p.cannotMemorise(hidden)
 	// Each fold has its points, and for each member its parameters, two moments and two copies.
 	foldBytes := 4 * (5*parameters + 3*float64(min(r.Table.Len(), foldRows(width))*width))
 	return p, r.CheckMemory(r.DataBytes()+foldBytes*float64(1+p.split.standIns), int(min(parameters, 1<<30))/p.population)
+}
+
+// cannotMemorise reports whether the networks are too small, and train too briefly, to learn the rows by heart.
+// Beside known anomalies, what they do learn is too small a part of the score to move its threshold.
+func (p plan) cannotMemorise(hidden []int) bool {
+	const leastRows, rowsPerFeature, widest = 1000, 50, 32
+	return p.rank == 0 && len(p.split.order) >= max(leastRows, rowsPerFeature*p.schema.Width()) &&
+		slices.Max(hidden) <= widest && 0 < p.limit.Steps && p.limit.Steps <= generations
 }
 
 func foldRows(width int) int { return min(1<<15, max(512, foldValues/width)) }
@@ -125,28 +137,36 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 		if folds[i], err = newFold(run, p, set, division, units); err != nil {
 			return nil, err
 		}
-		folds[i].enlist(&ensemble)
+		if i == 0 || !p.shareNetworks {
+			folds[i].enlist(run, p, &ensemble)
+		}
 	}
 	filled, stopped := descent.Latest(run, driver.Phase{Name: "population", LossName: "robust mse", Share: 1, Limit: p.limit}, ensemble)
 	if !filled {
 		return nil, stopped
 	}
 	result := &method.Result{Model: model.Model{Anomalous: p.anomalous}, HeldOut: divisions[0].HeldOut}
-	result.Evidence = anomaly.Evidence{Trained: set.Sample(divisions[0].Trained), Source: p.split.source}
 	for i, f := range folds {
+		if f.trainers == nil {
+			f.scorer, f.scores, f.classifier = folds[0].scorer, folds[0].scores, folds[0].classifier
+			continue
+		}
 		members, err := f.members()
 		if err != nil {
 			return nil, err
 		}
-		scorer, err := newScorer(run, p, f, members, set.Sample(divisions[i].Trained))
-		if err != nil {
+		if f.scorer, err = anomaly.Define(run.Pool, p.schema, members, f.all, &units); err != nil {
 			return nil, err
 		}
-		if i == 0 {
-			result.Model.Members, result.Evidence.Scorer = members, scorer
-		} else {
-			result.Evidence.StandIns = append(result.Evidence.StandIns, anomaly.StandIn{Scorer: scorer, Fresh: set.Sample(divisions[i].HeldOut)})
+		if f.scores = kernel.Floats(set.Len()); i == 0 {
+			result.Model.Members = members
 		}
+	}
+	detectors := fitDetectors(run, p, folds)
+	result.Evidence = anomaly.Evidence{Trained: folds[0].all, Source: p.split.source, Scorer: anomaly.WithDetector(folds[0].scorer, detectors[0])}
+	for i := 1; i < len(folds); i++ {
+		standIn := anomaly.StandIn{Scorer: anomaly.WithDetector(folds[i].scorer, detectors[i]), Fresh: set.Sample(divisions[i].HeldOut)}
+		result.Evidence.StandIns = append(result.Evidence.StandIns, standIn)
 	}
 	first := result.Model.Members[0]
 	net, err := network.New(first.Architecture)

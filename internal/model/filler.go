@@ -20,11 +20,15 @@ type Filler struct {
 	Rank  int
 
 	// Closely related columns make the equations too ill-conditioned for float32.
+	// A filler without this basis leaves the gaps' linear estimates as they are.
 	basis []float64
 	// projection is U·Uᵀ for a narrow table, and else nil.
 	projection []float64
+	tolerance  float64
 	refiner    *Refiner
 	predictors []*network.Predictor
+	// fitted is nil in a filler that was loaded.
+	fitted *gaussian
 }
 
 // The equations are solved by conjugate gradients, until the squared residual
@@ -41,7 +45,7 @@ func (f *Filler) vectors(width int) []vector {
 }
 
 func (f *Filler) prepare() {
-	f.basis = make([]float64, len(f.Basis))
+	f.basis, f.tolerance = make([]float64, len(f.Basis)), FillTolerance
 	for i, v := range f.Basis {
 		f.basis[i] = float64(v)
 	}
@@ -57,6 +61,13 @@ func (f *Filler) prepare() {
 	}
 }
 
+// Rough returns a quicker filler, whose estimates are close enough to fit on and to measure.
+func (f *Filler) Rough() *Filler {
+	rough := *f
+	rough.tolerance = 1e-8
+	return &rough
+}
+
 // Standardise sets z from a row.
 func (f *Filler) Standardise(z, row []float32) {
 	kernel.Combine(z, 1, row, -1, f.Centre)
@@ -67,7 +78,7 @@ func (f *Filler) basisOf(feature int) []float64 { return f.basis[feature*f.Rank:
 
 // Fill writes estimates into the gaps of m, which stay listed. A nil Filler does nothing.
 func (f *Filler) Fill(pool *parallel.Pool, schema *feature.Schema, m *feature.Matrix) {
-	const rowsPerJob = 128
+	const rowsPerJob = 64
 	if f == nil || len(m.Gaps) == 0 {
 		return
 	}

@@ -34,6 +34,15 @@ func FitFiller(pool *parallel.Pool, schema *feature.Schema, s Sample) *Filler {
 // FitLinearFiller is FitFiller for any rows. It is stochastic expectation-maximisation: principal components are fitted to
 // the rows, and the gaps are drawn anew from what those say about them, in turns.
 func FitLinearFiller(pool *parallel.Pool, schema *feature.Schema, s Sample) *Filler {
+	return fitFiller(pool, schema, s, nil)
+}
+
+// Refit returns a filler for most of the rows that f was fitted on. It goes on from f, and so takes one round.
+func (f *Filler) Refit(pool *parallel.Pool, schema *feature.Schema, s Sample) *Filler {
+	return fitFiller(pool, schema, s, f.fitted)
+}
+
+func fitFiller(pool *parallel.Pool, schema *feature.Schema, s Sample, start *gaussian) *Filler {
 	width := schema.Width()
 	values := fillerValues
 	if len(s.Matrix.Gaps) == 0 { // It may never be used, so it must not slow training.
@@ -48,23 +57,24 @@ func FitLinearFiller(pool *parallel.Pool, schema *feature.Schema, s Sample) *Fil
 	// Each round shrinks the error by about the share of gaps.
 	share := float64(slices.Max(s.GapCounts(len(schema.Inputs())))) / float64(s.Len()+1)
 	rounds := min(20, int(math.Ceil(math.Log(1e-6)/math.Log(share))))
+	if start != nil && rounds > 0 {
+		start.drawGaps(pool, schema, &rows, random.NewKey(0).With(0))
+		rounds = 0
+	}
 	var before []float64
 	for round := 0; ; round++ {
 		components, err := pca.Fit(context.Background(), pool, z, min(fillerRank, width, z.Rows))
 		if err != nil { // Without components, a gap takes its column's mean.
 			components, round = &pca.PCA{Mean: make([]float32, width), Components: kernel.NewMatrix(1, width), Variances: []float64{0}}, rounds
 		}
-		f, rest := newFiller(components, z.Rows)
+		g := newGaussian(components, z.Rows)
 		if round == rounds || before != nil && settled(before, components.Variances) {
-			kernel.MulAdd(f.Centre, centre, 1, components.Mean, spread)
-			f.Spread = spread
-			return f
+			f := *g.filler
+			kernel.MulAdd(centre, centre, 1, components.Mean, spread)
+			f.Centre, f.Spread, f.fitted = centre, spread, g
+			return &f
 		}
-		// A draw, plus the estimate from how the known cells differ from it, is a draw given those cells.
-		drawn := drawRows(pool, components, rest, z.Rows, random.NewKey(uint64(round)))
-		kernel.Axpy(z.Data, -1, drawn)
-		f.Fill(pool, schema, &rows)
-		kernel.Axpy(z.Data, 1, drawn)
+		g.drawGaps(pool, schema, &rows, random.NewKey(uint64(round)))
 		before = components.Variances
 	}
 }
@@ -79,24 +89,24 @@ func settled(before, after []float64) bool {
 // standardise centres the features on their known values and scales the numbers, with 0 in each gap.
 func standardise(schema *feature.Schema, m *feature.Matrix) (centre, spread []float32) {
 	centre, spread = make([]float32, m.Width), slices.Repeat([]float32{1}, m.Width)
-	known := schema.Known(m)
-	mean := func(of func(x float64) float64, f int) float64 {
-		sum, count := 0.0, 0.0
-		for i := f; i < len(m.Values); i += m.Width {
-			if known == nil || known[i] == 1 {
-				sum, count = sum+of(float64(m.Values[i])), count+1
+	// Distances from a known value keep the digits of a feature with a large mean.
+	known := schema.KnownInto(nil, m)
+	origins, counts, sums, squares := make([]float64, m.Width), make([]float64, m.Width), make([]float64, m.Width), make([]float64, m.Width)
+	for at := 0; at < len(m.Values); at += m.Width {
+		for f, x := range m.Values[at:][:m.Width] {
+			weight := float64(known[at+f])
+			if counts[f] == 0 {
+				origins[f] = weight * float64(x)
 			}
+			distance := weight * (float64(x) - origins[f])
+			counts[f], sums[f], squares[f] = counts[f]+weight, sums[f]+distance, squares[f]+distance*distance
 		}
-		return sum / max(count, 1)
 	}
 	for _, c := range schema.Inputs() {
 		for f := c.Start; f < c.Start+c.Width; f++ {
-			middle := mean(func(x float64) float64 { return x }, f)
-			centre[f] = float32(middle)
-			if c.Kind != feature.Number {
-				continue
-			}
-			if deviation := math.Sqrt(mean(func(x float64) float64 { return (x - middle) * (x - middle) }, f)); deviation > 1e-6*math.Abs(middle)+1e-30 {
+			offset := sums[f] / max(counts[f], 1)
+			middle, deviation := origins[f]+offset, math.Sqrt(squares[f]/max(counts[f], 1)-offset*offset)
+			if centre[f] = float32(middle); c.Kind == feature.Number && deviation > 1e-6*math.Abs(middle)+1e-30 {
 				spread[f] = float32(deviation)
 			}
 		}
@@ -111,9 +121,17 @@ func standardise(schema *feature.Schema, m *feature.Matrix) (centre, spread []fl
 	return centre, spread
 }
 
-// newFiller returns the filler for centred rows, and their variance in each direction that p leaves out.
-func newFiller(p *pca.PCA, rows int) (f *Filler, rest float64) {
-	width, rank := p.Components.Cols, p.Components.Rows
+// A gaussian is the distribution of standardised rows.
+type gaussian struct {
+	*pca.PCA
+	// rest is the variance in each direction that the components leave out.
+	rest float64
+	// filler is for centred rows.
+	filler *Filler
+}
+
+func newGaussian(p *pca.PCA, rows int) *gaussian {
+	width, rank, rest := p.Components.Cols, p.Components.Rows, 0.0
 	if rank < width {
 		rest = max(0, p.TotalVariance-floats.Sum(p.Variances)) / float64(width-rank)
 	}
@@ -126,7 +144,7 @@ func newFiller(p *pca.PCA, rows int) (f *Filler, rest float64) {
 	if rank < width { // A direction that is left out may vary as much as the last one kept.
 		noise = max(noise, p.Variances[rank-1])
 	}
-	f = &Filler{Centre: make([]float32, width), Spread: slices.Repeat([]float32{1}, width), Basis: make([]float32, width*rank), Rank: rank}
+	f := &Filler{Centre: make([]float32, width), Spread: slices.Repeat([]float32{1}, width), Basis: make([]float32, width*rank), Rank: rank}
 	for k, variance := range p.Variances {
 		signal := max(0, variance-rest)
 		weight := float32(math.Sqrt(signal / (signal + noise)))
@@ -135,19 +153,26 @@ func newFiller(p *pca.PCA, rows int) (f *Filler, rest float64) {
 		}
 	}
 	f.prepare()
-	return f, rest
+	return &gaussian{p, rest, f}
 }
 
-// drawRows draws from the normal distribution with the given components, and the variance rest in all other directions.
-func drawRows(pool *parallel.Pool, p *pca.PCA, rest float64, rows int, key random.Key) []float32 {
-	codes, drawn := kernel.NewMatrix(rows, p.Components.Rows), kernel.NewMatrix(rows, p.Components.Cols)
-	kernel.Normal(codes.Data, key.With(0))
-	for i := range codes.Data {
-		codes.Data[i] *= float32(math.Sqrt(max(0, p.Variances[i%codes.Cols]-rest)))
+// drawGaps draws the gaps of m anew. A drawn row, plus the estimate from how the known cells differ from it, is a draw given those cells.
+func (g *gaussian) drawGaps(pool *parallel.Pool, schema *feature.Schema, m *feature.Matrix, key random.Key) {
+	codes, drawn := kernel.NewMatrix(m.Rows, len(g.Variances)), kernel.NewMatrix(m.Rows, m.Width)
+	deviations := make([]float32, codes.Cols)
+	for k, variance := range g.Variances {
+		deviations[k] = float32(math.Sqrt(max(0, variance-g.rest)))
 	}
-	p.Decode(pool, drawn, codes)
-	noise := kernel.Floats(len(drawn.Data))
-	kernel.Normal(noise, key.With(1))
-	kernel.Axpy(drawn.Data, float32(math.Sqrt(rest)), noise)
-	return drawn.Data
+	kernel.Normal(codes.Data, key.With(0))
+	for code := range slices.Chunk(codes.Data, codes.Cols) {
+		kernel.Mul(code, 1, code, deviations)
+	}
+	if g.Decode(pool, drawn, codes); g.rest > 0 {
+		noise := kernel.Floats(len(drawn.Data))
+		kernel.Normal(noise, key.With(1))
+		kernel.Axpy(drawn.Data, float32(math.Sqrt(g.rest)), noise)
+	}
+	kernel.Axpy(m.Values, -1, drawn.Data)
+	g.filler.Rough().Fill(pool, schema, m)
+	kernel.Axpy(m.Values, 1, drawn.Data)
 }

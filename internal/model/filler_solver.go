@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/evoae/evoae/feature"
@@ -10,9 +12,9 @@ import (
 // A solver is the memory to fill one block of rows after another.
 type solver struct {
 	// rows lists those with gaps, and unknown has a 1 for each of their features that is one.
-	rows            [][]float32
-	unknown, inputs []float32
-	corrections     []float32
+	rows                  [][]float32
+	unknown, inputs       []float32
+	z, ranks, corrections []float32
 
 	// The rest is for one row. features lists its unknown ones, and among holds U·Uᵀ among them if the table is narrow.
 	features       []int
@@ -30,7 +32,9 @@ func (s *solver) fill(f *Filler, schema *feature.Schema, m *feature.Matrix, gaps
 				s.features, s.unknown[len(s.unknown)-m.Width+c.Start+j] = append(s.features, c.Start+j), 1
 			}
 		}
-		s.solve(f, m.Row(int(row)))
+		if f.basis != nil {
+			s.solve(f, m.Row(int(row)))
+		}
 	}
 	if len(s.rows) > 0 && f.refiner != nil {
 		s.refine(f)
@@ -52,7 +56,7 @@ func (s *solver) solve(f *Filler, row []float32) {
 	s.start(f, residual, z, code)
 	copy(direction, residual)
 	size := floats.Dot(residual, residual)
-	for step, goal := 0, FillTolerance*size; step < FillSteps && size > goal; step++ {
+	for step, goal := 0, f.tolerance*size; step < FillSteps && size > goal; step++ {
 		s.project(f, product, direction, code)
 		curvature := 0.0
 		for j, d := range direction {
@@ -117,11 +121,13 @@ func (s *solver) expand(f *Filler, dst, code []float64) {
 func (s *solver) refine(f *Filler) {
 	width := len(f.Centre)
 	inputs := kernel.Reshape(&s.inputs, len(s.rows), InputsPerFeature*width)
+	z, ranks := kernel.Reshape(&s.z, len(s.rows), width), kernel.Reshape(&s.ranks, len(s.rows), width)
 	for i, row := range s.rows {
-		unknown := s.unknown[i*width:][:width]
-		z := inputs.Row(i)[:width]
-		f.Standardise(z, row)
-		f.refiner.Inputs(inputs.Row(i), row, z, unknown)
+		f.Standardise(z.Row(i), row)
+		f.refiner.Ranks(ranks.Row(i), row)
+	}
+	RefinerInputs(inputs, z.Data, s.unknown, ranks.Data)
+	for unknown := range slices.Chunk(s.unknown, width) {
 		kernel.Mul(unknown, 1, unknown, f.Spread)
 	}
 	for _, predictor := range f.predictors {

@@ -77,15 +77,15 @@ func TestFillerLearnsFromRowsWithGaps(t *testing.T) {
 		if !reflect.DeepEqual(f, FitFiller(nil, schema, Sample{Matrix: m})) {
 			t.Errorf("%s: the filler depends on the threads", name)
 		}
-		f.Fill(pool, schema, m)
-		sum := 0.0
-		for i, x := range m.Values {
-			sum += math.Pow(float64(x-truth.Values[i]), 2)
-		}
-		if rmse := math.Sqrt(sum / float64(len(m.Gaps))); !(rmse < c.most) {
-			t.Errorf("%s: the gaps are off by %.3g standard deviations", name, rmse)
-		} else {
-			t.Log(name, rmse)
+		for kind, f := range map[string]*Filler{"fitted": f, "refitted": f.Refit(pool, schema, Sample{Matrix: m}.Thinned(c.rows*9/10)).Rough()} {
+			f.Fill(pool, schema, m)
+			sum := 0.0
+			for i, x := range m.Values {
+				sum += math.Pow(float64(x-truth.Values[i]), 2)
+			}
+			if rmse := math.Sqrt(sum / float64(len(m.Gaps))); !(rmse < c.most) {
+				t.Errorf("%s, %s: the gaps are off by %.3g standard deviations", name, kind, rmse)
+			}
 		}
 	}
 }

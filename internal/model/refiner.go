@@ -11,7 +11,7 @@ import (
 func init() { extensionKinds.register(&Refiner{}) }
 
 // A Refiner corrects the linear estimates of a model's Filler by the mean output of
-// some masked autoencoders. Each reads [Refiner.Inputs], and answers in units of Spread.
+// some masked autoencoders. Each reads [RefinerInputs], and answers in units of Spread.
 type Refiner struct {
 	Architecture network.Architecture `json:"architecture"`
 	// Parameters has a row of Size values for each of the Members.
@@ -56,22 +56,26 @@ const (
 	Stretches = 16
 )
 
-// Inputs writes the networks' inputs for a row, and its standardised values z with linear estimates where unknown is 1.
-// Ranks let a network tell apart the many small values of a skewed column.
-func (r *Refiner) Inputs(dst, row, z, unknown []float32) {
-	width := len(row)
-	values, gaps, ranks := dst[:width], dst[width:2*width], dst[2*width:3*width]
-	copy(values, z)
+// Ranks writes those of a row's values. They let a network tell apart the many small values of a skewed column.
+func (r *Refiner) Ranks(dst, row []float32) {
 	for i, x := range row { // It finds the quarter, and then the stretch.
 		quantiles := (*[Stretches + 1]float32)(r.Quantiles[i*(Stretches+1):])
 		j := 4 * (kernel.OneIf(x >= quantiles[4]) + kernel.OneIf(x >= quantiles[8]) + kernel.OneIf(x >= quantiles[12])) & 12
 		j = (j + kernel.OneIf(x >= quantiles[j+1]) + kernel.OneIf(x >= quantiles[j+2]) + kernel.OneIf(x >= quantiles[j+3])) & 15
-		ranks[i] = (float32(j-Stretches/2) + (x-quantiles[j])/(quantiles[j+1]-quantiles[j])) * (2.0 * RankReach / Stretches)
+		dst[i] = (float32(j-Stretches/2) + (x-quantiles[j])/(quantiles[j+1]-quantiles[j])) * (2.0 * RankReach / Stretches)
 	}
-	kernel.Clamp(ranks, -RankReach, RankReach)
+	kernel.Clamp(dst, -RankReach, RankReach)
+}
+
+// RefinerInputs writes the networks' inputs for some rows. z has their standardised values, with
+// linear estimates where unknown is 1. It clears those cells' ranks.
+func RefinerInputs(dst kernel.Matrix, z, unknown, ranks []float32) {
 	kernel.MulAdd(ranks, ranks, -1, ranks, unknown)
-	copy(gaps, unknown)
-	kernel.Clamp(values, -LargestInput, LargestInput)
+	width := dst.Cols / InputsPerFeature
+	for i, values := range [InputsPerFeature][]float32{z, unknown, ranks} {
+		kernel.Copy(dst.ColRange(i*width, (i+1)*width), kernel.View(values, dst.Rows, width))
+	}
+	kernel.Clamp(dst.Data, -LargestInput, LargestInput)
 }
 
 // Refined returns a filler that also applies r, unless that is nil.
@@ -85,4 +89,9 @@ func (f *Filler) Refined(r *Refiner) *Filler {
 		refined.predictors = append(refined.predictors, network.NewPredictor(net, parameters))
 	}
 	return &refined
+}
+
+// Corrector returns a filler that only applies r, to gaps that hold f's linear estimates already.
+func (f *Filler) Corrector(r *Refiner) *Filler {
+	return (&Filler{Centre: f.Centre, Spread: f.Spread}).Refined(r)
 }

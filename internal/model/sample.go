@@ -1,7 +1,7 @@
 package model
 
 import (
-	"sort"
+	"slices"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/cells"
@@ -61,13 +61,18 @@ func GapsOf(gaps []feature.Gap, row int) []feature.Gap {
 
 // firstGap returns the place of the first gap in a row or after it.
 func firstGap(gaps []feature.Gap, row int) int {
-	return sort.Search(len(gaps), func(i int) bool { return int(gaps[i].Row) >= row })
+	first := 0
+	for size := len(gaps); size > 0; size /= 2 { // sort.Search would guess wrong at half of its steps.
+		first += (size - size/2) * kernel.OneIf(int(gaps[first+size/2].Row) < row)
+	}
+	return first
 }
 
 // Gather fills dst, whose memory it reuses, with the sample's rows from first up to end.
 func (s Sample) Gather(dst *feature.Matrix, first, end int) {
 	dst.Rows, dst.Width, dst.Gaps = end-first, s.Matrix.Width, dst.Gaps[:0]
 	kernel.Resize(&dst.Values, dst.Rows*dst.Width)
+	dst.Gaps = slices.Grow(dst.Gaps, len(s.Matrix.Gaps)*dst.Rows/max(s.Matrix.Rows, 1)*9/8)
 	for i := range dst.Rows {
 		copy(dst.Row(i), s.Row(first+i))
 		for _, gap := range GapsOf(s.Matrix.Gaps, s.Index(first+i)) {

@@ -79,7 +79,7 @@ func resolve(r *method.Request) (_ method.Plan, err error) {
 	}
 	r.Note("training masked autoencoders to fill gaps: %d of %d parameters each, with %s of up to %d units",
 		p.population, p.net.Size, cells.Counted(len(hidden), "layer"), slices.Max(hidden))
-	return p, r.CheckMemory(float64(p.population)*descent.Bytes(p.net, p.batch), p.population*p.net.Size)
+	return p, r.CheckMemory(8*float64(count*width)+float64(p.population)*descent.Bytes(p.net, p.batch), p.population*p.net.Size)
 }
 
 // Up to smallTable rows get the narrowest networks and the least work.
@@ -122,7 +122,7 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 		Architecture: p.net.Architecture, Members: p.population, Size: p.net.Size, Parameters: kernel.Floats(p.population * p.net.Size),
 		Quantiles: quantiles(p.schema, filler.Spread, data.Rows.Sample(nil)),
 	}
-	folds := p.folds(run, data)
+	folds, source := p.folds(run, data), newMasked(run.Pool, data.Rows, p.schema, filler, refiner)
 	trainers := make([]*descent.Trainer, p.population)
 	for i := range trainers {
 		key, params := run.Key.With(i), refiner.Parameters[i*p.net.Size:][:p.net.Size:p.net.Size]
@@ -130,7 +130,7 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 		scaleOutput(p.net, params, 0)
 		trainers[i] = &descent.Trainer{
 			Net: p.net, Params: params, Key: key, Rate: p.rate, Decay: p.decay, Objective: network.Objective{Loss: network.MSE, Scale: 1},
-			Source: masked{data.Rows, p.schema, filler, jacobi(filler), refiner}, Sampler: descent.Epochs(key, p.batch, folds[i].Trained),
+			Source: source, Sampler: descent.Epochs(key, p.batch, folds[i].Trained),
 			Estimator: descent.Backpropagation{Adjust: huber},
 		}
 	}
@@ -143,7 +143,7 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	hidden := p.hideCells(run, data, folds, refiner)
+	hidden := p.hideCells(run, data, folds, filler, refiner)
 	strength := hidden.strength()
 	for _, t := range trainers {
 		scaleOutput(p.net, t.Params, strength)

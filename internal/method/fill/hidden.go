@@ -23,12 +23,12 @@ type hiddenCells struct {
 }
 
 // hideCells measures each network on its own fold, or all together on the validation rows.
-func (p plan) hideCells(run *driver.Run, data *method.Data, folds []rows.Fold, refiner *model.Refiner) *hiddenCells {
+func (p plan) hideCells(run *driver.Run, data *method.Data, folds []rows.Fold, filler *model.Filler, refiner *model.Refiner) *hiddenCells {
 	var heldOut []int
 	for _, fold := range folds {
 		heldOut = append(heldOut, fold.HeldOut...)
 	}
-	h := &hiddenCells{filler: model.FitLinearFiller(run.Pool, p.schema, data.Rows.Sample(rows.AllBut(data.Rows.Len(), heldOut)))}
+	h := &hiddenCells{filler: filler.Refit(run.Pool, p.schema, data.Rows.Sample(rows.AllBut(data.Rows.Len(), heldOut))).Rough()}
 	if data.Validation != nil {
 		h.add(run, p.schema, data.Validation.Sample(nil).Thinned(measuredRows), refiner)
 	}
@@ -47,39 +47,35 @@ const measuredRows = 2000
 // add hides each cell of a sample once, with a fifth of the others.
 func (h *hiddenCells) add(run *driver.Run, schema *feature.Schema, sample model.Sample, refiner *model.Refiner) {
 	const rounds, hidingStream = 5, -3
-	var truth, work feature.Matrix
+	var truth feature.Matrix
 	sample.Gather(&truth, 0, sample.Len())
-	known := schema.Known(&truth)
-	if known == nil {
-		known = slices.Repeat([]float32{1}, len(truth.Values))
+	known, stream := schema.KnownInto(nil, &truth), run.Key.With(hidingStream).Stream()
+	turns := make([]uint8, truth.Rows*len(schema.Inputs()))
+	for i := range turns {
+		turns[i] = uint8(stream.IntN(rounds))
 	}
-	estimate := func(filler *model.Filler) []float32 {
-		estimates := slices.Clone(truth.Values)
-		for round := range rounds {
-			sample.Gather(&work, 0, sample.Len())
-			stream, gaps := run.Key.With(hidingStream).Stream(), []feature.Gap{}
-			work.Gaps = work.Gaps[:0]
-			for row := range work.Rows {
-				for input := range schema.Inputs() {
-					gap := feature.Gap{Row: int32(row), Input: int32(input)}
-					hidden := stream.IntN(rounds) == round
-					if hidden {
-						gaps = append(gaps, gap)
-					}
-					if hidden || schema.Features(known, gap)[0] == 0 {
-						work.Gaps = append(work.Gaps, gap)
-					}
-				}
+	linear, refined, corrector := slices.Clone(truth.Values), slices.Clone(truth.Values), h.filler.Corrector(refiner)
+	work, gaps := feature.Matrix{Rows: truth.Rows, Width: truth.Width}, make([]feature.Gap, len(turns))
+	for round := range uint8(rounds) {
+		count, inputs := 0, schema.Inputs()
+		for row := range truth.Rows {
+			for input, turn := range turns[row*len(inputs):][:len(inputs)] {
+				gaps[count] = feature.Gap{Row: int32(row), Input: int32(input)}
+				count += kernel.OneIf(turn == round) | kernel.OneIf(known[row*truth.Width+inputs[input].Start] == 0)
 			}
+		}
+		work.Values, work.Gaps = append(work.Values[:0], truth.Values...), gaps[:count]
+		estimate := func(filler *model.Filler, estimates []float32) {
 			filler.Fill(run.Pool, schema, &work)
-			for _, gap := range gaps {
+			for _, gap := range work.Gaps { // A true gap's estimate counts in nothing.
 				copy(schema.Features(estimates, gap), schema.Features(work.Values, gap))
 			}
 		}
-		return estimates
+		estimate(h.filler, linear)
+		estimate(corrector, refined)
 	}
 	h.known, h.truth = append(h.known, known...), append(h.truth, truth.Values...)
-	h.linear, h.refined = append(h.linear, estimate(h.filler)...), append(h.refined, estimate(h.filler.Refined(refiner))...)
+	h.linear, h.refined = append(h.linear, linear...), append(h.refined, refined...)
 }
 
 // strength returns the share of the networks' corrections to keep. It follows the

@@ -2,12 +2,12 @@ package fill
 
 import (
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/evoae/evoae/feature"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/parallel"
 	"github.com/evoae/evoae/internal/random"
 	"github.com/evoae/evoae/internal/rows"
 )
@@ -20,22 +20,42 @@ const (
 	visibleWeight = 0.5
 	// farthest bounds a value, in standard deviations.
 	farthest = 100
+	// noRank stands for the rank of a gap.
+	noRank = model.RankReach + 2
 )
 
 // masked is a source that hides cells anew in every batch. Its input is the
 // rows with linear estimates in all gaps, and its target what those estimates miss by.
 type masked struct {
+	// Source has the standardised rows. Those and their ranks are the same in every batch.
 	rows.Source
-	schema  *feature.Schema
-	filler  *model.Filler
-	jacobi  []float32
-	refiner *model.Refiner
+	ranks     kernel.Matrix
+	schema    *feature.Schema
+	equations equations
+}
+
+func newMasked(pool *parallel.Pool, set *rows.Set, schema *feature.Schema, filler *model.Filler, refiner *model.Refiner) masked {
+	z, ranks := kernel.NewMatrix(set.Len(), set.Width()), kernel.NewMatrix(set.Len(), set.Width())
+	rows.EachBlock(pool, set, func(_ int, b *rows.Batch, first int) {
+		for i := range b.Target.Rows {
+			filler.Standardise(z.Row(first+i), b.Target.Row(i))
+			refiner.Ranks(ranks.Row(first+i), b.Target.Row(i))
+		}
+		for i, known := range b.Known {
+			if known == 0 {
+				ranks.Data[first*ranks.Cols+i] = noRank
+			}
+		}
+	})
+	// One row far out would set the steps and the tolerance for all.
+	kernel.Clamp(z.Data, -farthest, farthest)
+	return masked{rows.Of(z, nil), ranks, schema, newEquations(filler)}
 }
 
 // A room is the memory for masking a batch.
 type room struct {
 	solver
-	shares, visible, unknown, estimated, missed []float32
+	shares, visible, unknown, estimated, ranks []float32
 }
 
 var rooms = sync.Pool{New: func() any { return &room{solver: solver{engine: kernel.NewEngine(nil, kernel.Float32)}} }}
@@ -45,30 +65,24 @@ func (m masked) Gather(dst *rows.Batch, list []int, draw rows.Draw) {
 	m.Source.Gather(dst, list, draw)
 	r := rooms.Get().(*room)
 	defer rooms.Put(r)
-	count, width, f := len(list), dst.Target.Cols, m.filler
-	if len(dst.Known) == 0 {
-		kernel.Clamp(kernel.Resize(&dst.Known, count*width), 1, 1)
+	count, width := len(list), dst.Target.Cols
+	ranks, unknown, estimated := kernel.Reshape(&r.ranks, count, width), kernel.Reshape(&r.unknown, count, width), kernel.Reshape(&r.estimated, count, width)
+	for i, row := range list {
+		copy(ranks.Row(i), m.ranks.Row(row))
 	}
-	unknown, estimated := kernel.Reshape(&r.unknown, count, width), kernel.Reshape(&r.estimated, count, width)
+	ones, known := estimated.Data, kernel.Resize(&dst.Known, count*width)
+	kernel.Clamp(ones, 1, 1)
+	kernel.Combine(known, noRank-1, ones, -1, ranks.Data)
+	kernel.Step.Apply(known, known)
 	kernel.Copy(unknown, m.drawVisible(r, count, draw.Key).T())
-	kernel.Mul(unknown.Data, 1, unknown.Data, dst.Known)
-	kernel.Axpy(dst.Known, visibleWeight-1, unknown.Data)
-	kernel.Clamp(estimated.Data, 1, 1)
-	kernel.Combine(unknown.Data, -1, unknown.Data, 1, estimated.Data)
+	kernel.Mul(unknown.Data, 1, unknown.Data, known)
+	kernel.Axpy(known, visibleWeight-1, unknown.Data)
+	kernel.Combine(unknown.Data, -1, unknown.Data, 1, ones)
 
-	for i := range count {
-		f.Standardise(estimated.Row(i), dst.Target.Row(i))
-	}
-	// One row far out would set the steps and the tolerance for all.
-	kernel.Clamp(estimated.Data, -farthest, farthest)
-	missed := kernel.Resize(&r.missed, len(estimated.Data))
-	copy(missed, estimated.Data)
-	r.estimate(f, m.jacobi, estimated, unknown)
-	input := dst.SeparateInput(model.InputsPerFeature * width)
-	for i := range count {
-		m.refiner.Inputs(input.Row(i), dst.Target.Row(i), estimated.Row(i), unknown.Row(i))
-	}
-	kernel.Combine(dst.Target.Data, 1, missed, -1, estimated.Data)
+	copy(estimated.Data, dst.Target.Data)
+	r.estimate(&m.equations, estimated, unknown)
+	model.RefinerInputs(dst.SeparateInput(model.InputsPerFeature*width), estimated.Data, unknown.Data, ranks.Data)
+	kernel.Axpy(dst.Target.Data, -1, estimated.Data)
 }
 
 // drawVisible returns a row for each feature, with 1 for the batch's rows that may show it and 0 for those that hide it.
@@ -105,7 +119,7 @@ func quantiles(schema *feature.Schema, spread []float32, sample model.Sample) []
 				values = append(values, m.Values[i])
 			}
 		}
-		if slices.Sort(values); len(values) == 0 {
+		if kernel.Sort(values); len(values) == 0 {
 			values = append(values, 0)
 		}
 		least := values[0]

@@ -15,8 +15,8 @@ import (
 
 func TestRoughEstimatesAreNearTheExactOnes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		const count = 150
-		width, random := rapid.IntRange(2, 70).Draw(t, "width"), rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		const count = 250
+		width, random := rapid.IntRange(2, 110).Draw(t, "width"), rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		values, unknown := make([]float32, count*width), kernel.NewMatrix(count, width)
 		for i := 0; i < len(values); i += width {
 			cause := random.NormFloat64()
@@ -38,7 +38,7 @@ func TestRoughEstimatesAreNearTheExactOnes(t *testing.T) {
 			}
 		}
 		standardise(rough)
-		s.estimate(filler, jacobi(filler), rough, unknown)
+		s.estimate(new(newEquations(filler)), rough, unknown)
 		filler.Fill(nil, schema, m)
 		standardise(kernel.View(values, count, width))
 		kernel.Axpy(rough.Data, -1, values)

@@ -118,7 +118,7 @@ type quantiser struct {
 
 // loss returns the mean squared error of what the bytes of some rows decode to. Gaps do not count.
 func (q *quantiser) loss(run *driver.Run, source rows.Source, effort int) float64 {
-	const blockRows, blockValues = 128, 1 << 19
+	const blockRows, blockValues = 32, 1 << 19
 	var batch rows.Batch
 	source.Gather(&batch, rows.Range(0, source.Len()), rows.Draw{})
 	x := batch.Target

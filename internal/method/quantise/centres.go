@@ -1,9 +1,8 @@
 package quantise
 
 import (
+	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/kmeans"
@@ -39,7 +38,8 @@ func fitBooks(pool *parallel.Pool, books network.Books, x kernel.Matrix, channel
 		fitted[kind] = book.Centres.Data
 		samples := windows(x.ColRange(kind[0], x.Cols), book.Values, channels, most)
 		f.rows = augment(samples, max(samples.Rows, fewest), book.Bytes, key.With(i))
-		f.nearest = make([]int32, f.rows.Rows)
+		f.columns = kernel.NewMatrix(f.rows.Cols, f.rows.Rows).T()
+		f.least, f.nearest = kernel.Floats(f.rows.Rows), kernel.Floats(f.rows.Rows)
 		for stage := range book.Bytes {
 			centres := book.Stage(stage)
 			f.cluster(centres, key.With(i, stage+1))
@@ -93,8 +93,10 @@ func augment(x kernel.Matrix, count, bytes int, key random.Key) kernel.Matrix {
 type fitter struct {
 	pool      *parallel.Pool
 	searchers []kmeans.Searcher
-	rows      kernel.Matrix
-	nearest   []int32
+	// columns is a column-major copy of the rows, which is quicker to search.
+	rows, columns kernel.Matrix
+	// These are what [kmeans.Searcher.Search] has found.
+	least, nearest []float32
 }
 
 // assign finds each row's nearest centre.
@@ -102,7 +104,7 @@ func (f *fitter) assign(centres kernel.Matrix) {
 	book := kmeans.NewCodebook(centres)
 	f.pool.Run(rows.Blocks(f.rows.Rows), func(worker, block int) {
 		lo, hi := rows.Block(f.rows.Rows, block)
-		f.searchers[worker].Nearest(f.nearest[lo:hi], f.rows.RowRange(lo, hi), book)
+		f.searchers[worker].Search(f.least[lo:hi], f.nearest[lo:hi], f.columns.RowRange(lo, hi), book)
 	})
 }
 
@@ -116,6 +118,7 @@ func (f *fitter) cluster(centres kernel.Matrix, key random.Key) {
 	for i := range f.rows.Rows {
 		kernel.Axpy(mean, 1/float32(f.rows.Rows), f.rows.Row(i))
 	}
+	kernel.Copy(f.columns, f.rows)
 	f.seed(centres, mean, key)
 	for round := range rounds {
 		f.assign(centres)
@@ -123,7 +126,7 @@ func (f *fitter) cluster(centres kernel.Matrix, key random.Key) {
 		var counts [network.Centres]float32
 		for row, centre := range f.nearest {
 			kernel.Axpy(centres.Row(int(centre)), 1, f.rows.Row(row))
-			counts[centre]++
+			counts[int(centre)]++
 		}
 		for i, count := range counts {
 			var extra float32
@@ -140,20 +143,25 @@ func (f *fitter) cluster(centres kernel.Matrix, key random.Key) {
 // far, as k-means++ does, but several at a time.
 func (f *fitter) seed(centres kernel.Matrix, mean []float32, key random.Key) {
 	const atOnce = 32
-	distances, sums, stream := make([]float64, f.rows.Rows), make([]float64, f.rows.Rows), key.Stream()
-	for i := range distances {
-		distances[i] = kernel.MSE.Sum(kernel.Linear, f.rows.Row(i), mean)
+	count, stream := f.rows.Rows, key.Stream()
+	distances, sums := slices.Repeat([]float32{math.MaxFloat32}, count), make([]float64, count)
+	squares, zeros := kernel.Floats(count), kernel.Floats(count)
+	for feature := range f.rows.Cols {
+		kernel.MulAdd(squares, squares, 1, f.columns.T().Row(feature), f.columns.T().Row(feature))
 	}
-	for first := 0; first < centres.Rows; first += atOnce {
-		floats.CumSum(sums, distances)
-		drawn := centres.RowRange(first, first+atOnce)
+	for first, drawn := 0, kernel.View(mean, 1, len(mean)); first < centres.Rows; first += atOnce {
+		f.assign(drawn)
+		kernel.Axpy(f.least, 1, squares)
+		kernel.Bound(distances, f.least, zeros, distances)
+		sum := 0.0
+		for i, distance := range distances {
+			sum += float64(distance)
+			sums[i] = sum
+		}
+		drawn = centres.RowRange(first, first+atOnce)
 		for i := range drawn.Rows {
 			row, _ := slices.BinarySearch(sums, stream.Float64()*sums[len(sums)-1])
 			copy(drawn.Row(i), f.rows.Row(min(row, len(sums)-1)))
-		}
-		f.assign(drawn)
-		for i, centre := range f.nearest {
-			distances[i] = min(distances[i], kernel.MSE.Sum(kernel.Linear, f.rows.Row(i), drawn.Row(int(centre))))
 		}
 	}
 }

@@ -135,7 +135,11 @@ func (p plan) Fit(run *driver.Run, data *method.Data) (*method.Result, error) {
 			return nil, err
 		}
 	}
-	result.Model.Members, result.Loss = []model.Member{best.Member}, best.loss(run, sample(data.Rows, rows.Range(0, data.Rows.Len()), p.measured), best.codebooks.Effort)
+	some := sample(data.Rows, rows.Range(0, data.Rows.Len()), p.measured)
+	if some.Len() < data.Rows.Len() { // Then the training error is an estimate in any case, and each row takes a search.
+		some = sample(data.Rows, some.list, kernel.CeilDiv(p.measured, 4))
+	}
+	result.Model.Members, result.Loss = []model.Member{best.Member}, best.loss(run, some, best.codebooks.Effort)
 	run.Note("a row takes %d bytes instead of %d, which is %.4g to 1; the model's parameters take %d kB",
 		p.bytes, p.rowBytes, float64(p.rowBytes)/float64(p.bytes), kernel.CeilDiv(4*best.net.Size, 1000))
 	return result, cmp.Or(stopped, run.Context.Err())

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -13,6 +14,7 @@ import (
 	"github.com/evoae/evoae/internal/anomaly/series"
 	"github.com/evoae/evoae/internal/kernel"
 	"github.com/evoae/evoae/internal/model"
+	"github.com/evoae/evoae/internal/parallel"
 )
 
 const shortestWindow = 4
@@ -86,8 +88,7 @@ func (t *trainer) findPeriod(s *model.Series, longest int) int {
 	const mostRows, distinct, nearlyBest = 1 << 15, 0.7, 0.9
 	run := slices.MaxFunc(t.order.all, func(a, b []int) int { return len(a) - len(b) })
 	run = run[:min(len(run), mostRows)]
-	correlation := autocorrelation(t.watch(s, [][]int{run}, model.Level{Rows: 1}))
-	correlation = correlation[:min(longest+1, len(run)/3)]
+	correlation := autocorrelation(t.run.Pool, t.watch(s, [][]int{run}, model.Level{Rows: 1}), min(longest+1, len(run)/3))
 	// Short lags correlate because the signal is smooth.
 	first := slices.IndexFunc(correlation, func(r float64) bool { return r < 0 })
 	if first < 0 || floats.Max(correlation[first:]) < distinct {
@@ -102,24 +103,34 @@ func (t *trainer) findPeriod(s *model.Series, longest int) int {
 	return 0
 }
 
-// autocorrelation returns, for each lag, the correlation of columns of one length with themselves.
-func autocorrelation(columns [][]float32) []float64 {
+// autocorrelation returns, for the first lags, the correlation of columns of one length with themselves.
+func autocorrelation(pool *parallel.Pool, columns [][]float32, lags int) []float64 {
+	const columnsPerJob = 8
 	rows, size := len(columns[0]), 2
-	for size < 2*rows {
+	for size < rows+lags {
 		size *= 2
 	}
-	fft, padded, power := fourier.NewFFT(size), make([]float64, size), make([]complex128, size/2+1)
-	for _, column := range columns {
-		copy(padded, widen(column))
-		floats.AddConst(-stat.Mean(padded[:rows], nil), padded[:rows])
-		for i, c := range fft.Coefficients(nil, padded) {
-			power[i] += c * cmplx.Conj(c)
+	powers := make([][]complex128, kernel.CeilDiv(len(columns), columnsPerJob))
+	pool.Run(len(powers), func(_, job int) {
+		fft, padded, spectrum, power := fourier.NewFFT(size), make([]float64, size), make([]complex128, size/2+1), make([]complex128, size/2+1)
+		for _, column := range columns[job*columnsPerJob : min((job+1)*columnsPerJob, len(columns))] {
+			for i, v := range column {
+				padded[i] = float64(v)
+			}
+			floats.AddConst(-stat.Mean(padded[:rows], nil), padded[:rows])
+			for i, c := range fft.Coefficients(spectrum, padded) {
+				power[i] += c * cmplx.Conj(c)
+			}
 		}
+		powers[job] = power
+	})
+	for _, power := range powers[1:] {
+		cmplxs.Add(powers[0], power)
 	}
-	sums := fft.Sequence(nil, power)[:rows]
+	sums := fourier.NewFFT(size).Sequence(nil, powers[0])
 	variance := max(sums[0]/float64(rows), 1e-30)
-	for lag := range sums {
+	for lag := range lags {
 		sums[lag] /= variance * float64(rows-lag)
 	}
-	return sums
+	return sums[:lags]
 }

@@ -53,18 +53,18 @@ func useSections(root *cobra.Command) {
 func flagSections(cmd *cobra.Command) string {
 	width := max(narrowestHelp, terminal.Width(cmd.OutOrStdout()))
 	var parts []string
-	var named string
+	var named strings.Builder
 	for _, section := range slices.Concat(commonSections, rareSections) {
 		switch flags := flagsOf(cmd, section); {
 		case !flags.HasAvailableFlags():
 		case cmd.Flags().Changed("help") && slices.Contains(rareSections, section):
-			named += flagNames(section, flags, width)
+			named.WriteString(flagNames(section, flags, width))
 		default:
 			parts = append(parts, fmt.Sprintf("%s:\n%s", section, flags.FlagUsagesWrapped(width)))
 		}
 	}
-	if named != "" {
-		parts = append(parts, fmt.Sprintf("More flags, which \"%s help %s\" explains:\n%s", cmd.Root().Name(), cmd.Name(), named))
+	if named.Len() > 0 {
+		parts = append(parts, fmt.Sprintf("More flags, which \"%s help %s\" explains:\n%s", cmd.Root().Name(), cmd.Name(), &named))
 	}
 	return strings.TrimRight(strings.Join(parts, "\n"), "\n")
 }

@@ -76,7 +76,7 @@ func TestREADME(t *testing.T) {
 }
 
 func TestEachJobsPageStartsWithCommandsThatRun(t *testing.T) {
-	for _, job := range strings.Fields("compress classify anomaly series fill bytes similar images methods node-es onnx") {
+	for job := range strings.FieldsSeq("compress classify anomaly series fill bytes similar images methods node-es onnx") {
 		t.Run(job, func(t *testing.T) {
 			first := fencedBlock.FindStringSubmatch(readPage(t, "docs/"+job+".md"))
 			if !strings.Contains(newManualFolder(t).runBlock(first[2]), "saved ") {

@@ -146,12 +146,24 @@ func (s *Scorer) gather(b *block, rows *feature.Matrix, keys []Key, first int) {
 		novel := g.Push(rows.Row(first+index), model.GapsOf(rows.Gaps, first+index), key.Local)
 		b.results = append(b.results, Result{Seen: g.Len(), group: g, block: b, index: index, novel: novel})
 		for i := range b.residuals {
-			g.Window(b.residuals[i].Row(index), &s.series.Autoencoders[i])
+			b.setWindow(b.residuals[i], index, &s.series.Autoencoders[i])
 		}
 		for i := range b.watched {
 			g.Watch(b.watched[i].Row(index), &s.series.Levels[i])
 		}
 	}
+}
+
+// setWindow writes that of the latest row of a track, which is at an index of the block.
+func (b *block) setWindow(windows kernel.Matrix, index int, a *model.WindowAutoencoder) {
+	r, window := &b.results[index], windows.Row(index)
+	// All steps but the newest are those of the window a step ago, if the block has that.
+	if ago := index - a.Span; !a.Centred && ago >= 0 && b.results[ago].group == r.group && b.results[ago].Seen == r.Seen-a.Span {
+		width := len(window) / a.Steps
+		copy(window[width:], windows.Row(ago))
+		window = window[:width]
+	}
+	r.group.Window(window, a)
 }
 
 // combine sets a row's score from its errors and means, and from its group's recent scores.

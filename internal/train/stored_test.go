@@ -1,10 +1,14 @@
 package train
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/evoae/evoae/internal/configure"
@@ -31,6 +35,27 @@ func storedTable2(t *testing.T) *feature.Table {
 	return must.Get(must.Get(feature.FromRows(rows))(t).WithLabels(labels))(t)
 }
 
+// storedImages are slanted stripes.
+func storedImages(t *testing.T) *feature.Table {
+	const count, side = 16, 16
+	pixels, labels := make([]uint8, count*side*side), make([]string, count)
+	for i := range pixels {
+		image := i / (side * side)
+		pixels[i], labels[image] = uint8(15*((i/side*(image%2)+i+image)%17)), []string{"a", "b"}[image%2]
+	}
+	return must.Get(must.Get(feature.FromImages(pixels, feature.Image{Height: side, Width: side, Channels: 1, Max: 255}))(t).WithLabels(labels))(t)
+}
+
+func storedConfig(t *testing.T, stored []byte) (c training.Config, settings map[string]string, version int) {
+	settings, version = must.Get(driver.OpenCheckpoints(t.Context(), new(resuming(c, stored))))(t).Stored()
+	for name, value := range settings {
+		if err := configure.Assign(&c, name, value); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return c, settings, version
+}
+
 // Every later release must resume these checkpoints, which were saved before the
 // last step of a stack or a phase. Never write them anew: add others beside them.
 func TestStoredCheckpointsResume(t *testing.T) {
@@ -40,14 +65,7 @@ func TestStoredCheckpointsResume(t *testing.T) {
 	}
 	for _, path := range paths {
 		stored := must.Get(os.ReadFile(path))(t)
-		checkpoints := must.Get(driver.OpenCheckpoints(t.Context(), new(resuming(training.Config{}, stored))))(t)
-		settings, version := checkpoints.Stored()
-		var c training.Config
-		for name, value := range settings {
-			if err := configure.Assign(&c, name, value); err != nil {
-				t.Fatal(path, err)
-			}
-		}
+		c, settings, version := storedConfig(t, stored)
 		table := storedTable2(t)
 		if version == 1 {
 			if table = storedTable(t); c.Task == "anomaly" {
@@ -64,6 +82,23 @@ func TestStoredCheckpointsResume(t *testing.T) {
 		}
 		if got.Evaluations != want.Evaluations || math.Abs(got.BestLoss-want.BestLoss) > tolerance {
 			t.Errorf("%s ends with %v after %d evaluations, and unbroken with %v after %d", path, got.BestLoss, got.Evaluations, want.BestLoss, want.Evaluations)
+		}
+	}
+}
+
+// These hold a convolutional network's last step. Their parameters are zero, so that the files are small.
+func TestStoredCheckpointsOfImagesResume(t *testing.T) {
+	paths := must.Get(filepath.Glob(filepath.Join("testdata", "v*", "*.checkpoint.gz")))(t)
+	if len(paths) == 0 {
+		t.Fatal("there are no stored checkpoints")
+	}
+	for _, path := range paths {
+		stored := must.Get(io.ReadAll(must.Get(gzip.NewReader(bytes.NewReader(must.Get(os.ReadFile(path))(t))))(t)))(t)
+		c, _, _ := storedConfig(t, stored)
+		resumed := false
+		c.Progress = func(p training.Progress) { resumed = resumed || strings.HasPrefix(p.Note, "resuming") }
+		if _, err := Train(t.Context(), storedImages(t), resuming(c, stored)); err != nil || !resumed {
+			t.Errorf("%s does not resume: %v", path, err)
 		}
 	}
 }

@@ -38,7 +38,8 @@ func fitBooks(pool *parallel.Pool, books network.Books, x kernel.Matrix, channel
 		fitted[kind] = book.Centres.Data
 		samples := windows(x.ColRange(kind[0], x.Cols), book.Values, channels, most)
 		f.rows = augment(samples, max(samples.Rows, fewest), book.Bytes, key.With(i))
-		f.columns = kernel.NewMatrix(f.rows.Cols, f.rows.Rows).T()
+		// Columns a power of two apart would evict each other from the cache.
+		f.columns = kernel.NewMatrix(f.rows.Cols, 16*(kernel.CeilDiv(f.rows.Rows, 16)|1)).ColRange(0, f.rows.Rows).T()
 		f.least, f.nearest = kernel.Floats(f.rows.Rows), kernel.Floats(f.rows.Rows)
 		for stage := range book.Bytes {
 			centres := book.Stage(stage)

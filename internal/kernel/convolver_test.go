@@ -104,7 +104,7 @@ func TestConvolutionsFollowTheirDefinition(t *testing.T) {
 		filters, tolerances := channels.Draw(t, "filters"), []float64{0, 0}
 		side := rapid.IntRange(1, 3+30/(1+w.Channels*filters/16))
 		w.Size, w.Height, w.Width = w.Stride+rapid.IntRange(0, 3).Draw(t, "overlap"), side.Draw(t, "height"), side.Draw(t, "width")
-		if w.Size == 3 && w.Stride == 1 && min(w.Channels, filters) >= 16 {
+		if w.Size == 3 && w.Stride == 1 && min(w.Channels, filters) >= 8 {
 			tolerances = winogradTolerances
 		}
 		checkConvolution(t, convolvers, tolerances, w, filters)

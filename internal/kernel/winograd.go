@@ -40,7 +40,7 @@ var (
 
 // suitsWinograd reports whether mixing saves more than it costs.
 func (j *convolution) suitsWinograd() bool {
-	const fewestChannels = 16
+	const fewestChannels = 8
 	plain := func(a axis) bool { return a == axis{a.length, a.length, taps, 1, 1} }
 	return plain(j.y) && plain(j.x) && j.step == j.filters && min(j.channels, j.filters) >= fewestChannels &&
 		4*mixtures*j.imageBands()*j.pitch() <= 3*taps*j.y.length*j.x.length

@@ -92,7 +92,7 @@ func (s *sweep) prepareExport(c cell) (trial, error) {
 		yardstick: func() yardstick {
 			copying, err := callRunner("", func() error {
 				content, err := os.ReadFile(modelFile)
-				return errors.Join(err, atomicfile.WriteFile(graph, content))
+				return errors.Join(err, atomicfile.WriteFile(s.path("copy"), content))
 			}).run()
 			s.fail(err)
 			return yardstick{ceilingName, copying.seconds}

@@ -3,6 +3,7 @@ package descent
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -61,7 +62,7 @@ type whitener struct {
 }
 
 const (
-	// The directions are followed in each of the first trackEvery steps, and then once in so many.
+	// The directions are followed at growing intervals, of up to trackEvery steps.
 	trackEvery = 8
 	// trackMemory is the weight of the earlier batches in the covariance.
 	trackMemory = 0.8
@@ -113,7 +114,7 @@ func (all *Whitening) Apply(s *Step, from Estimator) {
 	for len(all.workers) < pool.Threads() {
 		all.workers = append(all.workers, &whiteningWorker{engine: s.Engine.Serial()})
 	}
-	if all.step, all.from = s, from; s.Number < trackEvery || s.Number%trackEvery == 0 {
+	if all.step, all.from = s, from; bits.OnesCount(uint(s.Number)) == 1 || s.Number%trackEvery == 0 {
 		pool.Run(len(all.whiteners), all.trackTask)
 	}
 	pool.Run(len(all.strips), all.whitenTask)

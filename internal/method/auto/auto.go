@@ -43,7 +43,7 @@ type plan struct {
 	finetuned bool
 	// linear is the network that can compute PCA, or nil if PCA is no rival.
 	linear *network.Network
-	// softens says that a start from PCA may get sigmoid outputs. In checkpoints of format version 1 it has none.
+	// softens says that a start from PCA may get sigmoid outputs: where no rival has them, and not in a checkpoint of format version 1.
 	softens bool
 }
 
@@ -72,7 +72,7 @@ func resolve(r *method.Request) (method.Plan, error) {
 	how.Whitening, how.Population = r.ValueOr(whitening, how.Whitening), cmp.Or(r.Config.Population, how.Population)
 	r.Resolved.Population = how.Population
 	p, err := minibatch.Resolve(r, s, how)
-	own := plan{p, r.Config.Finetune, linear.Beside(s.Net), r.Origin != 1}
+	own := plan{p, r.Config.Finetune, linear.Beside(s.Net), p.Population == 1 && r.Origin != 1}
 	r.Note("%s", own.describe())
 	return own, err
 }

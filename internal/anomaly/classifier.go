@@ -32,7 +32,7 @@ type classifier struct {
 func (c *classifier) compress() kernel.Matrix {
 	units, whitened := c.view.Units, c.multiply(&c.whitened, c.Coordinates, c.Whitening, nil)
 	width := units.Cols + whitened.Cols
-	inputs := kernel.View(kernel.Resize(&c.inputs, units.Rows*width), units.Rows, width)
+	inputs := kernel.Reshape(&c.inputs, units.Rows, width)
 	for row := range units.Rows {
 		copy(inputs.Row(row)[copy(inputs.Row(row), units.Row(row)):], whitened.Row(row))
 	}

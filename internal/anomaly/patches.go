@@ -21,7 +21,7 @@ type patchRoom struct{ values, steps, pixels, columns, windows, heat []float32 }
 // measure returns a row's measure as an image of one channel.
 func (p *patches) measure(row int) kernel.Matrix {
 	im, room, values := p.schema.Image, p.room, p.rows.Row(row)
-	m := kernel.View(kernel.Resize(&room.pixels, im.Height*im.Width), im.Height, im.Width)
+	m := kernel.Reshape(&room.pixels, im.Height, im.Width)
 	switch line := im.Width * im.Channels; p.Measure {
 	case model.Error:
 		values = p.output[row*len(values):][:len(values)] // which scoring has left squared

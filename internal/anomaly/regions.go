@@ -99,10 +99,10 @@ func squaredDistance(x, y []float32, stride int) float32 {
 func (c *centreFinder) transform(y kernel.Matrix) {
 	const fewRows = 12 // would leave most lanes idle
 	width, step := c.transforms.Cols, band*len(c.centres)
-	z := kernel.View(kernel.Resize(&c.transformed, width*y.Rows), width, y.Rows).T() // One row is row-major too.
+	z := kernel.Reshape(&c.transformed, width, y.Rows).T() // One row is row-major too.
 	dst, turned := z, y.Rows > 1 && y.Rows < fewRows
 	if turned {
-		dst = kernel.View(kernel.Resize(&c.byRow, width*y.Rows), y.Rows, width)
+		dst = kernel.Reshape(&c.byRow, y.Rows, width)
 	}
 	for i, depth := range c.depths {
 		from, to := i*step, min((i+1)*step, width)

@@ -131,7 +131,7 @@ func (b *Batch) Release() { b.scorer.batches.Put(b) }
 // measure fills values.
 func (b *Batch) measure() {
 	c, rows := b.scorer.model.Calibration, b.view.rows
-	b.values = kernel.View(kernel.Resize(&b.values.Data, (len(b.parts)+1)*rows.Rows), len(b.parts)+1, rows.Rows)
+	b.values = kernel.Reshape(&b.values.Data, len(b.parts)+1, rows.Rows)
 	b.view.set(rows)
 	for i, p := range b.parts {
 		p.score(b.values.Data[i*rows.Rows:][:rows.Rows])

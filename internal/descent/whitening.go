@@ -132,7 +132,7 @@ func (all *Whitening) State() (state snapshot.State) {
 func (all *Whitening) whiten(worker, i int) {
 	w, own := all.strips[i], all.workers[worker]
 	g := kernel.View(all.step.Gradient[w.param.Start:], w.basis.Cols, w.param.Shape[1]).ColRange(w.lo, w.hi)
-	along := reshape(&own.projected, w.basis.Rows, g.Cols)
+	along := kernel.Reshape(&own.projected, w.basis.Rows, g.Cols)
 	own.multiply(kernel.Product{C: along, A: w.basis, B: g})
 	own.multiply(kernel.Product{C: g, A: w.correction.T(), B: along, Accumulate: true})
 }
@@ -142,7 +142,7 @@ func (all *Whitening) operand(w *whitener, room *[]float32) kernel.Matrix {
 	all.operands.Lock()
 	defer all.operands.Unlock()
 	batch := all.from.Operand(all.step, w.layer, w.index)
-	x := reshape(room, batch.Rows, w.basis.Cols)
+	x := kernel.Reshape(room, batch.Rows, w.basis.Cols)
 	for i := range x.Rows {
 		x.Row(i)[x.Cols-1] = 1
 		copy(x.Row(i), batch.Row(i))
@@ -158,7 +158,7 @@ func (all *Whitening) track(worker, i int) {
 	if !(total > 1e-20 && total < 1e30) {
 		return
 	}
-	along, image := reshape(&own.projected, x.Rows, w.basis.Rows), w.correction
+	along, image := kernel.Reshape(&own.projected, x.Rows, w.basis.Rows), w.correction
 	own.multiply(kernel.Product{C: along, A: x, B: w.basis.T()})
 	own.multiply(kernel.Product{C: image, A: along.T(), B: x})
 	// The floor keeps directions in which the inputs never vary from being amplified without bound.
@@ -181,9 +181,4 @@ func (all *Whitening) track(worker, i int) {
 func (w *whiteningWorker) multiply(p kernel.Product) {
 	w.product = p
 	w.engine.Multiply(&w.product)
-}
-
-// reshape returns a matrix in room, which it grows if need be.
-func reshape(room *[]float32, rows, cols int) kernel.Matrix {
-	return kernel.View(kernel.Resize(room, rows*cols), rows, cols)
 }

@@ -100,7 +100,7 @@ const widestRim = 4
 // multiplyRim is multiplySlab for the columns from first on, which would leave most
 // lanes of a vector idle. It computes their transpose, with vectors along a transposed a.
 func (s *scratch) multiplyRim(o *oriented, p, k, first int) {
-	sums := View(Resize(&s.rim, (o.n-first)*o.m), o.n-first, o.m)
+	sums := Reshape(&s.rim, o.n-first, o.m)
 	for j := range sums.Rows {
 		for i := range o.m {
 			sums.Data[j*o.m+i] = o.start[i*o.startRow+(first+j)*o.startCol]
@@ -149,19 +149,23 @@ func (s *scratch) packLeft(a Matrix, paired bool) Matrix {
 	if paired {
 		cols /= 2
 	}
-	// An odd number of cache lines a row spreads the rows over the cache's sets.
-	stride := func(length int) int { return (CeilDiv(length, 16) | 1) * 16 }
-	packed := Matrix{Resize(&s.a, stride(rows)*stride(cols)), rows, cols, stride(cols), 1}
+	packed := Matrix{Resize(&s.a, oddLines(rows)*oddLines(cols)), rows, cols, oddLines(cols), 1}
 	if !paired {
 		Copy(packed, a)
 		return packed
 	}
 	if a.ColStride != 1 {
-		packed.RowStride, packed.ColStride = 1, stride(rows)
+		packed.RowStride, packed.ColStride = 1, oddLines(rows)
 	}
 	pairColumns(packed, a)
 	return packed
 }
+
+// lineFloats fill a cache line.
+const lineFloats = 16
+
+// oddLines returns a stride for rows of a length. An odd number of cache lines spreads them over the cache's sets.
+func oddLines(length int) int { return (CeilDiv(length, lineFloats) | 1) * lineFloats }
 
 // multiplySparse computes a product whose left factor is o.sparse from firstRow on.
 // In bfloat16 it rounds b, and so takes two panels with the loads of one.

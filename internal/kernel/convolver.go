@@ -122,7 +122,7 @@ func (c *Convolver) correlate(weights []float32, kept *Filters) {
 		kept.panels = kept.panels[:0]
 	}
 	length, packed := CeilDiv(j.filters, active.panelWidth)*active.panelWidth*terms, len(kept.panels) > 0
-	if j.weights, j.panels = weights, View(Resize(&kept.panels, matrices*length), matrices, length); !packed {
+	if j.weights, j.panels = weights, Reshape(&kept.panels, matrices, length); !packed {
 		c.engine.pool.Run(matrices, c.packTask)
 	}
 	j.parts = min(threads*CeilDiv(j.units*j.unitStops, threads*blockStops), j.units)
@@ -216,7 +216,7 @@ func (c *Convolver) gradientPart(worker, part int) {
 		u.lineGradient(j, partial, first, count)
 	}
 	first, stops := share(j.lines*j.x.stops, 1, part, j.parts)
-	u.mix(View(partial[len(partial)-j.filters:], 1, j.filters), Matrix{Data: one}, View(j.outputs[first*j.filters:], stops, j.filters), zero)
+	u.mix(View(partial[len(partial)-j.filters:], 1, j.filters), Ones(stops), View(j.outputs[first*j.filters:], stops, j.filters), zero)
 }
 
 // mix sets dst to start + mixing·lines. start is as in [tile.begin].

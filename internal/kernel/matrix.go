@@ -33,6 +33,9 @@ func Reshape(buffer *[]float32, rows, cols int) Matrix {
 	return View(Resize(buffer, rows*cols), rows, cols)
 }
 
+// Ones returns a row of n ones, whose product with a matrix sums its rows. Nothing may change it.
+func Ones(n int) Matrix { return Matrix{Data: one, Rows: 1, Cols: n} }
+
 // NewMatrix returns a row-major matrix of zeros.
 func NewMatrix(rows, cols int) Matrix { return View(Floats(rows*cols), rows, cols) }
 

@@ -41,14 +41,13 @@ func (u *convolverWorker) lineGradient(j *convolution, dWeights []float32, first
 
 // unfold returns a row of words for each stop in the lines from lo up to hi.
 func (u *convolverWorker) unfold(j *convolution, lo, hi int) Matrix {
-	const line = 16
 	words, stops := j.words(), (hi-lo)*j.x.stops
 	if single := func(a axis) bool { return a == axis{a.length, a.length, 1, 1, 0} }; single(j.x) && single(j.y) {
 		return View(u.pixels(j, lo*j.x.length*j.channels, stops*j.channels), stops, words)
 	}
 	run := j.x.size * words
-	// The spare cache line takes what copyRows writes beyond a row, and an odd number spreads the rows over the cache.
-	stride := ((CeilDiv(j.y.size*run, line) + 1) | 1) * line
+	// The spare cache line takes what copyRows writes beyond a row.
+	stride := oddLines(j.y.size*run + lineFloats)
 	patches := Matrix{Resize(&u.patches, stops*stride), stops, j.y.size * run, stride, 1}
 	for at := lo; at < hi; {
 		first := at % j.y.stops

@@ -59,9 +59,9 @@ func (j *convolution) band(index int) (top, first, lines int) {
 // pitch is the number of pixels from one band's mixture to the next: one of zeros lies between them.
 func (j *convolution) pitch() int { return j.x.length + 1 }
 
-// planes returns a row for each mixture. An odd number of cache lines spreads them over the cache.
+// planes returns a row for each mixture.
 func planes(room *[]float32, length int) Matrix {
-	stride := ((CeilDiv(length, 16) + 1) | 1) * 16
+	stride := oddLines(length + lineFloats)
 	return Matrix{Resize(room, mixtures*stride), mixtures, length, stride, 1}
 }
 

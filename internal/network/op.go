@@ -124,12 +124,9 @@ func (c *Context) multiply(p kernel.Product) {
 	c.engine.Multiply(&c.product)
 }
 
-var one = []float32{1}
-
 // biasGradient sums the rows of delta into grad.
 func (c *Context) biasGradient(grad []float32, delta kernel.Matrix) {
-	ones := kernel.Matrix{Data: one, Rows: 1, Cols: delta.Rows}
-	c.multiply(kernel.Product{C: kernel.View(grad, 1, delta.Cols), A: ones, B: delta, Accumulate: c.accumulate})
+	c.multiply(kernel.Product{C: kernel.View(grad, 1, delta.Cols), A: kernel.Ones(delta.Rows), B: delta, Accumulate: c.accumulate})
 }
 
 // A mover is a linear Op without parameters, which works row by row.

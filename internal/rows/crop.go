@@ -31,7 +31,7 @@ func (c Cropped) Gather(dst *Batch, rows []int, draw Draw) {
 	c.Source.Gather(dst, rows, draw)
 	each, size, stream := max(c.Each, 1), c.Height*c.Width*c.Image.Channels, draw.Key.With(cropStream).Stream()
 	images, known := dst.Target, dst.Known
-	dst.Target = kernel.View(kernel.Resize(&dst.cropped, each*len(rows)*size), each*len(rows), size)
+	dst.Target = kernel.Reshape(&dst.cropped, each*len(rows), size)
 	if dst.Input = dst.Target; len(known) > 0 {
 		known = append(dst.spare[:0], known...)
 		dst.spare = known

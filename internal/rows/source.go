@@ -50,7 +50,7 @@ type Batch struct {
 // SeparateInput gives the batch an Input of the given width that is not its
 // Target, and returns it. Its values are arbitrary.
 func (b *Batch) SeparateInput(width int) kernel.Matrix {
-	b.Input = kernel.View(kernel.Resize(&b.input, b.Target.Rows*width), b.Target.Rows, width)
+	b.Input = kernel.Reshape(&b.input, b.Target.Rows, width)
 	return b.Input
 }
 

@@ -132,12 +132,11 @@ func (s *softmax) sumPart(_, index int) {
 	clear(p.gradient)
 	for b := index; b < rows.Blocks(s.codes.Rows); b += len(s.parts) {
 		lo, hi := rows.Block(s.codes.Rows, b)
-		codes, logits := s.codes.RowRange(lo, hi), kernel.View(kernel.Resize(&p.logits, (hi-lo)*s.classes), hi-lo, s.classes)
+		codes, logits := s.codes.RowRange(lo, hi), kernel.Reshape(&p.logits, hi-lo, s.classes)
 		p.engine.Multiply(&kernel.Product{C: logits, A: codes, B: kernel.View(s.weights, codes.Cols, s.classes), Bias: s.weights[split:]})
 		p.loss += s.entropy.SumAndDelta(logits, s.labels[lo:hi], 1)
 		p.engine.Multiply(&kernel.Product{C: kernel.View(p.partial, codes.Cols, s.classes), A: codes.T(), B: logits})
-		ones := kernel.Matrix{Data: []float32{1}, Rows: 1, Cols: hi - lo}
-		p.engine.Multiply(&kernel.Product{C: kernel.View(p.partial[split:], 1, s.classes), A: ones, B: logits})
+		p.engine.Multiply(&kernel.Product{C: kernel.View(p.partial[split:], 1, s.classes), A: kernel.Ones(hi - lo), B: logits})
 		for i, g := range p.partial {
 			p.gradient[i] += float64(g)
 		}
